@@ -1,0 +1,1 @@
+"""Finding compilers, running them, and keeping what they made."""

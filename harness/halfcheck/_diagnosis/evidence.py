@@ -1,0 +1,75 @@
+"""All that was observed of one operation on one backend. A result is computed from this alone."""
+
+from dataclasses import dataclass, field
+
+from halfcheck._claims import Claim
+from halfcheck._diagnosis.causes import Severity
+from halfcheck._diagnosis.fit import Model
+from halfcheck._ops import Op
+from halfcheck._oracle import Tally
+
+
+@dataclass(frozen=True)
+class Incident:
+    """Cases that went wrong in a way that no tally holds, such as a crash."""
+
+    cause: str
+    case: tuple[int, ...]  # in sort order
+    detail: str
+    count: int = 1
+    got: int | None = None
+    severity: Severity = "violation"
+
+
+@dataclass(frozen=True)
+class Constant:
+    name: str
+    got: str
+    expected: str
+    right: bool
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One result that reports show whether or not it is right."""
+
+    label: str
+    input: int
+    got: int
+
+
+@dataclass
+class Focus:
+    """The first failing divisor, at every numerator."""
+
+    d: int
+    wrong_before: int  # among its critical numerators, which the main tally holds
+    checked_before: int
+    tally: Tally
+
+
+@dataclass
+class Evidence:
+    backend: str
+    op: Op
+    claim: Claim = field(default_factory=Claim)
+    model: Model | None = None
+    tally: Tally = field(default_factory=Tally)
+    incidents: list[Incident] = field(default_factory=list)
+    focus: Focus | None = None
+    constants: list[Constant] = field(default_factory=list)
+
+    coverage: str = ""  # which cases were planned, in words
+    cases_id: str = ""  # equal for equal cases
+    exhaustive: bool = False  # the plan was every input
+    unfinished: str = ""  # why the plan was not carried out
+    error: str = ""
+    skipped: str = ""
+
+    against: str = ""  # the backend that stood in for the claim
+    passes_with: Claim | None = None
+    nan_samples: list[Sample] = field(default_factory=list)
+    nan_patterns_changed: int | None = None
+    nearby: list[tuple[int, int, int]] = field(default_factory=list)  # input, got, expected
+    notes: list[str] = field(default_factory=list)
+    reproducer: str = ""  # a command that lacks only its inputs

@@ -1,0 +1,116 @@
+/* Recording cases in a tally. Cells only ever add, and take minima and maxima, so the order in
+ * which cases, threads and shards arrive does not matter. */
+#ifndef HC_TALLY_H
+#define HC_TALLY_H
+
+#include "division.h"
+
+/* One thread's way into a tally. It gathers cases of one cell, as the device's atomics are slow. */
+typedef struct {
+    Tally *tally;
+    int index;
+    Cell held;
+} Sink;
+
+HC_FAST int precedes(u64 first, u64 rest, u64 other_first, u64 other_rest) {
+    return first < other_first || (first == other_first && rest < other_rest);
+}
+
+HC_FAST void absorb(Cell *into, Cell from) {
+    into->count += from.count;
+    into->digest += from.digest;
+    if (precedes(from.first, from.rest, into->first, into->rest) || into->count == from.count) {
+        into->first = from.first;
+        into->rest = from.rest;
+        into->got = from.got;
+        into->expected = from.expected;
+    }
+    if (from.last > into->last) into->last = from.last;
+    if (from.least < into->least) into->least = from.least;
+}
+
+#ifdef __CUDACC__
+HC_FAST int improves_witness(volatile Cell *cell, const Cell *from) {
+    u64 first = cell->first; /* read first and written last, so a torn pair hides no lower case */
+    return !precedes(first, cell->rest, from->first, from->rest);
+}
+
+HC_SLOW void publish(Tally *tally, int index, Cell from) {
+    Cell *cell = &tally->cells[index];
+    volatile Cell *shared = cell;
+    atomicAdd(&cell->count, from.count);
+    atomicAdd(&cell->digest, from.digest);
+    if (from.last > shared->last) atomicMax(&cell->last, from.last);
+    if (from.least < shared->least) atomicMin(&cell->least, from.least);
+    while (improves_witness(shared, &from)) {
+        if (atomicCAS(&tally->lock, 0ull, 1ull)) continue;
+        __threadfence();
+        if (improves_witness(shared, &from)) {
+            shared->got = from.got;
+            shared->expected = from.expected;
+            shared->rest = from.rest;
+            __threadfence();
+            shared->first = from.first;
+        }
+        __threadfence();
+        atomicExch(&tally->lock, 0ull);
+        break;
+    }
+}
+#else
+HC_FAST void publish(Tally *tally, int index, Cell from) { absorb(&tally->cells[index], from); }
+#endif
+
+HC_FAST Sink open_sink(Tally *tally) {
+    Sink sink = {tally, -1, {0, 0, 0, 0, 0, 0, 0, 0}};
+    return sink;
+}
+
+HC_FAST void flush(Sink *sink) {
+    if (sink->index >= 0) publish(sink->tally, sink->index, sink->held);
+    sink->index = -1;
+}
+
+HC_FAST void record(Sink *sink, int slot, int place, Cell cases) {
+    if (sink->index == slot * CELLS + place) {
+        absorb(&sink->held, cases);
+    } else {
+        flush(sink);
+        sink->index = slot * CELLS + place;
+        sink->held = cases;
+    }
+}
+
+/* A digest is the sum of weight(a) * stamp(other operands, result) over the cases. The weights
+ * telescope, so a run of equal results costs no more than one case. */
+HC_FAST u64 weight(u64 first, u64 last) { return mix(last + 2) - mix(first + 1); }
+
+/* 24 bits, so that 256 of them add up in a 32-bit lane. */
+HC_FAST u32 stamp(u64 rest, u64 got) {
+    u32 x = (u32)rest * 0x9e3779b1u + (u32)got * 0x85ebca6bu
+            + (u32)(rest >> 32) * 0xc2b2ae35u + (u32)(got >> 32) * 0x27d4eb2fu;
+    return (x ^ x >> 15) * 0x2c1b3c6du >> 8 | 1;
+}
+
+HC_FAST u64 top_bits(u64 x, int width, int count) {
+    return width >= count ? x >> (width - count) : x << (count - width);
+}
+
+/* Where a divisor lies: its sign, then eight steps to each (2^(k-1), 2^k]. */
+HC_FAST int divisor_place(Word w, u64 d) {
+    u64 below = magnitude_of(w, d) - (d != 0);
+    int octave = below ? 64 - leading_zeros(below) : 0;
+    int step = octave ? (octave - 1) * 8 + (int)(top_bits(below, octave, 4) & 7) + (octave == 1) : 0;
+    return is_negative(w, d) * (CELLS / 2) + step;
+}
+
+/* Where a case lies: ten bits of one operand, or five of each of the first two. */
+HC_FAST int place_of(const Operation *op, Case in) {
+    if (op->kind >= OP_QUOTIENT) return divisor_place(word_of(op), in.a);
+    if (op->arity == 1) return (int)top_bits(in.a, op->source.bits, 10);
+    return (int)(top_bits(in.a, op->source.bits, 5) << 5 | top_bits(in.b, op->source.bits, 5));
+}
+
+HC_FAST u64 rest_of(const Operation *op, Case in) { return op->arity == 3 ? in.b << 32 | in.c : in.b; }
+
+#endif

@@ -1,0 +1,80 @@
+"""Building and loading the oracle's C, and turning formats, operations and rules into its structs."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from cffi import FFI
+
+from halfcheck._build.cache import cached, fingerprint
+from halfcheck._build.compilers import find_compiler, host_features
+from halfcheck._errors import HalfcheckError
+from halfcheck._formats import Format, IntFormat
+from halfcheck._ops import Op
+from halfcheck._rules import Rules
+
+SOURCES = Path(__file__).parent / "c"
+
+ffi: Any = FFI()
+ffi.cdef((SOURCES / "types.h").read_text() + (SOURCES / "oracle.h").read_text())
+_constants = ffi.dlopen(None)
+
+# Rules fields that share another field's words.
+_WORDS = {"subnormal_rounding": "rounding", "sum_overflows": "adding", "shift_wraps": "adding"}
+
+
+def constant(*words: str) -> int:
+    return int(getattr(_constants, "_".join(words).replace("-", "_").upper()))
+
+
+@cache
+def core() -> Any:
+    return _load("oracle.c", vectorised=False)
+
+
+@cache
+def rows() -> Any:
+    return _load("rows.c", vectorised=True)
+
+
+def _load(name: str, vectorised: bool) -> Any:
+    compiler = find_compiler("c")
+    flags = ["-O2"]
+    if vectorised:
+        flags = ["-O3", "-fno-trapping-math", *["-mavx2"] * ("avx2" in host_features(compiler))]
+    flags += ["-std=gnu11", "-ffp-contract=off", "-fPIC", "-shared", str(SOURCES / name), "-lm"]
+
+    def build(folder: Path) -> None:
+        done = compiler.run([*flags, "-o", str(folder / "oracle.so")])
+        if done.returncode:
+            raise HalfcheckError(f"{compiler.version} can't build the oracle:\n{done.stderr}")
+
+    texts = [path.read_bytes() for path in sorted(SOURCES.iterdir())]
+    return ffi.dlopen(str(cached(fingerprint(compiler, flags, texts), build) / "oracle.so"))
+
+
+def _format_fields(fmt: Format) -> list[int]:
+    if isinstance(fmt, IntFormat):
+        return [constant("signed" if fmt.signed else "unsigned", "integer"), fmt.bits]
+    specials = constant("specials", fmt.specials)
+    return [specials, fmt.bits, fmt.fraction_bits, fmt.bias, fmt.max_finite]
+
+
+@cache
+def c_operation(op: Op) -> Any:
+    formats = _format_fields(op.source), _format_fields(op.result)
+    return ffi.new("Operation *", [constant("op", op.kind), op.arity, *formats])
+
+
+@lru_cache(maxsize=4096)
+def c_rules(rules: Rules) -> Any:
+    fields = {
+        name: _word(name, value) if isinstance(value, str) else value
+        for name, value in zip(Rules._fields, rules, strict=True)
+    }
+    return ffi.new("Rules *", fields)
+
+
+@cache
+def _word(field: str, word: str) -> int:
+    return constant(_WORDS.get(field, field), word)

@@ -1,0 +1,110 @@
+"""Setting up the fast check of 16-bit pairs (`c/pairs.h`) for one claim and model."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfcheck._formats import F32, F64, FloatFormat
+from halfcheck._ops import ARITHMETIC, Op
+from halfcheck._oracle.arrays import compute, convert
+from halfcheck._oracle.library import constant, core
+from halfcheck._rules import Rules
+
+_F32_INFINITY = F32.max_finite + 1
+
+
+def screen_fields(op: Op, chain: Sequence[Rules]) -> dict[str, Any]:
+    """The C Screen. It stays disabled where the screen could not stand in for the whole model."""
+    fmt, claim, model = op.source, chain[0], chain[-1]
+    if not (isinstance(fmt, FloatFormat) and op.arity == 2 and fmt.bits == 16):
+        return {}
+    if fmt.infinity is None or fmt.fraction_bits > 10 or not -126 <= fmt.min_exponent < 0:
+        return {}
+    if fmt.max_exponent > F32.max_exponent or model.comparing in ("unsigned", "signed"):
+        return {}
+    nan_is_read_right = (model.reading, model.comparing, model.nan_becomes) == (
+        "right",
+        "right",
+        "nan",
+    )
+    if op.kind not in ARITHMETIC:
+        return {"enabled": 1, "infinity": fmt.infinity, "nan_is_plain": nan_is_read_right}
+
+    slot = _misrounding_step(chain)
+    if slot is None or model.kept_bits or model.guard_bits or model.via_bits not in (0, 24):
+        return {}
+    min_normal, largest = convert(fmt, F32, np.array([fmt.min_normal, fmt.max_finite]), "up")
+    limits = np.array([model.zero_below, model.infinite_from, model.nan_from], np.uint64)
+    zero_below, *too_large = convert(F64, F32, limits, "toward-zero").tolist()
+    huge = _huge_results(op, claim)
+    huge_is_plain = (
+        model.overflow in ("by-rounding", "saturate", "infinite")
+        and not model.nan_from
+        and (not model.infinite_from or too_large[0] <= largest + 1)
+        and huge == _huge_results(op, model)
+    )
+    huge_from = (fmt.max_exponent + 1 + F32.bias) << F32.fraction_bits
+    tiny_is_plain = all(_treats_tiny_results_plainly(rules) for rules in chain)
+    return {
+        "enabled": 1,
+        "dropped_bits": F32.fraction_bits - fmt.fraction_bits,
+        "min_exponent": fmt.min_exponent + F32.bias,
+        "infinity": fmt.infinity,
+        "quiet_bit": fmt.quiet_bit,
+        "plain_from": max(F32.min_normal if tiny_is_plain else int(min_normal), zero_below + 1) + 1,
+        "plain_to": min([int(largest), *(limit for limit in too_large if limit)]),
+        "huge_from": huge_from if huge_is_plain else _F32_INFINITY + 1,
+        "claim_above": _rounding_limits(claim),
+        "model_above": _rounding_limits(model),
+        "huge": huge,
+        "model_is_exact": not model.via_bits,
+        "nan_is_plain": nan_is_read_right and claim.nan == "x86",
+        "slot": slot,
+    }
+
+
+def _misrounding_step(chain: Sequence[Rules]) -> int | None:
+    """The one step that changes ordinary results, if there is at most one."""
+    steps = [
+        step
+        for step, (before, after) in enumerate(pairwise(chain))
+        if before.rounding != after.rounding
+        or (before.via_bits != after.via_bits and not after.rounding.startswith("nearest"))
+    ]
+    return None if len(steps) > 1 else max(steps, default=0)
+
+
+def _treats_tiny_results_plainly(rules: Rules) -> bool:
+    return (
+        rules.flush_results == "never"
+        and rules.subnormal_rounding == "same"
+        and rules.zero_sign in ("right", "inputs")
+        and not (rules.subnormal_kept_bits or rules.subnormal_guard_bits)
+    )
+
+
+def _rounding_limits(rules: Rules) -> list[int]:
+    mode = constant("rounding", rules.rounding)
+    return [core().rounding_limit(mode, sign, odd) >> 32 for sign in (0, 1) for odd in (0, 1)]
+
+
+def _huge_results(op: Op, rules: Rules) -> list[int]:
+    huge = np.array([[F64.max_finite, F64.sign_bit | F64.max_finite]], np.uint64)
+    return list(compute(Op("", "convert", F64, 1, op.result), rules, huge)[0].tolist())
+
+
+@lru_cache(maxsize=8)
+def operand_values(fmt: FloatFormat, model: Rules) -> NDArray[np.float32]:
+    """Every code as a float32, with NaN for those that the screen must leave alone."""
+    codes = np.arange(1 << 16)
+    bits = convert(fmt, F32, codes, "nearest-even").astype(np.uint32)
+    magnitude = bits & (F32.sign_bit - 1)
+    special = (magnitude < F32.min_normal) | (magnitude >= _F32_INFINITY)
+    if model.flush_inputs or model.reading != "right":
+        special |= codes & (fmt.sign_bit - 1) < fmt.min_normal
+    bits[special] = _F32_INFINITY | F32.quiet_bit
+    return bits.view(np.float32)
