@@ -70,7 +70,7 @@ def suspects(op: Op, claim: Rules) -> list[Suspect]:
     """Where two explain the results equally well, the earlier one is named."""
     if op.is_division:
         return [(step,) for step in _division(op)]
-    steps = [*_reading(op), *_ordering(op)]
+    steps = [*_ordering(op), *_reading(op)]
     if op.kind != "convert" and op.kind not in ARITHMETIC:
         return [(step,) for step in (*steps, *_zeros(op))]
     steps = [*_range(op, claim), *steps, *_zeros(op), *_nans(op), *_lost_bits(op)]
@@ -177,7 +177,7 @@ def _reading(op: Op) -> Iterator[Step]:
         return
     flushes = "reads subnormal operands as zero"
     yield _step("flushes-subnormal-inputs", flushes, READ, 2, flush_inputs=True)
-    if op.source.bits > 16:
+    if op.source.bits > 16 or op.kind in COMPARISONS:
         return
     for reading, cause, phrase in (
         ("subnormal", "subnormal-misread", "subnormals as if they were normal"),
@@ -205,7 +205,9 @@ def _zeros(op: Op) -> Iterator[Step]:
         ("underflows", "gives +0 for a negative underflow"),
         ("vanished", "gives +0 for -0 and for far negative underflow"),
     ):
-        yield _step("zero-sign-lost", phrase, READ if rule == "inputs" else WRITE, 1, zero_sign=rule)
+        yield _step(
+            "zero-sign-lost", phrase, READ if rule == "inputs" else WRITE, 1, zero_sign=rule
+        )
 
 
 def _nans(op: Op) -> Iterator[Step]:
@@ -261,6 +263,7 @@ def _division(op: Op) -> Iterator[Step]:
         return
     for adding, which in (
         ("needed", f"divisors that need a {bits + 1}-bit multiplier"),
+        ("searched", f"divisors that need a {bits + 1}-bit multiplier"),
         ("cautious", "divisors that take the add step"),
         ("always", "every divisor"),
     ):

@@ -33,7 +33,7 @@ def compute(op: Op, operands: Sequence[int], rules: Rules) -> Outcome:
             return Outcome(operands[chosen], flags)
         return Outcome(encode(op.result, xs[chosen], rules).bits, flags)
 
-    exact = _exact(op.kind, xs, rules)
+    exact = exact_result(op.kind, xs, rules)
     if exact is _INVALID:
         flags, exact = Flag.INVALID, exact._replace(negative=rules.nan == "x86")
     if op.kind == "div" and exact.kind == "infinite" and xs[0].kind == "finite":
@@ -42,9 +42,9 @@ def compute(op: Op, operands: Sequence[int], rules: Rules) -> Outcome:
     return outcome._replace(flags=int(outcome.flags | flags))
 
 
-def _exact(kind: str, xs: list[Number], rules: Rules) -> Number:
+def exact_result(kind: str, xs: list[Number], rules: Rules) -> Number:
     if kind == "mulAdd":
-        return _exact("add", [_exact("mul", xs[:2], rules), xs[2]], rules)
+        return exact_result("add", [exact_result("mul", xs[:2], rules), xs[2]], rules)
     if any(x.is_nan for x in xs):
         return xs[_nan_operand(xs, rules)]
     a, b = xs[0], xs[-1]

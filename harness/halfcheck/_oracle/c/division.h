@@ -47,6 +47,7 @@ HC_FAST u64 power_over(int power, int less, u64 d) {
 HC_FAST int takes_add_step(Word w, int adding, u64 d) {
     if (adding <= ADDING_ALWAYS) return adding == ADDING_ALWAYS;
     if (!(d & (d - 1))) return 0;
+    if (adding == ADDING_SEARCHED && d == top_bit(w) + 1) return 1;
     int power = w.bits - 1 + ceiling_log2(d);
     u64 excess = wrap(w, (power_over(power, 1, d) + 1) * d);
     if (adding == ADDING_CAUTIOUS) return excess >= 1ull << (power - w.bits);

@@ -75,8 +75,9 @@ enum {
     COMPARING_UNORDERED_TRUE
 };
 /* For which divisors a scheme adds n to the high product: all, those that no word-sized
- * multiplier serves, or those that fail the usual cheap test for one. */
-enum { ADDING_NEVER, ADDING_ALWAYS, ADDING_NEEDED, ADDING_CAUTIOUS };
+ * multiplier serves, or those that fail the usual cheap test for one. The search in Hacker's
+ * Delight finds the needed ones, and also 2^(bits - 1) + 1, where its own quotient overflows. */
+enum { ADDING_NEVER, ADDING_ALWAYS, ADDING_NEEDED, ADDING_SEARCHED, ADDING_CAUTIOUS };
 /* A multiplier 2^p / d that fits one word, with p the width or the largest that fits. */
 enum {
     MULTIPLIER_RIGHT, MULTIPLIER_CEILING, MULTIPLIER_FLOOR_PLUS_ONE, MULTIPLIER_FLOOR,

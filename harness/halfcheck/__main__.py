@@ -1,0 +1,3 @@
+from halfcheck._cli import main
+
+main()

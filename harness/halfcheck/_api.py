@@ -1,0 +1,142 @@
+"""The Python API."""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+from pydantic import BaseModel, Field
+
+from halfcheck import _claims, _commands
+from halfcheck._backends.config import StatedClaim, validated
+from halfcheck._cases.plan import Depth
+from halfcheck._engine.context import Settings
+from halfcheck._errors import HalfcheckError
+from halfcheck._ops import find
+from halfcheck._reference import compute
+from halfcheck._report import shards, terminal
+from halfcheck._report.model import Report
+
+__all__ = ["Report", "assert_conforms", "audit", "expected", "read_report"]
+
+StrPath = str | PathLike[str]
+Function = Callable[..., Any]
+
+
+class ClaimOptions(TypedDict, total=False):
+    rounding: _claims.Rounding
+    overflow: _claims.Overflow
+    infinity: _claims.Infinity
+    subnormals: _claims.Subnormals
+    nan: _claims.Nan
+    minmax: _claims.MinMax
+    n_range: tuple[int, int]
+    d_range: tuple[int, int]
+
+
+class AuditOptions(ClaimOptions, total=False):
+    """The options of `halfcheck audit`, under the same names."""
+
+    op: str | Sequence[str]
+    bind: Mapping[str, str]
+    type: str
+    format: str
+    divider: str
+    setup: str
+    shim: str
+    exec: bool
+    scalar: bool
+    include: Sequence[str]
+    define: Sequence[str]
+    cxx: str
+    cflags: str | Sequence[str]
+    runner: str | Sequence[str]
+    device: Literal["cpu", "cuda"] | Sequence[Literal["cpu", "cuda"]]
+    matrix: bool
+    against: str
+    depth: Depth
+    seed: int
+    jobs: int
+    timeout: float
+    out: StrPath
+    baseline: StrPath
+    update_baseline: bool
+
+
+class _Checked(BaseModel):
+    claim: StatedClaim
+    depth: Depth | None = None
+    seed: int | None = Field(None, ge=0, lt=2**64)
+    jobs: int | None = Field(None, ge=1, le=1024)
+    timeout: float | None = Field(None, gt=0, le=86400)
+    out: Path | None = None
+    baseline: Path | None = None
+    update_baseline: bool = False
+    matrix: bool = False
+    against: str | None = None
+
+
+def _take(given: dict[str, Any]) -> _Checked:
+    """Remove and check the options that are not about the implementation."""
+    claim = {key: given.pop(key) for key in ClaimOptions.__annotations__ if key in given}
+    rest = {key: given.pop(key) for key in _Checked.model_fields if key in given}
+    return validated(_Checked, {**rest, "claim": claim}, "")
+
+
+def audit(target: StrPath | Function, **options: Unpack[AuditOptions]) -> Report:
+    """Judge a target of `halfcheck audit`, or a function that computes the operation `op`.
+
+    Raises HalfcheckError for bad usage. Anything else is in the report.
+    """
+    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    op = given.pop("op", ())
+    ops = (op,) if isinstance(op, str) else tuple(op)
+    checked = _take(given)
+    if callable(target):
+        if len(ops) != 1:
+            raise HalfcheckError('a function needs the one operation it computes: op="f32_to_f16"')
+        given["bind"], name = {ops[0]: target}, getattr(target, "__name__", "function")
+    else:
+        name = fspath(target)
+    settings = checked.model_dump(include={"depth", "seed", "jobs", "timeout"}, exclude_none=True)
+    shared = _commands.Options(
+        ops,
+        checked.claim,
+        Settings(**settings),
+        checked.out,
+        checked.baseline,
+        checked.update_baseline,
+    )
+    report = _commands.audit(
+        _commands.load_target(name, given, checked.matrix), shared, checked.against
+    )
+    if report.partial:
+        raise KeyboardInterrupt
+    return report
+
+
+def assert_conforms(target: StrPath | Function, **options: Unpack[AuditOptions]) -> Report:
+    """As `audit`, but raises AssertionError with the diagnosis unless the verdict is a pass."""
+    __tracebackhide__ = True
+    report = audit(target, **options)
+    if not report.passed:
+        raise AssertionError(f"{report.verdict}\n{terminal.as_text(report)}")
+    return report
+
+
+def expected(op: str, *operands: int, **claim: Unpack[ClaimOptions]) -> int | None:
+    """The reference's result, or None where there is none. All values are bit patterns."""
+    operation, given = find(op), dict(claim)
+    stated = _take(given).claim if given else _claims.Claim()
+    if given:
+        raise HalfcheckError(f"{next(iter(given))} is not a claim")
+    fits = all(0 <= code <= operation.source.mask for code in operands)
+    if operation.is_table or len(operands) != operation.arity or not fits:
+        raise HalfcheckError(f"{op} takes {operation.arity} {operation.source.name} bit patterns")
+    outcome = compute(operation, list(map(int, operands)), stated.behaviours(operation)[0])
+    return outcome.bits if outcome.specified else None
+
+
+def read_report(path: StrPath) -> Report:
+    """Read a report.json of this or any earlier release."""
+    return shards.read_report(Path(path))

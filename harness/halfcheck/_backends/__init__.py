@@ -1,0 +1,1 @@
+"""How code under test is reached: C and C++, shared libraries, Python, executables, CUDA."""

@@ -1,0 +1,208 @@
+"""halfcheck.toml, and the same description of an implementation from options or from Python."""
+
+import shlex
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from halfcheck._claims import Claim, parse_range
+from halfcheck._errors import HalfcheckError
+from halfcheck._formats import FORMATS, FloatFormat, Specials
+
+VERSION = 1
+SIZE_LIMIT = 1 << 20
+
+Device = Literal["cpu", "cuda"]
+State = Literal["default", "up", "down", "toward-zero", "flush-to-zero", "denormals-are-zero"]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _words(value: object) -> object:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _claim(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    fields = {name.replace("-", "_"): item for name, item in value.items()}
+    for name in {"n_range", "d_range"} & fields.keys():
+        ends = fields[name]
+        if isinstance(ends, str | list | tuple):
+            fields[name] = parse_range(ends if isinstance(ends, str) else ":".join(map(str, ends)))
+    return fields
+
+
+def _flat(value: object) -> object:
+    """In TOML, the key f16_limits.epsilon makes a table."""
+    if not isinstance(value, dict):
+        return value
+    tables = {key: item if isinstance(item, dict) else {"": item} for key, item in value.items()}
+    return {f"{k}.{m}".rstrip("."): v for k, table in tables.items() for m, v in table.items()}
+
+
+Words = Annotated[list[str], BeforeValidator(_words)]
+Names = Annotated[list[str], BeforeValidator(_listed)]
+StatedClaim = Annotated[Claim, BeforeValidator(_claim)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        populate_by_name=True,
+        alias_generator=lambda name: name.replace("_", "-"),
+        defer_build=True,
+    )
+
+
+class Build(_Strict):
+    """One way to compile and run an implementation. Its lists add to the implementation's."""
+
+    name: str = ""
+    cxx: str | None = None
+    cflags: Words = []
+    define: Names = []
+    include: Names = []
+    runner: Words = []
+    state: State = "default"
+    sanitize: bool = False
+    requires_cpu: str | None = None
+    slow: bool = False
+
+
+class Implementation(Build):
+    target: str
+    stands_for: str = ""
+    package: str | None = None
+    bind: Annotated[dict[str, str | Callable[..., Any]], BeforeValidator(_flat)] = {}
+    factory: str | None = None
+    ops: Names = []
+    type: str | None = None
+    format: str | None = None
+    divider: str | None = None
+    setup: str | None = None
+    shim: str | None = None
+    exec: bool = False
+    scalar: bool = False
+    device: Annotated[list[Device], BeforeValidator(_listed), Field(min_length=1)] = ["cpu"]
+    claim: StatedClaim = Claim()
+    op_claims: dict[str, StatedClaim] = {}
+    build: list[Build] = []
+
+    def built_as(self, build: Build) -> Self:
+        added = {key: getattr(self, key) + getattr(build, key) for key in _ADDING}
+        replaced = {key: getattr(build, key) for key in build.model_fields_set - {"name"}}
+        name = f"{self.name}@{build.name}"
+        return self.model_copy(update={**replaced, **added, "name": name, "build": []})
+
+
+_ADDING = ("cflags", "define", "include")
+
+
+class OwnFormat(_Strict):
+    name: str = Field(pattern=r"^[a-z][a-z0-9]*$")
+    exponent_bits: int = Field(ge=2, le=8)
+    fraction_bits: int = Field(ge=1, le=13)
+    bias: int | None = None
+    specials: Specials = "ieee"
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        fmt = self.as_format()
+        if self.name in FORMATS or self.name == "shim":
+            raise ValueError(f"{self.name} is already the name of a format")
+        if fmt.bits > 16:
+            raise ValueError(f"{self.name} has {fmt.bits} bits; the limit is 16")
+        if not -126 <= fmt.min_exponent <= 0 <= fmt.max_exponent <= 127:
+            raise ValueError(
+                f"the normal range of {self.name} must hold 1 and lie within float32's"
+            )
+        return self
+
+    def as_format(self) -> FloatFormat:
+        bias = 2 ** (self.exponent_bits - 1) - 1 if self.bias is None else self.bias
+        return FloatFormat(self.name, self.exponent_bits, self.fraction_bits, bias, self.specials)
+
+
+class Config(_Strict):
+    version: int = VERSION
+    implementation: list[Implementation] = []
+    format: list[OwnFormat] = []
+
+    @property
+    def formats(self) -> tuple[FloatFormat, ...]:
+        return tuple(own.as_format() for own in self.format)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inherit(cls, data: Any) -> Any:
+        """`like` starts an implementation from the keys of an earlier one."""
+        listed = data.get("implementation") if isinstance(data, dict) else None
+        for i, each in enumerate(listed if isinstance(listed, list) else []):
+            if isinstance(each, dict) and "like" in each:
+                name = each.pop("like")
+                earlier = [e for e in listed[:i] if isinstance(e, dict) and e.get("name") == name]  # type: ignore[index]
+                if not earlier:
+                    raise ValueError(f"like = {name!r} names no earlier implementation")
+                each.update({**earlier[0], **each})
+        return data
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        names = [own.name for own in self.format]
+        for each in self.implementation:
+            each.name = each.name or Path(each.target).name
+            names += [each.name, *(f"{each.name}@{build.name}" for build in each.build)]
+            if not all(build.name for build in each.build):
+                raise ValueError(f"every build of {each.name} needs a name")
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"the name {twice[0]!r} is used twice; give each a name of its own")
+        return self
+
+
+def validated(model: type[Model], data: object, where: str) -> Model:
+    """Validate, and say in one line what is wrong and where."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(str(p + 1) if isinstance(p, int) else p for p in first["loc"])
+        unknown = first["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        message = "unknown key" if unknown else first["msg"].removeprefix("Value error, ")
+        raise HalfcheckError(": ".join(filter(None, [where, place, message]))) from None
+
+
+def read_text(path: Path, limit: int) -> str:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(limit + 1)
+        if len(raw) > limit:
+            raise HalfcheckError(f"{path}: larger than the limit of {limit >> 20} MiB")
+        return raw.decode("utf-8-sig")
+    except OSError as error:
+        raise HalfcheckError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise HalfcheckError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def check_version(data: object, newest: int, where: object) -> None:
+    version = data.get("version") if isinstance(data, dict) else None
+    if isinstance(version, int) and not 1 <= version <= newest:
+        raise HalfcheckError(
+            f"{where}: format version {version}; this halfcheck reads 1 to {newest}, so upgrade it"
+        )
+
+
+def read_config(path: Path) -> Config:
+    try:
+        data = tomllib.loads(read_text(path, SIZE_LIMIT))
+    except tomllib.TOMLDecodeError as error:
+        raise HalfcheckError(f"{path}: not valid TOML: {error}") from None
+    check_version(data, VERSION, path)
+    return validated(Config, data, str(path))

@@ -1,0 +1,1 @@
+"""Device builds: compiled by NVRTC, run through CuPy, judged on the GPU."""

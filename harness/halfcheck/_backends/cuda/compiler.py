@@ -1,0 +1,5 @@
+from halfcheck._errors import UnavailableError
+
+
+def build(*a):
+    raise UnavailableError("todo")

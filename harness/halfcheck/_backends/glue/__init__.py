@@ -1,0 +1,82 @@
+"""The code generated around a bound expression, and the headers that it includes."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from halfcheck._formats import BOOL, Format, IntFormat, is_narrow
+from halfcheck._ops import Op
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One way to compute one operation."""
+
+    op: Op
+    text: str
+    # An expression; or a function's name, with its parameters' types or to be picked by size.
+    form: Literal["expression", "declared", "overloaded"] = "expression"
+    parameters: tuple[str, ...] = ()
+    setup: str | None = None
+    type: str | None = None
+    typed: Format | None = None  # the format whose operands arrive as `type`
+    own: bool = False  # only the type's own operators count
+    optional: bool = False  # it was not asked for, so it may be missing
+    number: int = 0
+
+
+def has_rows(op: Op) -> bool:
+    """Whether sweeps run through consecutive values of the operation's last operand."""
+    if op.is_division:
+        return op.source.bits in (16, 32)
+    return op.arity <= 2 and op.input_bits == 32
+
+
+def c_type(fmt: Format) -> str:
+    if fmt == BOOL:
+        return "HC_BOOL"
+    if isinstance(fmt, IntFormat) and fmt.signed:
+        return f"int{fmt.bits}_t"
+    return {"f32": "float", "f64": "double"}.get(fmt.name, _bits_type(fmt))
+
+
+def _bits_type(fmt: Format) -> str:
+    return f"uint{8 * fmt.size}_t"
+
+
+@cache
+def _templates() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    templates = Environment(
+        loader=FileSystemLoader(FOLDER),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    templates.filters.update(
+        bits_type=_bits_type,
+        c_type=c_type,
+        c_text=lambda name: name.partition(".")[0],
+        has_rows=has_rows,
+        is_integer=lambda fmt: isinstance(fmt, IntFormat),
+        is_real=lambda fmt: not (isinstance(fmt, IntFormat) or is_narrow(fmt)),
+    )
+    return templates
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(values)
+
+
+@cache
+def own_sources() -> list[bytes]:
+    """Our part of every build, for its fingerprint."""
+    paths = sorted(FOLDER.rglob("*"))
+    return [path.read_bytes() for path in paths if path.suffix in (".h", ".cuh", ".j2")]

@@ -1,0 +1,41 @@
+"""The builds of --matrix. Each differs from the user's own in one thing."""
+
+import platform
+
+from halfcheck._backends.config import Build, Implementation, State
+
+_STATES: dict[str, State] = {
+    "flush-to-zero": "flush-to-zero",
+    "denormals-are-zero": "denormals-are-zero",
+    "round-up": "up",
+    "round-down": "down",
+    "round-toward-zero": "toward-zero",
+}
+
+
+def builds(spec: Implementation, is_source: bool) -> list[Build]:
+    """A state can be set only in code that runs in our process, and flags only on source."""
+    in_process = not (spec.runner or spec.exec)
+    found = [Build(name=name, state=state) for name, state in _STATES.items() if in_process]
+    if not is_source:
+        return found
+    with_f16c = ["-mf16c", "-include", "immintrin.h"]
+    compilers = [
+        Build(name="gcc", cxx="g++", runner=[]),
+        Build(name="clang", cxx="clang++", runner=[]),
+        Build(name="O0", cflags=["-O0"], slow=True),
+        Build(name="O2", cflags=["-O2"]),
+        Build(name="O3-native", cflags=["-O3", "-march=native", *with_f16c[1:] * _is_x86()]),
+        Build(name="fast-math", cflags=["-ffast-math"]),
+    ]
+    if _is_x86():
+        compilers.append(Build(name="f16c", cflags=with_f16c, requires_cpu="f16c"))
+        compilers.append(Build(name="no-f16c", cflags=["-mno-f16c"]))
+    if platform.machine() != "aarch64":
+        arm = Build(name="aarch64", cxx="aarch64-linux-gnu-g++", runner=["qemu-aarch64"], slow=True)
+        compilers.append(arm)
+    return [*compilers, *found, Build(name="ubsan", sanitize=True)]
+
+
+def _is_x86() -> bool:
+    return platform.machine() == "x86_64"

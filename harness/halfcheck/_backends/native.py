@@ -1,0 +1,110 @@
+"""Calling compiled glue through cffi."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cffi import FFI
+from numpy.typing import NDArray
+
+from halfcheck._backends.backend import Evaluator, Results
+from halfcheck._backends.glue import has_rows
+from halfcheck._errors import HalfcheckError
+from halfcheck._ops import Op
+from halfcheck._oracle import Cases, Words
+from halfcheck._oracle.arrays import bits_type
+from halfcheck._oracle.environment import Environment
+
+_DECLARATIONS = """
+void hc_list_{0}(uint64_t count, const void *cases, void *results);
+void hc_row_{0}(uint32_t major, uint32_t first, uint32_t count, void *results);
+unsigned long long hc_take_reached(void);
+const char *hc_site(int site, const char **file, unsigned *line);
+extern void *hc_symbol;
+"""
+
+
+@cache
+def _loaded(path: str) -> tuple[Any, Environment]:
+    """Keeps the library loaded, with the floating-point state that loading it leaves behind."""
+    environment = Environment()
+    try:
+        with environment:
+            return FFI().dlopen(path), environment
+    except OSError as error:
+        reason = str(error).partition(": ")[2].partition(".  Additionally")[0]
+        raise HalfcheckError(f"can't load the library: {reason}") from None
+
+
+@dataclass(frozen=True)
+class NativeRecipe:
+    path: str
+    number: int
+    state: str = "default"
+    library: str | None = None  # a shared library, and the symbol in it that the glue calls
+    symbol: str | None = None
+
+    def open(self, op: Op) -> Evaluator:
+        return _Native(op, self)
+
+
+class _Native(Evaluator):
+    def __init__(self, op: Op, recipe: NativeRecipe) -> None:
+        super().__init__(op)
+        _loaded(recipe.path)
+        self._environment = _loaded(recipe.library or recipe.path)[1].in_state(recipe.state)
+        self._ffi: Any = FFI()
+        self._ffi.cdef(_DECLARATIONS.format(recipe.number))
+        self._glue = self._ffi.dlopen(recipe.path)
+        self._list = getattr(self._glue, f"hc_list_{recipe.number}")
+        self._row = has_rows(op) and getattr(self._glue, f"hc_row_{recipe.number}")
+        self._symbol = recipe.library and self._find(recipe.library, str(recipe.symbol))
+
+    def _find(self, library: str, symbol: str) -> Any:
+        self._ffi.cdef(f"void {symbol}(void);")
+        try:
+            return self._ffi.cast("void *", getattr(self._ffi.dlopen(library), symbol))
+        except AttributeError:
+            name = Path(library).name
+            raise HalfcheckError(f'{name} exports no {symbol} (C++ needs extern "C")') from None
+
+    def evaluate(self, cases: NDArray[Any]) -> Results:
+        results = np.empty(cases.shape[1], bits_type(self.op.result))
+        operands = self._ffi.from_buffer(np.ascontiguousarray(cases, np.uint64))
+        if self._symbol:
+            self._glue.hc_symbol = self._symbol
+        with self._environment:
+            self._list(len(results), operands, self._ffi.from_buffer(results))
+        return results
+
+    def evaluate_rows(self, majors: Words | None, first: int, count: int) -> Results:
+        rows = [0] if majors is None else majors.tolist()
+        results = np.empty((len(rows), count), bits_type(self.op.result))
+        if self._symbol:
+            self._glue.hc_symbol = self._symbol
+        with self._environment:
+            for major, row in zip(rows, results, strict=True):
+                self._row(major, first, count, self._ffi.from_buffer(row))
+        return results.ravel()
+
+    def undefined(self, cases: Cases) -> list[tuple[str, NDArray[np.bool_]]]:
+        reached = np.zeros(cases.shape[1], np.uint64)
+        operands = np.ascontiguousarray(cases.T)
+        pointer = self._ffi.from_buffer("uint64_t[]", operands)
+        result, take = self._ffi.new("uint64_t *"), self._glue.hc_take_reached
+        take()
+        with self._environment:
+            for i in range(len(reached)):
+                self._list(1, pointer + i * self.op.arity, result)
+                reached[i] = take()
+        sites: dict[str, NDArray[np.bool_]] = {}
+        file, line = self._ffi.new("const char **"), self._ffi.new("unsigned *")
+        for site in range(64):
+            if (hit := reached >> site & 1 != 0).any():
+                what = self._ffi.string(self._glue.hc_site(site, file, line)).decode()
+                name = Path(self._ffi.string(file[0]).decode(errors="replace")).name
+                where = "the bound expression" if name.startswith("hc-") else f"{name}:{line[0]}"
+                sites[f"{where}: {what}"] = sites.get(f"{where}: {what}", False) | hit
+        return list(sites.items())

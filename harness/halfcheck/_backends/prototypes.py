@@ -1,0 +1,53 @@
+"""Reading declarations out of source text, roughly: the compiler has the last word."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/|^\s*#(?:\\\n|[^\n])*", re.DOTALL | re.MULTILINE)
+_TOKEN = re.compile(
+    r"namespace\s+(?P<namespace>[\w:]+)\s*\{"
+    r"|extern\s*\"C\"\s*(?P<linkage>\{)"
+    r"|\b(?:struct|class)\s+(?:\w+\s*\([^()]*\)\s*)?(?P<type>\w+)\s*(?::[^{};]*)?\{"
+    r"|\b(?P<result>\w+)[\s*&]+(?P<function>\w+)\s*\((?P<parameters>[^(){};]*)\)"
+    r"|(?P<brace>[{}])"
+)
+_TYPE_WORDS = {"char", "short", "int", "long", "float", "double", "unsigned", "signed"}
+_NOT_TYPE_WORDS = {"const", "volatile", "register"}
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str  # with its namespaces
+    result: str | None = None  # None for a type
+    parameters: tuple[str, ...] = ()
+
+
+def _type_of(parameter: str) -> str:
+    words = [w for w in re.findall(r"[\w:]+|\*", parameter) if w not in _NOT_TYPE_WORDS]
+    named = len(words) > 1 + (words[:1] in (["struct"], ["union"], ["enum"]))
+    return " ".join(words[:-1] if named and words[-1] not in {*_TYPE_WORDS, "*"} else words)
+
+
+def parameter_types(c_source: str, name: str) -> tuple[str, ...]:
+    """The parameter types of a C function, or none if it isn't declared as a function."""
+    for found in declarations(c_source):
+        if found.name == name and found.result:
+            return found.parameters
+    return ()
+
+
+def declarations(source: str) -> Iterator[Declaration]:
+    """The functions and types at namespace scope."""
+    scopes: list[str | None] = []  # None for a scope that is not a namespace
+    for match in _TOKEN.finditer(_COMMENT.sub("", source)):
+        prefix = None if None in scopes else "".join(f"{name}::" for name in scopes if name)
+        if match["type"] and prefix is not None:
+            yield Declaration(prefix + match["type"])
+        if match["function"] and prefix is not None:
+            parameters = tuple(map(_type_of, match["parameters"].split(",")))
+            yield Declaration(prefix + match["function"], match["result"], parameters)
+        if match["brace"] == "}":
+            del scopes[-1:]
+        elif not match["function"]:
+            scopes.append("" if match["linkage"] else match["namespace"])

@@ -1,0 +1,98 @@
+"""Which backends a run has: the bundled ones or the user's, on each device and in each build."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+
+from halfcheck._backends import matrix
+from halfcheck._backends.backend import Backend
+from halfcheck._backends.config import Build, read_config
+from halfcheck._backends.prepare import Request, Source, kind_of_target, prepare
+from halfcheck._backends.python import ReferenceRecipe
+from halfcheck._errors import HalfcheckError
+from halfcheck._ops import Op
+from halfcheck._oracle import library
+
+BUNDLED = Path(__file__).parent / "bundled"
+REFERENCE = "reference"
+
+
+def variants(source: Source, with_matrix: bool = False) -> Iterator[Source]:
+    """The implementation on each of its devices, then in each of its builds."""
+    spec = source.spec
+
+    def built(build: Build, optional: bool = False, **update: object) -> Source:
+        variant = spec.built_as(build).model_copy(update={"device": spec.device[:1], **update})
+        return replace(source, spec=variant, family=spec.name, optional=optional)
+
+    if "cpu" in spec.device or source.bundled:
+        first = spec.model_copy(update={"device": ["cpu" if "cpu" in spec.device else "cuda"]})
+        yield replace(source, spec=first, family=spec.name)
+        spec = first
+    if "cuda" in source.spec.device and not (source.bundled and spec.device == ["cuda"]):
+        yield built(Build(name="cuda"), device=["cuda"])
+    yield from (built(build) for build in spec.build)
+    if with_matrix and spec.device == ["cpu"]:
+        is_source = kind_of_target(source) == "source"
+        taken = {build.name for build in spec.build}
+        builds = [build for build in matrix.builds(spec, is_source) if build.name not in taken]
+        yield from (built(build, optional=True) for build in builds)
+        if is_source and "cuda" not in source.spec.device:
+            yield built(Build(name="cuda"), optional=True, device=["cuda"])
+
+
+@cache
+def bundled() -> dict[str, Source]:
+    sources = [
+        replace(variant, command=f"--backend {shlex.quote(variant.spec.name)}")
+        for spec in read_config(BUNDLED / "halfcheck.toml").implementation
+        for variant in variants(Source(spec, BUNDLED, bundled=True))
+    ]
+    return {source.spec.name: source for source in sources}
+
+
+def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[Backend]:
+    """The named ones with their other builds for the host, or all."""
+    for name in names:
+        if name != REFERENCE and name not in bundled():
+            close = get_close_matches(name, [REFERENCE, *bundled()], n=2)
+            hint = f"Did you mean {' or '.join(close)}?" if close else "See `halfcheck list`."
+            raise HalfcheckError(f"no backend is named {name!r}. {hint}")
+    sources = [
+        source
+        for name, source in bundled().items()
+        if not names or name in names or (source.family in names and source.spec.device == ["cpu"])
+    ]
+    backends = prepare_all(sources, request, jobs)
+    if names and REFERENCE not in names:
+        return backends
+    # Unless it was asked for more, the reference takes only what it can be compared on.
+    shared = {op for backend in backends if not backend.skipped for op in backend.ops}
+    ops = [op for op in request.selected() if op in shared or request.ops or not sources]
+    return [reference(ops, request), *backends]
+
+
+def reference(ops: list[Op], request: Request) -> Backend:
+    ops = [op for op in ops if not op.is_table]
+    return Backend(
+        REFERENCE,
+        "halfcheck's reference, in pure Python",
+        ops,
+        recipes={op.name: ReferenceRecipe(request.claim.behaviours(op)[0]) for op in ops},
+        claims={op.name: request.claim for op in ops},
+        command=f"--backend {REFERENCE}",
+        case_limit=max((1 << 16) // max(len(ops), 1), 256),
+    )
+
+
+def prepare_all(sources: Sequence[Source], request: Request, jobs: int) -> list[Backend]:
+    """Compile side by side, the oracle too."""
+    with ThreadPoolExecutor(jobs + 1) as threads:
+        oracle = threads.submit(library.core)
+        backends = list(threads.map(lambda source: prepare(source, request), sources))
+        oracle.result()
+    return backends

@@ -1,0 +1,113 @@
+"""The command line. Each command imports what it needs when it runs, so that --help is quick."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from halfcheck._cli import options as shared
+from halfcheck._errors import HalfcheckError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="halfcheck")
+def cli() -> None:
+    """Check half-precision (and smaller) floating-point code and fast integer division.
+
+    Exit status: 0 for a pass, 1 for a violation or a change from the baseline, 2 for no verdict.
+    """
+
+
+@cli.command()
+@click.argument("backends", nargs=-1)
+@shared.judging
+@shared.claims
+def run(backends: tuple[str, ...], **given: Any) -> None:
+    """Compare the bundled backends with the reference and with each other."""
+    from halfcheck import _commands
+
+    shared.judge_and_exit(given, lambda options: _commands.run(backends, options))
+
+
+@cli.command()
+@click.argument("target")
+@shared.binding
+@click.option("--against", metavar="BACKEND", help="Demand this bundled backend's bits exactly.")
+@shared.judging
+@shared.claims
+def audit(target: str, against: str | None, matrix: bool, **given: Any) -> None:
+    """Judge your own implementation. This runs it, with your rights.
+
+    TARGET is a C, C++ or CUDA source or header, a shared library, a Python file or module, a
+    program (with --exec), or a halfcheck.toml.
+    """
+    from halfcheck import _commands
+
+    loaded = _commands.load_target(target, shared.binding_from(given), matrix)
+    shared.judge_and_exit(given, lambda options: _commands.audit(loaded, options, against))
+
+
+@cli.command(context_settings={"ignore_unknown_options": True})
+@click.argument("op")
+@click.argument("inputs", nargs=-1, required=True)
+@click.option("--backend", "backends", multiple=True, help="Show only this backend; repeatable.")
+@click.option("--target", help="Run this target of `audit` in place of the bundled backends.")
+@shared.binding
+@shared.claims
+def explain(
+    op: str,
+    inputs: tuple[str, ...],
+    backends: tuple[str, ...],
+    target: str | None,
+    matrix: bool,
+    **given: Any,
+) -> None:
+    """Show one case on every backend. An input is 0x and its bits, or a decimal number."""
+    from halfcheck import _commands
+    from halfcheck._cli.explain import explain_case
+
+    binding = shared.binding_from(given)
+    if (binding or matrix) and not target:
+        raise HalfcheckError("options that bind or build need --target")
+    loaded = _commands.load_target(target, binding, matrix) if target else None
+    explain_case(op, inputs, backends, loaded, shared.claim_from(given))
+
+
+@cli.command()
+@click.argument("reports", nargs=-1, required=True, type=click.Path(path_type=Path))
+@shared.reporting
+def merge(reports: tuple[Path, ...], **given: Any) -> None:
+    """Join the report.json files (or their folders) of all the shards of one run."""
+    from halfcheck import _commands
+
+    shared.judge_and_exit(given, lambda options: _commands.merge(reports, options))
+
+
+@cli.command("list")
+@click.argument("what", required=False, type=click.Choice(["backends", "operations", "causes"]))
+def list_(what: str | None) -> None:
+    """List the backends, the operations and the causes."""
+    from halfcheck._cli.listing import show_lists
+
+    show_lists(what)
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads cost time at start-up
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(cli.main(prog_name="halfcheck", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        click.echo("halfcheck: interrupted", err=True)
+    except HalfcheckError as error:
+        from halfcheck._report.values import printable
+
+        click.echo(f"halfcheck: {printable(str(error))}", err=True)
+    except Exception:  # Python's own status would be 1, which accuses the code under test
+        sys.excepthook(*sys.exc_info())
+    sys.exit(2)

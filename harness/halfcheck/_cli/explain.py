@@ -1,0 +1,168 @@
+"""`halfcheck explain`: one case, its exact value, its neighbours, and every backend's answer."""
+
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from decimal import Context as DecimalContext
+from decimal import Decimal, InvalidOperation
+
+import numpy as np
+
+from halfcheck._backends import sources
+from halfcheck._backends.backend import Backend
+from halfcheck._backends.prepare import Request
+from halfcheck._cases.plan import first_job
+from halfcheck._claims import Claim
+from halfcheck._commands import Target
+from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._engine import tasks
+from halfcheck._engine.constants import check_table
+from halfcheck._engine.context import Context, Settings
+from halfcheck._engine.guard import Guard
+from halfcheck._errors import HalfcheckError
+from halfcheck._formats import FloatFormat, Format, IntFormat
+from halfcheck._ops import ARITHMETIC, Op, catalog, find
+from halfcheck._oracle import Judge
+from halfcheck._oracle.tally import NANS, VIOLATIONS
+from halfcheck._reference import Flag, Number, compute, decode, encode
+from halfcheck._reference.operations import exact_result
+from halfcheck._report import terminal, values
+from halfcheck._report.outline import Table
+from halfcheck._rules import Rules
+
+_MAX_INPUT_LENGTH = 2000
+
+
+def parse_operand(fmt: Format, text: str) -> int:
+    """0x and the bits, or a decimal number, which is rounded once to the nearest of the format."""
+    if re.fullmatch(r"0[xX][0-9a-fA-F]+", text):
+        if int(text, 16) > fmt.mask:
+            raise HalfcheckError(f"{text} is wider than {fmt.name}, which has {fmt.bits} bits")
+        return int(text, 16)
+    try:
+        number = Decimal({"true": "1", "false": "0"}.get(text, text))
+    except InvalidOperation:
+        raise HalfcheckError(f"{text!r} is neither 0x and bits nor a decimal number") from None
+    if len(text) > _MAX_INPUT_LENGTH or abs(number.adjusted()) > _MAX_INPUT_LENGTH:
+        raise HalfcheckError(f"an input may have at most {_MAX_INPUT_LENGTH} digits or zeros")
+    if isinstance(fmt, IntFormat):
+        if (
+            not number.is_finite()
+            or number != int(number)
+            or not fmt.lowest <= number <= fmt.highest
+        ):
+            raise HalfcheckError(f"{text} is not a whole number from {fmt.lowest} to {fmt.highest}")
+        return int(number) & fmt.mask
+    if number.is_finite():
+        exact = Number(number.is_signed(), *number.copy_abs().as_integer_ratio())
+    else:
+        exact = Number(number.is_signed(), 0, kind="quiet" if number.is_nan() else "infinite")
+    outcome = encode(fmt, exact, Rules())
+    if not outcome.specified:
+        raise HalfcheckError(f"{fmt.name} has no NaN")
+    return outcome.bits
+
+
+def _exact(x: Number) -> str:
+    context = DecimalContext(prec=40)
+    digits = context.divide(Decimal(x.top), Decimal(x.bottom))
+    inexact = any(context.flags.values())
+    return f"{'-' * x.negative}{digits:g}{' (40 digits)' * inexact}"
+
+
+def _row(label: str, fmt: Format, code: int, remark: str = "") -> list[str]:
+    fields = values.fields(fmt, code) if isinstance(fmt, FloatFormat) else ""
+    return [label, values.decimal(fmt, code), fmt.hex(code), fields, remark]
+
+
+def _facts(op: Op, operands: list[int], rules: Rules) -> list[list[str]]:
+    rows = []
+    for name, code in zip(op.operand_names, operands, strict=True):
+        x = decode(op.source, code)
+        is_real = isinstance(op.source, FloatFormat) and x.kind == "finite"
+        rows.append(_row(name, op.source, code, f"exactly {_exact(x)}" if is_real else ""))
+    outcome = compute(op, operands, rules)
+    if not outcome.specified:
+        return [*rows, ["expected", "unspecified", "", "", ""]]
+    if op.kind == "convert" or op.kind in ARITHMETIC:
+        exact = exact_result(op.kind, [decode(op.source, code) for code in operands], rules)
+        if exact.kind == "finite" and op.kind != "convert":
+            rows.append(["exact", _exact(exact), "", "", ""])
+        if outcome.flags & Flag.INEXACT:
+            for label, rounding in (("neighbour below", "down"), ("neighbour above", "up")):
+                rows.append(_row(label, op.result, compute(op, operands, Rules(rounding)).bits))
+    flags = ", ".join(flag.name.lower().replace("_", " ") for flag in Flag if outcome.flags & flag)
+    return [*rows, _row("expected", op.result, outcome.bits, flags)]
+
+
+def _answer(context: Context, backend: Backend, op: Op, operands: list[int]) -> list[str]:
+    claim = backend.claims[op.name]
+    if op.is_division and operands[1] == 0 and not (claim.d_range and claim.d_range[0] <= 0):
+        return [backend.name, "", "", "", "not run: d = 0 is not claimed"]
+    job, cases = first_job(op, claim, 0), np.array(op.sort_order(operands), np.uint64)[:, None]
+    code = tasks.Code(op, (backend.recipes[op.name],))
+    guard = Guard(context.pool(backend), code, job, context.settings.timeout)
+    got = guard.evaluate(cases).got
+    for incident in guard.incidents.values():
+        return [backend.name, "", "", "", f"{incident.cause.upper()}: {incident.detail}"]
+    jobs = [replace(job, chain=(rules,)) for rules in claim.behaviours(op)]
+    tally = min(
+        (Judge(job).cases(cases, got).tally() for job in jobs), key=lambda t: t.count(*VIOLATIONS)
+    )
+    remark = "WRONG" if tally.count(*VIOLATIONS) else "another NaN" if tally.count(*NANS) else "ok"
+    if not compute(op, operands, job.chain[0]).specified:
+        remark = "unspecified"
+    if backend.sanitized:
+        remark = "; ".join([remark, *(site for site, _ in guard.call(tasks.undefined, 1, cases))])
+    return _row(backend.name, op.result, int(got[0]), remark)
+
+
+def _constant(context: Context, backend: Backend, op: Op, member: str) -> list[str]:
+    evidence = Evidence(backend.name, op, backend.claims[op.name])
+    check_table(context, backend, evidence)
+    for constant in (each for each in evidence.constants if each.name == member):
+        verdict = "ok" if constant.right else f"WRONG: expected {constant.expected}"
+        return [backend.name, constant.got, "", "", verdict]
+    return [backend.name, "", "", "", f"it has no {member}"]
+
+
+def _backends(names: Sequence[str], target: Target | None, request: Request) -> list[Backend]:
+    jobs = Settings().jobs
+    if not target:
+        return sources.bundled_backends(names, request, jobs)
+    chosen = [source for source in target.sources if not names or source.spec.name in names]
+    if not chosen:
+        raise HalfcheckError(f"the target has no implementation or build named {names[0]!r}")
+    return sources.prepare_all(chosen, request, jobs)
+
+
+def explain_case(
+    name: str, inputs: Sequence[str], names: Sequence[str], target: Target | None, claim: Claim
+) -> None:
+    known = target.known if target else catalog()
+    op = find(name, known)
+    if unknown := [text for text in inputs if text.startswith("--")]:
+        raise HalfcheckError(f"no such option: {unknown[0]}")
+    if len(inputs) != max(op.arity, 1):
+        wanted = " ".join(op.operand_names) or "the name of a member"
+        raise HalfcheckError(
+            f"{op.name} takes {wanted}, but got {values.plural(len(inputs), 'input')}"
+        )
+    operands = [] if op.is_table else [parse_operand(op.source, text) for text in inputs]
+    backends = [b for b in _backends(names, target, Request(known, (op.name,), claim)) if b.ops]
+    if (names or target) and not backends:
+        raise HalfcheckError(f"{', '.join(names) or 'the target'} has no {op.name}")
+
+    rows = [] if op.is_table else _facts(op, operands, claim.behaviours(op)[0])
+    with closing(Context(Settings(jobs=1))) as context:
+        for backend in backends:
+            problem = backend.skipped or backend.errors.get(op.name) or backend.missing.get(op.name)
+            if problem and (backend.name in names or len(backends) == 1):
+                raise HalfcheckError(f"{backend.name} can't run: {problem}")
+            if op.is_table and not problem:
+                rows.append(_constant(context, backend, op, inputs[0]))
+            elif not problem:
+                rows.append(_answer(context, backend, op, operands))
+    header = ["", "value", "bits", "sign exponent fraction", ""]
+    terminal.show_table(terminal.console(), Table(op.name, header, rows))

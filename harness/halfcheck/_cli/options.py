@@ -1,0 +1,195 @@
+"""The options that several commands share."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
+
+import click
+
+from halfcheck import _claims
+from halfcheck._claims import Claim, parse_range
+
+if TYPE_CHECKING:
+    from halfcheck._commands import Options
+    from halfcheck._report.model import Report
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+MAX_JOBS = 1024
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text.strip())
+    if not match or not 1 <= int(match[1]) <= int(match[2]) <= 65536:
+        raise ValueError(f"{text!r} is not K/N with 1 <= K <= N <= 65536")
+    return int(match[1]), int(match[2])
+
+
+def _binding(text: str) -> tuple[str, str]:
+    op, equals, expression = text.partition("=")
+    if not (op.strip() and equals and expression.strip()):
+        raise ValueError(f"{text!r} is not OP=EXPR, such as f32_to_f16=float_to_half")
+    return op.strip(), expression.strip()
+
+
+def _choice(words: Any) -> click.Choice[str]:
+    return click.Choice(get_args(words))
+
+
+claims = _together(
+    click.option(
+        "--rounding",
+        type=_choice(_claims.Rounding),
+        help="Default: nearest-even; toward-zero to integers.",
+    ),
+    click.option(
+        "--overflow", type=_choice(_claims.Overflow), help="What a result too large becomes."
+    ),
+    click.option(
+        "--infinity", type=_choice(_claims.Infinity), help="Whether infinity saturates too."
+    ),
+    click.option("--subnormals", type=_choice(_claims.Subnormals), help="Default: keep."),
+    click.option("--nan", type=_choice(_claims.Nan), help="Which NaN is right. Default: any."),
+    click.option("--minmax", type=_choice(_claims.MinMax), help="The definition of min and max."),
+    click.option("--n-range", type=parse_range, metavar="LO:HI", help="Claimed numerators."),
+    click.option("--d-range", type=parse_range, metavar="LO:HI", help="Claimed divisors."),
+)
+
+reporting = _together(
+    click.option(
+        "--out",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Write report.json, report.md, report.html and junit.xml here.",
+    ),
+    click.option(
+        "--baseline",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Pass if the violations are exactly those in this file.",
+    ),
+    click.option("--update-baseline", is_flag=True, help="Write this run's violations to it."),
+)
+
+choosing = _together(
+    click.option(
+        "--op", "ops", multiple=True, metavar="NAME", help="Only this operation; globs; repeatable."
+    ),
+    click.option(
+        "--depth",
+        type=click.Choice(["quick", "standard", "full"]),
+        help="Default: standard; on a GPU, full.",
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**64 - 1),
+        default=0,
+        metavar="N",
+        help="Seed of the random cases.",
+    ),
+)
+
+judging = _together(
+    choosing,
+    click.option(
+        "--jobs", type=click.IntRange(1, MAX_JOBS), metavar="N", help="Default: all cores."
+    ),
+    click.option("--shard", type=_shard, metavar="K/N", help="Do the Kth of N shares; see merge."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0.01, 86400),
+        metavar="SECONDS",
+        help="How long one input may take. Default: 5.",
+    ),
+    reporting,
+)
+
+binding = _together(
+    click.option(
+        "--bind",
+        multiple=True,
+        type=_binding,
+        metavar="OP=EXPR",
+        help="An expression, function or symbol that computes OP; repeatable.",
+    ),
+    click.option("--type", metavar="T", help="A C++ type; without --bind, find its operations."),
+    click.option("--format", metavar="NAME", help="The format of --type (f16) or --divider (u32)."),
+    click.option("--divider", metavar="T", help="A type built from d and used through / and %."),
+    click.option("--setup", metavar="EXPR", help="Runs once per divisor; its value is p."),
+    click.option("--shim", metavar="NAMESPACE", help="Check a stand-in for std."),
+    click.option("--exec", is_flag=True, help="TARGET is a program; name operations with --op."),
+    click.option("--scalar", is_flag=True, help="The Python function takes single values."),
+    click.option("-I", "include", multiple=True, metavar="DIR", help="Include folder."),
+    click.option("-D", "define", multiple=True, metavar="NAME[=VALUE]", help="Macro."),
+    click.option("--cxx", metavar="COMPILER", help="The compiler, or a cross-compiler."),
+    click.option(
+        "--cflags",
+        multiple=True,
+        type=shlex.split,
+        metavar="FLAGS",
+        help="More flags, sources and libraries.",
+    ),
+    click.option("--runner", type=shlex.split, metavar="CMD", help="Run the build through this."),
+    click.option(
+        "--device",
+        multiple=True,
+        type=click.Choice(["cpu", "cuda"]),
+        help="Give both to compare them.",
+    ),
+    click.option("--matrix", is_flag=True, help="Build it every way that this machine can."),
+)
+_BINDING = "bind type format divider setup shim exec scalar include define cxx cflags runner device"
+
+
+def binding_from(given: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, as the keys of an implementation in halfcheck.toml."""
+    keys = {key: given[key] for key in _BINDING.split() if given[key]}
+    keys = {key: list(value) if isinstance(value, tuple) else value for key, value in keys.items()}
+    if "cflags" in keys:
+        keys["cflags"] = [flag for flags in keys["cflags"] for flag in flags]
+    if "bind" in keys:
+        names = [op for op, _ in keys["bind"]]
+        if twice := [op for op in names if names.count(op) > 1]:
+            raise click.UsageError(f"{twice[0]} is bound twice")
+        keys["bind"] = dict(keys["bind"])
+    return keys
+
+
+def claim_from(given: dict[str, Any]) -> Claim:
+    return Claim(**{field.name: given.get(field.name) for field in fields(Claim)})
+
+
+def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report"]) -> None:
+    from halfcheck._cli.progress import progress_display
+    from halfcheck._commands import Options
+    from halfcheck._engine.context import Settings
+    from halfcheck._report import terminal
+
+    settings = {f.name: given[f.name] for f in fields(Settings) if given.get(f.name) is not None}
+    with progress_display() as progress:
+        options = Options(
+            given.get("ops", ()),
+            claim_from(given),
+            Settings(**settings),
+            given["out"],
+            given["baseline"],
+            given["update_baseline"],
+            progress,
+        )
+        report = command(options)
+    terminal.show(report, terminal.console())
+    if report.exit_code == 2 and not sys.stdout.isatty():
+        terminal.console(stderr=True).print(terminal.verdict(report), soft_wrap=True)
+    sys.exit(report.exit_code)

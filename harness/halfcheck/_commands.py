@@ -1,0 +1,182 @@
+"""`run` and `audit` from start to finish, for the command line and the Python API alike."""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from halfcheck._backends import sources
+from halfcheck._backends.backend import Backend
+from halfcheck._backends.config import Implementation, read_config, validated
+from halfcheck._backends.prepare import Request, Source
+from halfcheck._claims import Claim
+from halfcheck._engine.context import Context, Progress, Settings, silent
+from halfcheck._engine.session import Outcome, judge
+from halfcheck._errors import HalfcheckError
+from halfcheck._ops import Op, catalog
+from halfcheck._report import baseline as baselines
+from halfcheck._report import output, shards
+from halfcheck._report.assemble import Run, assemble, conclude, info
+from halfcheck._report.model import Report
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of every command that judges."""
+
+    ops: tuple[str, ...] = ()
+    claim: Claim = field(default_factory=Claim)
+    settings: Settings = field(default_factory=Settings)
+    out: Path | None = None
+    baseline: Path | None = None
+    update_baseline: bool = False
+    progress: Progress = silent
+
+    def check(self) -> None:
+        """Refuse now what would otherwise fail after the sweep."""
+        if self.update_baseline and not self.baseline:
+            raise HalfcheckError("--update-baseline needs --baseline FILE")
+        if self.update_baseline and self.settings.shard != (1, 1):
+            raise HalfcheckError("a shard is a partial run: use --update-baseline with merge")
+        if self.baseline and (self.baseline.exists() or not self.update_baseline):
+            if not self.baseline.exists():
+                raise HalfcheckError(
+                    f"{self.baseline}: no such file; make it with --update-baseline"
+                )
+            baselines.read(self.baseline)
+        if self.out:
+            output.check_writable(self.out)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The user's implementations, and the operations that they may have."""
+
+    sources: list[Source]
+    known: Mapping[str, Op]
+
+
+def finish(run: Run, options: Options, amend: Callable[[Report], None] | None = None) -> Report:
+    """The report with its verdict, written where the options say."""
+    report = assemble(run)
+    if amend:
+        amend(report)
+    if options.settings.shard != (1, 1):
+        shards.mark(report, run, *options.settings.shard)
+    conclude(report, run, options.baseline, options.update_baseline)
+    if options.out:
+        output.write(report, options.out)
+    return report
+
+
+def run(names: Sequence[str], options: Options) -> Report:
+    request = Request(catalog(), options.ops, options.claim)
+    record = Run(
+        "run", named_backends=list(names), uses_bundled_baseline=not options.claim.stated()
+    )
+    jobs = options.settings.jobs
+    return _judge(
+        record, request, options, lambda: (sources.bundled_backends(names, request, jobs), None)
+    )
+
+
+def audit(target: Target, options: Options, against: str | None = None) -> Report:
+    request, jobs = Request(target.known, options.ops, options.claim), options.settings.jobs
+    record = Run("audit")
+    for source in target.sources:
+        spec = source.spec
+        if not source.optional and (spec.device == ["cuda"] or not spec.package):
+            record.named_ops += (
+                [] if options.ops else [op for op in spec.bind if op in target.known]
+            )
+            record.named_backends += (
+                [spec.name] if len(target.sources) == 1 or spec.device == ["cuda"] else []
+            )
+
+    def prepare() -> tuple[list[Backend], Backend | None]:
+        backends = sources.prepare_all(target.sources, request, jobs)
+        if not against:
+            return backends, None
+        wanted = {op.name for backend in backends for op in backend.ops} & catalog().keys()
+        limited = replace(request, known=catalog(), ops=tuple(sorted(wanted)))
+        other = next(
+            b for b in sources.bundled_backends([against], limited, jobs) if b.name == against
+        )
+        if reason := other.skipped or next(iter(other.errors.values()), ""):
+            raise HalfcheckError(f"--against {against} can't run: {reason}")
+        return backends, other
+
+    return _judge(record, request, options, prepare)
+
+
+def _judge(
+    record: Run,
+    request: Request,
+    options: Options,
+    prepare: Callable[[], tuple[list[Backend], Backend | None]],
+) -> Report:
+    options.check()
+    ops, settings = request.selected(), options.settings
+    record.named_ops += [name for name in options.ops if name in request.known]
+    record.depth, record.seed = settings.depth or "standard", settings.seed
+    context = Context(settings, options.progress)
+    try:
+        backends, against = prepare()
+        backends = [backend for backend in backends if backend.ops]
+        record.backends = list(map(info, backends))
+        record.source_ids = [backend.source_id for backend in backends]
+        for backend in backends:
+            record.environment |= backend.environment
+        record.outcome = judge(context, backends, ops, against)
+    except KeyboardInterrupt:
+        record.outcome = Outcome(interrupted=True)
+    finally:
+        context.close()
+    return finish(record, options)
+
+
+def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -> Target:
+    """`given` holds the keys of an implementation in halfcheck.toml that were set by options."""
+    path = Path(target)
+    if path.is_dir() and (path / "halfcheck.toml").is_file():
+        path /= "halfcheck.toml"
+    words = ["--target", target, *_as_options(given), *["--matrix"] * with_matrix]
+    if path.suffix != ".toml":
+        name = Path(target.split(" -")[0]).name if given.get("exec") else path.name
+        spec = validated(Implementation, {"name": name.strip("<>"), "target": target, **given}, "")
+        originals, known = [Source(spec)], catalog()
+    else:
+        if extra := sorted(given.keys() - {"device"}):
+            raise HalfcheckError(
+                f"with {path.name}, put `{extra[0]}` in the file, not in an option"
+            )
+        config = read_config(path)
+        if not config.implementation:
+            raise HalfcheckError(f"{path}: it has no [[implementation]]")
+        originals = [Source(s.model_copy(update=given), path.parent) for s in config.implementation]
+        known = catalog(config.formats)
+    found = [variant for source in originals for variant in sources.variants(source, with_matrix)]
+    for i, source in enumerate(found):
+        which = ["--backend", source.spec.name] if len(found) > 1 else []
+        reachable = not any(map(callable, source.spec.bind.values()))
+        found[i] = replace(source, command=shlex.join([*words, *which]) if reachable else "")
+    return Target(found, known)
+
+
+def _as_options(given: dict[str, Any]) -> list[str]:
+    words = []
+    for key, value in given.items():
+        flag = {"include": "-I", "define": "-D"}.get(key, f"--{key}")
+        if isinstance(value, dict):
+            value = [f"{op}={text}" for op, text in value.items()]
+        elif key in ("cflags", "runner") and not isinstance(value, str):
+            value = shlex.join(value)
+        for item in value if isinstance(value, list | tuple) else [value]:
+            words += [flag] if item is True else [flag, str(item)]
+    return words
+
+
+def merge(paths: Sequence[Path], options: Options) -> Report:
+    options.check()
+    return finish(shards.merge(paths), options)

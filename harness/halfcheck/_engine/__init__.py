@@ -1,0 +1,1 @@
+"""Running backends in worker processes, sweep by sweep, and gathering the evidence."""

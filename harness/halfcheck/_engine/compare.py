@@ -1,0 +1,110 @@
+"""Counting the inputs on which two backends disagree.
+
+Each tally says where its backend leaves the reference, so most of the count follows from the two
+tallies. Only where both leave it, and differently, are the two run again side by side.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from halfcheck._cases.parts import Block, Part, cut
+from halfcheck._engine import tasks
+from halfcheck._engine.check import Check
+from halfcheck._engine.context import Context
+from halfcheck._engine.guard import Guard
+from halfcheck._ops import Op
+from halfcheck._oracle import Slot, Tally
+from halfcheck._oracle.tally import NANS, STEPS
+
+_TOO_MANY_TO_REPEAT = 1 << 28
+_PLACES_IN_A_ROW = 32
+
+
+@dataclass(frozen=True)
+class Comparison:
+    op: str
+    backends: tuple[str, str]
+    count: int
+    nan_only: int
+    checked: int
+    exhaustive: bool
+
+
+def compare(context: Context, first: Check, second: Check) -> Comparison:
+    swept_alike = first.plan == second.plan and not _is_too_costly(first, second)
+    swept_alike &= not any(c.evidence.incidents or c.evidence.against for c in (first, second))
+    cases = first.outputs.cases
+    both = first.outputs.ran & second.outputs.ran
+    exhaustive = first.evidence.exhaustive and second.evidence.exhaustive
+    exhaustive &= bool(both.all()) and (swept_alike or not first.plan.parts)
+    both &= first.listed() if swept_alike else first.own_share(cases)
+    left, right = first.outputs.only(both), second.outputs.only(both)
+    counts = np.array(tasks.differences(first.job, left.cases, left.got, right.got))
+    checked = len(left.got)
+    if swept_alike and first.plan.parts:
+        counts += _in_bulk(context, first, second)
+        checked += first.bulk.checked
+    names = first.backend.name, second.backend.name
+    return Comparison(first.op.name, names, int(counts[0]), int(counts[1]), checked, exhaustive)
+
+
+def _departures(op: Op, tally: Tally) -> dict[int, tuple[int, int]]:
+    """For each place, how many results are not the reference's, and their digest."""
+    slots = [*STEPS, Slot.UNEXPLAINED, *(NANS if op.arity == 1 else ())]
+    return {place: cell[:2] for place, cell in tally.by_place(*slots).items()}
+
+
+def _share_a_reference(first: Check, second: Check) -> bool:
+    rules = first.job.chain[0]
+    return rules == second.job.chain[0] and rules.tie != "either"
+
+
+def _is_too_costly(first: Check, second: Check) -> bool:
+    """Decided on the probe, so that every shard decides alike."""
+    op, on_gpu = first.op, first.backend.on_gpu or second.backend.on_gpu
+    if sum(part.size for part in first.plan.parts) <= _TOO_MANY_TO_REPEAT:
+        return False
+    if not (op.is_division or (on_gpu and op.arity > 1)):
+        return False
+    left, right = (_departures(op, check.probe_tally) for check in (first, second))
+    return not _share_a_reference(first, second) or bool(left and right and left != right)
+
+
+def _in_bulk(context: Context, first: Check, second: Check) -> tuple[int, int]:
+    op = first.op
+    parts = [context.settings.share_of(part) for part in first.plan.parts]
+    count = nan_only = 0
+    if _share_a_reference(first, second):
+        left, right = (_departures(op, check.bulk) for check in (first, second))
+        per_region = 1 if op.arity == 1 else _PLACES_IN_A_ROW
+        clashes = {p // per_region for p in left.keys() & right.keys() if left[p] != right[p]}
+        if not clashes or not (op.is_division or not isinstance(parts[0], Block)):
+            parts = [_region(op, parts[0], region) for region in sorted(clashes)]
+            for check, own in ((first, left), (second, right)):
+                alone = {p for p in own if p // per_region not in clashes}
+                alone -= left.keys() & right.keys()
+                count += sum(own[place][0] for place in alone)
+                nans = check.bulk.by_place(*NANS) if op.arity == 1 else {}
+                nan_only += sum(cell.cases for place, cell in nans.items() if place in alone)
+
+    code = tasks.Code(op, tuple(check.backend.recipes[op.name] for check in (first, second)))
+    guard = Guard(context.pool(first.backend, second.backend), code, first.job, float(1 << 20))
+    pieces = [piece for part in parts if part.size for piece in cut(part, 1 << 24)]
+    again = list(context.threads.map(lambda p: guard.call(tasks.compare, 0, first.job, p), pieces))
+    return count + sum(each[0] for each in again), nan_only + sum(each[1] for each in again)
+
+
+def _region(op: Op, block: Part, region: int) -> Block:
+    """The cases of a block whose first operand starts with these bits."""
+    assert isinstance(block, Block)
+    width = 1 << (op.source.bits - (10 if op.arity == 1 else 5))
+    low, high = region * width, (region + 1) * width
+    if rows := block.rows:
+        start, stop = (
+            min(max((end - rows.first) // rows.stride, 0), rows.count) for end in (low, high)
+        )
+        return replace(block, rows=rows.part(start, stop))
+    ((first, count),) = block.spans
+    start, stop = max(low, first), min(high, first + count)
+    return replace(block, spans=((start, max(stop - start, 0)),))

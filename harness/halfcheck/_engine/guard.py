@@ -1,0 +1,153 @@
+"""Running one operation so that a crash or a hang is narrowed to a single input."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from halfcheck._backends.backend import CrashError, Results
+from halfcheck._cases.parts import Part, cut
+from halfcheck._diagnosis.evidence import Incident
+from halfcheck._engine import tasks
+from halfcheck._engine.pool import HangError, Pool
+from halfcheck._errors import HalfcheckError
+from halfcheck._oracle import Cases, Job, Judge, Tally, compute
+from halfcheck._oracle.arrays import Mask, bits_type
+
+T = TypeVar("T")
+MAX_CRASHES = 3
+_LOAD_SECONDS = 300.0
+_NARROWING_SECONDS = 0.25
+_LISTABLE = 1 << 16
+
+
+@dataclass
+class Outputs:
+    cases: Cases
+    got: Results
+    ran: Mask
+    failed: Mask  # a case is neither if it was never reached
+
+    def only(self, chosen: Mask) -> "Outputs":
+        if chosen.all():
+            return self
+        cases = self.cases.compress(chosen, axis=1)
+        return Outputs(cases, self.got[chosen], self.ran[chosen], self.failed[chosen])
+
+    def tally(self, job: Job, expected: Results | None = None) -> Tally:
+        """Failed cases count as checked here; their findings are incidents."""
+        good, judge = self.only(self.ran), Judge(job)
+        if expected is None:
+            tally = judge.cases(good.cases, good.got).tally()
+        else:
+            tally = judge.against(good.cases, good.got, expected[self.ran]).tally()
+        tally.checked += int(np.count_nonzero(self.failed))
+        if job.op.is_division and self.failed.any():
+            divisors = np.unique(self.cases[0, self.failed])
+            counted = good.only(np.isin(good.cases[0], divisors)).tally(job)
+            tally.divisors += len(divisors) - counted.divisors
+            tally.wrong_divisors += len(divisors) - counted.wrong_divisors
+        return tally
+
+
+class Guard:
+    """Slow code is never accused: a batch that is late is only split, down to one case."""
+
+    def __init__(self, pool: Pool, code: tasks.Code, job: Job, timeout: float) -> None:
+        self._pool, self._code, self._job, self._timeout = pool, code, job, timeout
+        self.incidents: dict[tuple[int, ...], Incident] = {}
+        self.seconds_per_case = 0.0
+        self._largest_batch = 0
+
+    @property
+    def stopped(self) -> bool:
+        causes = [incident.cause for incident in self.incidents.values()]
+        return "timeout" in causes or len(causes) >= MAX_CRASHES
+
+    def call(self, task: Callable[..., T], size: int, *arguments: Any, patient: bool = True) -> T:
+        base = self._timeout if patient else min(_NARROWING_SECONDS, self._timeout)
+        with self._pool.worker() as worker:
+            if self._code not in worker.loaded:
+                try:
+                    worker.call(_LOAD_SECONDS, tasks.load, self._code)
+                except (CrashError, HangError) as error:
+                    raise HalfcheckError(f"loading it failed: {str(error) or 'it hung'}") from None
+                worker.loaded.add(self._code)
+            start = time.monotonic()
+            answer = worker.call(
+                base + 4 * size * self.seconds_per_case, task, self._code, *arguments
+            )
+        if size >= max(self._largest_batch, 1024):
+            self._largest_batch, self.seconds_per_case = size, (time.monotonic() - start) / size
+        return answer
+
+    def evaluate(self, cases: Cases) -> Outputs:
+        count = cases.shape[1]
+        got = np.zeros(count, bits_type(self._code.op.result))
+        outputs = Outputs(cases, got, np.zeros(count, np.bool_), np.zeros(count, np.bool_))
+        self._evaluate(outputs, 0, count, patient=True)
+        return outputs
+
+    def _evaluate(self, into: Outputs, start: int, stop: int, patient: bool) -> bool:
+        """Returns whether any case failed."""
+        if self._code.op.is_division and into.failed.any():  # the rest of a failed divisor is left
+            last_failed = into.cases[0, np.flatnonzero(into.failed)[-1]]
+            start += int(np.count_nonzero(into.cases[0, start:stop] == last_failed))
+        if start >= stop or self.stopped:
+            return False
+        cases, single = into.cases[:, start:stop], stop - start == 1
+        try:
+            got = self.call(tasks.evaluate, stop - start, cases, patient=patient or single)
+        except (CrashError, HangError) as error:
+            if single:
+                into.failed[start] = True
+                self._record(cases, error)
+                return True
+            middle = (start + stop) // 2
+            found = [
+                self._evaluate(into, *half, False) for half in ((start, middle), (middle, stop))
+            ]
+            return self._confirmed(any(found), error)
+        into.got[start:stop], into.ran[start:stop] = got, True
+        return False
+
+    def _confirmed(self, found: bool, error: Exception) -> bool:
+        if isinstance(error, CrashError) and not found and not self.stopped:
+            raise HalfcheckError(f"it crashed ({error}), but not again on any one input")
+        return found
+
+    def _record(self, cases: Cases, error: Exception) -> None:
+        case, op = tuple(cases[:, 0].tolist()), self._code.op
+        cause, detail = "crash", str(error)
+        if isinstance(error, HangError):
+            cause, detail = "timeout", f"no answer in {self._timeout:g} s"
+        claimed = op.kind == "constant" or (op.is_division and case[0] == 0)
+        claimed = claimed or bool(compute(op, self._job.chain[0], cases)[1][0])
+        severity = "violation" if claimed else "unspecified"
+        self.incidents[case] = Incident(cause, case, detail, severity=severity)
+
+    def sweep(self, job: Job, part: Part, patient: bool = True) -> tuple[Tally, bool]:
+        """The tally, and whether any case failed."""
+        if self.stopped:
+            return Tally(), False
+        try:
+            return self.call(tasks.sweep, part.size, job, part, patient=patient), False
+        except (CrashError, HangError) as error:
+            tally, found = self._narrow(job, part)
+            return tally, self._confirmed(found, error)
+
+    def _narrow(self, job: Job, part: Part) -> tuple[Tally, bool]:
+        halves = cut(part, -(-part.size // 2))
+        if part.size > _LISTABLE and len(halves) > 1:
+            tallies, found = zip(*(self.sweep(job, half, False) for half in halves), strict=True)
+            return tallies[0].add(tallies[1]), any(found)
+        outputs, expected = self.evaluate(part.cases(job)), None
+        if other := self._code.recipes[1:]:
+            code = self._code._replace(recipes=other)
+            expected = Guard(self._pool, code, job, self._timeout).evaluate(outputs.cases).got
+        tally = outputs.tally(job, expected)
+        if not getattr(part, "whole_rows", True):
+            tally.divisors = tally.wrong_divisors = 0
+        return tally, bool(outputs.failed.any())

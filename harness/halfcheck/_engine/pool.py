@@ -1,0 +1,144 @@
+"""Worker processes that may crash, hang or print without harm to the run."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from multiprocessing.connection import Pipe, wait
+from pathlib import Path
+from threading import Lock, Semaphore
+from typing import Any, TypeVar
+
+from halfcheck._backends.backend import CrashError
+from halfcheck._backends.executable import describe_exit
+
+T = TypeVar("T")
+_STDERR_KEPT = 2000
+
+
+class HangError(Exception):
+    """No answer came in time."""
+
+
+class CancelledError(Exception):
+    """The pool was closed."""
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.loaded: set[object] = set()
+        self._channel, theirs = Pipe()
+        home = str(Path(__file__).parents[2])
+        inherited = os.environ.get("PYTHONPATH")
+        # A session of its own keeps Ctrl-C from it, and lets us end its children with it.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "halfcheck._engine.worker", str(theirs.fileno())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+            env={
+                "OPENBLAS_NUM_THREADS": "1",
+                **os.environ,
+                "PYTHONPATH": os.pathsep.join(filter(None, [inherited, home])),
+            },
+        )
+        theirs.close()
+        self._channel.send(sys.path)
+        self.is_alive = True
+
+    def call(self, limit: float, function: Callable[..., T], *arguments: Any) -> T:
+        said = bytearray()
+        try:
+            self._channel.send((function, arguments))
+            self._wait(time.monotonic() + limit, said)
+            reply: T = self._channel.recv()
+        except (EOFError, OSError):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
+            self.kill()
+            raise CrashError(_with_last_words(describe_exit(self._process.wait()), said)) from None
+        if isinstance(reply, CrashError):
+            if reply.is_fatal:
+                self.kill()
+            raise CrashError(_with_last_words(str(reply), said))
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def _wait(self, deadline: float, said: bytearray) -> None:
+        """Until there is a reply, keeping the end of what is written to stderr."""
+        assert self._process.stderr
+        stderr = self._process.stderr.fileno()
+        watched: list[Any] = [self._channel, stderr]
+        while True:
+            ready = wait(watched, max(deadline - time.monotonic(), 0))
+            if stderr in ready:
+                if not (text := os.read(stderr, 1 << 16)):
+                    watched.remove(stderr)
+                said[:] = (said + text)[-_STDERR_KEPT:]
+            if self._channel in ready:
+                return
+            if time.monotonic() >= deadline:
+                self.kill()
+                raise HangError
+
+    def kill(self) -> None:
+        if self.is_alive:
+            self.is_alive = False
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.kill()
+        with self._process, self._channel:
+            pass
+
+
+def _with_last_words(reason: str, said: bytearray) -> str:
+    lines = said.decode(errors="replace").strip().splitlines()
+    return f"{reason}, after printing: {lines[-1][:300]}" if lines else reason
+
+
+class Pool:
+    def __init__(self, size: int) -> None:
+        self._room, self._lock = Semaphore(size), Lock()
+        self._idle: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self.is_closed = False
+
+    def start(self, count: int) -> None:
+        """Start workers ahead of need, so that they import while something else goes on."""
+        self._idle += [Worker() for _ in range(count)]
+
+    @contextlib.contextmanager
+    def worker(self) -> Iterator[Worker]:
+        with self._room:
+            with self._lock:
+                if self.is_closed:
+                    raise CancelledError
+                worker = self._idle.pop() if self._idle else Worker()
+                self._busy.add(worker)
+            try:
+                yield worker
+            finally:
+                with self._lock:
+                    self._busy.remove(worker)
+                    if worker.is_alive:
+                        self._idle.append(worker)
+                    else:
+                        worker.close()
+                if self.is_closed:
+                    raise CancelledError
+
+    def close(self) -> None:
+        with self._lock:
+            self.is_closed = True
+            for worker in self._busy:
+                worker.kill()
+            while self._idle:
+                self._idle.pop().close()

@@ -1,0 +1,126 @@
+"""What a worker can be asked to do. Each task's first argument is the code that it runs."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from halfcheck._backends.backend import DeviceEvaluator, Evaluator, Recipe, Results
+from halfcheck._cases.parts import Block, Part, Scatter, cut
+from halfcheck._ops import Op
+from halfcheck._oracle import Cases, Job, Judge, Tally, Words, compute
+from halfcheck._oracle.arrays import Mask, is_nan
+
+
+class Code(NamedTuple):
+    op: Op
+    recipes: tuple[Recipe, ...]  # the backend's, and perhaps another's to compare with
+
+
+@cache
+def _open(recipe: Recipe, op: Op) -> Evaluator:
+    return recipe.open(op)
+
+
+def _evaluators(code: Code) -> list[Evaluator]:
+    return [_open(recipe, code.op) for recipe in code.recipes]
+
+
+def load(code: Code) -> None:
+    _evaluators(code)
+
+
+def evaluate(code: Code, cases: Cases) -> Results:
+    evaluator = _evaluators(code)[0]
+    starts = range(0, cases.shape[1], evaluator.block)
+    return np.concatenate([evaluator.evaluate(cases[:, i : i + evaluator.block]) for i in starts])
+
+
+def undefined(code: Code, cases: Cases) -> list[tuple[str, Mask]]:
+    return _evaluators(code)[0].undefined(cases)
+
+
+def sweep(code: Code, job: Job, part: Part) -> Tally:
+    evaluator, *others = _evaluators(code)
+    if isinstance(evaluator, DeviceEvaluator) and not others:
+        return evaluator.sweep(job, part)
+    judge = Judge(job)
+    if isinstance(part, Block) and not others:
+        return _sweep_block(evaluator, judge, job, part)
+    for piece in cut(part, evaluator.block):
+        if others:
+            cases, (got, expected) = _side_by_side(code, job, piece)
+            judge.against(piece.cases(job) if cases is None else cases, got, expected)
+        else:
+            cases = piece.cases(job)
+            judge.cases(cases, evaluator.evaluate(cases))
+    tally = judge.tally()
+    if isinstance(part, Block) and not part.whole_rows:
+        tally.divisors = tally.wrong_divisors = 0
+    return tally
+
+
+def _stretches(block: Block, job: Job, size: int) -> Iterator[tuple[Words | None, int, int]]:
+    """The block as arguments of evaluate_rows, each for about `size` cases."""
+    majors = block.rows.values(job.seed) if block.rows else None
+    for first, count in block.spans:
+        at_once = max(size // count, 1)
+        for i in range(0, 1 if majors is None else len(majors), at_once):
+            for start in range(first, first + count, size):
+                rows = None if majors is None else majors[i : i + at_once]
+                yield rows, start, min(size, first + count - start)
+
+
+def _sweep_block(evaluator: Evaluator, judge: Judge, job: Job, block: Block) -> Tally:
+    wrong_rows = set()
+    for majors, first, count in _stretches(block, job, evaluator.block):
+        got = evaluator.evaluate_rows(majors, first, count)
+        if majors is None:
+            judge.inputs(first, got)
+            continue
+        for major, row in zip(majors.tolist(), got.reshape(-1, count), strict=True):
+            if judge.row(major, first, row):
+                wrong_rows.add(major)
+    tally = judge.tally()
+    if job.op.is_division and block.rows and block.whole_rows:
+        tally.divisors, tally.wrong_divisors = block.rows.count, len(wrong_rows)
+    return tally
+
+
+def _side_by_side(code: Code, job: Job, piece: Part) -> tuple[Cases | None, list[Results]]:
+    """Each evaluator's results, and the cases if they had to be listed for that."""
+    if isinstance(piece, Scatter) or len(piece.spans) > 1:
+        cases = piece.cases(job)
+        return cases, [evaluator.evaluate(cases.copy()) for evaluator in _evaluators(code)]
+    majors = piece.rows.values(job.seed) if piece.rows else None
+    return None, [each.evaluate_rows(majors, *piece.spans[0]) for each in _evaluators(code)]
+
+
+def compare(code: Code, job: Job, part: Part) -> tuple[int, int]:
+    total = np.zeros(2, np.int64)
+    for piece in cut(part, max(evaluator.block for evaluator in _evaluators(code))):
+        cases, (first, second) = _side_by_side(code, job, piece)
+        if cases is None and may_be_unspecified(job.op):
+            cases = piece.cases(job)
+        total += differences(job, cases, first, second)
+    return int(total[0]), int(total[1])
+
+
+def may_be_unspecified(op: Op) -> bool:
+    return op.to_integer or op.is_division or getattr(op.result, "specials", "") == "none"
+
+
+def differences(job: Job, cases: Cases | None, first: Results, second: Results) -> tuple[int, int]:
+    """How many specified results differ, and how many of those are NaN on both sides.
+
+    Which NaN comes of two operands is the compiler's choice, so there all NaNs are equal.
+    """
+    op, differs = job.op, first != second
+    if not differs.any():
+        return 0, 0
+    if cases is not None and may_be_unspecified(op):
+        differs[differs] = compute(op, job.chain[0], cases[:, differs])[1]
+    both_nan = int(np.count_nonzero(differs & is_nan(op.result, first) & is_nan(op.result, second)))
+    count = int(np.count_nonzero(differs))
+    return (count, both_nan) if op.arity == 1 else (count - both_nan, 0)

@@ -1,0 +1,1 @@
+"""What is written and read: the report in its forms, and baselines."""

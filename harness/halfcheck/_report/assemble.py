@@ -1,0 +1,174 @@
+"""From all the evidence of a run to its report and its verdict."""
+
+import platform
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from halfcheck._backends.backend import Backend
+from halfcheck._engine.session import Outcome
+from halfcheck._formats import Format, IntFormat
+from halfcheck._report import baseline as baselines
+from halfcheck._report.model import BackendInfo, BuildGroup, Disagreement, FormatInfo, Report
+from halfcheck._report.results import result_of
+from halfcheck._report.values import plural
+
+
+def own_version() -> str:
+    try:
+        return version("halfcheck")
+    except PackageNotFoundError:
+        return "not installed"
+
+
+@dataclass
+class Run:
+    """What was asked and what was found. Shards of one run differ only in their outcome."""
+
+    command: str
+    depth: str = ""
+    seed: int = 0
+    backends: list[BackendInfo] = field(default_factory=list)
+    outcome: Outcome = field(default_factory=Outcome)
+    named_backends: list[str] = field(default_factory=list)  # these must run, for any verdict
+    named_ops: list[str] = field(default_factory=list)
+    source_ids: list[str] = field(default_factory=list)
+    uses_bundled_baseline: bool = False
+    environment: dict[str, str] = field(
+        default_factory=lambda: {"machine": platform.machine(), "python": platform.python_version()}
+    )
+
+
+def info(backend: Backend) -> BackendInfo:
+    return BackendInfo(
+        name=backend.name,
+        stands_for=backend.stands_for,
+        build_of=backend.family if backend.family not in ("", backend.name) else None,
+        skipped=backend.skipped or None,
+        notes=backend.notes,
+    )
+
+
+def assemble(run: Run) -> Report:
+    evidence = run.outcome.evidence
+    formats = {fmt.name: fmt for each in evidence for fmt in (each.op.source, each.op.result)}
+    report = Report(
+        halfcheck=own_version(),
+        command=run.command,
+        depth=run.depth,
+        seed=run.seed,
+        partial=run.outcome.interrupted,
+        environment=run.environment,
+        backends=run.backends,
+        formats={name: _format_info(fmt) for name, fmt in formats.items()},
+        results=[result_of(each) for each in evidence],
+        disagreements=[Disagreement(**asdict(each)) for each in run.outcome.comparisons],
+    )
+    if run.command != "run":
+        report.build_groups = _build_groups(report)
+    return report
+
+
+def _format_info(fmt: Format) -> FormatInfo:
+    if isinstance(fmt, IntFormat):
+        return FormatInfo(bits=fmt.bits, signed=fmt.signed)
+    return FormatInfo(bits=fmt.bits, **{k: v for k, v in asdict(fmt).items() if k != "name"})
+
+
+def _build_groups(report: Report) -> list[BuildGroup]:
+    compared = {name for each in report.disagreements for name in each.backends}
+    differing = [each for each in report.disagreements if each.count]
+    outcomes = {
+        name: [(r.op, r.status) for r in report.results if r.backend == name] for name in compared
+    }
+
+    def between(first: str, second: str) -> list[Disagreement]:
+        return [each for each in differing if set(each.backends) == {first, second}]
+
+    groups: list[BuildGroup] = []
+    for family in dict.fromkeys(each.build_of for each in report.backends if each.build_of):
+        names = [b.name for b in report.backends if family in (b.name, b.build_of)]
+        own: list[BuildGroup] = []
+        for name in (name for name in names if name in compared):
+            for group in own:
+                if all(
+                    outcomes[b] == outcomes[name] and not between(b, name) for b in group.builds
+                ):
+                    group.builds.append(name)
+                    break
+            else:
+                apart = between(own[0].builds[0], name) if own else []
+                own.append(BuildGroup(builds=[name], differs=[_division(report, d) for d in apart]))
+        groups += own
+    return groups
+
+
+def _division(report: Report, disagreement: Disagreement) -> str:
+    """One operation on which two builds differ, with the causes that only one of them has."""
+    first, second = (
+        {finding.cause for finding in result.findings}
+        for name in disagreement.backends
+        for result in report.results
+        if (result.backend, result.op) == (name, disagreement.op)
+    )
+    sides = [("has", second - first), ("lacks", first - second)]
+    causes = "; ".join(f"{verb} {', '.join(sorted(some))}" for verb, some in sides if some)
+    counts = f"{disagreement.count:,} of {plural(disagreement.checked, 'case')}"
+    return f"{disagreement.op}: {counts}" + (f" ({causes})" if causes else "")
+
+
+def conclude(report: Report, run: Run, baseline: Path | None, update: bool = False) -> None:
+    """Hold the report against its baseline, and set the verdict."""
+    blocked = _no_verdict(report, run)
+    if update and baseline and not blocked and not _errors(report):
+        baselines.update(baseline, report)
+    elif update:
+        blocked = f"{blocked or _errors(report)} The baseline was not updated."
+    if baseline and baseline.exists():
+        report.baseline = baselines.compare(baselines.read(baseline), str(baseline), report)
+    elif run.uses_bundled_baseline:
+        pinned = baselines.read(baselines.BUNDLED)
+        report.baseline = baselines.compare(pinned, "the bundled baseline", report)
+
+    failed = [result for result in report.results if result.status == "fail"]
+    judged = sum(result.status in ("pass", "fail") for result in report.results)
+    changed = {(c.backend, c.op) for c in report.baseline.changes} if report.baseline else set()
+    if blocked:
+        report.exit_code, report.verdict = 2, f"No verdict: {blocked}"
+    elif report.baseline and changed:
+        words = f"{len(changed)} of {plural(judged, 'result')} differ from {report.baseline.name}"
+        report.exit_code, report.verdict = 1, f"Fail: {words}."
+    elif failed and not report.baseline:
+        words = f"{len(failed)} of {plural(judged, 'result')} violate the claim"
+        report.exit_code, report.verdict = 1, f"Fail: {words}."
+    elif errors := _errors(report):
+        report.exit_code, report.verdict = 2, f"No verdict: {errors}"
+    elif failed and report.baseline:
+        words = f"{len(failed)} of {plural(judged, 'result')} fail, as known from"
+        report.exit_code, report.verdict = 0, f"Pass: {words} {report.baseline.name}."
+    else:
+        report.exit_code, report.verdict = 0, f"Pass: no violation in {plural(judged, 'result')}."
+
+
+def _errors(report: Report) -> str:
+    broken = [r for r in report.results if r.status == "error" or (r.wrong and r.reason)]
+    return f"{broken[0].backend} {broken[0].op}: {broken[0].reason}" if broken else ""
+
+
+def _no_verdict(report: Report, run: Run) -> str:
+    if report.partial:
+        return "the run was interrupted, and this report is partial."
+    for field_name, names in (("backend", run.named_backends), ("op", run.named_ops)):
+        for name in names:
+            results = [r for r in report.results if getattr(r, field_name) == name]
+            if not any(result.status in ("pass", "fail") for result in results):
+                reason = results[0].reason if results else "nothing chosen has it"
+                if field_name == "backend" and not results:
+                    reason = "it has none of the chosen operations"
+                return f"{name} can't run: {reason}"
+    if not any(
+        r.status in ("pass", "fail") and (r.checked or report.shard) for r in report.results
+    ):
+        reasons = [result.reason for result in report.results if result.reason]
+        return reasons[0] if reasons else "nothing was checked."
+    return ""

@@ -1,0 +1,163 @@
+"""From the evidence of one operation to its findings."""
+
+import shlex
+from collections.abc import Iterator
+from functools import reduce
+from itertools import groupby
+
+from halfcheck._diagnosis.causes import NAN_CAUSES, Severity, causes
+from halfcheck._diagnosis.evidence import Evidence, Incident
+from halfcheck._errors import HalfcheckError
+from halfcheck._ops import Op
+from halfcheck._oracle import Cell, Slot, Tally
+from halfcheck._reference import compute
+from halfcheck._report import values
+from halfcheck._report.model import Finding, Witness
+
+_MAX_RANGES = 16
+_SEVERITIES = ("violation", "permitted", "unspecified")
+
+
+def findings(evidence: Evidence, tally: Tally) -> list[Finding]:
+    found = [*_from_tally(evidence, tally), *_from_incidents(evidence), *_from_constants(evidence)]
+    for finding in found:
+        finding.advice = causes()[finding.cause].advice
+    return sorted(found, key=lambda f: (_SEVERITIES.index(f.severity), -f.count))
+
+
+def _from_tally(evidence: Evidence, tally: Tally) -> Iterator[Finding]:
+    if not (model := evidence.model):
+        return
+    other = "differs-from-backend" if evidence.against else "unexplained"
+    named = [
+        step.cause if evidence.against or model.holds(i, tally) else other
+        for i, step in enumerate(model.steps)
+    ]
+    for cause in dict.fromkeys([*named, other]):
+        steps = [i for i, name in enumerate(named) if name == cause]
+        slots = [Slot.STEP + i for i in steps] + [Slot.UNEXPLAINED] * (cause == other)
+        for finding in _gathered(evidence, tally, slots, cause, "violation"):
+            if cause != other:
+                seen = [i for i in steps if tally.count(Slot.STEP + i)]
+                finding.detail = "; ".join(model.steps[i].phrase for i in seen)
+                misses = tally.count(*(Slot.MISSED + i for i in steps))
+                finding.affected = finding.count + misses if misses else None
+            yield finding
+    for kind, cause in enumerate(NAN_CAUSES):
+        yield from _gathered(evidence, tally, [Slot.FORBIDDEN_NAN + kind], cause, "violation")
+        yield from _gathered(evidence, tally, [Slot.PERMITTED_NAN + kind], cause, "permitted")
+    yield from _gathered(evidence, tally, [Slot.UNSPECIFIED], "no-defined-result", "unspecified")
+
+
+def case_of(op: Op, cell: Cell) -> tuple[int, ...]:
+    """The witness's operands, in sort order."""
+    return (cell.first, *(divmod(cell.rest, 1 << 32) if op.arity == 3 else [cell.rest]))[: op.arity]
+
+
+def _gathered(
+    evidence: Evidence, tally: Tally, slots: list[int], cause: str, severity: Severity
+) -> Iterator[Finding]:
+    op, cells = evidence.op, tally.by_place(*slots)
+    if not cells:
+        return
+    total = reduce(Cell.joined, cells.values())
+    case = case_of(op, total)
+    expected = None if severity == "unspecified" else total.expected
+    if expected is not None and not evidence.against and expected != _reference(evidence, case):
+        # Two separate implementations must agree before anyone is accused.
+        raise HalfcheckError(f"halfcheck's oracle and reference differ on {op.name} {case}: a bug")
+    finding = Finding(
+        cause=cause,
+        severity=severity,
+        count=total.cases,
+        witness=_witness(op, case, total.got, expected),
+        ranges=[(op.source.hex(low), op.source.hex(high)) for low, high in _ranges(op, cells)],
+        digest=f"{total.digest:016x}",
+    )
+    if severity == "violation":
+        finding.places = {place: cell.cases for place, cell in cells.items()}
+        finding.reproducer = _reproducer(evidence, finding.witness)
+    yield finding
+
+
+def _reference(evidence: Evidence, case: tuple[int, ...]) -> int | None:
+    assert evidence.model
+    op = evidence.op
+    outcome = compute(op, op.sort_order(case), evidence.model.job.chain[0])
+    return outcome.bits if outcome.specified else None
+
+
+def _ranges(op: Op, cells: dict[int, Cell]) -> list[tuple[int, int]]:
+    """The cells' extents, joined across the narrowest gaps until there are few."""
+    merged: list[tuple[int, int]] = []
+    for low, high in sorted((cell.first, cell.last) for cell in cells.values()):
+        if merged and low <= merged[-1][1] + 1:
+            low, before = merged.pop()
+            high = max(high, before)
+        merged.append((low, high))
+    gaps = sorted(range(1, len(merged)), key=lambda i: merged[i - 1][1] - merged[i][0])
+    # A gap narrower than what lies on both sides of it only splits one region.
+    wide = [i for i in gaps if merged[i][0] - merged[i - 1][1] > merged[i][1] - merged[i][0]]
+    starts = [0, *sorted(wide[: _MAX_RANGES - 1])]
+    return [(merged[a][0], merged[b - 1][1]) for a, b in zip(starts, [*starts[1:], 0], strict=True)]
+
+
+def _witness(op: Op, case: tuple[int, ...], got: int | None, expected: int | None) -> Witness:
+    operands = op.sort_order(case)
+    text = f"{values.call(op, operands)} -> "
+    text += "no result" if got is None else values.shown(op.result, got)
+    if expected is not None:
+        text += f", expected {values.shown(op.result, expected)}"
+    return Witness(
+        inputs=[op.source.hex(code) for code in operands],
+        got=None if got is None else op.result.hex(got),
+        expected=None if expected is None else op.result.hex(expected),
+        text=text,
+    )
+
+
+def claim_options(stated: dict[str, str]) -> str:
+    return " ".join(f"--{name}{'=' if v[0] == '-' else ' '}{v}" for name, v in stated.items())
+
+
+def _reproducer(evidence: Evidence, witness: Witness) -> str:
+    words = ["halfcheck explain", evidence.op.name, shlex.join(witness.inputs)]
+    return " ".join(
+        filter(None, [*words, evidence.reproducer, claim_options(evidence.claim.stated())])
+    )
+
+
+def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
+    def kind(incident: Incident) -> tuple[str, str, str]:
+        site = incident.detail if incident.cause == "undefined-behaviour" else ""
+        return incident.cause, incident.severity, site
+
+    incidents = sorted(set(evidence.incidents), key=lambda each: (kind(each), each.case))
+    for (cause, _, site), alike in groupby(incidents, kind):
+        first, *others = alike
+        witness = _witness(evidence.op, first.case, first.got, _reference(evidence, first.case))
+        witness.location = site.partition(": ")[0] or None
+        yield Finding(
+            cause=cause,
+            severity=first.severity,
+            count=sum(each.count for each in (first, *others)),
+            witness=witness,
+            detail=first.detail,
+            digest=",".join(witness.inputs),
+            reproducer=_reproducer(evidence, witness),
+        )
+
+
+def _from_constants(evidence: Evidence) -> Iterator[Finding]:
+    for each in (constant for constant in evidence.constants if not constant.right):
+        text = f"{each.name} is {each.got}, expected {each.expected}"
+        witness = Witness(inputs=[each.name], got=each.got, expected=each.expected, text=text)
+        yield Finding(
+            cause="wrong-constant",
+            severity="violation",
+            count=1,
+            witness=witness,
+            detail=each.name,
+            digest=f"{each.name}={each.got}",
+            reproducer=_reproducer(evidence, witness),
+        )

@@ -1,0 +1,57 @@
+"""junit.xml: a suite for each backend, a test for each operation."""
+
+from itertools import groupby
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from halfcheck._report import outline
+from halfcheck._report.model import Report, Result
+from halfcheck._report.values import printable
+
+
+def render(report: Report) -> str:
+    root = Element("testsuites", name="halfcheck")
+    for backend, results in groupby(report.results, lambda result: printable(result.backend)):
+        suite = SubElement(root, "testsuite", name=backend)
+        for result in results:
+            _fill(SubElement(suite, "testcase", classname=backend, name=result.op), report, result)
+    if report.exit_code == 2 and root.find(".//error") is None:
+        suite = SubElement(root, "testsuite", name="halfcheck")
+        case = SubElement(suite, "testcase", classname="halfcheck", name="verdict")
+        SubElement(case, "error", message=printable(report.verdict))
+    for node in (root, *root):
+        counted = {
+            "tests": "testcase",
+            "failures": "failure",
+            "errors": "error",
+            "skipped": "skipped",
+        }
+        node.attrib.update(
+            {key: str(len(node.findall(f".//{tag}"))) for key, tag in counted.items()}
+        )
+    indent(root)
+    return tostring(root, encoding="unicode", xml_declaration=True) + "\n"
+
+
+def _fill(case: Element, report: Report, result: Result) -> None:
+    lines = outline.remarks(result)
+    for finding in result.findings:
+        lines += [
+            f"{finding.cause}: {outline.extent(finding, result)}",
+            f"  {finding.witness.text}",
+        ]
+        lines += [f"  {finding.reproducer}"] if finding.reproducer else []
+    changes = [
+        change.text
+        for change in (report.baseline.changes if report.baseline else [])
+        if (change.backend, change.op) == (result.backend, result.op)
+    ]
+    if result.status in ("skipped", "error"):
+        tag, message = result.status, result.reason or ""
+    elif report.is_known(result):
+        tag, message = "skipped", f"known failure: {outline.headline(report, result)}"
+    elif changes or result.wrong:
+        tag, message = "failure", "; ".join(changes) or outline.headline(report, result)
+    else:
+        SubElement(case, "system-out").text = printable("\n".join(lines))
+        return
+    SubElement(case, tag, message=printable(message)).text = printable("\n".join(lines))

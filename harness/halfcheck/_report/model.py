@@ -1,0 +1,193 @@
+"""report.json, field for field. Every other form of the report is drawn from this alone."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from halfcheck._diagnosis.causes import Severity
+
+VERSION = 1
+Status = Literal["pass", "fail", "skipped", "error"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+
+class Witness(_Record):
+    inputs: list[str]
+    """Bit patterns in call order; for a table of constants, the member's name."""
+    got: str | None
+    """Null where the code gave no result."""
+    expected: str | None
+    """Null where no result is specified."""
+    text: str
+    """The same in words and decimal."""
+    location: str | None = None
+    """File and line, for undefined behaviour and for a case read from a file."""
+
+
+class Finding(_Record):
+    cause: str
+    severity: Severity
+    count: int
+    witness: Witness
+    detail: str = ""
+    """What this code does, within the cause."""
+    advice: str = ""
+    affected: int | None = None
+    """On how many checked cases the cause's model errs, if the code does not on all of them."""
+    ranges: list[tuple[str, str]] = []
+    """Up to 16 ranges of the first operand (of d, for divisions) that hold all these cases."""
+    places: dict[int, int] = {}
+    """The count in each of the 1,024 parts of the input space; see docs/reports.md."""
+    digest: str = ""
+    """Of the inputs and the results of these cases."""
+    reproducer: str | None = None
+
+
+class FirstFailingDivisor(_Record):
+    d: int
+    first_n: int
+    wrong: int
+    checked: int
+    """Every claimed numerator."""
+
+
+class CleanRange(_Record):
+    """No checked case failed with n and d in these inclusive ranges."""
+
+    n: tuple[int, int]
+    d: tuple[int, int]
+
+
+class NanSample(_Record):
+    kind: str
+    input: str
+    got: str
+
+
+class Result(_Record):
+    backend: str
+    op: str
+    status: Status
+    reason: str | None = None
+    checked: int = 0
+    exhaustive: bool = False
+    wrong: int = 0
+    nan_differences: int = 0
+    findings: list[Finding] = []
+    coverage: str = ""
+    """Which cases were checked, in words."""
+    cases_id: str = ""
+    """Equal where the same cases were checked."""
+    complete: bool = True
+    """False if the planned cases were not all run."""
+    claim: dict[str, str] = {}
+    summary: str = ""
+    """What the code really does."""
+    passes_with: str | None = None
+    """Options under which the checked cases would pass."""
+    notes: list[str] = []
+    operand_format: str = ""
+    result_format: str = ""
+    nan_patterns_changed: int | None = None
+    """Round trips: NaNs that come back with other bits than they went in with."""
+    nan_samples: list[NanSample] = []
+    nearby: list[tuple[str, str, str]] = []
+    """Conversions: input, got and expected for the hard cases around the first wrong one."""
+    divisors_checked: int | None = None
+    wrong_divisors: int | None = None
+    first_failing_divisor: FirstFailingDivisor | None = None
+    clean_ranges: list[CleanRange] = []
+    lowest_failures: list[tuple[int, int]] = []
+    """For each band of divisors with a failure: its lowest failing d, and the smallest |n|."""
+
+    @property
+    def violations(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "violation"]
+
+
+class Disagreement(_Record):
+    op: str
+    backends: tuple[str, str]
+    count: int
+    nan_only: int
+    """Of those, cases where both results are NaN."""
+    checked: int
+    exhaustive: bool
+
+
+class BackendInfo(_Record):
+    name: str
+    stands_for: str = ""
+    build_of: str | None = None
+    skipped: str | None = None
+    notes: list[str] = []
+
+
+class BuildGroup(_Record):
+    """Builds of one implementation that agree bit for bit on all that was compared."""
+
+    builds: list[str]
+    differs: list[str] = []
+    """What divides them from the first group."""
+
+
+class FormatInfo(_Record):
+    bits: int
+    signed: bool = True
+    exponent_bits: int | None = None
+    fraction_bits: int | None = None
+    bias: int | None = None
+    specials: str | None = None
+
+
+class BaselineChange(_Record):
+    backend: str
+    op: str
+    change: Literal["new", "changed", "fixed"]
+    text: str
+
+
+class BaselineOutcome(_Record):
+    name: str
+    known: list[tuple[str, str]] = []
+    """Backend and operation of each failure that is as the baseline has it."""
+    changes: list[BaselineChange] = []
+    notes: list[str] = []
+
+
+class Shard(_Record):
+    index: int
+    count: int
+    state: dict[str, Any]
+    """What `halfcheck merge` of the same release needs. Its layout is not part of the format."""
+
+
+class Report(_Record):
+    format: Literal["halfcheck-report"] = "halfcheck-report"
+    version: int = VERSION
+    halfcheck: str = ""
+    command: str = ""
+    depth: str = ""
+    seed: int = 0
+    partial: bool = False
+    """The run was interrupted."""
+    exit_code: int = 2
+    verdict: str = ""
+    environment: dict[str, str] = {}
+    backends: list[BackendInfo] = []
+    formats: dict[str, FormatInfo] = {}
+    results: list[Result] = []
+    disagreements: list[Disagreement] = []
+    build_groups: list[BuildGroup] = []
+    baseline: BaselineOutcome | None = None
+    shard: Shard | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+    def is_known(self, result: Result) -> bool:
+        return self.baseline is not None and (result.backend, result.op) in self.baseline.known

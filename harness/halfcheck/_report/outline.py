@@ -1,0 +1,176 @@
+"""The report's tables and sentences as plain text, shared by all the forms that people read."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from halfcheck._report.model import Finding, Report, Result
+from halfcheck._report.values import plural
+
+SAMPLE_MARK = "*"
+LEGEND = f"{SAMPLE_MARK} a sample, not every input. Numbers are wrong results. - can't run or is missing."
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def folded(report: Report) -> dict[str, str]:
+    """The backends to show, with their labels. Builds that behave alike fold into the first."""
+    labels = {backend.name: backend.name for backend in report.backends if not backend.skipped}
+    for first, *alike in (group.builds for group in report.build_groups):
+        labels = {name: label for name, label in labels.items() if name not in alike}
+        labels[first] += f" (+{len(alike)})" * bool(alike)
+    return labels
+
+
+def cell(result: Result | None) -> str:
+    if result is None or result.status in ("skipped", "error"):
+        return "" if result is None else {"skipped": "-", "error": "ERROR"}[result.status]
+    return (f"{result.wrong:,}" if result.wrong else "ok") + SAMPLE_MARK * (not result.exhaustive)
+
+
+def matrix(report: Report) -> Table:
+    labels = folded(report)
+    results = {(r.op, r.backend): r for r in report.results if r.backend in labels}
+    names = [name for name in labels if any(backend == name for _, backend in results)]
+    ops = dict.fromkeys(op for op, _ in results)
+    rows = [[op, *(cell(results.get((op, name))) for name in names)] for op in ops]
+    return Table("Results", ["", *(labels[name] for name in names)], rows)
+
+
+def nan_tables(report: Report) -> list[Table]:
+    """For the conversions to and from float32 that have any NaN samples."""
+    labels, tables = folded(report), []
+    results = [r for r in report.results if r.backend in labels and len(r.nan_samples) > 2]
+    results = [r for r in results if "f32" in (r.operand_format, r.result_format)]
+    for op in dict.fromkeys(result.op for result in results):
+        own = [result for result in results if result.op == op]
+        columns = {sample.kind: sample.input for result in own for sample in result.nan_samples}
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for result in own:
+            got = {sample.kind: sample.got for sample in result.nan_samples}
+            alike.setdefault(tuple(got.get(kind, "") for kind in columns), []).append(
+                result.backend
+            )
+        rows = [[", ".join(names), *outputs] for outputs, names in alike.items()]
+        tables.append(Table(f"NaNs: {op}", ["", *columns], [["input", *columns.values()], *rows]))
+    return tables
+
+
+def disagreements(report: Report) -> Table:
+    labels, rows = folded(report), []
+    shown = [d for d in report.disagreements if d.count and set(d.backends) <= labels.keys()]
+    shown = [d for d in shown if "reference" not in d.backends]
+    for (op, first), group in groupby(shown, lambda d: (d.op, d.backends[0])):
+        others: dict[str, list[str]] = {}
+        for each in group:
+            count = f"{each.count:,}{SAMPLE_MARK * (not each.exhaustive)}"
+            count += " (NaNs only)" * (each.nan_only == each.count)
+            others.setdefault(count, []).append(each.backends[1])
+        rows.append([op, first, "; ".join(f"{', '.join(n)}: {c}" for c, n in others.items())])
+    return Table(
+        "Disagreements", ["operation", "backend", "differs from, on this many inputs"], rows
+    )
+
+
+def builds(report: Report) -> Table:
+    rows = [
+        [
+            ", ".join(
+                name if i == 0 else name.rpartition("@")[2] for i, name in enumerate(g.builds)
+            ),
+            "\n".join(g.differs),
+        ]
+        for g in report.build_groups
+    ]
+    return Table("Builds", ["agree bit for bit", "differ from the first in"], rows)
+
+
+def noteworthy(report: Report) -> list[Result]:
+    """Failures; and of one implementation, also what its passing operations do beyond the claim."""
+    labels = folded(report)
+    results = [r for r in report.results if r.backend in labels and r.status in ("pass", "fail")]
+
+    def says_more_than_ok(result: Result) -> bool:
+        if report.command != "run" and result.operand_format == "f32":
+            return True
+        return result.backend != "reference" and result.op.endswith(("_min", "_max", "_roundtrip"))
+
+    return [r for r in results if r.wrong or len(results) <= 6 or says_more_than_ok(r)]
+
+
+def headline(report: Report, result: Result) -> str:
+    status = "KNOWN" if report.is_known(result) else result.status.upper()
+    coverage = "every input checked" if result.coverage == "every input" else result.coverage
+    return f"{status}  {result.wrong:,} of {result.checked:,} wrong ({coverage})"
+
+
+def extent(finding: Finding, result: Result) -> str:
+    text = plural(finding.count, "case")
+    if finding.affected:
+        text += f" of the {finding.affected:,} that it would affect"
+    if finding.ranges and finding.count > 1 and finding.severity == "violation":
+        spans = [low if low == high else f"{low}..{high}" for low, high in finding.ranges]
+        subject = "d " if result.divisors_checked else "a " * (len(finding.witness.inputs) > 1)
+        text += f", {subject}within {', '.join(spans[:4])}{', ...' * (len(spans) > 4)}"
+    return text
+
+
+def remarks(result: Result) -> list[str]:
+    lines = [result.summary]
+    if result.nan_patterns_changed:
+        lines.append(f"{plural(result.nan_patterns_changed, 'NaN')} come back with other bits.")
+    if result.wrong_divisors:
+        lines.append(f"{result.wrong_divisors:,} of {result.divisors_checked:,} divisors go wrong.")
+    if first := result.first_failing_divisor:
+        lines.append(
+            f"The first, d = {first.d}, is wrong for {first.wrong:,} of all {first.checked:,} "
+            f"numerators, starting at n = {first.first_n}."
+        )
+    lines += [
+        f"No checked case failed with {r.n[0]} <= n <= {r.n[1]} and {r.d[0]} <= d <= {r.d[1]}."
+        for r in result.clean_ranges
+    ]
+    if result.passes_with:
+        lines.append(f"These cases would pass with {result.passes_with}")
+    return [line for line in [*lines, *result.notes, result.reason] if line]
+
+
+def not_run(report: Report) -> list[str]:
+    """What could not run and why, with operations of one reason together."""
+    skipped = {backend.name: backend.skipped for backend in report.backends if backend.skipped}
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in skipped.items():
+        by_reason.setdefault(reason, []).append(name)
+    lines = [f"{', '.join(names)}: skipped: {reason}" for reason, names in by_reason.items()]
+    groups: dict[tuple[str, str, str], list[str]] = {}
+    hidden = {name for group in report.build_groups for name in group.builds[1:]} | skipped.keys()
+    for r in report.results:
+        if r.status in ("skipped", "error") and r.backend not in hidden:
+            groups.setdefault((r.backend, r.status, r.reason or ""), []).append(r.op)
+    return lines + [
+        f"{backend} {', '.join(ops)}: {status}: {reason}"
+        for (backend, status, reason), ops in groups.items()
+    ]
+
+
+def about(report: Report) -> list[str]:
+    labels = folded(report)
+    lines = [
+        f"{backend.name}: {' '.join(filter(None, [backend.stands_for + '.' * bool(backend.stands_for), *backend.notes]))}"
+        for backend in report.backends
+        if backend.name in labels and (backend.stands_for or backend.notes)
+    ]
+    slow = dict.fromkeys(r.backend for r in report.results if "slow backend" in r.coverage)
+    if slow:
+        lines.append(f"Slow backends got smaller samples: {', '.join(slow)}.")
+    return lines
+
+
+def baseline_lines(report: Report) -> list[str]:
+    if not report.baseline:
+        return []
+    changes = [f"{c.backend} {c.op}: {c.text}" for c in report.baseline.changes]
+    return changes + report.baseline.notes

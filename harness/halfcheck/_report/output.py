@@ -1,0 +1,24 @@
+"""Writing the report in all its forms."""
+
+import tempfile
+from pathlib import Path
+
+from halfcheck._errors import HalfcheckError
+from halfcheck._report import junit, markdown
+from halfcheck._report.files import write_atomically
+from halfcheck._report.model import Report
+
+
+def check_writable(folder: Path) -> None:
+    """Before the run, so that a long one isn't lost."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise HalfcheckError(f"can't write to the folder {folder}: {error.strerror}") from None
+
+
+def write(report: Report, folder: Path) -> None:
+    write_atomically(folder / "report.json", report.model_dump_json(indent=1) + "\n")
+    write_atomically(folder / "report.md", markdown.render(report))
+    write_atomically(folder / "junit.xml", junit.render(report))

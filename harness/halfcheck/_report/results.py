@@ -1,0 +1,126 @@
+"""From the evidence of one operation to its result."""
+
+from halfcheck._claims import MINMAX
+from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._diagnosis.suspects import ROUNDINGS
+from halfcheck._formats import FloatFormat, is_narrow
+from halfcheck._ops import ARITHMETIC, Op
+from halfcheck._oracle import Tally
+from halfcheck._oracle.tally import MISSES, NANS
+from halfcheck._report import divisions
+from halfcheck._report.findings import claim_options, findings
+from halfcheck._report.model import NanSample, Result
+from halfcheck._report.values import plural
+from halfcheck._rules import Rules
+
+_NAN_WORDS = {
+    "nan-canonicalized": "gives one fixed NaN",
+    "nan-sign-lost": "changes the sign of NaNs",
+    "nan-payload-changed": "changes NaN payloads",
+    "signaling-nan-kept": "keeps signalling NaNs signalling",
+}
+_WITHOUT_MODEL = ("unexplained", "differs-from-backend", "crash", "timeout", "undefined-behaviour")
+
+
+def result_of(evidence: Evidence) -> Result:
+    op, tally = evidence.op, Tally().add(evidence.tally)
+    if evidence.focus:
+        tally.add(evidence.focus.tally)
+    result = Result(
+        backend=evidence.backend,
+        op=op.name,
+        status="pass",
+        checked=tally.checked + len(evidence.constants),
+        exhaustive=evidence.exhaustive and not (evidence.unfinished or evidence.error),
+        nan_differences=tally.count(*NANS),
+        findings=findings(evidence, tally),
+        coverage=evidence.coverage,
+        cases_id=evidence.cases_id,
+        complete=not evidence.unfinished,
+        claim=evidence.claim.stated() | ({"against": evidence.against} if evidence.against else {}),
+        notes=evidence.notes,
+        operand_format=op.source.name,
+        result_format=op.result.name,
+        nan_patterns_changed=evidence.nan_patterns_changed,
+        nan_samples=[
+            NanSample(kind=s.label, input=op.source.hex(s.input), got=op.result.hex(s.got))
+            for s in evidence.nan_samples
+        ],
+        nearby=[
+            (op.source.hex(x), op.result.hex(y), op.result.hex(z)) for x, y, z in evidence.nearby
+        ],
+    )
+    result.wrong = sum(finding.count for finding in result.violations)
+    if evidence.unfinished:
+        result.coverage = f"not all that was planned: {evidence.unfinished}"
+    if result.wrong:
+        result.status, result.reason = "fail", evidence.error or None
+    elif evidence.error:
+        result.status, result.reason = "error", evidence.error
+    elif evidence.skipped or evidence.unfinished:
+        result.status, result.reason = "skipped", evidence.skipped or evidence.unfinished
+        result.exhaustive = False
+    if result.status in ("pass", "fail"):
+        result.summary = _summary(evidence, result, tally)
+        result.passes_with = _passing_options(evidence, result, tally)
+        if op.is_division:
+            divisions.describe(result, evidence, tally)
+    return result
+
+
+def _claimed_behaviour(op: Op, rules: Rules) -> list[str]:
+    if op.is_minmax:
+        name = next(name for name, known in MINMAX.items() if (rules.unordered, rules.tie) in known)
+        return [f"follows `{name}`"]
+    rounds = op.kind in ARITHMETIC or op.to_integer
+    if op.kind == "convert" and is_narrow(op.result) and op.source != op.result:
+        rounds = op.source.bits > 1
+    phrases = [ROUNDINGS[rules.rounding][1]] if rounds else []
+    if rules.overflow == "saturate" and getattr(op.result, "specials", "none") != "none":
+        infinity = "too" if rules.infinity == "saturate" else "excepted"
+        phrases.append(
+            f"saturates, infinity {infinity}" if isinstance(op.source, FloatFormat) else "saturates"
+        )
+    phrases += ["reads subnormal operands as zero"] * rules.flush_inputs
+    return phrases + ["flushes subnormal results"] * (rules.flush_results != "never")
+
+
+def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
+    if not (model := evidence.model):
+        wrong = ", ".join(finding.detail for finding in result.violations)
+        return f"Wrong: {wrong}." if wrong else f"All {plural(result.checked, 'member')} are right."
+    scope = f"On {'all' if result.exhaustive else 'the'} {plural(result.checked, 'case')}"
+    scope += "" if result.exhaustive else " checked"
+    if evidence.against:
+        verdict = f"differs on {result.wrong:,} from" if result.wrong else "is bit for bit"
+        return f"{scope}, this {verdict} {evidence.against}."
+
+    steps = [step for i, step in enumerate(model.steps) if model.holds(i, tally)]
+    changed = {field for step in steps for field, _ in step.changes}
+    phrases = _claimed_behaviour(evidence.op, model.job.chain[0])
+    if changed & {"rounding", "unordered"}:
+        phrases = phrases[1:]
+    if changed & {"overflow", "infinity", "flush_results"}:
+        phrases = [phrase for phrase in phrases if phrase.startswith("rounds")]
+    phrases += [step.phrase for step in steps]
+    phrases = phrases or ["is exact"]
+    phrases += dict.fromkeys(_NAN_WORDS[f.cause] for f in result.findings if f.cause in _NAN_WORDS)
+    others = sum(f.count for f in result.violations if f.cause in _WITHOUT_MODEL)
+    if 2 * others > result.checked:
+        return f"{scope}, this follows no known model."
+    apart = f", apart from {plural(others, 'case')} below" if others else ""
+    if misses := tally.count(*(MISSES[model.steps.index(step)] for step in steps)):
+        apart += f"; on {plural(misses, 'case')} it does not err as that would"
+    return f"{scope}, this {'; '.join(phrases)}{apart}."
+
+
+def _passing_options(evidence: Evidence, result: Result, tally: Tally) -> str | None:
+    explained = not any(finding.cause in _WITHOUT_MODEL for finding in result.violations)
+    if not (result.wrong and explained and evidence.passes_with) or tally.count(*MISSES):
+        return None
+    passing, claimed = evidence.passes_with.stated(), evidence.claim.stated()
+    defaults = {"overflow": "default", "subnormals": "keep"}
+    dropped = {name: defaults.get(name, "any") for name in claimed.keys() - passing.keys()}
+    if not any(finding.cause in _NAN_WORDS for finding in result.violations):
+        dropped.pop("nan", None)
+    return claim_options(passing | dict(sorted(dropped.items()))) or None

@@ -1,0 +1,111 @@
+"""Splitting a run among machines: a shard's report carries its evidence, and merging adds it up."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._engine.compare import Comparison
+from halfcheck._errors import HalfcheckError
+from halfcheck._report.assemble import Run, own_version
+from halfcheck._report.files import read_json
+from halfcheck._report.model import VERSION, Report, Shard
+
+
+def read_report(path: Path) -> Report:
+    file = path / "report.json" if path.is_dir() else path
+    return read_json(file, Report, "halfcheck-report", VERSION)
+
+
+def mark(report: Report, run: Run, index: int, count: int) -> None:
+    report.shard = Shard(
+        index=index, count=count, state=TypeAdapter(Run).dump_python(run, mode="json")
+    )
+    for result in report.results:
+        result.exhaustive = False
+        result.coverage = f"shard {index} of {count} of {result.coverage}"
+        result.summary = result.summary.replace("On all ", "On this shard's ", 1)
+    for disagreement in report.disagreements:
+        disagreement.exhaustive = False
+
+
+def merge(paths: Sequence[Path]) -> Run:
+    runs: dict[int, tuple[Path, Run]] = {}
+    counts = set()
+    for path in paths:
+        shard, run = _read_shard(path)
+        counts.add(shard.count)
+        if len(counts) > 1:
+            raise HalfcheckError(f"{path}: one of {shard.count} shards, unlike {paths[0]}")
+        if shard.index in runs:
+            raise HalfcheckError(f"{path} and {runs[shard.index][0]} are both shard {shard.index}")
+        runs[shard.index] = path, run
+    (count,) = counts
+    if len(runs) < count:
+        absent = next(index for index in range(1, count + 1) if index not in runs)
+        raise HalfcheckError(
+            f"shard {absent}/{count} is missing; {len(runs)} of {count} were given"
+        )
+
+    first_path, merged = runs[1]
+    for path, run in (runs[index] for index in range(2, count + 1)):
+        if difference := _mismatch(merged, run):
+            raise HalfcheckError(f"{path} is not from the same run as {first_path}: {difference}")
+        for into, evidence in zip(merged.outcome.evidence, run.outcome.evidence, strict=True):
+            _add(into, evidence)
+        others = {(each.op, each.backends): each for each in run.outcome.comparisons}
+        merged.outcome.comparisons = [
+            _sum(each, others[each.op, each.backends])
+            for each in merged.outcome.comparisons
+            if (each.op, each.backends) in others
+        ]
+    return merged
+
+
+def _read_shard(path: Path) -> tuple[Shard, Run]:
+    report = read_report(path)
+    if not report.shard or not 1 <= report.shard.index <= report.shard.count:
+        raise HalfcheckError(f"{path}: not a shard; make each with --shard K/N")
+    if report.partial:
+        raise HalfcheckError(f"{path}: this shard was interrupted; run it again")
+    if report.halfcheck != own_version():
+        raise HalfcheckError(f"{path}: made by halfcheck {report.halfcheck}; merge it with that")
+    try:
+        return report.shard, TypeAdapter(Run).validate_python(report.shard.state)
+    except ValidationError:
+        raise HalfcheckError(f"{path}: the shard's state is damaged") from None
+
+
+def _mismatch(first: Run, second: Run) -> str:
+    for name in ("command", "depth", "seed"):
+        if getattr(first, name) != getattr(second, name):
+            return f"its {name} is {getattr(second, name)}, not {getattr(first, name)}"
+    lists = first.outcome.evidence, second.outcome.evidence
+    if len({tuple((each.backend, each.op) for each in evidence) for evidence in lists}) > 1:
+        return "it has other backends or operations"
+    if first.source_ids != second.source_ids:
+        return "the code under test differs"
+    for one, other in zip(*lists, strict=True):
+        for name in ("claim", "against", "skipped", "cases_id", "model", "constants"):
+            if getattr(one, name) != getattr(other, name):
+                return f"{one.backend} {one.op.name} differs in its {name.removesuffix('_id')}"
+    return ""
+
+
+def _add(into: Evidence, other: Evidence) -> None:
+    into.tally.add(other.tally)
+    into.incidents += other.incidents
+    into.exhaustive &= other.exhaustive
+    into.unfinished, into.error = into.unfinished or other.unfinished, into.error or other.error
+    # Each shard swept its own first failing divisor; only the lowest is the whole run's.
+    into.focus = min(filter(None, (into.focus, other.focus)), key=lambda f: f.d, default=None)
+
+
+def _sum(first: Comparison, second: Comparison) -> Comparison:
+    sums = {name: getattr(first, name) + getattr(second, name) for name in _COUNTS}
+    return replace(first, exhaustive=first.exhaustive and second.exhaustive, **sums)
+
+
+_COUNTS = ("count", "nan_only", "checked")

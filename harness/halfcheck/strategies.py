@@ -1,0 +1,45 @@
+"""Hypothesis strategies that favour the inputs on which conversions and dividers go wrong.
+
+All values are bit patterns, since a Python float would lose NaN payloads.
+"""
+
+from hypothesis import strategies as st
+
+from halfcheck._cases.divisors import family_members
+from halfcheck._cases.floats import special_values
+from halfcheck._cases.plan import first_job, probe_cases
+from halfcheck._claims import Claim
+from halfcheck._ops import find
+
+__all__ = ["divisor_pairs", "hard_floats", "hard_halves"]
+
+
+def hard_halves(format: str = "f16") -> st.SearchStrategy[int]:
+    """Codes of a narrow format: zeros, subnormals, the ends of each range, NaNs, and any other."""
+    fmt = find(f"{format}_to_f32").source
+    return st.sampled_from(special_values(fmt).tolist()) | st.integers(0, fmt.mask)
+
+
+def hard_floats(format: str = "f16") -> st.SearchStrategy[int]:
+    """float32 patterns on and beside the rounding boundaries of a narrow format."""
+    op = find(f"f32_to_{format}")
+    hard = probe_cases(op, Claim(), 0)[0]
+    chosen = st.integers(0, len(hard) - 1).map(lambda index: int(hard[index]))
+    return st.sampled_from(special_values(op.source).tolist()) | chosen
+
+
+def divisor_pairs(format: str = "u32") -> st.SearchStrategy[tuple[int, int]]:
+    """(n, d) that have a quotient: edge-family and random divisors at their critical numerators."""
+    import numpy as np
+
+    op = find(f"{format}_div")
+    fmt, job = op.source, first_job(op, Claim(), 0)
+    if not op.is_division:
+        raise ValueError(f"{format} is not an integer format")
+
+    def with_numerator(d: int) -> st.SearchStrategy[tuple[int, int]]:
+        numerators = job.critical_cases(np.array([d], np.uint64))[1].tolist()
+        return st.sampled_from(numerators).map(lambda n: (n, d))
+
+    families = sorted(family_members(fmt, [(1, fmt.mask)]))  # type: ignore[arg-type]
+    return (st.sampled_from(families) | st.integers(1, fmt.mask)).flatmap(with_numerator)
