@@ -1,0 +1,23 @@
+"""What tests/ and conformance/ have in common."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# No deadlines: an example may be the one that has to wait for a compiler.
+settings.register_profile("local", deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.register_profile("ci", settings.get_profile("local"), derandomize=True, database=None)
+settings.load_profile("ci" if os.environ.get("CI") else "local")
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The folder of other people's headers and vectors, which are no part of this project."""
+    folder = os.environ.get("HALFCHECK_SHARED")
+    if not folder:
+        pytest.skip("HALFCHECK_SHARED does not name a folder of third-party headers and vectors")
+    if not Path(folder).is_dir():
+        pytest.fail(f"HALFCHECK_SHARED is {folder}, which is not a folder")
+    return Path(folder).resolve()
