@@ -13,6 +13,9 @@ from pathlib import Path
 from halfcheck._backends import host
 from halfcheck._backends.backend import Backend, Recipe, RoundTrip
 from halfcheck._backends.config import Implementation
+from halfcheck._backends.cuda import compiler as cuda_compiler
+from halfcheck._backends.cuda.device import first_gpu
+from halfcheck._backends.cuda.runtime import CudaRecipe
 from halfcheck._backends.executable import ExecutableRecipe
 from halfcheck._backends.glue import Unit, c_type
 from halfcheck._backends.native import NativeRecipe
@@ -236,15 +239,23 @@ class _Preparation:
 
         spec = self._spec
         target = str(self._path) if self._path.suffix == ".py" else spec.target
+        recipes = {}
         for name, (_, function) in self._bound.items():
             sent = function if isinstance(function, str) else cloudpickle.dumps(function)
             plain = PythonRecipe(target, sent, function == spec.factory, spec.scalar, spec.state)
-            self._backend.recipes[name] = self._on_device(plain) if self._backend.on_gpu else plain
+            recipes[name] = plain
+        self._backend.recipes.update(recipes)
+        if self._backend.on_gpu:
+            ops = {name: op for name, (op, _) in self._bound.items()}
+            built = cuda_compiler.build_judges(spec, ops, self._gpu_architecture())
+            for name, number in built.compiled.numbers.items():
+                self._backend.recipes[name] = CudaRecipe(str(built.product), number, recipes[name])
+            self._record_failures(built.compiled)
 
-    def _on_device(self, recipe: PythonRecipe) -> Recipe:
-        from halfcheck._backends.cuda import compiler
-
-        return compiler.for_arrays(recipe, self._backend)
+    def _gpu_architecture(self) -> str:
+        gpu = first_gpu()
+        self._backend.environment = cuda_compiler.versions(gpu)
+        return gpu.architecture
 
     def _fill_library(self) -> None:
         choices = {}
@@ -276,19 +287,19 @@ class _Preparation:
         if spec.runner and not shutil.which(spec.runner[0]):
             raise UnavailableError(f"the runner {spec.runner[0]} is not installed")
         if backend.on_gpu:
-            from halfcheck._backends.cuda import compiler
-
-            built = compiler.build(spec, include, self._choices(None), self._source.bundled)
-            recipes = compiler.recipes(built)
+            architecture, bundled = self._gpu_architecture(), self._source.bundled
+            built = cuda_compiler.build(spec, include, self._choices(None), architecture, bundled)
         else:
             built = host.build(spec, include, self._choices)
-            recipes = {n: self._host_recipe(built, k) for n, k in built.compiled.numbers.items()}
-        backend.recipes, backend.source_id = recipes, built.source_id
+        backend.recipes = {n: self._recipe(built, k) for n, k in built.compiled.numbers.items()}
+        backend.source_id = built.source_id
         backend.notes += built.notes
         self._record_failures(built.compiled)
 
-    def _host_recipe(self, built: host.Built, number: int) -> Recipe:
+    def _recipe(self, built: host.Built, number: int) -> Recipe:
         runner, product = self._spec.runner, str(built.product)
+        if self._backend.on_gpu:
+            return CudaRecipe(product, number)
         if not runner:
             return NativeRecipe(product, number, self._spec.state)
         words = runner if any("{}" in word for word in runner) else [*runner, "{}"]

@@ -14,7 +14,7 @@ from halfcheck._formats import F32, FloatFormat, Format, IntFormat, is_narrow
 from halfcheck._ops import SHIM_TABLES, Op, select
 
 _BARE_NAME = re.compile(r"(::)?[A-Za-z_]\w*(::[A-Za-z_]\w*)*")
-_UNIT = re.compile(r"hc[-_](?:unit|list|row|make)[-_](\d+)")
+_UNIT = re.compile(r"hc[-_](?:unit|list|row)[-_](\d+)")
 _ERROR = re.compile(r"\berror\b[ #\d-]*:|undefined reference|ld: cannot find|\bfatal\b *:")
 
 Choices = dict[str, list[Unit]]  # for each operation, its units in order of preference

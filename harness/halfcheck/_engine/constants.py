@@ -30,6 +30,9 @@ def check_table(context: Context, backend: Backend, evidence: Evidence) -> None:
             absent.append(member.name)
         elif constant := _check_member(context, backend, evidence, member):
             evidence.constants.append(constant)
+    # Every type has a size, so that alone is no table that passed.
+    if all(c.right and c.name in ("sizeof", "alignof") for c in evidence.constants):
+        evidence.constants = []
     if not evidence.constants and not evidence.error:
         evidence.skipped = "missing: it has none of these members"
     elif absent:

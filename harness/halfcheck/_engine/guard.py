@@ -20,6 +20,7 @@ T = TypeVar("T")
 MAX_CRASHES = 3
 _LOAD_SECONDS = 300.0
 _NARROWING_SECONDS = 0.25
+_MOST_ALLOWANCE_SECONDS = 20.0
 _LISTABLE = 1 << 16
 
 
@@ -76,8 +77,8 @@ class Guard:
                     raise HalfcheckError(f"loading it failed: {str(error) or 'it hung'}") from None
                 worker.loaded.add(self._code)
             start = time.monotonic()
-            answer = worker.call(
-                base + 4 * size * self.seconds_per_case, task, self._code, *arguments
+            allowance = min(4 * size * self.seconds_per_case, _MOST_ALLOWANCE_SECONDS)
+            answer = worker.call(base + allowance, task, self._code, *arguments
             )
         if size >= max(self._largest_batch, 1024):
             self._largest_batch, self.seconds_per_case = size, (time.monotonic() - start) / size

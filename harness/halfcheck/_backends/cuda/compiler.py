@@ -1,5 +1,141 @@
-from halfcheck._errors import UnavailableError
+"""Compiling with NVRTC itself: CuPy would add -ftz=true after the user's flags."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from halfcheck._backends import glue
+from halfcheck._backends.config import Implementation
+from halfcheck._backends.cuda.device import Gpu
+from halfcheck._backends.cuda.runtime import THREADS, sweeps
+from halfcheck._backends.glue import Unit
+from halfcheck._backends.host import Built, user_flags
+from halfcheck._backends.toolkit import cuda_headers
+from halfcheck._backends.units import Choices, Compiled, compile_units, first_error
+from halfcheck._build.cache import cached, fingerprint
+from halfcheck._errors import HalfcheckError, UnavailableError
+from halfcheck._ops import Op
+from halfcheck._oracle.library import SOURCES
+
+_C_HEADERS = "assert float inttypes limits math stdbool stddef stdint stdio stdlib string".split()
+_FROM_LIBCUDACXX = "array bit cmath cstddef cstdlib functional tuple".split()
+_CPP_HEADERS = "algorithm iosfwd iostream istream limits ostream type_traits utility".split()
+_HOST_ONLY = re.compile(r"(?<!__device__ )\b__host__\b(?!\s+__device__)")
 
 
-def build(*a):
-    raise UnavailableError("todo")
+@cache
+def _nvrtc() -> Any:
+    try:
+        from cupy_backends.cuda.libs import nvrtc
+
+        nvrtc.getVersion()
+    except Exception as error:
+        raise UnavailableError(f"CuPy can't load NVRTC: {error}") from None
+    return nvrtc
+
+
+def versions(gpu: Gpu) -> dict[str, str]:
+    from cupy import __version__
+
+    nvrtc = ".".join(map(str, _nvrtc().getVersion()))
+    described = {"gpu": f"{gpu.name} ({gpu.architecture})", "driver": gpu.driver}
+    return {**described, "nvrtc": nvrtc, "cupy": __version__}
+
+
+@cache
+def _include_folders() -> list[str]:
+    from cuda.pathfinder import find_nvidia_header_directory
+
+    cupy = find_spec("cupy")
+    assert cupy and cupy.origin
+    libcudacxx = Path(cupy.origin).parent / "_core/include/cupy/_cccl/libcudacxx"
+    toolkit = find_nvidia_header_directory("cudart") or cuda_headers()
+    folders = [glue.FOLDER / "nvrtc", libcudacxx, toolkit, glue.FOLDER / "cuda_standins"]
+    return [str(folder) for folder in folders if folder]
+
+
+@cache
+def _standard_headers() -> dict[str, str]:
+    """NVRTC has no standard headers, so each name leads to one of our two stand-ins."""
+    c, cpp = '#include "c_library.h"\n', '#include "cpp_library.h"\n'
+    return (
+        {spelled: c for name in _C_HEADERS for spelled in (f"{name}.h", f"c{name}")}
+        | dict.fromkeys(_CPP_HEADERS, cpp)
+        | {name: f"#include <cuda/std/{name}>\n{cpp}" for name in _FROM_LIBCUDACXX}
+        | dict.fromkeys(["cuda.h", "cuda_runtime.h", "cuda_runtime_api.h"], "")
+    )
+
+
+def _compile(source: str, flags: list[str]) -> tuple[bytes, str]:
+    """The cubin, or else the log."""
+    nvrtc, headers = _nvrtc(), _standard_headers()
+    texts, names = ([text.encode() for text in each] for each in (headers.values(), headers))
+    program = nvrtc.createProgram(source, "hc-glue", texts, names)
+    try:
+        nvrtc.compileProgram(program, flags)
+        return nvrtc.getCUBIN(program), ""
+    except nvrtc.NVRTCError as error:
+        return b"", nvrtc.getProgramLog(program) or f"error: {error}"
+    finally:
+        nvrtc.destroyProgram(program)
+
+
+def build(
+    spec: Implementation, include: str | None, choices: Choices, architecture: str, bundled: bool
+) -> Built:
+    """`include` is the target as #include spells it, or None for the judges of array functions."""
+    own = [f"-I{folder}" for folder in (SOURCES, glue.FOLDER)]
+    flags = [f"--gpu-architecture={architecture}", "-default-device", "--device-int128", "-w"]
+    flags += [*own, *user_flags(spec), *(f"-I{folder}" for folder in _include_folders())]
+    flags += ["-std=c++17"] * (not any("-std=" in flag for flag in spec.cflags))
+    cubin = b""
+
+    def attempt(units: list[Unit], prelude: tuple[str, ...]) -> str:
+        nonlocal cubin
+        values = {"units": units, "discovers": any(unit.own for unit in units), "prelude": prelude}
+        source = glue.render("device.cu.j2", target=include, sweeps=sweeps, threads=THREADS, **values)
+        cubin, log = _compile(source, flags)
+        return log
+
+    def compiled() -> Compiled:
+        done = compile_units(choices, lambda units: attempt(units, ()))
+        if done.failure:  # nvcc would have included these unasked
+            prelude = ("<cmath>", "<limits>", "<cuda_fp16.h>")
+            again = compile_units(choices, lambda units: attempt(units, prelude))
+            if again.failure:
+                raise HalfcheckError(f"build error (NVRTC): {first_error(done.failure)}")
+            return again
+        return done
+
+    def fill(folder: Path, done: Compiled) -> None:
+        (folder / "units.json").write_text(json.dumps(asdict(done)))
+        (folder / "target.cubin").write_bytes(cubin)
+
+    path = Path((include or "").strip('"'))
+    if bundled or not include:
+        texts = [p.read_bytes() for p in (*sorted(SOURCES.iterdir()), *_beside(path)) if p.is_file()]
+        key = fingerprint(_nvrtc().getVersion(), flags, include, choices, texts, glue.own_sources())
+        folder = cached(key, lambda folder: fill(folder, compiled()))
+    else:  # NVRTC doesn't say what a header includes, so only compiling it tells if it changed
+        done = compiled()
+        folder = cached(fingerprint(cubin, done), lambda folder: fill(folder, done))
+    notes = [f"Built by NVRTC for {architecture}: {shlex.join([*(f'-D{m}' for m in spec.define), *spec.cflags]) or 'no flags'}."]
+    if path.is_file() and _HOST_ONLY.search(path.read_text(errors="replace")):
+        notes.append("Its host-only functions ran on the device.")
+    result = Compiled(**json.loads((folder / "units.json").read_text()))
+    return Built(result, folder / "target.cubin", notes, "")
+
+
+def _beside(path: Path) -> list[Path]:
+    return sorted(path.parent.iterdir()) if path.is_file() else []
+
+
+def build_judges(spec: Implementation, ops: Mapping[str, Op], architecture: str) -> Built:
+    choices = {name: [Unit(op, "")] for name, op in ops.items()}
+    return replace(build(spec, None, choices, architecture, bundled=False), notes=[])

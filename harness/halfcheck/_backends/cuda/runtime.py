@@ -1,0 +1,170 @@
+"""Launching the kernels of `glue/kernels.cuh`. This runs in the one worker that holds the GPU."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfcheck._backends.backend import CrashError, DeviceEvaluator, Evaluator, Results
+from halfcheck._backends.glue import has_rows
+from halfcheck._backends.python import PythonRecipe, call_on_arrays
+from halfcheck._cases.parts import Block, Part, Scatter, cut
+from halfcheck._cases.random import Strata
+from halfcheck._ops import Op
+from halfcheck._oracle import Job, Tally
+from halfcheck._oracle.arrays import bits_type
+from halfcheck._oracle.judge import c_job
+from halfcheck._oracle.library import ffi
+from halfcheck._oracle.tally import blank_memory, read_memory
+
+THREADS = 256
+_ENOUGH_THREADS = 1 << 20
+_ARRAY_CASES = 1 << 23  # leaves room for a function's temporaries within a gigabyte
+_LAUNCH = np.dtype(
+    [
+        (name, np.uint64)
+        for name in (
+            *("job", "tally", "values", "wrong_rows", "operands", "results", "length"),
+            *("first", "count", "stride", "span_first", "span_count", "per_thread"),
+        )
+    ]
+)
+
+
+def sweeps(op: Op) -> dict[str, str]:
+    """The kernels that an operation needs, for a Scatter and for a Block."""
+    if op.input_bits <= 16:
+        return {}
+    kernels = {"scatter": "sweep_divisors" if op.is_division else "sweep_scattered"}
+    if has_rows(op):
+        shape = "numerators" if op.is_division else "inputs" if op.arity == 1 else "pairs"
+        kernels["block"] = f"sweep_{shape}"
+    return kernels
+
+
+@cache
+def _cupy() -> Any:
+    import cupy
+
+    return cupy
+
+
+@cache
+def _module(path: str) -> Any:
+    return _cupy().RawModule(path=path)
+
+
+@cache
+def _blank_tally() -> Any:
+    return _cupy().asarray(blank_memory())
+
+
+@contextmanager
+def _faults_as_crashes() -> Iterator[None]:
+    """After a fault the context is lost, so the worker must go too."""
+    cuda = _cupy().cuda
+    try:
+        yield
+    except (cuda.runtime.CUDARuntimeError, cuda.driver.CUDADriverError, CrashError) as error:
+        crash = CrashError(str(error))
+        crash.is_fatal = "cuda" in str(error).lower()
+        raise crash from None
+
+
+@dataclass(frozen=True)
+class CudaRecipe:
+    path: str
+    number: int
+    function: PythonRecipe | None = None  # if the code under test is Python on CuPy arrays
+
+    def open(self, op: Op) -> Evaluator:
+        return _ArrayFunction(op, self) if self.function else _Kernels(op, self)
+
+
+class _Kernels(DeviceEvaluator):
+    block = 1 << 22
+
+    def __init__(self, op: Op, recipe: CudaRecipe) -> None:
+        super().__init__(op)
+        self._recipe, self._xp = recipe, _cupy()
+        self._module = _module(recipe.path)
+        _blank_tally()
+
+    def _launch(self, kernel: str, threads: int, fields: dict[str, Any]) -> None:
+        launch = np.zeros(1, _LAUNCH)
+        for name, value in fields.items():
+            launch[name] = value if isinstance(value, int) else value.data.ptr
+        function = self._module.get_function(f"hc_{kernel}_{self._recipe.number}")
+        function((-(-threads // THREADS),), (THREADS,), (launch,))
+
+    def evaluate(self, cases: NDArray[Any]) -> Results:
+        with _faults_as_crashes():
+            return np.asarray(self._run(self._xp.asarray(np.ascontiguousarray(cases))).get())
+
+    def _run(self, cases: Any) -> Any:
+        count = cases.shape[1]
+        results = self._xp.empty(count, bits_type(self.op.result))
+        operands = cases.astype(np.uint64, copy=False)
+        self._launch("list", count, {"operands": operands, "results": results, "length": count})
+        return results
+
+    def sweep(self, job: Job, part: Part) -> Tally:
+        xp = self._xp
+        with _faults_as_crashes():
+            shared = {
+                "job": xp.asarray(np.frombuffer(ffi.buffer(c_job(job)), np.uint8)),
+                "tally": _blank_tally().copy(),
+            }
+            if isinstance(part, Block) and part.rows and not self.op.is_division:
+                shared["values"] = xp.asarray(job.operand_values())
+            wrong_rows = sum(self._sweep_piece(piece, shared) for piece in self._pieces(part))
+            tally = read_memory(shared["tally"].get())
+        if isinstance(part, Block) and part.rows and part.whole_rows and self.op.is_division:
+            tally.divisors, tally.wrong_divisors = part.rows.count, wrong_rows
+        return tally
+
+    def _pieces(self, part: Part) -> list[Part]:
+        return [part]
+
+    def _sweep_piece(self, part: Part, shared: dict[str, Any]) -> int:
+        """Returns how many of its rows are wrong divisors."""
+        strata = part.strata if isinstance(part, Scatter) else part.rows or Strata(0, 1)
+        fields = shared | {"first": strata.first, "count": strata.count, "stride": strata.stride}
+        if isinstance(part, Scatter):
+            each = min(max(strata.count // _ENOUGH_THREADS, 1), 256)
+            self._sweep("scatter", -(-strata.count // each), part.size, fields | {"per_thread": each})
+            return 0
+        fields["wrong_rows"] = self._xp.zeros(strata.count, np.uint8)
+        each = 256 if part.size < 1 << 30 else 4096
+        for first, count in part.spans:
+            threads = strata.count * (-(-count // each) + (not part.rows))
+            span = {"span_first": first, "span_count": count, "per_thread": each}
+            self._sweep("block", threads, strata.count * count, fields | span)
+        return int(fields["wrong_rows"].get().sum()) if self.op.is_division else 0
+
+    def _sweep(self, kernel: str, threads: int, cases: int, fields: dict[str, Any]) -> None:
+        self._launch(kernel, threads, fields)
+
+
+class _ArrayFunction(_Kernels):
+    def __init__(self, op: Op, recipe: CudaRecipe) -> None:
+        super().__init__(op, recipe)
+        assert recipe.function
+        self._function, self._environment = recipe.function.load(op)
+
+    def _run(self, cases: Any) -> Any:
+        with self._environment:
+            return call_on_arrays(self.op, self._function, cases, self._xp)
+
+    def _pieces(self, part: Part) -> list[Part]:
+        return cut(part, _ARRAY_CASES)
+
+    def _sweep(self, kernel: str, threads: int, cases: int, fields: dict[str, Any]) -> None:
+        operands = self._xp.empty((self.op.arity, cases), bits_type(self.op.source))
+        fields = fields | {"operands": operands, "length": cases}
+        self._launch(f"{kernel}_operands", threads, fields)
+        self._launch(kernel, threads, fields | {"results": self._run(operands)})

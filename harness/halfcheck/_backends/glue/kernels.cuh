@@ -1,0 +1,187 @@
+/* The sweeps on the device. Each makes its cases, runs them and judges them in one kernel.
+ *
+ * `Run` is the code under test: Run::with(launch, a) does what a divisor needs once, and gives a
+ * function of (index, b, c). Where the code is a function on whole arrays, the same kernel runs
+ * twice: first with a Run that only writes the operands out, then with one that reads results. */
+namespace hc_device {
+#include "divisors.h"
+#include "pairs.h"
+
+struct Launch {
+    const Job *job;
+    Tally *tally;
+    const float *values;       /* pairs: see pairs.h */
+    unsigned char *wrong_rows; /* numerators: a flag for each divisor */
+    void *operands, *results;  /* for arrays: `length` values of each operand, and of the result */
+    u64 length;
+    u64 first, count, stride; /* the strata of packed cases, of divisors or of rows */
+    u64 span_first, span_count;
+    u64 per_thread;
+};
+
+HC_FAST u64 thread_number() { return blockIdx.x * (u64)blockDim.x + threadIdx.x; }
+HC_FAST u64 smaller(u64 a, u64 b) { return a < b ? a : b; }
+
+HC_FAST u64 stratum(const Launch &l, u64 i) {
+    u64 start = l.first + i * l.stride;
+    return l.stride == 1 ? start : start + random_at(l.job->seed, start) % l.stride;
+}
+
+/* Every thread of a warp must call this. */
+HC_FAST void add_up(u64 *total, u32 mine) {
+    for (int lanes = 16; lanes; lanes /= 2) mine += __shfl_down_sync(~0u, mine, lanes);
+    if (threadIdx.x % 32 == 0 && mine) atomicAdd(total, (u64)mine);
+}
+
+template <class Run> HC_FAST void finish(const Launch &l, Sink *sink, u32 checked) {
+    if (!Run::judged) return;
+    flush(sink);
+    add_up(&l.tally->checked, checked);
+}
+
+template <class Run> HC_FAST void evaluate(const Launch &l) {
+    const u64 i = thread_number(), *cases = (const u64 *)l.operands;
+    if (i >= l.length) return;
+    u64 b = Run::arity > 1 ? cases[l.length + i] : 0, c = Run::arity > 2 ? cases[2 * l.length + i] : 0;
+    ((typename Run::Result *)l.results)[i] = Run::with(l, cases[i])(i, b, c);
+}
+
+template <class Run> HC_FAST void sweep_scattered(const Launch &l) {
+    Sink sink = open_sink(l.tally);
+    const u64 start = thread_number() * l.per_thread, end = smaller(start + l.per_thread, l.count);
+    u32 checked = 0;
+    for (u64 i = start; i < end; i++, checked++) {
+        u64 packed = stratum(l, i), operands[3] = {0, 0, 0};
+        for (int k = 0; k < Run::arity; k++)
+            operands[k] = packed >> (Run::arity - 1 - k) * Run::bits & low_bits(Run::bits);
+        Case in = {operands[0], operands[1], operands[2]};
+        u64 got = Run::with(l, in.a)(i, in.b, in.c);
+        if (Run::judged) judge_case(l.job, &sink, in, got);
+    }
+    finish<Run>(l, &sink, checked);
+}
+
+template <class Run> HC_FAST void sweep_divisors(const Launch &l) {
+    const Word w = {Run::bits, Run::is_signed, Run::kind == OP_REMAINDER};
+    const u64 low = wrap(w, l.job->n_low), high = wrap(w, l.job->n_high), seed = l.job->seed;
+    const u64 start = thread_number() * l.per_thread, end = smaller(start + l.per_thread, l.count);
+    Sink sink = open_sink(l.tally);
+    u32 checked = 0, divisors = 0, wrong = 0;
+    for (u64 i = start; i < end; i++, divisors++) {
+        u64 d = wrap(w, stratum(l, i)), n[NUMERATORS];
+        u32 kept = critical_numerators(w, low, high, seed, d, n);
+        auto run = Run::with(l, d);
+        Divisor divisor = begin_divisor(l.job, w, d);
+        HC_UNROLL
+        for (int k = 0; k < NUMERATORS; k++) {
+            if (!Run::judged) run(i * NUMERATORS + k, kept >> k & 1 ? n[k] : high, 0);
+            else if (kept >> k & 1)
+                judge_numerator(l.job, &sink, w, &divisor, n[k], d ? true_quotient(w, n[k], d) : 0,
+                                run(i * NUMERATORS + k, n[k], 0));
+        }
+        wrong += end_divisor(l.job, &sink, w, &divisor);
+        checked += __popc(kept);
+    }
+    finish<Run>(l, &sink, checked);
+    if (!Run::judged) return;
+    add_up(&l.tally->divisors, divisors);
+    add_up(&l.tally->wrong_divisors, wrong);
+}
+
+/* per_thread divides 2^16, and threads start at its multiples, as judge_run needs. */
+template <class Run> HC_FAST void sweep_inputs(const Launch &l) {
+    const u64 aligned = (l.span_first / l.per_thread + thread_number()) * l.per_thread;
+    const u64 start = aligned < l.span_first ? l.span_first : aligned;
+    const u64 end = smaller(aligned + l.per_thread, l.span_first + l.span_count);
+    Sink sink = open_sink(l.tally);
+    u32 checked = 0;
+    if (start < end) {
+        u32 first = (u32)start, x = first;
+        auto previous = Run::with(l, x)(x - l.span_first, 0, 0);
+        for (x++; x != (u32)end; x++) {
+            auto got = Run::with(l, x)(x - l.span_first, 0, 0);
+            if (!Run::judged || got == previous) continue;
+            judge_run(l.job, &sink, first, x - 1, previous);
+            first = x;
+            previous = got;
+        }
+        if (Run::judged) judge_run(l.job, &sink, first, x - 1, previous);
+        checked = x - (u32)start;
+    }
+    finish<Run>(l, &sink, checked);
+}
+
+template <class Run, int plain> HC_FAST u32 judge_groups(const Launch &l, Sink *sink, u64 row, u32 start) {
+    const Screen screen = l.job->screen;
+    const u32 a = (u32)stratum(l, row);
+    const float x = l.values[a];
+    auto run = Run::with(l, a);
+    u32 b = start;
+    while (b < start + (u32)l.per_thread) {
+        u32 count = 0, stamps = 0, first = 0, first_got = 0, first_expected = 0;
+        for (const u32 end = b + GROUP; b < end; b++) {
+            u32 got = run(row << 16 | b, b, 0);
+            if (!Run::judged) continue;
+            Screened s = screen_pair(&screen, Run::kind, plain, a, b, x, __ldg(l.values + b), got);
+            if (screen.enabled & s.settled) continue;
+            if (!plain && (screen.enabled & s.misrounded)) {
+                if (!count++) first = b, first_got = got, first_expected = s.expected;
+                stamps += stamp(b, got);
+            } else {
+                Case in = {a, b, 0};
+                judge_case(l.job, sink, in, got);
+            }
+        }
+        if (count) record_misrounded(l.job, sink, a, first, first_got, first_expected, count, stamps);
+    }
+    return b - start;
+}
+
+/* The lanes of a warp take neighbouring rows, so they meet NaNs and table entries together. */
+template <class Run> HC_FAST void sweep_pairs(const Launch &l) {
+    const u64 row = thread_number() % l.count, start = thread_number() / l.count * l.per_thread;
+    Sink sink = open_sink(l.tally);
+    u32 checked = 0;
+    if (start < 0x10000)
+        checked = Run::kind > OP_DIV || is_plain_job(l.job) ? judge_groups<Run, 1>(l, &sink, row, (u32)start)
+                                                            : judge_groups<Run, 0>(l, &sink, row, (u32)start);
+    finish<Run>(l, &sink, checked);
+}
+
+template <class Run> HC_FAST void sweep_numerators(const Launch &l) {
+    const Word w = {Run::bits, Run::is_signed, Run::kind == OP_REMAINDER};
+    const u64 row = thread_number() % l.count, start = thread_number() / l.count * l.per_thread;
+    const u64 end = smaller(start + l.per_thread, l.span_count);
+    Sink sink = open_sink(l.tally);
+    u32 checked = 0;
+    if (start < end) {
+        const u64 d = wrap(w, stratum(l, row));
+        auto run = Run::with(l, d);
+        Divisor divisor = begin_divisor(l.job, w, d);
+        for (; checked < (u32)(end - start); checked++) {
+            u64 n = wrap(w, l.span_first + start + checked), got = run(row * l.span_count + start + checked, n, 0);
+            if (Run::judged) judge_numerator(l.job, &sink, w, &divisor, n, d ? true_quotient(w, n, d) : 0, got);
+        }
+        if (end_divisor(l.job, &sink, w, &divisor)) l.wrong_rows[row] = 1;
+    }
+    finish<Run>(l, &sink, checked);
+}
+
+template <class Shape> struct WriteOperands : Shape {
+    static const bool judged = false;
+    HC_FAST auto with(const Launch &l, u64 a) {
+        return [&l, a](u64 index, u64 b, u64 c) {
+            const u64 operands[3] = {a, b, c};
+            for (int k = 0; k < Shape::arity; k++)
+                ((typename Shape::Operand *)l.operands)[k * l.length + index] = (typename Shape::Operand)operands[k];
+            return typename Shape::Result();
+        };
+    }
+};
+
+template <class Shape> struct ReadResults : Shape {
+    HC_FAST auto with(const Launch &l, u64) {
+        return [&l](u64 index, u64, u64) { return ((const typename Shape::Result *)l.results)[index]; };
+    }
+};
+} // namespace hc_device
