@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from halfcheck._cli import options as shared
+from halfcheck._cli.magic import magic
 from halfcheck._errors import HalfcheckError
 
 
@@ -93,6 +94,9 @@ def list_(what: str | None) -> None:
     from halfcheck._cli.listing import show_lists
 
     show_lists(what)
+
+
+cli.add_command(magic)
 
 
 def main() -> None:
