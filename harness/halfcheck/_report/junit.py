@@ -13,7 +13,8 @@ def render(report: Report) -> str:
     for backend, results in groupby(report.results, lambda result: printable(result.backend)):
         suite = SubElement(root, "testsuite", name=backend)
         for result in results:
-            _fill(SubElement(suite, "testcase", classname=backend, name=result.op), report, result)
+            case = SubElement(suite, "testcase", classname=backend, name=printable(result.op))
+            _fill(case, report, result)
     if report.exit_code == 2 and root.find(".//error") is None:
         suite = SubElement(root, "testsuite", name="halfcheck")
         case = SubElement(suite, "testcase", classname="halfcheck", name="verdict")
@@ -39,12 +40,14 @@ def _fill(case: Element, report: Report, result: Result) -> None:
             f"{finding.cause}: {outline.extent(finding, result)}",
             f"  {finding.witness.text}",
         ]
-        lines += [f"  {finding.reproducer}"] if finding.reproducer else []
+        more = finding.witness.location, finding.detail, finding.reproducer
+        lines += [f"  {line}" for line in more if line]
     changes = [
         change.text
         for change in (report.baseline.changes if report.baseline else [])
         if (change.backend, change.op) == (result.backend, result.op)
     ]
+    tag: str
     if result.status in ("skipped", "error"):
         tag, message = result.status, result.reason or ""
     elif report.is_known(result):

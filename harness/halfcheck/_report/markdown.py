@@ -1,21 +1,34 @@
 """report.md, for a pull-request comment or a job summary."""
 
 import re
+from html import escape
 
 from halfcheck._report import outline
 from halfcheck._report.model import Report, Result
 from halfcheck._report.values import printable
 
 LIMIT = 60_000  # GitHub refuses a comment of more than 65,536 characters
+_VERDICT_LIMIT = 500  # it may quote a compiler; "Not run" has the whole of that
+_LONG = 12  # rows of a table, or items of a list, beyond which it is folded
+
+_MARKUP = re.compile(r"[\\`*\[\]|#~!$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+_STARTS_BLOCK = re.compile(r"^(?:(?=[-+=])|\d+(?=[.)](?: |$)))")
+# GitHub finds these after it has undone the escapes, so a zero-width space has to break them.
+_LINKED = re.compile(
+    r"(?<![A-Za-z0-9])@|@(?=[\w-]+\.)|:(?=//)|(?<![\w:]):(?=[\w+-]+:)|#(?=\d)|www(?=\.)|\bGH(?=-\d)",
+    re.IGNORECASE,
+)
 
 
 def _text(text: str) -> str:
     """Escaped so that it is no markup, no link and no mention."""
-    escaped = re.sub(
-        r"[\\`*\[\]|#~!$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", r"\\\g<0>", printable(text)
-    )
-    escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"(?<!\w)@|:(?=//)", r"\g<0>&#8203;", escaped).replace("\n", "<br>")
+    escaped = _MARKUP.sub(r"\\\g<0>", escape(printable(text), quote=False))
+    return _LINKED.sub(r"\g<0>&#8203;", escaped).replace("\n", "<br>")
+
+
+def _line(text: str) -> str:
+    """Text at the start of a line, where it could also open a list or draw a rule."""
+    return _STARTS_BLOCK.sub(r"\g<0>\\", _text(text).lstrip())
 
 
 def _code(text: str) -> str:
@@ -23,47 +36,68 @@ def _code(text: str) -> str:
     return f"{fence} {' '.join(printable(text).splitlines())} {fence}"
 
 
-def _table(table: outline.Table, align: str = "---") -> str:
+def _section(title: str, lines: list[str], folded: bool) -> str:
+    if not folded:
+        return "\n".join([f"### {_text(title)}", "", *lines])
+    summary = escape(" ".join(printable(title).split()))
+    return "\n".join([f"<details><summary>{summary}</summary>", "", *lines, "", "</details>"])
+
+
+def _table(table: outline.Table, align: str = "---", folded: bool = False) -> str:
     if not table.rows:
         return ""
     rule = "| --- |" + f" {align} |" * (len(table.header) - 1)
     header, *rows = (f"| {' | '.join(map(_text, row))} |" for row in [table.header, *table.rows])
-    return "\n".join([f"### {_text(table.title)}", "", header, rule, *rows])
+    return _section(table.title, [header, rule, *rows], folded)
+
+
+def _matrix(report: Report) -> list[str]:
+    """A long one is folded, under its rows that fail."""
+    full = outline.matrix(report)
+    if len(full.rows) <= _LONG:
+        return [_table(full, "---:")]
+    failing = {result.op for result in report.results if result.status in ("fail", "error")}
+    rows = [row for row in full.rows if row[0] in failing]
+    return [
+        _table(full._replace(title="Operations that fail", rows=rows), "---:"),
+        _table(full._replace(title=f"All {len(full.rows)} operations"), "---:", folded=True),
+    ]
 
 
 def _list(title: str, lines: list[str]) -> str:
-    return "\n".join([f"### {title}", "", *(f"- {_text(line)}" for line in lines)]) if lines else ""
+    items = [f"- {_line(line)}" for line in lines]
+    return _section(title, items, folded=len(items) > _LONG) if items else ""
 
 
 def _result(report: Report, result: Result) -> str:
-    lines = [
-        f"#### {_text(f'{result.backend} {result.op}: {outline.headline(report, result)}')}",
-        "",
-    ]
-    lines += [" ".join(map(_text, outline.remarks(result))), ""]
+    title = f"{result.backend} {result.op}: {outline.headline(report, result)}"
+    lines = [f"#### {_text(title)}", "", _line(" ".join(outline.remarks(result))), ""]
     for finding in result.findings:
         extent = _text(outline.extent(finding, result))
-        lines.append(f"- **{finding.cause}** ({finding.severity}): {extent}")
+        lines.append(f"- **{_text(finding.cause)}** ({finding.severity}): {extent}")
         details = [finding.witness.text, finding.witness.location]
         if finding.severity == "violation":
             details += [finding.detail, finding.advice]
-        lines += [f"  - {_text(detail)}" for detail in details if detail]
+        lines += [f"  - {_line(detail)}" for detail in details if detail]
         lines += [f"  - {_code(finding.reproducer)}"] if finding.reproducer else []
     return "\n".join(lines)
 
 
 def render(report: Report) -> str:
     results = sorted(outline.noteworthy(report), key=lambda r: not r.wrong or report.is_known(r))
+    verdict = report.verdict[:_VERDICT_LIMIT] + "..." * (len(report.verdict) > _VERDICT_LIMIT)
+    nan_tables = sorted(outline.nan_tables(report), key=lambda table: -len(table.rows))
+    disagreements = outline.disagreements(report)
     blocks = [
-        f"## halfcheck: {_text(report.verdict)}",
+        f"## halfcheck: {_text(verdict)}",
         _list("Baseline", outline.baseline_lines(report)),
-        _table(outline.matrix(report), "---:"),
-        _text(outline.LEGEND),
+        *_matrix(report),
+        _text(outline.LEGEND) * bool(report.results),
         _table(outline.builds(report)),
-        *map(_table, outline.nan_tables(report)),
+        *(_table(table, folded=i >= 2) for i, table in enumerate(nan_tables)),
         _list("Not run", outline.not_run(report)),
         _list("Backends", outline.about(report)),
-        _table(outline.disagreements(report)),
+        _table(disagreements, folded=len(disagreements.rows) > _LONG),
         "### Findings" * bool(results),
         *(_result(report, result) for result in results),
     ]

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from halfcheck._errors import HalfcheckError
-from halfcheck._report import junit, markdown
+from halfcheck._report import html, junit, markdown
 from halfcheck._report.files import write_atomically
 from halfcheck._report.model import Report
 
@@ -22,3 +22,5 @@ def write(report: Report, folder: Path) -> None:
     write_atomically(folder / "report.json", report.model_dump_json(indent=1) + "\n")
     write_atomically(folder / "report.md", markdown.render(report))
     write_atomically(folder / "junit.xml", junit.render(report))
+    # Last, since it is the slowest: an interrupt here leaves the other forms whole.
+    write_atomically(folder / "report.html", html.render(report))

@@ -1,0 +1,57 @@
+"""report.html: one file that needs no network."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from halfcheck._report import outline
+from halfcheck._report.html import bits, grids, nans, pictures, sections
+from halfcheck._report.model import Report
+from halfcheck._report.values import plural, printable
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def _shown(value: object) -> object:
+    """Autoescape stops markup; this shows the control characters that it would let through."""
+    is_text = isinstance(value, str) and not isinstance(value, Markup)
+    return printable(str(value)) if is_text else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["plural"] = plural
+    environment.globals.update(outline=outline, witness_rows=bits.witness_rows)
+    return environment
+
+
+def render(report: Report) -> str:
+    formats = bits.formats_of(report)
+    backends = sections.by_backend(report)
+    cards = [card for backend in backends for card in backend.cards]
+    pictures.illustrate(cards, formats)
+    script = (_TEMPLATES / "report.js").read_text("utf-8")
+    page = _environment().get_template("report.html.j2")
+    return page.render(
+        report=report,
+        formats=formats,
+        backends=backends,
+        overview=grids.overview(backends),
+        matrix=grids.matrix(backends),
+        nan_tables=nans.tables(cards, formats),
+        style=Markup((_TEMPLATES / "report.css").read_text("utf-8")),
+        script=Markup(script),
+        script_hash=Markup(b64encode(sha256(script.encode()).digest()).decode()),
+    )

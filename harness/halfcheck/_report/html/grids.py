@@ -1,0 +1,142 @@
+"""The matrix, in full and small enough for the first screen."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from halfcheck._ops import ARITHMETIC, SHIM_TABLES, catalog
+from halfcheck._report.html.sections import Card, Section
+from halfcheck._report.model import Result
+from halfcheck._report.outline import SAMPLE_MARK
+
+LEAD_OPS = ("f32_to_f16", "f16_to_f32")
+_FEW_BACKENDS = 3
+_FEW_OPS = 8
+_WORST_FIRST = ("fail", "error", "known", "pass", "skipped")
+_NAN_WORDS = {
+    "nan-canonicalized": "one fixed NaN",
+    "nan-sign-lost": "NaN sign changes",
+    "nan-payload-changed": "NaN payload changes",
+    "signaling-nan-kept": "keeps sNaN",
+}
+
+
+class Cell(NamedTuple):
+    state: str
+    anchor: str
+    text: str
+    causes: list[str]
+    change: str
+    nans: list[str]  # what a conversion from float32 does with NaNs, within its claim
+
+
+class Row(NamedTuple):
+    label: str
+    anchor: str
+    cells: list[Cell | None]
+
+
+class Grid(NamedTuple):
+    corner: str
+    header: list[str]
+    rows: list[Row]
+    abridged: bool = False
+
+
+def matrix(sections: list[Section]) -> Grid:
+    """Every operation on every backend."""
+    by_op = [{card.result.op: card for card in section.cards} for section in sections]
+    rows = [
+        Row(op, "", [_cell([cards[op]]) if op in cards else None for cards in by_op])
+        for op in _ops(sections)
+    ]
+    return Grid("operation", [section.label for section in sections], rows)
+
+
+def overview(sections: list[Section]) -> Grid:
+    return _by_operation(sections) if len(sections) <= _FEW_BACKENDS else _by_family(sections)
+
+
+def _ops(sections: list[Section]) -> list[str]:
+    order = {name: index for index, name in enumerate(catalog())}
+    ops = dict.fromkeys(card.result.op for section in sections for card in section.cards)
+    return sorted(ops, key=lambda op: order.get(op, len(order)))
+
+
+def _by_operation(sections: list[Section]) -> Grid:
+    """The matrix, with the rows that hold no surprise gathered into one."""
+    full = matrix(sections)
+    kept = {c.result.op for s in sections for c in s.cards if c.needs_attention}.union(LEAD_OPS)
+    rows = [row for row in full.rows if row.label in kept]
+    others = len(full.rows) - len(rows)
+    if len(full.rows) <= _FEW_OPS or others <= 1:
+        return full
+    rest = [_cell([c for c in s.cards if c.result.op not in kept], s.anchor) for s in sections]
+    label = f"{others} {'other ' * bool(rows)}operations"
+    return full._replace(rows=[*rows, Row(label, "matrix", rest)], abridged=True)
+
+
+def _by_family(sections: list[Section]) -> Grid:
+    """A row for each backend, and a column for each kind of operation."""
+    ops = _ops(sections)
+    families = {c.result.op: _family(c.result) for section in sections for c in section.cards}
+    columns: dict[str, list[str]] = {}
+    for op in ops:
+        columns.setdefault(op if len(ops) <= 4 or op in LEAD_OPS else families[op], []).append(op)
+    if "conversions" in columns and columns.keys() & LEAD_OPS:
+        columns = {("other " * (k == "conversions")) + k: own for k, own in columns.items()}
+    rows = [
+        Row(
+            s.label,
+            s.anchor,
+            [
+                _cell([card for card in s.cards if card.result.op in own], s.anchor, len(own) > 1)
+                for own in columns.values()
+            ],
+        )
+        for s in sections
+    ]
+    header = [name if len(own) > 1 else own[0] for name, own in columns.items()]
+    return Grid("backend", header, rows, abridged=len(columns) < len(ops))
+
+
+def _family(result: Result) -> str:
+    """By name, since operations on a user's own format are in no catalogue."""
+    kind = result.op.removeprefix(f"{result.operand_format}_").removesuffix("_assign")
+    if result.op in SHIM_TABLES or kind == "limits":
+        return "constants"
+    if kind.startswith("to_") or kind == "roundtrip":
+        return "conversions"
+    if result.op in catalog() and catalog()[result.op].is_division:
+        return "integer division"
+    return "arithmetic" if kind in (*ARITHMETIC, "neg", "abs") else "comparisons"
+
+
+def _cell(cards: list[Card], section: str = "", counts_ops: bool = False) -> Cell | None:
+    if not cards:
+        return None
+    worst = min(cards, key=lambda card: (_WORST_FIRST.index(card.state), not card.changes))
+    judged = [card.result for card in cards if card.result.status in ("pass", "fail")]
+    failed = [result for result in judged if result.wrong]
+    counts_ops = counts_ops or len(cards) > 1
+    star = SAMPLE_MARK * any(not result.exhaustive for result in judged)
+    if worst.state in ("error", "skipped"):
+        text = worst.state
+    elif counts_ops:
+        text = f"{len(failed)} of {len(judged)} fail" if failed else f"{len(judged)} pass"
+        text += star + f", {len(cards) - len(judged)} not run" * (len(cards) > len(judged))
+    else:
+        text = (f"{worst.result.wrong:,}" if failed else "ok") + star
+    causes = Counter(cause for card in cards for cause in card.causes)
+    return Cell(
+        state=worst.state,
+        anchor=worst.anchor if worst.needs_attention or len(cards) == 1 else section,
+        text=text,
+        causes=[cause for cause, _ in causes.most_common()],
+        change=next((change.change for card in (worst, *cards) for change in card.changes), ""),
+        nans=[
+            _NAN_WORDS[finding.cause]
+            for finding in worst.result.findings
+            if not counts_ops and worst.result.op.startswith("f32_to_")
+            if finding.severity == "permitted" and finding.cause in _NAN_WORDS
+        ],
+    )

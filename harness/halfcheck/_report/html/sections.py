@@ -1,0 +1,75 @@
+"""The results as the page lists them: a section for each backend, a card for each operation."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from halfcheck._report import outline
+from halfcheck._report.model import BackendInfo, BaselineChange, Report, Result
+
+
+class Picture(NamedTuple):
+    title: str
+    svg: Markup
+    caption: str
+    shades: tuple[str, ...] = ()  # what each strength of the fill stands for, palest first
+
+
+@dataclass
+class Card:
+    anchor: str  # numbered, so that no user's text gets into an address
+    result: Result
+    known: bool
+    changes: list[BaselineChange]
+    open: bool = False
+    pictures: list[Picture] = field(default_factory=list)
+    no_pictures: str = ""  # why not, where there was something to draw
+
+    @property
+    def state(self) -> str:
+        return "known" if self.known else self.result.status
+
+    @property
+    def causes(self) -> list[str]:
+        return list(dict.fromkeys(finding.cause for finding in self.result.violations))
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.result.status in ("fail", "error") or bool(self.changes)
+
+
+class Section(NamedTuple):
+    anchor: str
+    label: str
+    info: BackendInfo
+    cards: list[Card]
+
+
+def by_backend(report: Report) -> list[Section]:
+    labels, sections = outline.folded(report), []
+    changes = report.baseline.changes if report.baseline else []
+    for number, info in enumerate(report.backends):
+        cards = [
+            Card(
+                f"r{index}",
+                result,
+                report.is_known(result),
+                [c for c in changes if (c.backend, c.op) == (result.backend, result.op)],
+            )
+            for index, result in enumerate(report.results)
+            if result.backend == info.name
+        ]
+        if cards and info.name in labels:
+            _open_the_telling(cards, everything=len(report.results) <= 3)
+            sections.append(Section(f"b{number}", labels[info.name], info, cards))
+    # The yardstick is the least interesting of the things measured.
+    return sorted(sections, key=lambda section: section.info.name == "reference")
+
+
+def _open_the_telling(cards: list[Card], everything: bool) -> None:
+    """One bug shows in many operations; only the first to have each cause starts unfolded."""
+    seen: set[str] = set()
+    for card in cards:
+        card.open = everything or card.state == "error" or not seen.issuperset(card.causes)
+        seen.update(card.causes)
