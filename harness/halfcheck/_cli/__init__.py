@@ -10,6 +10,7 @@ import click
 
 from halfcheck._cli import options as shared
 from halfcheck._cli.magic import magic
+from halfcheck._cli.vectors import vectors
 from halfcheck._errors import HalfcheckError
 
 
@@ -97,6 +98,9 @@ def list_(what: str | None) -> None:
 
 
 cli.add_command(magic)
+
+
+cli.add_command(vectors)
 
 
 def main() -> None:

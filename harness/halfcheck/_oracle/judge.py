@@ -80,6 +80,11 @@ class Judge:
         """Judge consecutive inputs of a conversion."""
         core().judge_inputs(*self._into, first, len(got), ffi.from_buffer(got), got.itemsize)
 
+    def runs(self, ends: Cases, got: NDArray[Any]) -> "Judge":
+        """Judge ranges of a conversion's inputs, from `ends[0]` to `ends[1]` inclusive."""
+        core().judge_runs(*self._into, words(ends), len(got), words(got))
+        return self
+
     def row(self, major: int, first: int, got: NDArray[Any]) -> bool:
         """Judge every b for one a, or consecutive n for one d. Tells whether that d is wrong."""
         results = ffi.from_buffer(got)

@@ -112,6 +112,17 @@ void judge_inputs(const Job *job, Tally *tally, u64 first, u64 count, const void
     tally->checked += count;
 }
 
+void judge_runs(const Job *job, Tally *tally, const u64 *ends, u64 count, const u64 *got) {
+    Sink sink = open_sink(tally);
+    for (u64 i = 0; i < count; i++) {
+        u64 first = ends[i], last = ends[count + i];
+        tally->checked += last - first + 1;
+        for (; first <= last; first = (first | 0xffff) + 1)
+            judge_run(job, &sink, first, (first | 0xffff) < last ? first | 0xffff : last, got[i]);
+    }
+    flush(&sink);
+}
+
 u64 rounding_limit(int rounding, int negative, int odd) { return rounds_away_above(rounding, negative, odd); }
 
 _Static_assert(sizeof(fenv_t) <= sizeof(Environment), "Environment must hold a fenv_t");

@@ -14,6 +14,8 @@ void judge_cases(const Job *job, Tally *tally, const u64 *cases, u64 count, cons
 void judge_against(const Job *job, Tally *tally, const u64 *cases, u64 count, const u64 *got, const u64 *expected);
 /* Consecutive inputs of a conversion. */
 void judge_inputs(const Job *job, Tally *tally, u64 first, u64 count, const void *got, int size);
+/* Ranges of float32 inputs with one result each: a row of first inputs, and a row of last ones. */
+void judge_runs(const Job *job, Tally *tally, const u64 *ends, u64 count, const u64 *got);
 /* In rows.c: every b for one a; consecutive numerators of one divisor (returns whether any is wrong). */
 void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, const void *got, int size);
 int judge_numerators(const Job *job, Tally *tally, u64 d, u64 first, u64 count, const void *got);

@@ -1,0 +1,79 @@
+"""Which field of a line is which."""
+
+import re
+
+from halfcheck._errors import HalfcheckError
+from halfcheck._ops import Op
+from halfcheck._report.values import plural
+from halfcheck._vectors.header import RANGE_COLUMNS
+
+_RESULTS = ("result", "got", "actual", "out", "output", "res", "y", "z", "q", "r")
+_SYNONYMS = {
+    **dict.fromkeys(_RESULTS, "result"),
+    **dict.fromkeys(("in", "input"), "x"),
+    **dict.fromkeys(("numerator", "dividend"), "n"),
+    **dict.fromkeys(("denominator", "divisor"), "d"),
+    "flag": "flags",
+}
+_NOT_OPERANDS = ("result", "flags", "match", "tag", "expected", "-")
+
+
+def is_value(field: str) -> bool:
+    """Whether it was meant for a value, though it may be a faulty one."""
+    if re.fullmatch(r"(?i)(0x)?[0-9a-fxz]{2,}|[0-9a-f]|[-+]?[0-9.]+(e[-+]?\d+)?", field):
+        return True
+    strays = len(re.sub(r"(?i)^0x|[0-9a-f]", "", field))
+    return len(field) >= 4 and strays == 1 and bool(re.search(r"\d", field))
+
+
+def is_title(fields: list[str], width: int) -> bool:
+    """Whether a line above the cases is words. `width` is the digits of an operand."""
+    if width > 1 and all(len(field) == 1 and field.isalpha() for field in fields):
+        return True  # such as `a b c`
+    if is_value(fields[0]) and len(fields[0].lower().removeprefix("0x")) == width:
+        return False
+    return not is_value(fields[0]) or sum(not is_value(field) for field in fields[:4]) >= 2
+
+
+def inputs_of(op: Op, columns: list[str]) -> list[str]:
+    """The columns that make a case, in the order that cases sort in."""
+    if set(RANGE_COLUMNS) <= set(columns):
+        return list(RANGE_COLUMNS)
+    return list(op.operand_names[::-1] if op.is_division else op.operand_names)
+
+
+def by_names(op: Op, names: list[str], where: str) -> list[str] | None:
+    """The columns under our names, or None if these names don't tell."""
+    names = [_SYNONYMS.get(name.lower(), name.lower()) for name in names]
+    if "result" not in names and "expected" in names:
+        names[names.index("expected")] = "result"
+    inputs = inputs_of(op, names)
+    for name in (*inputs, "result", "flags"):
+        if names.count(name) > 1:
+            raise HalfcheckError(f"{where}: two columns could be the {name}; use --columns")
+    if "result" not in names:
+        return None
+    if not set(inputs) <= set(names):
+        others = [i for i, name in enumerate(names) if name not in _NOT_OPERANDS]
+        if len(others) != op.arity:
+            return None
+        free = iter(name for name in op.operand_names if name not in names)
+        for i in (i for i in others if names[i] not in inputs):
+            names[i] = next(free)
+    return names
+
+
+def by_position(op: Op, fields: list[str], where: str) -> list[str]:
+    """The operands and the result, then perhaps flags, then perhaps words."""
+    columns = [*op.operand_names, "result"]
+    if len(fields) < len(columns):
+        needs = f"{op.name} needs {len(columns)}: {' '.join(columns)}"
+        raise HalfcheckError(f"{where}: {plural(len(fields), 'field')}, but {needs}")
+    if len(fields) > len(columns) and is_value(fields[len(columns)]):
+        columns.append("flags")
+    if any(map(is_value, fields[len(columns) :])):
+        raise HalfcheckError(
+            f"{where}: more values than {op.name} has ({' '.join(columns)}); "
+            "say which is which with --columns"
+        )
+    return columns + ["-"] * (len(fields) - len(columns))

@@ -1,0 +1,81 @@
+"""What a file of vectors says about itself, whatever its layout."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, Field
+
+from halfcheck import _claims
+from halfcheck._backends.config import check_version, validated
+from halfcheck._claims import Claim, parse_range
+from halfcheck._errors import HalfcheckError
+from halfcheck._ops import Op, catalog, find
+
+FORMAT = "halfcheck-vectors"
+VERSION = 1
+RANGE_COLUMNS = ("first", "last")
+
+_WORDS = {
+    "rounding": _claims.Rounding,
+    "overflow": _claims.Overflow,
+    "infinity": _claims.Infinity,
+    "subnormals": _claims.Subnormals,
+    "nan": _claims.Nan,
+    "minmax": _claims.MinMax,
+}
+
+
+class Header(BaseModel):
+    format: Literal["halfcheck-vectors"] = "halfcheck-vectors"
+    version: int = VERSION
+    op: str
+    claim: dict[str, str] = {}
+    source: str = ""
+    depth: str = ""
+    seed: int | None = Field(None, ge=0, lt=2**64)
+    count: int | None = Field(None, ge=0)
+    columns: list[str] = []
+
+
+def read_header(data: Any, where: str) -> Header:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise HalfcheckError(f'{where}: not a file of vectors (no "format": "{FORMAT}")')
+    if "version" not in data:
+        raise HalfcheckError(f"{where}: the header has no version")
+    # First, as a newer version may have other fields.
+    check_version(data, VERSION, where)
+    header = validated(Header, data, where)
+    check_version({"version": header.version}, VERSION, where)
+    header.op = operation(header.op, where).name
+    claim_of(header.claim, where)
+    return header
+
+
+def operation(name: str, where: str) -> Op:
+    spelled = {known.lower(): known for known in catalog()}
+    try:
+        return with_operands(find(spelled.get(name.lower(), name)))
+    except HalfcheckError as error:
+        raise HalfcheckError(f"{where}: {error}") from None
+
+
+def with_operands(op: Op) -> Op:
+    if op.is_table:
+        raise HalfcheckError(f"{op.name} is a table of constants, and has no vectors")
+    return op
+
+
+def claim_of(stated: Mapping[str, str], where: str) -> Claim:
+    """The reverse of `Claim.stated`."""
+    fields: dict[str, Any] = {}
+    for name, text in stated.items():
+        if name in ("n-range", "d-range"):
+            try:
+                fields[name.replace("-", "_")] = parse_range(text)
+            except ValueError as error:
+                raise HalfcheckError(f"{where}: the claim's {name}: {error}") from None
+        elif text in get_args(_WORDS.get(name)):
+            fields[name] = text
+        else:
+            raise HalfcheckError(f"{where}: {name}={text} is not a claim that halfcheck knows")
+    return Claim(**fields)

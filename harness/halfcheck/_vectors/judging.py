@@ -1,0 +1,149 @@
+"""From one file to its evidence."""
+
+import tempfile
+
+import numpy as np
+
+from halfcheck._cases.floats import pack
+from halfcheck._cases.plan import EVERY_INPUT, first_job
+from halfcheck._claims import Claim
+from halfcheck._diagnosis import observe
+from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._diagnosis.fit import fit
+from halfcheck._oracle import Job, Judge, Slot, Tally, Words, matches
+from halfcheck._oracle.tally import VIOLATIONS
+from halfcheck._report.findings import findings
+from halfcheck._report.values import plural
+from halfcheck._vectors.incidents import claimed_divisions, wrong_flags
+from halfcheck._vectors.intake import Intake, points, take_in
+from halfcheck._vectors.keys import ascending, keys_of
+from halfcheck._vectors.reading import Reading
+from halfcheck._vectors.sample import Sample
+from halfcheck._vectors.spool import Spool, count_distinct
+
+_FITS = 3
+Places = dict[tuple[str, str], str]  # of each finding's witness, by cause and severity
+
+
+def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[Evidence, Places]:
+    op = reading.op
+    evidence = Evidence(reading.name, op, claim, reproducer="--backend reference")
+    with tempfile.TemporaryFile() as file:
+        spool = Spool(file)
+        intake = take_in(reading, claim, seed, spool)
+        job = _diagnose(evidence, reading, intake, spool)
+        if op.is_division:
+            _count_divisors(evidence, job, spool)
+        _describe_coverage(evidence, reading, intake, spool)
+        places = _locate(evidence, reading, spool)
+        incidents = [*intake.outside.found.values(), *(wrong_flags(job, spool) if flags else [])]
+    for incident, line in incidents:
+        evidence.incidents.append(incident)
+        places[incident.cause, incident.severity] = reading.place(line)
+        if incident.severity == "violation":
+            evidence.passes_with = None
+    evidence.notes += reading.notes
+    if flags:
+        evidence.notes.append("Flags were checked too.")
+    if outside := intake.outside.count:
+        evidence.notes.append(f"Not judged, as outside the claim: {plural(outside, 'case')}.")
+    if reading.looks_decimal and evidence.tally.count(Slot.UNEXPLAINED) > 8:
+        evidence.notes.append("No value has a digit above 9. Values are hexadecimal, not decimal.")
+    return evidence, places
+
+
+def _diagnose(evidence: Evidence, reading: Reading, intake: Intake, spool: Spool) -> Job:
+    """Fit on a sample and judge all; if the model errs outside the sample, learn from that."""
+    op, claim = evidence.op, evidence.claim
+    rows = _joined(intake.hard.rows(), intake.sample.rows())
+    for attempt in range(_FITS):
+        cases, got = np.ascontiguousarray(rows[:-1]), rows[-1]
+        model, on_sample = fit(first_job(op, claim, 0), claim.behaviours(op), cases, got)
+        if evidence.model == model:
+            break
+        tally = _tally(model.job, reading, spool)
+        if evidence.model and _errors(tally) >= _errors(evidence.tally):
+            break
+        evidence.model, evidence.tally = model, tally
+        if len(got):
+            observe.describe(evidence, cases, got)
+        if _errors(tally) == _errors(on_sample) or attempt == _FITS - 1:
+            break
+        rows = _joined(rows, _surprises(model.job, reading, spool))
+    assert evidence.model
+    return evidence.model.job
+
+
+def _joined(*parts: Words) -> Words:
+    rows = np.concatenate(parts, axis=1)
+    return rows[:, ascending(rows)]
+
+
+def _errors(tally: Tally) -> int:
+    """The cases on which the model does not give the file's result."""
+    return tally.count(*range(Slot.MISSED, Slot.UNEXPLAINED + 1))
+
+
+def _tally(job: Job, reading: Reading, spool: Spool) -> Tally:
+    judge = Judge(job)
+    for batch in spool:
+        (judge.runs if reading.ranges else judge.cases)(batch.cases, batch.got)
+    return judge.tally()
+
+
+def _surprises(job: Job, reading: Reading, spool: Spool) -> Words:
+    sample = Sample(job.op.arity)
+    for cases, got in (points(reading, batch) for batch in spool):
+        odd = ~matches(job.op, job.chain[-1], cases, got)
+        sample.add(cases[:, odd], got[odd], keys_of(cases[:, odd]))
+    return sample.rows()
+
+
+def _count_divisors(evidence: Evidence, job: Job, spool: Spool) -> None:
+    """The oracle counts a divisor each time that it turns up, and a file has any order."""
+    tally = evidence.tally
+    tally.divisors = count_distinct(batch.cases[0] for batch in spool)
+    if tally.count(*VIOLATIONS):
+        tally.wrong_divisors = count_distinct(
+            b.cases[0, ~matches(job.op, job.chain[0], b.cases, b.got)] for b in spool
+        )
+
+
+def _describe_coverage(evidence: Evidence, reading: Reading, intake: Intake, spool: Spool) -> None:
+    op, checked = evidence.op, evidence.tally.checked
+    total = claimed_divisions(op, evidence.claim) if op.is_division else 1 << op.input_bits
+    evidence.exhaustive = reading.ranges or (
+        0 < total <= checked
+        and op.input_bits <= 64
+        and count_distinct(pack(op, batch.cases) for batch in spool) == total
+    )
+    seen, hard = int(np.count_nonzero(intake.hard.seen)), len(intake.hard.seen)
+    share = f"{seen:,} of the hard set's {hard:,} cases, {1000 * seen // max(hard, 1) / 10:g}%"
+    evidence.coverage = EVERY_INPUT if evidence.exhaustive else f"a sample: {share}"
+    evidence.cases_id = EVERY_INPUT if reading.ranges else f"{intake.digest:016x}"
+    if evidence.exhaustive:
+        evidence.notes.append(f"The file covers {share}.")
+
+
+def _locate(evidence: Evidence, reading: Reading, spool: Spool) -> Places:
+    """The first line that holds each witness."""
+    sought = {
+        (finding.cause, str(finding.severity)): (
+            evidence.op.sort_order([int(text, 16) for text in finding.witness.inputs]),
+            int(finding.witness.got or "0", 16),
+        )
+        for finding in findings(evidence, evidence.tally)
+    }
+    places: Places = {}
+    for batch in spool:
+        if len(places) == len(sought):
+            break
+        for key in sought.keys() - places.keys():
+            case, got = sought[key]
+            if reading.ranges:
+                holds = (batch.cases[0] <= case[0]) & (batch.cases[1] >= case[0])
+            else:
+                holds = (batch.cases == np.array(case, np.uint64)[:, None]).all(axis=0)
+            for line in batch.lines[holds & (batch.got == got)][:1]:
+                places[key] = reading.place(int(line))
+    return places

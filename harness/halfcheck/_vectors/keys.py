@@ -1,0 +1,23 @@
+"""One word for a case: the same on every machine, and in no order that the cases have."""
+
+import numpy as np
+
+from halfcheck._cases.random import random_at
+from halfcheck._oracle import Cases, Words
+
+
+def keys_of(cases: Cases) -> Words:
+    """Distinct for single operands; otherwise two cases collide with a chance of 2^-64."""
+    keys = np.zeros(cases.shape[1], np.uint64)
+    for row in cases:
+        keys = random_at(0, keys ^ row)
+    return keys
+
+
+def ascending(cases: Cases) -> np.ndarray[tuple[int], np.dtype[np.intp]]:
+    """The indices that sort the cases, without repeats."""
+    order = np.lexsort(cases[::-1])
+    ordered = cases[:, order]
+    fresh = np.ones(len(order), np.bool_)
+    fresh[1:] = (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)
+    return order[fresh]

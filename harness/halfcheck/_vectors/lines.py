@@ -1,0 +1,64 @@
+"""From a stream of bytes to whole lines, in bounded memory."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+
+from halfcheck._errors import HalfcheckError
+
+MAX_LINE = 4096  # as in parser.h
+TOO_LONG = f"the line is longer than the limit of {MAX_LINE:,} bytes"
+_CHUNK = 1 << 19
+_COMMENT = re.compile(r"#|//")
+
+
+def fields_of(line: str) -> list[str]:
+    return re.findall(r'[^ \t",;|\n]+', _COMMENT.split(line, 1)[0])
+
+
+def comment_of(line: str) -> list[str]:
+    return fields_of("".join(_COMMENT.split(line, 1)[1:]))
+
+
+class Lines:
+    """Gives blocks of whole lines. Only the last line of all may lack its newline."""
+
+    def __init__(self, name: str, stream: io.BufferedIOBase) -> None:
+        self._name, self._stream = name, stream
+        self._blocks, self._held = self._read(), io.BytesIO()
+        self.number = 0  # of the line that `next_line` gave last
+
+    def next_line(self) -> bytes:
+        """Empty at the end."""
+        if not (line := self._held.readline()):
+            self._held = io.BytesIO(next(self._blocks, b""))
+            line = self._held.readline()
+        self.number += bool(line)
+        if len(line.rstrip(b"\n")) > MAX_LINE:
+            raise HalfcheckError(f"{self._name}:{self.number}: {TOO_LONG}")
+        return line
+
+    def rest(self) -> Iterator[bytes]:
+        yield self._held.read()
+        yield from self._blocks
+
+    def _read(self) -> Iterator[bytes]:
+        utf8 = codecs.getincrementaldecoder("utf-8-sig")("replace")
+        decoder, tail, done = io.IncrementalNewlineDecoder(utf8, translate=True), b"", 0
+        # read1 returns what a pipe has, so that a bad line is refused without waiting for more.
+        while True:
+            chunk = self._stream.read1(_CHUNK)
+            text = tail + decoder.decode(chunk, final=not chunk).encode()
+            if (nul := text.find(b"\0")) >= 0:
+                line = done + text.count(b"\n", 0, nul) + 1
+                raise HalfcheckError(f"{self._name}:{line}: not UTF-8 text; save it as UTF-8")
+            cut = text.rfind(b"\n") + 1
+            if cut:
+                yield text[:cut]
+            tail, done = text[cut:], done + text.count(b"\n")
+            if len(tail) > MAX_LINE:
+                raise HalfcheckError(f"{self._name}:{done + 1}: {TOO_LONG}")
+            if not chunk:
+                yield tail
+                return
