@@ -74,7 +74,7 @@ def _result(report: Report, result: Result) -> str:
     lines = [f"#### {_text(title)}", "", _line(" ".join(outline.remarks(result))), ""]
     for finding in result.findings:
         extent = _text(outline.extent(finding, result))
-        lines.append(f"- **{_text(finding.cause)}** ({finding.severity}): {extent}")
+        lines.append(f"- **{_line(finding.cause)}** ({finding.severity}): {extent}")
         details = [finding.witness.text, finding.witness.location]
         if finding.severity == "violation":
             details += [finding.detail, finding.advice]
@@ -84,7 +84,7 @@ def _result(report: Report, result: Result) -> str:
 
 
 def render(report: Report) -> str:
-    results = sorted(outline.noteworthy(report), key=lambda r: not r.wrong or report.is_known(r))
+    results = sorted(outline.noteworthy(report), key=lambda r: (not r.wrong, report.is_known(r)))
     verdict = report.verdict[:_VERDICT_LIMIT] + "..." * (len(report.verdict) > _VERDICT_LIMIT)
     nan_tables = sorted(outline.nan_tables(report), key=lambda table: -len(table.rows))
     disagreements = outline.disagreements(report)

@@ -13,7 +13,7 @@ from halfcheck._report.html.bits import number
 from halfcheck._report.html.pictures import svg
 from halfcheck._report.html.sections import Picture
 from halfcheck._report.model import Finding, Result
-from halfcheck._report.values import plural, printable
+from halfcheck._report.values import plural
 
 _PLACE_BITS = 10
 # Columns: the finite magnitudes, with zero and the non-finite values set apart on either side.
@@ -53,7 +53,7 @@ def draw(result: Result, source: Format, target: Format) -> Picture | None:
 
     for index, (finding, row) in enumerate(zip(findings, rows, strict=True)):
         middle = len(rows) - index - 0.64
-        name = f"{printable(finding.cause)}: {plural(finding.count, 'case')}"
+        name = f"{svg.one_line(finding.cause)}: {plural(finding.count, 'case')}"
         ax.text(_ZERO - 3, middle + 0.4, name)
         ax.plot([0, _COLUMNS], [middle] * 2, c=svg.LINE, lw=0.7, zorder=0.5)
         for negative, sign in ((False, 1), (True, -1))[: 1 + getattr(source, "signed", True)]:
@@ -84,7 +84,7 @@ def _landmarks(ax: Axes, name: str, subnormals: tuple[float, float] | None, larg
         svg.boxes(ax, [(*subnormals, 0, top)], facecolor=svg.BAND)
         note(x=sum(subnormals) / 2, s="subnormal", ha="right" if crowded else "center")
     ax.plot([largest] * 2, [0, top], c=svg.MUTED, ls=":", lw=0.7)
-    note(x=largest, s=printable(f"largest {name}"), ha="left" if crowded else "center")
+    note(x=largest, s=svg.one_line(f"largest {name}"), ha="left" if crowded else "center")
 
 
 def _bars(

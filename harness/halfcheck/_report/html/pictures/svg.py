@@ -18,7 +18,7 @@ from matplotlib.path import Path
 
 from halfcheck._report.html.sections import Picture
 from halfcheck._report.model import Result
-from halfcheck._report.values import plural
+from halfcheck._report.values import plural, printable
 
 # Stand-ins, each replaced by the page's variable of that name.
 INK, MUTED, LINE, BAND, BAD, GOOD, CARD = (f"#00000{i}" for i in range(1, 8))
@@ -114,6 +114,10 @@ def boxes(ax: Axes, each: Iterable[tuple[float, float, float, float]], **options
     if corners:
         codes = [Path.MOVETO, Path.LINETO, Path.LINETO, Path.LINETO, Path.CLOSEPOLY]
         ax.add_artist(PathPatch(Path(corners, codes * (len(corners) // 5)), **options))
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
 
 
 def power(exponent: int) -> str:

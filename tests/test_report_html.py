@@ -1,0 +1,289 @@
+"""report.html: what it draws, for every kind of report, and how a browser shows it."""
+
+import math
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import halfcheck
+import pytest
+from halfcheck._formats import F16, F32, FORMATS
+from halfcheck._report import html
+from halfcheck._report.html import bits, pictures
+from halfcheck._report.html.pictures import number_line
+from halfcheck._report.model import (
+    BaselineChange,
+    BaselineOutcome,
+    BuildGroup,
+    Finding,
+    Report,
+    Result,
+    Shard,
+    Witness,
+)
+
+ODDITIES = """
+[[format]]
+name = "tiny"
+exponent-bits = 3
+fraction-bits = 4
+
+[[implementation]]
+name = "<img src=x onerror=alert(1)>$x^$aVeryLongNameThatHasNoPlaceWhereItCouldBeBrokenAtAll"
+target = "empty.h"
+bind.tiny_to_f32 = "(float)x"
+bind.e2m1_add = "a | b"
+bind.e5m2fnuz_neg = "x ^ 0x80"
+bind.i8_div = "n >> 1"
+bind.i64_div = "n >> 1"
+"""
+
+
+@pytest.fixture(scope="module")
+def run_folder(tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    backends = ["fastdeploy", "cutlass-2017", "tensorrt-sample", "flashinfer-legacy"]
+    ops = [f"--op={op}" for op in ("f32_to_f16", "f16_to_f32", "f16_add", "f16_limits", "u32_div")]
+    command = [sys.executable, "-m", "halfcheck", "run", *backends, *ops, "--depth=quick"]
+    done = subprocess.run([*command, "--out", out], capture_output=True, text=True)
+    assert done.returncode in (0, 1), done.stderr
+    return out
+
+
+@pytest.fixture(scope="module")
+def odd_folder(tmp_path_factory):
+    out = tmp_path_factory.mktemp("odd")
+    (out / "empty.h").write_text("")
+    (out / "halfcheck.toml").write_text(ODDITIES)
+    halfcheck.audit(out / "halfcheck.toml", depth="quick", out=out)
+    return out
+
+
+@pytest.fixture
+def report(run_folder):
+    return halfcheck.read_report(run_folder)
+
+
+def result_of(report, backend, op):
+    return next(r for r in report.results if (r.backend, r.op) == (backend, op))
+
+
+def card(page, op):
+    return re.search(f"<summary>[^\n]*<code>{op}</code>.*?</details>", page, re.DOTALL)[0]
+
+
+def figures(page):
+    return re.findall('<svg[^>]*aria-label="([^"]*)"', page)
+
+
+def finding(cause="unexplained", inputs=("0x3f800000",), got=None, expected=None, **more):
+    witness = Witness(inputs=list(inputs), got=got, expected=expected, text="in words")
+    return Finding(cause=cause, severity="violation", count=1, witness=witness, **more)
+
+
+def test_each_kind_of_operation_gets_its_picture(run_folder):
+    page = (run_folder / "report.html").read_text("utf-8")
+    titles = {
+        op: [label.partition(",")[0] for label in figures(card(page, op))]
+        for op in ("f32_to_f16", "f16_add", "u32_div", "f16_limits")
+    }
+    assert titles == {
+        "f32_to_f16": ["Where the errors lie", "The rounding staircase"],
+        "f16_add": ["Which pairs go wrong"],
+        "u32_div": ["Where division starts to fail"],
+        "f16_limits": [],
+    }
+    assert "epsilon is 0x0800, expected 0x1400" in card(page, "f16_limits")
+    assert "#00000" not in page  # every colour is the page's
+
+
+def test_a_picture_says_whether_it_is_of_a_sample(odd_folder):
+    page = (odd_folder / "report.html").read_text("utf-8")
+    for op in ("tiny_to_f32", "e2m1_add", "e5m2fnuz_neg"):
+        assert ">all 256 cases</text>" in card(page, op)
+    assert ">all 65," in card(page, "i8_div")
+    assert ">a sample of " in card(page, "i64_div")
+
+
+@pytest.mark.parametrize(
+    ("fmt", "places", "ranges", "spans"),
+    [
+        # One place holds 0 to 2^22; the range says where in it.
+        ("i32", {0: 5}, [("0x800", "0x10000")], [(False, 11, 16)]),
+        ("i8", {512: 1, 1020: 1}, [("0x80", "0xff")], [(True, 7, 7), (True, 0, 0)]),
+        ("f16", {512: 1}, [("0x8000", "0x8000")], [(True, -math.inf, -math.inf)]),
+        ("f16", {504: 9}, [("0x7e00", "0x7e08")], [(False, math.inf, math.inf)]),
+        ("e5m2fnuz", {512: 1}, [("0x80", "0x80")], [(True, math.inf, math.inf)]),
+        # A range that only passes over -0 does not accuse it.
+        ("f16", {512: 2}, [("0x0001", "0x8002")], [(True, -24, -23)]),
+    ],
+)
+def test_places_are_put_on_the_number_line(fmt, places, ranges, spans):
+    found = number_line._spans(finding(places=places, ranges=ranges), FORMATS[fmt])
+    assert [span[:3] for span in found] == spans
+
+
+def test_a_witness_is_taken_apart_and_its_wrong_bits_marked():
+    result = Result(backend="b", op="o", status="fail", operand_format="f32", result_format="f16")
+    wrong = finding(inputs=["0xc77fe001"], got="0xfc00", expected="0xfbff")
+    x, got, expected = bits.witness_rows(result, wrong, {"f32": F32, "f16": F16})
+    assert (x.value, got.value, expected.value) == ("-65504.004", "-inf", "-65504")
+    assert got.fields == (
+        ("sign", [("1", False)]),
+        ("exponent", [("1111", False), ("1", True)]),
+        ("fraction", [("0000000000", True)]),
+    )
+
+
+def test_every_kind_of_result_is_shown(report):
+    report.results = [r for r in report.results if r.op == "f32_to_f16"]
+    report.partial, report.shard = True, Shard(index=2, count=3, state={})
+    report.build_groups = [BuildGroup(builds=["cutlass-2017", "tensorrt-sample"])]
+    report.baseline = BaselineOutcome(
+        name="base",
+        known=[("fastdeploy", "f32_to_f16")],
+        changes=[BaselineChange(backend="cutlass-2017", op="f32_to_f16", change="fixed", text="?")],
+    )
+    result_of(report, "fastdeploy", "f32_to_f16").findings = [
+        finding("crash", expected="0x3c00", detail="killed by SIGSEGV"),
+        finding(got="0x1ffff", expected="0x3c00"),
+    ]
+    report.results += [
+        Result(backend="fastdeploy", op="f16_add", status="error", reason="x.h:1: no such thing"),
+        Result(backend="fastdeploy", op="f16_sub", status="skipped", reason="needs a GPU"),
+        Result(backend="fastdeploy", op="f16_mul", status="fail", wrong=1, findings=[finding()]),
+    ]
+    page = html.render(report)
+    for words in (
+        *("was interrupted", "shard 2 of 3", "cutlass-2017 (+1)", "<i>known</i>", ">fixed<"),
+        *("killed by SIGSEGV", "no result", "not a code", "no such thing", "needs a GPU"),
+        "in words",
+    ):
+        assert words in page
+
+
+def test_a_report_with_no_results_has_its_verdict():
+    page = html.render(Report(verdict="No verdict: it does not build\nx.h:1: error"))
+    assert re.search("<h1.*it does not build</h1>\\s*<pre>x.h:1: error", page)
+
+
+def test_pictures_are_limited_and_the_page_says_so(report, monkeypatch):
+    monkeypatch.setattr(pictures, "MAX_ILLUSTRATED", 1)
+    page = html.render(report)
+    assert len(figures(page)) == 2
+    assert "No pictures" in card(page, "u32_div")
+
+
+def test_the_users_matplotlib_settings_neither_matter_nor_change(report, run_folder):
+    import matplotlib
+
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "axes.grid": True}):
+        assert html.render(report) == (run_folder / "report.html").read_text("utf-8")
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def render_elsewhere(folder, code, **environment):
+    start = "import sys, halfcheck\nfrom halfcheck._report import html\n"
+    script = f"{start}report = halfcheck.read_report(sys.argv[1])\n{code}"
+    subprocess.run([sys.executable, "-c", script, folder], check=True, env=os.environ | environment)
+
+
+def test_nothing_to_plot_imports_no_matplotlib(run_folder):
+    render_elsewhere(
+        run_folder,
+        "report.results = [r for r in report.results if r.wrong < 5]\n"
+        "assert 'zero-sign-lost' in html.render(report)\n"
+        "assert 'matplotlib' not in sys.modules",
+    )
+
+
+def test_a_broken_matplotlib_costs_only_the_pictures(run_folder):
+    code = "assert 'No pictures: matplotlib' in html.render(report)"
+    render_elsewhere(run_folder, code, MPLBACKEND="no such backend")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("no chromium on the PATH")
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    with api.sync_playwright() as playwright:
+        # Playwright passes --no-sandbox unless it is told to keep the sandbox.
+        launched = playwright.chromium.launch(executable_path=path, chromium_sandbox=not is_root)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report. No console message, error, dialog or further request may come of it."""
+    pages, noise = [], []
+
+    def opened(folder, width=1280, **options):
+        address = (folder / "report.html").as_uri()
+        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda what: noise.append(str(what)))
+        page.on("request", lambda request: request.url == address or noise.append(request.url))
+        page.goto(address)
+        pages.append(page)
+        return page
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert not noise
+
+
+def test_the_first_screen_tells_who_truncates_and_how_nans_differ(visit, run_folder):
+    page = visit(run_folder)
+    for table, backend, words in (
+        ("#overview", "fastdeploy", "truncates"),
+        ("#nans", "fastdeploy", "leaves signalling NaNs signalling"),
+        ("#nans", "tensorrt-sample", "gives one fixed NaN"),
+    ):
+        row = page.locator(f"{table} tr", has_text=backend)
+        box = row.bounding_box()
+        assert words in row.inner_text()
+        assert box["y"] + box["height"] <= 800
+
+
+def test_every_cell_leads_to_its_findings(visit, run_folder):
+    page = visit(run_folder)
+    targets = page.evaluate("[...document.links].map(link => link.getAttribute('href'))")
+    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(node => '#' + node.id)")
+    assert set(targets) <= set(ids)
+    assert len(ids) == len(set(ids))
+    page.locator("#overview tr", has_text="tensorrt-sample").locator("td a").first.click()
+    assert "nan-canonicalized" in page.locator(":target").inner_text()
+
+
+@pytest.mark.parametrize("folder", ["run_folder", "odd_folder"])
+def test_a_phone_needs_no_sideways_scrolling(visit, folder, request):
+    page = visit(request.getfixturevalue(folder), width=360)
+    page.evaluate("document.querySelectorAll('details').forEach(node => node.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.locator("img").count() == 0
+
+
+def luminance(colour):
+    channels = (int(value) / 255 for value in re.findall(r"\d+", colour)[:3])
+    linear = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
+    return sum(c * weight for c, weight in zip(linear, (0.2126, 0.7152, 0.0722), strict=True))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_stands_out_in_light_and_dark(visit, run_folder, scheme):
+    page = visit(run_folder, color_scheme=scheme)
+    styles = "(nodes, name) => nodes.map(node => getComputedStyle(node)[name])"
+    inks = page.eval_on_selector_all("svg text", styles, "fill")
+    inks += page.eval_on_selector_all("p, .mark, .differs", styles, "color")
+    paper = luminance(page.eval_on_selector_all(".card", styles, "backgroundColor")[0])
+    assert (paper < 0.5) == (scheme == "dark")
+    for ink in set(inks):
+        darker, lighter = sorted((luminance(ink), paper))
+        assert (lighter + 0.05) / (darker + 0.05) >= 4.5, ink  # WCAG AA
