@@ -15,7 +15,6 @@ _SYNONYMS = {
     **dict.fromkeys(("denominator", "divisor"), "d"),
     "flag": "flags",
 }
-_NOT_OPERANDS = ("result", "flags", "match", "tag", "expected", "-")
 
 
 def is_value(field: str) -> bool:
@@ -43,23 +42,37 @@ def inputs_of(op: Op, columns: list[str]) -> list[str]:
 
 
 def by_names(op: Op, names: list[str], where: str) -> list[str] | None:
-    """The columns under our names, or None if these names don't tell."""
-    names = [_SYNONYMS.get(name.lower(), name.lower()) for name in names]
-    if "result" not in names and "expected" in names:
-        names[names.index("expected")] = "result"
-    inputs = inputs_of(op, names)
-    for name in (*inputs, "result", "flags"):
+    """The columns under our names, or None unless these name every input and the result."""
+    names = _ours(op, names)
+    needed = [*inputs_of(op, names), "result"]
+    if not set(needed) <= set(names):
+        return None
+    for name in (*needed, "flags"):
         if names.count(name) > 1:
             raise HalfcheckError(f"{where}: two columns could be the {name}; use --columns")
-    if "result" not in names:
-        return None
-    if not set(inputs) <= set(names):
-        others = [i for i, name in enumerate(names) if name not in _NOT_OPERANDS]
-        if len(others) != op.arity:
-            return None
-        free = iter(name for name in op.operand_names if name not in names)
-        for i in (i for i in others if names[i] not in inputs):
-            names[i] = next(free)
+    return names
+
+
+def by_heading(op: Op, heading: list[str], fields: int, where: str) -> list[str] | None:
+    """None for a title, or for names that leave the usual order in no doubt."""
+    columns, names = by_names(op, heading, where), _ours(op, heading)
+    if columns and len(columns) != fields:
+        names_text = f"{len(columns)} columns ({' '.join(heading)})"
+        raise HalfcheckError(f"{where}: {plural(fields, 'field')} under {names_text}")
+    says_result = not {"result", "got"}.isdisjoint(map(str.lower, heading))
+    if not columns and says_result and len(names) == fields and names.index("result") != op.arity:
+        raise HalfcheckError(
+            f"{where}: the columns are {' '.join(heading)}, and {op.name} has "
+            f"{' '.join(op.operand_names)} result; say which is which with --columns"
+        )
+    return columns
+
+
+def _ours(op: Op, names: list[str]) -> list[str]:
+    synonyms = _SYNONYMS | ({"a": "x"} if op.arity == 1 else {})
+    names = [synonyms.get(name.lower(), name.lower()) for name in names]
+    if "result" not in names and "expected" in names:
+        names[names.index("expected")] = "result"
     return names
 
 

@@ -171,7 +171,8 @@ def _range_columns(op: Op, claim: Claim, running: Running | None) -> Columns:
 
 def _mark_edges(op: Op) -> Words:
     """Where `match` can change though the result does not: at the ends of the normal ranges."""
-    assert isinstance(fmt := op.result, FloatFormat)
+    fmt = op.result
+    assert isinstance(fmt, FloatFormat)
     tiny = np.ldexp(4.0 * fmt.min_normal - np.arange(5), fmt.min_exponent - fmt.fraction_bits - 2)
     ends = np.array([0, F32.min_normal, F32.max_finite + 1], np.uint64)
     edges = distinct(ends, convert(F64, F32, tiny.view(np.uint64), "nearest-even"))

@@ -42,6 +42,8 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
         places[incident.cause, incident.severity] = reading.place(line)
         if incident.severity == "violation":
             evidence.passes_with = None
+    if not evidence.tally.checked:
+        evidence.error = "none of its cases is within the claim"
     evidence.notes += reading.notes
     if flags:
         evidence.notes.append("Flags were checked too.")

@@ -7,7 +7,7 @@ from halfcheck._oracle.arrays import Mask
 from halfcheck._vectors.keys import keys_of
 
 _SAMPLE = 1 << 16
-_FILTER_BITS = 23
+_FILTER_BITS = 24
 
 
 class Sample:

@@ -93,6 +93,8 @@ def _whole(name: str, stream: io.BufferedIOBase) -> bytes:
 
 
 def _loads(raw: str | bytes, name: str) -> Any:
+    if not raw.strip():
+        raise HalfcheckError(f"{name}:1: the file is empty")
     try:
         return json.loads(raw)
     except json.JSONDecodeError as error:

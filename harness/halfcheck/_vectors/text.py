@@ -126,10 +126,12 @@ def _columns(
         if len(columns) != len(fields):
             raise HalfcheckError(f"{where}: {len(fields)} fields, but {len(columns)} --columns")
         return columns, True
+    heading = top.titles[max(top.titles)] if top.titles else []
+    if columns := naming.by_heading(op, heading, len(fields), where):
+        return columns, True
     stated = header.columns if header else []
-    for names in [*list(top.titles.values())[-1:], stated]:
-        if len(names) == len(fields) and (columns := naming.by_names(op, names, where)):
-            return columns, True
+    if len(stated) == len(fields) and (columns := naming.by_names(op, stated, where)):
+        return columns, True
     if len(naming.inputs_of(op, stated)) > op.arity:  # a range file without its marks
         if len(fields) != 3:
             raise HalfcheckError(f"{where}: a range is first, last and result")
