@@ -20,6 +20,7 @@ class Rules(NamedTuple):
     subnormal_rounding: str = "same"
     reading: str = "right"
     zero_sign: str = "right"
+    top_is_finite: bool = False
     via_bits: int = 0
     via_min_exponent: int = 0
     unfused: bool = False

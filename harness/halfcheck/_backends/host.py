@@ -127,7 +127,8 @@ class _HostBuild:
         flags = " ".join(
             ["-O2", *(f"-D{macro}" for macro in self._spec.define), *self._spec.cflags]
         )
-        notes = [f"Built as {self._dialect.language.upper()} by {self._compiler.version}: {flags}"]
+        flags += " -fsanitize=undefined" * self._spec.sanitize
+        notes = [f"Built as {self._dialect.language.upper()} by {self._compiler.version}: {flags}."]
         used = sorted(set(re.findall(rf'"{re.escape(str(_STANDINS))}/(\w+\.h)"', expanded)))
         if used:
             notes.append(f"halfcheck's stand-ins replaced missing CUDA headers: {', '.join(used)}.")

@@ -64,7 +64,7 @@ def prepare(source: Source, request: Request) -> Backend:
         family=source.family,
         command=source.command,
         on_gpu=spec.device == ["cuda"],
-        slow=spec.slow or spec.scalar,
+        slow=(spec.slow or spec.scalar) and spec.device != ["cuda"],
         may_be_unfit=bool(spec.runner) or kind_of_target(source) in ("python", "executable"),
         sanitized=spec.sanitize,
         thread_rounding=spec.state if spec.state in ("up", "down", "toward-zero") else None,

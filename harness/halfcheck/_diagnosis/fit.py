@@ -37,8 +37,12 @@ class Model:
 
     def holds(self, index: int, tally: Tally) -> bool:
         hits, misses = tally.count(Slot.STEP + index), tally.count(Slot.MISSED + index)
-        enough = hits >= self.steps[index].support and hits >= MIN_SHARE * (hits + misses)
-        return enough or hits == misses == 0  # a step may only keep another from being wrong
+        return hits >= MIN_SHARE * (hits + misses)
+
+    def is_supported(self, index: int, tally: Tally) -> bool:
+        """A step that explains nothing is kept, as it keeps another from being wrong."""
+        hits = tally.count(Slot.STEP + index)
+        return self.holds(index, tally) and not 0 < hits < self.steps[index].support
 
 
 def fit(
@@ -67,7 +71,7 @@ def fit(
     while True:
         model = Model(replace(job, chain=_chain(claim, steps)), steps)
         tally = Judge(model.job).cases(cases, wide).tally()
-        failed = [i for i in range(len(steps)) if not model.holds(i, tally)]
+        failed = [i for i in range(len(steps)) if not model.is_supported(i, tally)]
         if not failed:
             return model, tally
         weakest = min(failed, key=lambda i: tally.count(Slot.STEP + i))

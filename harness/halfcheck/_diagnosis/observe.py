@@ -12,7 +12,7 @@ from halfcheck._formats import FloatFormat
 from halfcheck._oracle import Cases, compute, matches
 from halfcheck._oracle.arrays import is_nan
 
-_NEARBY = 24
+_NEARBY = 60
 
 
 def describe(evidence: Evidence, cases: Cases, got: NDArray[Any]) -> None:
@@ -75,8 +75,9 @@ def _around_first_error(
         return []
     op, claim = evidence.op, evidence.model.job.chain[0]
     first = int(np.argmin(matches(op, claim, cases, got)))
-    window = slice(max(first - _NEARBY // 2, 0), first + 2 * _NEARBY)
+    window = slice(max(first - 12, 0), first + 8192)
+    inputs, got = cases[0, window], got[window]
     expected = compute(op, claim, cases[:, window])[0]
-    return list(
-        zip(cases[0, window].tolist(), got[window].tolist(), expected.tolist(), strict=True)
-    )
+    step = (got[1:] != got[:-1]) | (expected[1:] != expected[:-1])
+    ends = np.flatnonzero(np.r_[True, step] | np.r_[step, True])[:_NEARBY]
+    return list(zip(*(row[ends].tolist() for row in (inputs, got, expected)), strict=True))

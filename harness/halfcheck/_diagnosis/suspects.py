@@ -179,16 +179,15 @@ def _reading(op: Op) -> Iterator[Step]:
     yield _step("flushes-subnormal-inputs", flushes, READ, 2, flush_inputs=True)
     if op.source.bits > 16 or op.kind in COMPARISONS:
         return
-    for reading, cause, phrase in (
-        ("subnormal", "subnormal-misread", "subnormals as if they were normal"),
-        ("subnormal-and-zero", "subnormal-misread", "subnormals and zero as if they were normal"),
-        ("halved", "subnormal-misread", "subnormals at half their value"),
-        ("doubled", "subnormal-misread", "subnormals at twice their value"),
-        ("top", "specials-misread", "infinity and NaN as large numbers"),
-        ("subnormal-and-top", "subnormal-misread", "every code but zero as a normal number"),
-        ("all-normal", "subnormal-misread", "every code as a normal number"),
+    for reading, phrase in (
+        ("subnormal", "subnormals as if they were normal"),
+        ("subnormal-and-zero", "subnormals and zero as if they were normal"),
+        ("halved", "subnormals at half their value"),
+        ("doubled", "subnormals at twice their value"),
     ):
-        yield _step(cause, f"reads {phrase}", READ, reading=reading)
+        yield _step("subnormal-misread", f"reads {phrase}", READ, reading=reading)
+    phrase = "reads infinity and NaN as large numbers"
+    yield _step("specials-misread", phrase, READ, 2, top_is_finite=True)
 
 
 def _zeros(op: Op) -> Iterator[Step]:

@@ -45,6 +45,7 @@ class Job:
 def c_job(job: Job) -> Any:
     chain = [c_rules(rules) for rules in job.chain]
     low, high = (end & job.op.source.mask for end in job.numerators)
+    permitted_nans = job.canonical_nan if job.allowed_nan == "any" else (0, 0)
     fields = {
         "op": c_operation(job.op)[0],
         "steps": len(chain) - 1,
@@ -54,7 +55,7 @@ def c_job(job: Job) -> Any:
         "seed": job.seed,
         "n_low": low,
         "n_high": high,
-        "screen": screen_fields(job.op, job.chain),
+        "screen": screen_fields(job.op, job.chain, permitted_nans),
     }
     return ffi.new("Job *", fields)
 

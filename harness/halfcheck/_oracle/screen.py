@@ -17,8 +17,11 @@ from halfcheck._rules import Rules
 _F32_INFINITY = F32.max_finite + 1
 
 
-def screen_fields(op: Op, chain: Sequence[Rules]) -> dict[str, Any]:
-    """The C Screen. It stays disabled where the screen could not stand in for the whole model."""
+def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) -> dict[str, Any]:
+    """The C Screen. It stays disabled where the screen could not stand in for the whole model.
+
+    `canonical` holds the NaNs that the code may give in place of any other, or zeros.
+    """
     fmt, claim, model = op.source, chain[0], chain[-1]
     if not (isinstance(fmt, FloatFormat) and op.arity == 2 and fmt.bits == 16):
         return {}
@@ -26,13 +29,11 @@ def screen_fields(op: Op, chain: Sequence[Rules]) -> dict[str, Any]:
         return {}
     if fmt.max_exponent > F32.max_exponent or model.comparing in ("unsigned", "signed"):
         return {}
-    nan_is_read_right = (model.reading, model.comparing, model.nan_becomes) == (
-        "right",
-        "right",
-        "nan",
-    )
+    nan_is_read_right = model.comparing == "right" and model.nan_becomes == "nan"
+    nan_is_read_right &= not model.top_is_finite
     if op.kind not in ARITHMETIC:
-        return {"enabled": 1, "infinity": fmt.infinity, "nan_is_plain": nan_is_read_right}
+        nan_is_plain = nan_is_read_right and not op.is_minmax
+        return {"enabled": 1, "infinity": fmt.infinity, "nan_is_plain": nan_is_plain}
 
     slot = _misrounding_step(chain)
     if slot is None or model.kept_bits or model.guard_bits or model.via_bits not in (0, 24):
@@ -49,20 +50,26 @@ def screen_fields(op: Op, chain: Sequence[Rules]) -> dict[str, Any]:
     )
     huge_from = (fmt.max_exponent + 1 + F32.bias) << F32.fraction_bits
     tiny_is_plain = all(_treats_tiny_results_plainly(rules) for rules in chain)
+    plain_from = max(F32.min_normal if tiny_is_plain else int(min_normal), zero_below + 1) + 1
+    # float32's own subnormals are close enough for rounding to nearest, but for nothing else.
+    if tiny_is_plain and len(chain) == 1 and claim.rounding == "nearest-even":
+        plain_from *= fmt.fraction_bits > 7 and fmt.min_exponent < -100
     return {
         "enabled": 1,
         "dropped_bits": F32.fraction_bits - fmt.fraction_bits,
         "min_exponent": fmt.min_exponent + F32.bias,
         "infinity": fmt.infinity,
-        "quiet_bit": fmt.quiet_bit,
-        "plain_from": max(F32.min_normal if tiny_is_plain else int(min_normal), zero_below + 1) + 1,
+        "plain_from": plain_from,
         "plain_to": min([int(largest), *(limit for limit in too_large if limit)]),
         "huge_from": huge_from if huge_is_plain else _F32_INFINITY + 1,
         "claim_above": _rounding_limits(claim),
         "model_above": _rounding_limits(model),
         "huge": huge,
         "model_is_exact": not model.via_bits,
-        "nan_is_plain": nan_is_read_right and claim.nan == "x86",
+        "nan_is_plain": nan_is_read_right and claim.nan != "arm",
+        "nan_kept": fmt.mask * (claim.nan == "x86"),
+        "nan_set": fmt.sign_bit - 1 if claim.nan == "cuda" else fmt.infinity | fmt.quiet_bit,
+        "canonical_nan": [code or 1 << 16 for code in canonical],
         "slot": slot,
     }
 

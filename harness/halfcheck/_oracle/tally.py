@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._oracle.library import constant
+from halfcheck._oracle.library import constant, ffi
 
 PLACES = constant("cells")
 MAX_STEPS = constant("max_steps")
-_HEADER_WORDS = 4
+_HEADER_WORDS = ffi.offsetof("Tally", "cells") // 8
+USED_WORDS = ffi.offsetof("Tally", "bids") // 8
 _ALL_ONES = 2**64 - 1
 
 
@@ -81,17 +82,21 @@ NANS = range(Slot.FORBIDDEN_NAN, Slot.UNSPECIFIED)
 VIOLATIONS = (*STEPS, *range(Slot.UNEXPLAINED, Slot.PERMITTED_NAN))
 
 
+def _cells_of(memory: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    return memory[_HEADER_WORDS:USED_WORDS].reshape(-1, len(Cell._fields))
+
+
 def blank_memory() -> NDArray[np.uint64]:
     """A C Tally with nothing in it."""
-    memory = np.zeros(_HEADER_WORDS + constant("slots") * PLACES * len(Cell._fields), np.uint64)
-    cells = memory[_HEADER_WORDS:].reshape(-1, len(Cell._fields))
-    cells[:, [Cell._fields.index(name) for name in ("first", "rest", "least")]] = _ALL_ONES
+    memory = np.zeros(ffi.sizeof("Tally") // 8, np.uint64)
+    minima = [Cell._fields.index(name) for name in ("first", "rest", "least")]
+    _cells_of(memory)[:, minima] = _ALL_ONES
     return memory
 
 
 def read_memory(memory: NDArray[np.uint64]) -> Tally:
-    cells = memory[_HEADER_WORDS:].reshape(-1, len(Cell._fields))
+    cells = _cells_of(memory)
     used = np.flatnonzero(cells[:, 0])
-    checked, divisors, wrong_divisors = memory[:3].tolist()
+    checked, divisors, wrong_divisors = memory[:_HEADER_WORDS].tolist()
     filled = dict(zip(used.tolist(), map(Cell._make, cells[used].tolist()), strict=True))
     return Tally(checked, divisors, wrong_divisors, filled)

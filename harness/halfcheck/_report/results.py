@@ -14,7 +14,7 @@ from halfcheck._report.values import plural
 from halfcheck._rules import Rules
 
 _NAN_WORDS = {
-    "nan-canonicalized": "gives one fixed NaN",
+    "nan-canonicalized": "drops NaN payloads",
     "nan-sign-lost": "changes the sign of NaNs",
     "nan-payload-changed": "changes NaN payloads",
     "signaling-nan-kept": "keeps signalling NaNs signalling",
@@ -75,13 +75,14 @@ def _claimed_behaviour(op: Op, rules: Rules) -> list[str]:
     rounds = op.kind in ARITHMETIC or op.to_integer
     if op.kind == "convert" and is_narrow(op.result) and op.source != op.result:
         rounds = op.source.bits > 1
+    shows_inputs = is_narrow(op.source)  # wider subnormals become zero anyway
     phrases = [ROUNDINGS[rules.rounding][1]] if rounds else []
     if rules.overflow == "saturate" and getattr(op.result, "specials", "none") != "none":
         infinity = "too" if rules.infinity == "saturate" else "excepted"
         phrases.append(
             f"saturates, infinity {infinity}" if isinstance(op.source, FloatFormat) else "saturates"
         )
-    phrases += ["reads subnormal operands as zero"] * rules.flush_inputs
+    phrases += ["reads subnormal operands as zero"] * (rules.flush_inputs and shows_inputs)
     return phrases + ["flushes subnormal results"] * (rules.flush_results != "never")
 
 
@@ -106,7 +107,7 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
     phrases = phrases or ["is exact"]
     phrases += dict.fromkeys(_NAN_WORDS[f.cause] for f in result.findings if f.cause in _NAN_WORDS)
     others = sum(f.count for f in result.violations if f.cause in _WITHOUT_MODEL)
-    if 2 * others > result.checked:
+    if 2 * sum(f.count for f in result.violations if f.cause == "unexplained") > result.checked:
         return f"{scope}, this follows no known model."
     apart = f", apart from {plural(others, 'case')} below" if others else ""
     if misses := tally.count(*(MISSES[model.steps.index(step)] for step in steps)):

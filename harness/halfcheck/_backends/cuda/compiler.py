@@ -13,7 +13,7 @@ from typing import Any
 from halfcheck._backends import glue
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.cuda.device import Gpu
-from halfcheck._backends.cuda.runtime import THREADS, sweeps
+from halfcheck._backends.cuda.runtime import sweeps
 from halfcheck._backends.glue import Unit
 from halfcheck._backends.host import Built, user_flags
 from halfcheck._backends.toolkit import cuda_headers
@@ -49,7 +49,7 @@ def versions(gpu: Gpu) -> dict[str, str]:
 
 
 @cache
-def _include_folders() -> list[str]:
+def include_folders() -> list[str]:
     from cuda.pathfinder import find_nvidia_header_directory
 
     cupy = find_spec("cupy")
@@ -72,14 +72,14 @@ def _standard_headers() -> dict[str, str]:
     )
 
 
-def _compile(source: str, flags: list[str]) -> tuple[bytes, str]:
+def compile_source(source: str, flags: list[str]) -> tuple[bytes, str]:
     """The cubin, or else the log."""
     nvrtc, headers = _nvrtc(), _standard_headers()
     texts, names = ([text.encode() for text in each] for each in (headers.values(), headers))
     program = nvrtc.createProgram(source, "hc-glue", texts, names)
     try:
         nvrtc.compileProgram(program, flags)
-        return nvrtc.getCUBIN(program), ""
+        return nvrtc.getCUBIN(program) + b"\0", ""  # CuPy drops the last byte, as for a string
     except nvrtc.NVRTCError as error:
         return b"", nvrtc.getProgramLog(program) or f"error: {error}"
     finally:
@@ -92,15 +92,17 @@ def build(
     """`include` is the target as #include spells it, or None for the judges of array functions."""
     own = [f"-I{folder}" for folder in (SOURCES, glue.FOLDER)]
     flags = [f"--gpu-architecture={architecture}", "-default-device", "--device-int128", "-w"]
-    flags += [*own, *user_flags(spec), *(f"-I{folder}" for folder in _include_folders())]
+    flags += ["-rdc=true"]  # or the oracle is compiled again for every kernel
+    flags += ["-maxrregcount=80"] * (not any("rregcount" in flag for flag in spec.cflags))
+    flags += [*own, *user_flags(spec), *(f"-I{folder}" for folder in include_folders())]
     flags += ["-std=c++17"] * (not any("-std=" in flag for flag in spec.cflags))
     cubin = b""
 
     def attempt(units: list[Unit], prelude: tuple[str, ...]) -> str:
         nonlocal cubin
         values = {"units": units, "discovers": any(unit.own for unit in units), "prelude": prelude}
-        source = glue.render("device.cu.j2", target=include, sweeps=sweeps, threads=THREADS, **values)
-        cubin, log = _compile(source, flags)
+        source = glue.render("device.cu.j2", target=include, sweeps=sweeps, **values)
+        cubin, log = compile_source(source, flags)
         return log
 
     def compiled() -> Compiled:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,16 @@ from halfcheck._backends.glue import has_rows
 from halfcheck._backends.python import PythonRecipe, call_on_arrays
 from halfcheck._cases.parts import Block, Part, Scatter, cut
 from halfcheck._cases.random import Strata
+from halfcheck._formats import FloatFormat
 from halfcheck._ops import Op
 from halfcheck._oracle import Job, Tally
 from halfcheck._oracle.arrays import bits_type
 from halfcheck._oracle.judge import c_job
 from halfcheck._oracle.library import ffi
-from halfcheck._oracle.tally import blank_memory, read_memory
+from halfcheck._oracle.tally import USED_WORDS, blank_memory, read_memory
 
 THREADS = 256
+_CUBIN_INPUT = 0  # CU_JIT_INPUT_CUBIN
 _ENOUGH_THREADS = 1 << 20
 _ARRAY_CASES = 1 << 23  # leaves room for a function's temporaries within a gigabyte
 _LAUNCH = np.dtype(
@@ -40,6 +43,8 @@ def sweeps(op: Op) -> dict[str, str]:
     if op.input_bits <= 16:
         return {}
     kernels = {"scatter": "sweep_divisors" if op.is_division else "sweep_scattered"}
+    if has_rows(op) and isinstance(op.source, FloatFormat):
+        kernels.clear()  # a GPU is never so slow that these need sampling
     if has_rows(op):
         shape = "numerators" if op.is_division else "inputs" if op.arity == 1 else "pairs"
         kernels["block"] = f"sweep_{shape}"
@@ -55,7 +60,17 @@ def _cupy() -> Any:
 
 @cache
 def _module(path: str) -> Any:
-    return _cupy().RawModule(path=path)
+    """Link the relocatable cubin, and load it."""
+    cuda = _cupy().cuda
+    _blank_tally()  # makes the context
+    linker = cuda.driver.linkCreate()
+    try:
+        cuda.driver.linkAddData(linker, _CUBIN_INPUT, Path(path).read_bytes(), "target.cubin")
+        module = cuda.Module()
+        module.load(cuda.driver.linkComplete(linker))
+    finally:
+        cuda.driver.linkDestroy(linker)
+    return module
 
 
 @cache
@@ -92,7 +107,6 @@ class _Kernels(DeviceEvaluator):
         super().__init__(op)
         self._recipe, self._xp = recipe, _cupy()
         self._module = _module(recipe.path)
-        _blank_tally()
 
     def _launch(self, kernel: str, threads: int, fields: dict[str, Any]) -> None:
         launch = np.zeros(1, _LAUNCH)
@@ -122,7 +136,7 @@ class _Kernels(DeviceEvaluator):
             if isinstance(part, Block) and part.rows and not self.op.is_division:
                 shared["values"] = xp.asarray(job.operand_values())
             wrong_rows = sum(self._sweep_piece(piece, shared) for piece in self._pieces(part))
-            tally = read_memory(shared["tally"].get())
+            tally = read_memory(shared["tally"][:USED_WORDS].get())
         if isinstance(part, Block) and part.rows and part.whole_rows and self.op.is_division:
             tally.divisors, tally.wrong_divisors = part.rows.count, wrong_rows
         return tally
@@ -135,7 +149,7 @@ class _Kernels(DeviceEvaluator):
         strata = part.strata if isinstance(part, Scatter) else part.rows or Strata(0, 1)
         fields = shared | {"first": strata.first, "count": strata.count, "stride": strata.stride}
         if isinstance(part, Scatter):
-            each = min(max(strata.count // _ENOUGH_THREADS, 1), 256)
+            each = min(max(strata.count // _ENOUGH_THREADS, 1), 2048)
             self._sweep("scatter", -(-strata.count // each), part.size, fields | {"per_thread": each})
             return 0
         fields["wrong_rows"] = self._xp.zeros(strata.count, np.uint8)

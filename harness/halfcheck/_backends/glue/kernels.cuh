@@ -72,12 +72,18 @@ template <class Run> HC_FAST void sweep_divisors(const Launch &l) {
         u32 kept = critical_numerators(w, low, high, seed, d, n);
         auto run = Run::with(l, d);
         Divisor divisor = begin_divisor(l.job, w, d);
+        typename Run::Result got[NUMERATORS];
+        u32 left = 0;
         HC_UNROLL
         for (int k = 0; k < NUMERATORS; k++) {
-            if (!Run::judged) run(i * NUMERATORS + k, kept >> k & 1 ? n[k] : high, 0);
-            else if (kept >> k & 1)
-                judge_numerator(l.job, &sink, w, &divisor, n[k], d ? true_quotient(w, n[k], d) : 0,
-                                run(i * NUMERATORS + k, n[k], 0));
+            u32 counts = kept >> k & 1;
+            got[k] = run(i * NUMERATORS + k, counts ? n[k] : high, 0);
+            left |= screen_numerator(w, &divisor, counts, n[k], got[k]) << k;
+        }
+        HC_UNROLL
+        for (int k = 0; k < NUMERATORS && left && Run::judged; k++) {
+            Case in = {d, n[k], 0};
+            if (left >> k & 1) divisor.is_wrong |= judge_case(l.job, &sink, in, got[k]);
         }
         wrong += end_divisor(l.job, &sink, w, &divisor);
         checked += __popc(kept);
@@ -93,58 +99,71 @@ template <class Run> HC_FAST void sweep_inputs(const Launch &l) {
     const u64 aligned = (l.span_first / l.per_thread + thread_number()) * l.per_thread;
     const u64 start = aligned < l.span_first ? l.span_first : aligned;
     const u64 end = smaller(aligned + l.per_thread, l.span_first + l.span_count);
+    const u32 BATCH = 16;
     Sink sink = open_sink(l.tally);
     u32 checked = 0;
     if (start < end) {
         u32 first = (u32)start, x = first;
         auto previous = Run::with(l, x)(x - l.span_first, 0, 0);
-        for (x++; x != (u32)end; x++) {
-            auto got = Run::with(l, x)(x - l.span_first, 0, 0);
-            if (!Run::judged || got == previous) continue;
-            judge_run(l.job, &sink, first, x - 1, previous);
-            first = x;
+        auto next = [&](u32 at, typename Run::Result got) {
+            if (!Run::judged || got == previous) return;
+            judge_run(l.job, &sink, first, at - 1, previous);
+            first = at;
             previous = got;
+        };
+        for (x++; x % BATCH && x != (u32)end; x++) next(x, Run::with(l, x)(x - l.span_first, 0, 0));
+        for (; (u32)end - x >= BATCH; x += BATCH) {
+            typename Run::Result got[BATCH];
+            u64 changes = 0;
+            HC_UNROLL
+            for (u32 k = 0; k < BATCH; k++) {
+                got[k] = Run::with(l, (x & -BATCH) | k)(x + k - l.span_first, 0, 0);
+                changes |= got[k] ^ previous;
+            }
+            HC_UNROLL
+            for (u32 k = 0; k < BATCH && changes; k++) next(x + k, got[k]);
         }
+        for (; x != (u32)end; x++) next(x, Run::with(l, x)(x - l.span_first, 0, 0));
         if (Run::judged) judge_run(l.job, &sink, first, x - 1, previous);
         checked = x - (u32)start;
     }
     finish<Run>(l, &sink, checked);
 }
 
-template <class Run, int plain> HC_FAST u32 judge_groups(const Launch &l, Sink *sink, u64 row, u32 start) {
-    const Screen screen = l.job->screen;
-    const u32 a = (u32)stratum(l, row);
+template <class Run, int way, class Function>
+HC_FAST void judge_group(const Launch &l, const Screen &screen, Sink *sink, Function &run, u64 row, u32 a, u32 start) {
     const float x = l.values[a];
-    auto run = Run::with(l, a);
-    u32 b = start;
-    while (b < start + (u32)l.per_thread) {
-        u32 count = 0, stamps = 0, first = 0, first_got = 0, first_expected = 0;
-        for (const u32 end = b + GROUP; b < end; b++) {
-            u32 got = run(row << 16 | b, b, 0);
-            if (!Run::judged) continue;
-            Screened s = screen_pair(&screen, Run::kind, plain, a, b, x, __ldg(l.values + b), got);
-            if (screen.enabled & s.settled) continue;
-            if (!plain && (screen.enabled & s.misrounded)) {
-                if (!count++) first = b, first_got = got, first_expected = s.expected;
-                stamps += stamp(b, got);
-            } else {
-                Case in = {a, b, 0};
-                judge_case(l.job, sink, in, got);
-            }
+    u32 count = 0, stamps = 0, first = 0, first_got = 0, first_expected = 0;
+#pragma unroll 4
+    for (u32 b = start; b != start + GROUP; b++) {
+        u32 got = run(row << 16 | b, b, 0);
+        if (!Run::judged) continue;
+        Screened s = screen_pair(&screen, Run::kind, way, a, b, x, __ldg(l.values + b), got);
+        if (screen.enabled & s.settled) continue;
+        if (way != AS_PLAIN && (screen.enabled & s.noted)) {
+            if (!count++) first = b, first_got = got, first_expected = s.expected;
+            stamps += stamp(b, got);
+        } else {
+            Case in = {a, b, 0};
+            judge_case(l.job, sink, in, got);
         }
-        if (count) record_misrounded(l.job, sink, a, first, first_got, first_expected, count, stamps);
     }
-    return b - start;
+    if (count) record_noted(l.job, sink, way, a, first, first_got, first_expected, count, stamps);
 }
 
 /* The lanes of a warp take neighbouring rows, so they meet NaNs and table entries together. */
 template <class Run> HC_FAST void sweep_pairs(const Launch &l) {
     const u64 row = thread_number() % l.count, start = thread_number() / l.count * l.per_thread;
+    const u32 a = (u32)stratum(l, row), checked = start < 0x10000 ? (u32)l.per_thread : 0;
+    const Screen screen = l.job->screen;
     Sink sink = open_sink(l.tally);
-    u32 checked = 0;
-    if (start < 0x10000)
-        checked = Run::kind > OP_DIV || is_plain_job(l.job) ? judge_groups<Run, 1>(l, &sink, row, (u32)start)
-                                                            : judge_groups<Run, 0>(l, &sink, row, (u32)start);
+    auto run = Run::with(l, a);
+    for (u32 b = (u32)start; b < (u32)start + checked; b += GROUP) {
+        int way = way_to_screen(l.job, a, b);
+        if (way == AS_NANS) judge_group<Run, AS_NANS>(l, screen, &sink, run, row, a, b);
+        else if (way == AS_PLAIN || Run::kind > OP_DIV) judge_group<Run, AS_PLAIN>(l, screen, &sink, run, row, a, b);
+        else judge_group<Run, AS_MODELLED>(l, screen, &sink, run, row, a, b);
+    }
     finish<Run>(l, &sink, checked);
 }
 
@@ -160,7 +179,7 @@ template <class Run> HC_FAST void sweep_numerators(const Launch &l) {
         Divisor divisor = begin_divisor(l.job, w, d);
         for (; checked < (u32)(end - start); checked++) {
             u64 n = wrap(w, l.span_first + start + checked), got = run(row * l.span_count + start + checked, n, 0);
-            if (Run::judged) judge_numerator(l.job, &sink, w, &divisor, n, d ? true_quotient(w, n, d) : 0, got);
+            if (Run::judged) judge_numerator(l.job, &sink, w, &divisor, n, got);
         }
         if (end_divisor(l.job, &sink, w, &divisor)) l.wrong_rows[row] = 1;
     }

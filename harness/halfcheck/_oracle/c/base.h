@@ -11,6 +11,7 @@
 #define HC_UNROLL _Pragma("unroll")
 HC_FAST int leading_zeros(u64 x) { return __clzll(x); }
 HC_FAST u32 bits_of(float x) { return __float_as_uint(x); }
+HC_FAST float float_of(u32 bits) { return __uint_as_float(bits); }
 /* PTX, so that the user's -ftz and --use_fast_math can't reach the oracle. */
 #define HC_FLOAT_OP(name, symbol) \
     HC_FAST float float_##name(float a, float b) { \
@@ -28,6 +29,11 @@ HC_FAST u32 bits_of(float x) {
     u32 bits;
     __builtin_memcpy(&bits, &x, sizeof bits);
     return bits;
+}
+HC_FAST float float_of(u32 bits) {
+    float x;
+    __builtin_memcpy(&x, &bits, sizeof x);
+    return x;
 }
 #define HC_FLOAT_OP(name, symbol) \
     HC_FAST float float_##name(float a, float b) { return a symbol b; }

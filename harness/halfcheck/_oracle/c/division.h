@@ -20,6 +20,7 @@ HC_FAST u64 top_bit(Word w) { return 1ull << (w.bits - 1); }
 HC_FAST int is_negative(Word w, u64 x) { return w.is_signed && (x & top_bit(w)); }
 HC_FAST u64 magnitude_of(Word w, u64 x) { return is_negative(w, x) ? wrap(w, 0 - x) : x; }
 HC_FAST u64 divide(Word w, u64 n, u64 d) { return w.bits <= 32 ? (u32)n / (u32)d : n / d; }
+HC_FAST int differ(Word w, u64 a, u64 b) { return w.bits <= 32 ? (u32)a != (u32)b : a != b; }
 HC_FAST int ceiling_log2(u64 x) { return x > 1 ? 64 - leading_zeros(x - 1) : 0; }
 
 /* Whether low <= x <= high as values. */
@@ -40,6 +41,7 @@ HC_FAST u64 from_quotient(Word w, u64 n, u64 d, u64 q) { return wrap(w, w.is_rem
 
 /* floor((2^power - less) / d), for a power up to 128 and a result that is wanted modulo 2^64 */
 HC_FAST u64 power_over(int power, int less, u64 d) {
+    if (power < 64 && (d & (d - 1))) return ~0ull / d >> (64 - power); /* one division serves all */
     if (power + !less <= 64) return (low_bits(power) + !less) / d;
     return (u64)((((u128)1 << (power - 1)) * 2 - less) / d);
 }
@@ -119,7 +121,7 @@ HC_FAST u32 critical_numerators(Word w, u64 low, u64 high, u64 seed, u64 d, u64 
         n[i] = wrap(w, n[i]);
         int fresh = is_between(w, n[i], low, high) && (!w.is_signed || !d || has_quotient(w, n[i], d));
         HC_UNROLL
-        for (int j = 0; j < i; j++) fresh &= n[j] != n[i];
+        for (int j = 0; j < i; j++) fresh &= differ(w, n[j], n[i]);
         kept |= (u32)fresh << i;
     }
     return kept;

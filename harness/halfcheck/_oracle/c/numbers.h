@@ -58,7 +58,7 @@ HC_FN Number decode(const Format *f, const Rules *r, u64 code) {
     u64 magnitude = code & ~sign_bit(f), hidden = 1ull << f->fraction_bits;
     u64 fraction = code & (hidden - 1);
     int scale = (int)(magnitude >> f->fraction_bits) - f->bias - f->fraction_bits;
-    if (!(r->reading & READING_TOP)) {
+    if (!r->top_is_finite) {
         if (is_nan(f, code)) {
             if (f->specials != SPECIALS_IEEE)
                 return number(IS_QUIET, negative && f->specials == SPECIALS_FN, 0, 0);
@@ -67,8 +67,7 @@ HC_FN Number decode(const Format *f, const Rules *r, u64 code) {
         }
         if (magnitude > f->max_finite) return number(IS_INFINITE, negative, 0, 0);
     }
-    int misread = r->reading & (magnitude ? READING_SUBNORMAL
-                                          : READING_SUBNORMAL_AND_ZERO - READING_SUBNORMAL);
+    int misread = r->reading == READING_SUBNORMAL_AND_ZERO || (r->reading == READING_SUBNORMAL && magnitude);
     if (magnitude >= hidden || misread) return scaled(negative, hidden | fraction, scale);
     if (r->flush_inputs) fraction = 0;
     if (!fraction && r->zero_sign == ZERO_SIGN_INPUTS) negative = 0;

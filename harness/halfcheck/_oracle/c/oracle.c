@@ -56,7 +56,7 @@ static void judge_divisions(const Job *job, Sink *sink, const u64 *d, const u64 
     for (u64 i = 0; i < count;) {
         Divisor divisor = begin_divisor(job, w, d[i]);
         for (; i < count && d[i] == divisor.d; i++)
-            judge_numerator(job, sink, w, &divisor, n[i], d[i] ? true_quotient(w, n[i], d[i]) : 0, got[i]);
+            judge_numerator(job, sink, w, &divisor, n[i], got[i]);
         sink->tally->divisors++;
         sink->tally->wrong_divisors += (u64)end_divisor(job, sink, w, &divisor);
     }

@@ -9,47 +9,59 @@
 
 #include "judge.h"
 
-enum { GROUP = 256 };
+enum { GROUP = 128 };
 
-/* Each field but `expected` is 0 or 1. */
+/* The first two are 0 or 1. A noted result is misrounded, or a canonical NaN. */
 typedef struct {
-    u32 settled, misrounded, expected;
+    u32 settled, noted, expected;
 } Screened;
 
 HC_FAST u32 pick(u32 condition, u32 yes, u32 no) { return condition ? yes : no; }
+HC_FAST int larger(int a, int b) { return a > b ? a : b; }
 
-HC_FAST u32 round_screened(const Screen *s, const u32 *above, u32 value, int nearest_even) {
+HC_FAST float exact_enough(int kind, float x, float y) {
+    return kind == OP_ADD ? float_add(x, y) : kind == OP_SUB ? float_sub(x, y)
+           : kind == OP_MUL ? float_mul(x, y) : float_div(x, y);
+}
+
+/* Where the claim is nearest-even and the model is the claim. A subnormal result is rounded by
+ * adding a float whose last place is the format's smallest subnormal. */
+HC_FAST Screened screen_nearest(const Screen *s, int kind, float x, float y, u32 got) {
+    u32 near = bits_of(exact_enough(kind, x, y)), magnitude = near & 0x7fffffff;
+    u32 min_normal = s->min_exponent << 23, aligner = min_normal + (s->dropped_bits << 23);
+    u32 bias = (1u << (s->dropped_bits - 1)) - 1 - min_normal + (1u << 23);
+    u32 normal = (magnitude + bias + (magnitude >> s->dropped_bits & 1)) >> s->dropped_bits;
+    u32 subnormal = bits_of(float_add(float_of(magnitude), float_of(aligner))) - aligner;
+    u32 code = pick((int)magnitude < (int)min_normal, subnormal, normal);
+    u32 expected = pick(code < s->huge[0], code, s->huge[0]) | (near >> 16 & 0x8000);
+    u32 ordinary = magnitude - s->plain_from <= 0x7f800000 - s->plain_from;
+    Screened result = {ordinary & (got == expected), 0, expected};
+    return result;
+}
+
+HC_FAST u32 round_screened(const Screen *s, const u32 *above, u32 value) {
     u32 negative = value >> 31, magnitude = value & 0x7fffffff;
     int binade = (int)(magnitude >> 23) - (int)s->min_exponent;
-    int dropped = (int)s->dropped_bits - (binade < 0 ? binade : 0);
-    dropped = dropped > 25 ? 25 : dropped;
+    int dropped = -larger(-25, -(int)s->dropped_bits - larger(-binade, 0));
     u32 significand = (magnitude & 0x7fffff) | 0x800000, whole = significand >> dropped, odd = whole & 1;
-    u32 limit = nearest_even ? 0x80000000u - odd
-                             : pick(negative, pick(odd, above[3], above[2]), pick(odd, above[1], above[0]));
-    u32 code = ((u32)(binade < 0 ? 0 : binade) << (23 - s->dropped_bits)) + whole
-               + (significand << (32 - dropped) > limit);
+    u32 limit = pick(negative, pick(odd, above[3], above[2]), pick(odd, above[1], above[0]));
+    u32 code = ((u32)larger(binade, 0) << (23 - s->dropped_bits)) + whole + (significand << (32 - dropped) > limit);
     return pick((int)magnitude >= (int)s->huge_from, pick(negative, s->huge[1], s->huge[0]), code | negative << 15);
 }
 
-/* `plain` says that the claim is nearest-even and that the model is the claim. */
-HC_FAST Screened screen_arithmetic(const Screen *s, int kind, int plain, u32 a, u32 b, float x, float y, u32 got) {
-    u32 near = bits_of(kind == OP_ADD ? float_add(x, y) : kind == OP_SUB ? float_sub(x, y)
-                       : kind == OP_MUL ? float_mul(x, y) : float_div(x, y));
-    u32 exact = near;
-    if (!plain && (kind == OP_ADD || kind == OP_SUB)) {
+HC_FAST Screened screen_modelled(const Screen *s, int kind, float x, float y, u32 got) {
+    u32 near = bits_of(exact_enough(kind, x, y)), exact = near;
+    if (kind == OP_ADD || kind == OP_SUB) {
         u32 left = bits_of(x), right = bits_of(y) ^ (kind == OP_SUB ? 0x80000000u : 0);
         exact += pick((near == left) | (near == right), pick((left ^ right) >> 31, ~0u, 1), 0);
     }
-    u32 expected = round_screened(s, s->claim_above, exact, plain);
-    u32 modelled = plain ? expected
-                         : round_screened(s, s->model_above, pick(s->model_is_exact, exact, near), 0);
+    u32 expected = round_screened(s, s->claim_above, exact);
+    u32 modelled = round_screened(s, s->model_above, pick(s->model_is_exact, exact, near));
     int magnitude = (int)(near & 0x7fffffff);
     u32 ordinary = ((magnitude >= (int)s->plain_from) & (magnitude < (int)s->plain_to))
                    | ((magnitude >= (int)s->huge_from) & (magnitude <= 0x7f800000));
-    u32 a_is_nan = (int)(a & 0x7fff) > (int)s->infinity, b_is_nan = (int)(b & 0x7fff) > (int)s->infinity;
-    u32 passes_nan = s->nan_is_plain & (a_is_nan | b_is_nan) & (got == (pick(a_is_nan, a, b) | s->quiet_bit));
     u32 follows = ordinary & (got == modelled);
-    Screened result = {passes_nan | (follows & (got == expected)), follows & (got != expected), expected};
+    Screened result = {follows & (got == expected), follows & (got != expected), expected};
     return result;
 }
 
@@ -59,30 +71,48 @@ HC_FAST int rank_of(float x) {
     return (int)(bits ^ pick(bits >> 31, 0x7fffffff, 0));
 }
 
-HC_FAST Screened screen_order(const Screen *s, int kind, u32 a, u32 b, float x, float y, u32 got) {
+HC_FAST Screened screen_order(int kind, u32 a, u32 b, float x, float y, u32 got) {
     int left = rank_of(x), right = rank_of(y);
     u32 expected = kind == OP_MIN ? pick(left < right, a, b) : kind == OP_MAX ? pick(left > right, a, b)
                    : kind == OP_EQ ? left == right : kind == OP_NE ? left != right
                    : kind == OP_LT ? left < right : kind == OP_LE ? left <= right
                    : kind == OP_GT ? left > right : left >= right;
-    u32 ordinary = ((bits_of(x) & 0x7fffffff) < 0x7f800000) & ((bits_of(y) & 0x7fffffff) < 0x7f800000);
-    u32 unordered = ((int)(a & 0x7fff) > (int)s->infinity) | ((int)(b & 0x7fff) > (int)s->infinity);
-    u32 refuses_nan = (kind >= OP_EQ) & s->nan_is_plain & unordered & (got == (kind == OP_NE));
-    Screened result = {(ordinary & (got == expected)) | refuses_nan, 0, expected};
+    u32 ordinary = (left < 0x7f800000) & (right < 0x7f800000);
+    Screened result = {ordinary & (got == expected), 0, expected};
     return result;
 }
 
-HC_FAST Screened screen_pair(const Screen *s, int kind, int plain, u32 a, u32 b, float x, float y, u32 got) {
-    return kind <= OP_DIV ? screen_arithmetic(s, kind, plain, a, b, x, y, got) : screen_order(s, kind, a, b, x, y, got);
+HC_FAST u32 is_nan_code(const Screen *s, u32 code) { return (int)(code & 0x7fff) > (int)s->infinity; }
+
+HC_FAST Screened screen_nans(const Screen *s, int kind, u32 a, u32 b, u32 got) {
+    u32 applies = s->nan_is_plain & (is_nan_code(s, a) | is_nan_code(s, b));
+    u32 expected = kind >= OP_EQ ? kind == OP_NE : (pick(is_nan_code(s, a), a, b) & s->nan_kept) | s->nan_set;
+    u32 canonical = (kind <= OP_DIV) & ((got == s->canonical_nan[0]) | (got == s->canonical_nan[1]));
+    Screened result = {applies & (got == expected), applies & canonical & (got != expected), expected};
+    return result;
 }
 
-HC_FAST int is_plain_job(const Job *job) { return !job->steps && job->rules[0].rounding == ROUNDING_NEAREST_EVEN; }
+/* A group of pairs is screened in one of three ways. */
+enum { AS_MODELLED, AS_PLAIN, AS_NANS };
 
-/* Record `count` misrounded results of one group, of which `b` is the first. */
-HC_FAST void record_misrounded(const Job *job, Sink *sink, u32 a, u32 b, u32 got, u32 expected, u32 count, u32 stamps) {
+HC_FAST int way_to_screen(const Job *job, u32 a, u32 first) {
+    if (is_nan_code(&job->screen, a) || is_nan_code(&job->screen, first + GROUP / 2)) return AS_NANS;
+    int plain = !job->steps && job->rules[0].rounding == ROUNDING_NEAREST_EVEN;
+    return plain || job->op.kind > OP_DIV ? AS_PLAIN : AS_MODELLED;
+}
+
+HC_FAST Screened screen_pair(const Screen *s, int kind, int way, u32 a, u32 b, float x, float y, u32 got) {
+    if (way == AS_NANS) return screen_nans(s, kind, a, b, got);
+    if (kind > OP_DIV) return screen_order(kind, a, b, x, y, got);
+    return way == AS_PLAIN ? screen_nearest(s, kind, x, y, got) : screen_modelled(s, kind, x, y, got);
+}
+
+/* Record the `count` noted results of one group, of which `b` is the first. */
+HC_FAST void record_noted(const Job *job, Sink *sink, int way, u32 a, u32 b, u32 got, u32 expected, u32 count, u32 stamps) {
     Case in = {a, b, 0};
     Cell cases = {count, weight(a, a) * stamps, a, b, got, expected, a, 0};
-    record(sink, (int)job->screen.slot, place_of(&job->op, in), cases);
+    int slot = way == AS_NANS ? (int)SLOT_PERMITTED_NAN + (int)NAN_CANONICALIZED : (int)job->screen.slot;
+    record(sink, slot, place_of(&job->op, in), cases);
 }
 
 #endif

@@ -5,29 +5,29 @@
 
 #include "oracle.h"
 
-HC_FAST void judge_group(const Job *job, Sink *sink, int kind, int plain, const float *values, u32 a, u32 first, const void *results) {
+HC_FAST void judge_group(const Job *job, Sink *sink, int kind, int way, const float *values, u32 a, u32 first, const void *results) {
     const Screen screen = job->screen;
     const int size = kind >= OP_EQ ? 1 : 2;
     const float x = values[a], *y = values + first;
-    u32 misrounded = 0, stamps = 0, done = 0, open[GROUP];
+    u32 noted = 0, stamps = 0, done = 0, open[GROUP];
     for (u32 i = 0; i < GROUP; i++) {
         u32 got = (u32)result_at(results, size, i);
-        Screened s = screen_pair(&screen, kind, plain, a, first + i, x, y[i], got);
-        open[i] = s.misrounded + 2 * !(s.settled | s.misrounded);
+        Screened s = screen_pair(&screen, kind, way, a, first + i, x, y[i], got);
+        open[i] = s.noted + 2 * !(s.settled | s.noted);
         done += s.settled;
-        if (!plain) {
-            misrounded += s.misrounded;
-            stamps += stamp(first + i, got) & (0 - s.misrounded);
+        if (way != AS_PLAIN) {
+            noted += s.noted;
+            stamps += stamp(first + i, got) & (0 - s.noted);
         }
     }
-    if (misrounded) {
+    if (noted) {
         u32 i = 0;
         while (open[i] != 1) i++;
         u32 got = (u32)result_at(results, size, i);
-        u32 expected = screen_pair(&screen, kind, plain, a, first + i, x, y[i], got).expected;
-        record_misrounded(job, sink, a, first + i, got, expected, misrounded, stamps);
+        u32 expected = screen_pair(&screen, kind, way, a, first + i, x, y[i], got).expected;
+        record_noted(job, sink, way, a, first + i, got, expected, noted, stamps);
     }
-    for (u32 i = 0, left = GROUP - done - misrounded; left; i++) {
+    for (u32 i = 0, left = GROUP - done - noted; left; i++) {
         if (open[i] != 2) continue;
         Case in = {a, first + i, 0};
         judge_case(job, sink, in, result_at(results, size, i));
@@ -35,19 +35,19 @@ HC_FAST void judge_group(const Job *job, Sink *sink, int kind, int plain, const 
     }
 }
 
-#define GROUP_OF(kind, plain) \
-    case 2 * kind + plain: judge_group(job, &sink, kind, plain, values, (u32)a, b, results); break;
+#define GROUP_OF(kind, way) \
+    case 3 * kind + way: judge_group(job, &sink, kind, way, values, (u32)a, b, results); break;
+#define ORDERED(kind) GROUP_OF(kind, AS_PLAIN) GROUP_OF(kind, AS_NANS)
+#define ROUNDED(kind) ORDERED(kind) GROUP_OF(kind, AS_MODELLED)
 
 void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, const void *got, int size) {
     Sink sink = open_sink(tally);
-    int plain = job->op.kind > OP_DIV || is_plain_job(job);
     for (u32 b = 0; b < 0x10000; b += GROUP) {
         const void *results = (const char *)got + b * size;
-        switch (job->screen.enabled ? 2 * job->op.kind + plain : -1) {
-            GROUP_OF(OP_ADD, 0) GROUP_OF(OP_SUB, 0) GROUP_OF(OP_MUL, 0) GROUP_OF(OP_DIV, 0)
-            GROUP_OF(OP_ADD, 1) GROUP_OF(OP_SUB, 1) GROUP_OF(OP_MUL, 1) GROUP_OF(OP_DIV, 1)
-            GROUP_OF(OP_MIN, 1) GROUP_OF(OP_MAX, 1) GROUP_OF(OP_EQ, 1) GROUP_OF(OP_NE, 1)
-            GROUP_OF(OP_LT, 1) GROUP_OF(OP_LE, 1) GROUP_OF(OP_GT, 1) GROUP_OF(OP_GE, 1)
+        switch (job->screen.enabled ? 3 * job->op.kind + way_to_screen(job, (u32)a, b) : -1) {
+            ROUNDED(OP_ADD) ROUNDED(OP_SUB) ROUNDED(OP_MUL) ROUNDED(OP_DIV)
+            ORDERED(OP_MIN) ORDERED(OP_MAX) ORDERED(OP_EQ) ORDERED(OP_NE)
+            ORDERED(OP_LT) ORDERED(OP_LE) ORDERED(OP_GT) ORDERED(OP_GE)
         default:
             for (u32 i = 0; i < GROUP; i++) {
                 Case in = {a, b + i, 0};
@@ -59,14 +59,15 @@ void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, const
     tally->checked += 0x10000;
 }
 
-HC_FAST int judge_consecutive(const Job *job, Sink *sink, Word w, u64 d, u64 first, u64 count, const void *got) {
+HC_FAST int judge_consecutive(const Job *job, Sink *sink, Word w, u64 d, u64 first, u32 count, const void *got) {
     Divisor divisor = begin_divisor(job, w, d);
-    int counts_up = d && !w.is_signed; /* then the quotient needs no division */
-    u64 q = counts_up ? first / d : 0, next = (q + 1) * d;
-    for (u64 i = 0, n = first; i < count; i++, n++) {
-        if (!counts_up) q = d ? true_quotient(w, n, d) : 0;
-        else if (n == next) q++, next += d;
-        judge_numerator(job, sink, w, &divisor, n, q, result_at(got, w.bits / 8, i));
+    u32 left = 0;
+    for (u32 i = 0, n = (u32)first; i < count; i++, n++)
+        left |= screen_numerator(w, &divisor, 1, n, result_at(got, w.bits / 8, i));
+    for (u64 i = 0; left && i < count; i++) {
+        Case in = {d, first + i, 0};
+        u64 result = result_at(got, w.bits / 8, i);
+        if (!follows_model(w, &divisor, in.b, result)) divisor.is_wrong |= judge_case(job, sink, in, result);
     }
     return end_divisor(job, sink, w, &divisor);
 }

@@ -42,8 +42,11 @@ HC_SLOW void publish(Tally *tally, int index, Cell from) {
     atomicAdd(&cell->digest, from.digest);
     if (from.last > shared->last) atomicMax(&cell->last, from.last);
     if (from.least < shared->least) atomicMin(&cell->least, from.least);
+    /* A bid orders nearly as the witness does, and keeps all but a few threads from the lock. */
+    u64 bid = ~(from.first >> 31 ? 1ull << 63 | from.first >> 1 : from.first << 32 | min(from.rest, 0xffffffffull));
+    if (!improves_witness(shared, &from) || atomicMax(&tally->bids[index], bid) > bid) return;
     while (improves_witness(shared, &from)) {
-        if (atomicCAS(&tally->lock, 0ull, 1ull)) continue;
+        if (atomicCAS(&tally->locks[index], 0ull, 1ull)) continue;
         __threadfence();
         if (improves_witness(shared, &from)) {
             shared->got = from.got;
@@ -53,7 +56,7 @@ HC_SLOW void publish(Tally *tally, int index, Cell from) {
             shared->first = from.first;
         }
         __threadfence();
-        atomicExch(&tally->lock, 0ull);
+        atomicExch(&tally->locks[index], 0ull);
         break;
     }
 }

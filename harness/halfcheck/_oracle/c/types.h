@@ -48,11 +48,7 @@ enum { NAN_X86, NAN_ARM, NAN_CUDA, NAN_CANONICAL };
 /* What min and max do with a NaN, and with equal operands. */
 enum { UNORDERED_PROPAGATE, UNORDERED_IGNORE, UNORDERED_IGNORE_QUIET, UNORDERED_FIRST, UNORDERED_SECOND };
 enum { TIE_ORDERED, TIE_FIRST, TIE_SECOND, TIE_EITHER };
-/* Misreadings of an operand, as a set of bits. */
-enum {
-    READING_RIGHT = 0, READING_SUBNORMAL = 1, READING_SUBNORMAL_AND_ZERO = 3, READING_TOP = 4,
-    READING_SUBNORMAL_AND_TOP = 5, READING_ALL_NORMAL = 7, READING_HALVED = 8, READING_DOUBLED = 16
-};
+enum { READING_RIGHT, READING_SUBNORMAL, READING_SUBNORMAL_AND_ZERO, READING_HALVED, READING_DOUBLED };
 enum {
     ZERO_SIGN_RIGHT,
     ZERO_SIGN_INPUTS,       /* -0 is read as +0 */
@@ -89,6 +85,7 @@ enum { MOST_NEGATIVE_RIGHT, MOST_NEGATIVE_DIVISOR, MOST_NEGATIVE_NUMERATOR };
 typedef struct {
     int rounding, overflow, infinity, flush_inputs, flush_results, nan, unordered, tie;
     int subnormal_rounding, reading, zero_sign;
+    int top_is_finite;              /* infinity and NaN are read as numbers */
     int via_bits, via_min_exponent; /* a first rounding, to nearest, to this precision */
     int unfused;                    /* mulAdd rounds its product */
     int kept_bits, guard_bits;      /* rounding sees this many from the top, or below the unit */
@@ -100,10 +97,11 @@ typedef struct {
 
 /* What the fast check of 16-bit pairs needs; see pairs.h. */
 typedef struct {
-    u32 enabled, dropped_bits, min_exponent, infinity, quiet_bit;
+    u32 enabled, dropped_bits, min_exponent, infinity;
     u32 plain_from, plain_to, huge_from;
     u32 claim_above[4], model_above[4], huge[2];
-    u32 model_is_exact, nan_is_plain, slot;
+    u32 model_is_exact, slot;
+    u32 nan_is_plain, nan_kept, nan_set, canonical_nan[2];
 } Screen;
 
 enum { MAX_STEPS = 7, CELLS = 1024, NUMERATORS = 16 };
@@ -141,6 +139,6 @@ typedef struct {
 
 typedef struct {
     u64 checked, divisors, wrong_divisors;
-    u64 lock; /* device only: held while a witness is replaced */
     Cell cells[24576];
+    u64 bids[24576], locks[24576]; /* device only: who may replace each cell's witness */
 } Tally;

@@ -1,0 +1,19 @@
+/* A bare loop over all 2^32 cases of EXPRESSION: no buffer, no oracle, only a checksum. */
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+
+#include TARGET
+
+int main() {
+    uint32_t sum = 0;
+    for (uint32_t a = 0; a < 0x10000; a++) {
+        for (uint32_t b = 0; b < 0x10000; b++) {
+            uint32_t bits = a << 16 | b;
+            float x;
+            std::memcpy(&x, &bits, sizeof x);
+            sum += (uint16_t)(EXPRESSION);
+        }
+    }
+    std::printf("%u\n", sum);
+}

@@ -1,0 +1,66 @@
+"""What the benchmarks share. Each has a `measure()` that gives (what, measured, target) rows."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from halfcheck import _commands
+from halfcheck._backends import sources
+from halfcheck._backends.backend import Backend
+from halfcheck._backends.prepare import Request
+from halfcheck._cases.plan import Depth, probe_cases
+from halfcheck._engine.check import Check
+from halfcheck._engine.context import Context, Settings
+from halfcheck._ops import find
+from halfcheck._oracle import library
+
+Row = tuple[str, float, str]
+
+
+def bundled(name: str, op: str) -> Backend:
+    return next(b for b in sources.bundled_backends([name], Request(ops=(op,)), 2) if b.name == name)
+
+
+def audited(target: str, op: str, **given: Any) -> Backend:
+    return sources.prepare_all(_commands.load_target(target, given).sources, Request(ops=(op,)), 2)[0]
+
+
+@contextmanager
+def warm_context(backend: Backend, op: str, depth: Depth, jobs: int = 1) -> Iterator[Context]:
+    """Workers that have started and loaded the code."""
+    with closing(Context(Settings(depth=depth, jobs=jobs))) as context:
+        check = Check(context, backend, find(op), None)
+        check.infer(probe_cases(check.op, check.claim, 0))
+        library.rows()
+        yield context
+
+
+def checked(context: Context, backend: Backend, op: str) -> Check:
+    """The probe, the diagnosis and the sweep."""
+    check = Check(context, backend, find(op), None)
+    check.run(probe_cases(check.op, check.claim, 0))
+    return check
+
+
+def cpu_seconds(context: Context, backend: Backend) -> tuple[float, float]:
+    """Of this process, its one worker and the programs that it ran; and of those programs."""
+    with context.pool(backend).worker() as worker:
+        times = worker.call(60, os.times)
+    return time.process_time() + sum(times[:4]), sum(times[2:4])
+
+
+def meets(measured: float, target: str) -> bool:
+    words = target.split()
+    if len(words) < 2 or words[0] not in ("<=", "<", ">=", ">"):
+        return True
+    limit = float(words[1].replace(",", ""))
+    return measured <= limit if words[0].startswith("<") else measured >= limit
+
+
+def show(rows: Iterable[Row]) -> None:
+    print("| what | measured | target | |\n| --- | ---: | --- | --- |")
+    for what, measured, target in rows:
+        mark = "" if meets(measured, target) else "**short**"
+        print(f"| {what} | {measured:,.2f} | {target} | {mark} |", flush=True)

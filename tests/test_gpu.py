@@ -1,0 +1,157 @@
+"""On a real GPU. Without one these skip, and test_nvrtc.py only compiles the kernels."""
+
+import os
+from pathlib import Path
+
+import pytest
+from helpers import DATA, TRUTH, bundled, causes, disagreement, finding, result, table_digest
+
+import halfcheck
+from halfcheck import _commands
+from halfcheck._backends.cuda.device import first_gpu
+from halfcheck._claims import Claim
+from halfcheck._engine.context import Settings
+from halfcheck._errors import UnavailableError
+
+pytestmark = pytest.mark.gpu
+
+
+@pytest.fixture(autouse=True)
+def _gpu():
+    try:
+        first_gpu()
+    except UnavailableError as reason:
+        pytest.skip(str(reason))
+
+
+def run(names, *ops, claim=None, **settings):
+    return _commands.run(names, _commands.Options(ops, claim or Claim(), Settings(**settings)))
+
+
+def substance(found):
+    """All that must be equal for equal behaviour."""
+    kept = [f.model_dump(exclude={"reproducer"}) for f in found.findings]
+    return found.checked, found.divisors_checked, found.wrong_divisors, kept
+
+
+@pytest.mark.parametrize("op", TRUTH["backends"]["cuda"])
+def test_cuda_tables_have_the_known_digests(op):
+    assert table_digest(bundled("cuda", op), op) == TRUTH["backends"]["cuda"][op]["sha256"]
+
+
+def test_not_equal_is_wrong_only_on_the_device():
+    report = run(["fastdeploy", "fastdeploy@cuda"], "f16_ne", depth="full")
+    assert result(report, "f16_ne", "fastdeploy").status == "pass"
+    device = result(report, "f16_ne", "fastdeploy@cuda")
+    assert (device.wrong, causes(device)) == (263_987_196, {"unordered-is-false"})
+    assert disagreement(report, "f16_ne", "fastdeploy", "fastdeploy@cuda").count == 263_987_196
+
+
+@pytest.mark.parametrize(("flags", "wrong"), [([], 0), (["--use_fast_math"], 7964)])
+def test_the_users_flags_are_in_force_and_spare_the_oracle(flags, wrong):
+    report = halfcheck.audit(
+        _commands.sources.BUNDLED / "fastdeploy.c",
+        bind={"f16_div": "narrow(widen(a) / widen(b))"},
+        device="cuda",
+        cflags=flags,
+    )
+    found = result(report, "f16_div")
+    assert (found.wrong, found.exhaustive) == (wrong, True)
+    for each in found.violations:
+        assert (each.witness.inputs, each.witness.got) == (["0x004b", "0x4f80"], "0x0003")
+
+
+@pytest.mark.parametrize(("flags", "expected"), [([], set()), (["-ftz=true"], {"flushes-subnormal-inputs"})])
+def test_subnormals_survive_unless_the_user_flushes_them(flags, expected):
+    bind = {"f32_to_bf16": "__float2bfloat16(x * __uint_as_float(0x3f7fffff + gridDim.y))"}
+    report = halfcheck.audit("<cuda_bf16.h>", bind=bind, device="cuda", cflags=flags)
+    assert bool(causes(report.results[0])) == bool(expected)
+
+
+def test_xqa_disagrees_with_its_host_build():
+    report = run(["xqa", "xqa@cuda"], "f32_max", depth="quick")
+    assert "`std`" in result(report, "f32_max", "xqa").summary
+    assert "`second-operand`" in result(report, "f32_max", "xqa@cuda").summary
+    assert disagreement(report, "f32_max", "xqa", "xqa@cuda").count > 0
+
+
+def test_every_divisor():
+    found = result(run(["flashinfer-legacy@cuda"], "u32_div"), "u32_div")
+    assert (found.divisors_checked, found.wrong_divisors) == (2**32 - 1, 863_740_785)
+    assert causes(found) == {"sum-overflows"}
+    assert found.first_failing_divisor.wrong == 536_870_912
+
+
+def test_half_the_numerators_are_safe_on_the_gpu_alone():
+    names = ["flashinfer-legacy", "flashinfer-legacy@cuda"]
+    report = run(names, "u32_div", claim=Claim(n_range=(0, 2**31)))
+    assert causes(result(report, "u32_div", names[0])) == {"shift-too-wide"}
+    device = result(report, "u32_div", names[1])
+    assert (device.status, device.divisors_checked) == ("pass", 2**32 - 1)
+
+
+def test_counts_causes_and_witnesses_equal_the_cpus():
+    rounded = "to_half({}, TRUNCATES)"
+    bind = {
+        "f32_to_f16": "to_half(x, TRUNCATES) ^ ((bits_of(x) * 2654435761u) < 99)",
+        "f64_to_f16": rounded.format("(float)x"),
+        "f16_mul": rounded.format("to_float(a, RIGHT) * to_float(b, RIGHT)"),
+        "f16_mulAdd": "to_half(fmaf(to_float(a, RIGHT), to_float(b, RIGHT), to_float(c, RIGHT)), RIGHT)",
+        "u32_div": "divide(n, d, SUM_OVERFLOWS)",
+        "i16_rem": "n % d + (n == 77 && d % 5 == 0)",
+        "u64_div": "n / d + (d == 3)",
+    }
+    report = halfcheck.audit(DATA / "faults.h", bind=bind, device=["cpu", "cuda"], depth="standard")
+    for op in bind:
+        host, device = (result(report, op, name) for name in ("faults.h", "faults.h@cuda"))
+        assert host.wrong > 0
+        if op in ("f16_mul", "f16_mulAdd"):  # the two make other NaNs
+            host.findings, device.findings = host.violations, device.violations
+        assert substance(host) == substance(device)
+
+
+def test_a_function_on_cupy_arrays(tmp_path):
+    source = tmp_path / "arrays.py"
+    source.write_text(
+        "import cupy\n"
+        "def narrow(x): return (x.view('u4') >> 16).astype('u2')\n"
+        "def add(a, b): return a.view('f2') + b.view('f2')\n"
+        "def divide(n, d): return n // d + ((n == 12345678) & (d == 1)) + ((n == 4) & (d == 4))\n"
+    )
+    bind = {"f32_to_bf16": "narrow", "f16_add": "add", "u32_div": "divide"}
+    report = halfcheck.audit(source, bind=bind, device="cuda", depth="standard")
+    narrowed = result(report, "f32_to_bf16")
+    assert narrowed.exhaustive
+    assert causes(narrowed) == {"rounds-toward-zero", "nan-becomes-infinity"}
+    assert result(report, "f16_add").status == "pass"
+    assert result(report, "u32_div").wrong == 1
+
+
+@pytest.mark.parametrize(
+    ("cause", "action"),
+    [("crash", "*(volatile int *)8 = 1"), ("timeout", "while (clock64()) {}")],
+)
+def test_a_fault_or_a_hang_is_a_finding(tmp_path, cause, action):
+    header = tmp_path / "bad.cuh"
+    header.write_text(
+        "#include <cuda_fp16.h>\n"
+        f"__device__ __half narrow(unsigned char x) {{ if (x == 255) {action}; return (float)x; }}\n"
+    )
+    bind = {"u8_to_f16": "narrow(x)", "f32_to_f16": "__float2half(x)"}
+    report = halfcheck.audit(header, bind=bind, device="cuda", timeout=2)
+    assert finding(result(report, "u8_to_f16"), cause).witness.inputs == ["0xff"]
+    assert result(report, "f32_to_f16").status == "pass"
+
+
+def test_the_original_divider_audits_unmodified(shared):
+    header = shared / "upstream" / "flashinfer_fastdiv.cuh"
+    report = halfcheck.audit(header, divider="flashinfer::uint_fastdiv", device=["cpu", "cuda"])
+    assert result(report, "u32_div", f"{header.name}@cuda").wrong_divisors == 863_740_785
+    assert disagreement(report, "u32_div", header.name, f"{header.name}@cuda").count > 0
+
+
+def test_the_original_std_stand_in_audits_unmodified():
+    header = os.environ.get("HALFCHECK_XQA_HEADER") or pytest.skip("HALFCHECK_XQA_HEADER is not set")
+    report = halfcheck.audit(Path(header), shim="mha", define=["GENERATE_CUBIN=1"], device="cuda")
+    assert causes(result(report, "f32_min")) == causes(result(report, "f32_max")) == {"other-minmax"}
+    assert {r.status for r in report.results if r.op.startswith("shim")} == {"pass"}
