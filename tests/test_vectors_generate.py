@@ -154,14 +154,15 @@ def test_testfloat_files_have_the_layout_of_real_ones(tmp_path, shared):
     ("op", "inputs", "expected"),
     [
         ("f32_to_f16", [0x3F801000], "tie"),
-        ("f32_to_f16", [0x3F801001], "near-tie"),
+        ("f32_to_f16", [0x3F801001], "sticky"),
+        ("f32_to_f16", [0x3F801100], "near-tie"),
         ("f32_to_f16", [0x3F801800], "inexact"),
         ("f32_to_f16", [0x33000001], "underflow-edge"),
         ("f32_to_f16", [0x33C00000], "subnormal-tie"),
         ("f32_to_f16", [0x477FE100], "overflow-edge"),
         ("f32_to_f16", [0x48000000], "overflow"),
         ("f32_to_f16", [0x7F800001], "nan-low-payload"),
-        ("f16_mulAdd", [0x520B, 0x00E9, 0x2FF6], "subnormal-input"),
+        ("f16_mul", [0x6400, 0x0001], "subnormal-input"),
         ("f16_sqrt", [0xBC00], "invalid"),
         ("f16_sub", [0x3C00, 0x3C00], "cancellation"),
         ("u32_div", [13, 7], "largest-remainder"),
@@ -175,7 +176,7 @@ def test_tags(op, inputs, expected):
 
 def test_small_counts_keep_every_tag_and_nest():
     op = find("f32_to_f16")
-    few, more = (choose(op, Claim(), "quick", 0, count) for count in (16, 100))
+    few, more = (choose(op, Claim(), "quick", 0, count) for count in (17, 100))
     assert set(tag(op, few).tags) == set(tag(op, published("f32_to_f16.txt")[1]).tags)
     assert set(few[0]) < set(more[0])
 
@@ -263,6 +264,17 @@ def test_the_published_set_catches_each_reported_fault(shared):
         assert models, f"no model gives: {fault}"
         missed = [r for r in models if matches(op, claim, cases, compute(op, r, cases)[0]).all()]
         assert not missed, fault
+
+
+@pytest.mark.parametrize("name", ["f32_to_f16", "f32_to_e4m3fnuz", "f16_mul", "f16_lt", "u32_div"])
+def test_the_published_set_catches_what_the_hard_set_does(name):
+    op, cases = published(f"{name}.txt")
+    claim, hard = Claim().behaviours(op)[0], hard_set(op, Claim(), 0)
+
+    def catches(cases, rules):
+        return not matches(op, claim, cases, compute(op, rules, cases)[0]).all()
+
+    assert not [r for r in faulty_models(op, claim) if not catches(cases, r) and catches(hard, r)]
 
 
 def faulty_models(op, claim):

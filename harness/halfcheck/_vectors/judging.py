@@ -120,7 +120,9 @@ def _describe_coverage(evidence: Evidence, reading: Reading, intake: Intake, spo
         and count_distinct(pack(op, batch.cases) for batch in spool) == total
     )
     seen, hard = int(np.count_nonzero(intake.hard.seen)), len(intake.hard.seen)
-    share = f"{seen:,} of the hard set's {hard:,} cases, {1000 * seen // max(hard, 1) / 10:g}%"
+    percent = 1000 * seen // max(hard, 1) / 10  # rounded down, so that 100 means all
+    share = f"{seen:,} of the hard set's {hard:,} cases, "
+    share += "under 0.1%" if seen and not percent else f"{percent:g}%"
     evidence.coverage = EVERY_INPUT if evidence.exhaustive else f"a sample: {share}"
     evidence.cases_id = EVERY_INPUT if reading.ranges else f"{intake.digest:016x}"
     if evidence.exhaustive:

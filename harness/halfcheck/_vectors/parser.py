@@ -14,7 +14,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._ops import Op
 from halfcheck._oracle import Words
 from halfcheck._report.values import plural
-from halfcheck._vectors.lines import TOO_LONG, fields_of
+from halfcheck._vectors.lines import TOO_LONG, count_lines, fields_of
 from halfcheck._vectors.table import format_of
 
 _SOURCE = Path(__file__).with_suffix(".c")
@@ -56,7 +56,7 @@ class Parser:
     def parse(self, text: bytes) -> Words:
         """A row for each wanted column, and a last one of line numbers."""
         state, start = self.state, self.state.line
-        out = np.empty((state.values + 1, text.count(b"\n")), np.uint64)
+        out = np.empty((state.values + 1, count_lines(text)), np.uint64)
         room = _ffi.from_buffer("uint64_t[]", out)
         count = _library().parse(state, text, len(text), room, out.shape[1])
         if state.problem:

@@ -7,7 +7,7 @@ from halfcheck._oracle.arrays import Mask
 from halfcheck._vectors.keys import keys_of
 
 _SAMPLE = 1 << 16
-_FILTER_BITS = 24
+_INDEX_BITS = 20
 
 
 class Sample:
@@ -46,18 +46,22 @@ class HardSet:
         self._got = np.zeros(cases.shape[1], np.uint64)
         keys = keys_of(cases)
         self._order = np.argsort(keys)
-        self._keys = keys[self._order]
-        # A search costs more than parsing the line did, so most cases are turned away first.
-        self._filter = np.zeros(1 << _FILTER_BITS, np.bool_)
-        self._filter[_top(keys)] = True
+        self._keys = np.append(keys[self._order], np.uint64(2**64 - 1))  # the last stops a search
+        # A binary search would cost more than parsing the line did; this starts a step or two away.
+        sizes = np.bincount(_top(keys), minlength=1 << _INDEX_BITS)
+        self._starts = (np.cumsum(sizes) - sizes).astype(np.int32)
 
     def add(self, got: Words, keys: Words) -> None:
-        likely = np.flatnonzero(self._filter[_top(keys)])
-        likely = likely[np.argsort(keys[likely])]  # searches in order stay in the cache
-        places = np.minimum(np.searchsorted(self._keys, keys[likely]), len(self._keys) - 1)
-        found = self._keys[places] == keys[likely]
-        indices = self._order[places[found]]
-        self.seen[indices], self._got[indices] = True, got[likely[found]]
+        if self.seen.all():
+            return
+        places = self._starts.take(_top(keys)).astype(np.intp)
+        behind = np.flatnonzero(self._keys.take(places) < keys)
+        while len(behind):
+            places[behind] += 1
+            behind = behind[self._keys.take(places[behind]) < keys[behind]]
+        found = np.flatnonzero((self._keys.take(places) == keys) & (places < len(self._order)))
+        indices = self._order.take(places[found])
+        self.seen[indices], self._got[indices] = True, got[found]
 
     def add_ranges(self, firsts: Words, lasts: Words, got: Words) -> None:
         """The ranges are ascending, with no gaps."""
@@ -70,4 +74,4 @@ class HardSet:
 
 
 def _top(keys: Words) -> np.ndarray[tuple[int], np.dtype[np.int64]]:
-    return (keys >> 64 - _FILTER_BITS).view(np.int64)
+    return (keys >> 64 - _INDEX_BITS).view(np.int64)

@@ -24,6 +24,7 @@ TAGS = (
     "overflow",
     "underflow-edge",
     "underflow",
+    "sticky",
     "subnormal-tie",
     "subnormal-near-tie",
     "subnormal-result",
@@ -129,6 +130,9 @@ def _rounding(op: Op, cases: Cases) -> Marks:
     yield "underflow", tiny & (size < least)
     yield from (("subnormal-tie", tiny & tie), ("subnormal-near-tie", tiny & near))
     yield "subnormal-result", tiny
+    # The bit that parts it from the tie lies this far below its leading one.
+    depth = binade - unit - np.frexp(offset)[1]
+    yield "sticky", inexact & ~tie & (depth >= fmt.fraction_bits + (17 if op.arity == 3 else 8))
     yield "", np.clip(binade - fmt.max_exponent + 1, 0, 4)
     yield "", np.clip(fmt.min_exponent - binade, 0, fmt.fraction_bits + 3) * tiny
 

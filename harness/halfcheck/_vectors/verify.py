@@ -2,10 +2,11 @@
 
 import codecs
 import errno
+import fcntl
 import io
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -78,6 +79,9 @@ def _opened(name: str, wishes: Wishes) -> Iterator[Reading]:
             raise HalfcheckError(f"{name}: it is closed")
         file = sys.stdin.buffer if name == STDIN else Path(name).open("rb")  # noqa: SIM115
         with cast(io.BufferedReader, file) as stream:
+            # A pipe's usual 64 KiB would make the batches small and slow.
+            with suppress(OSError, AttributeError):
+                fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
             start = stream.peek(64).removeprefix(codecs.BOM_UTF8).lstrip()
             is_json = start.startswith(b"{") or name.endswith(".json")
             read = read_npz if start.startswith(b"PK\3\4") else read_json if is_json else read_text
