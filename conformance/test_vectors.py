@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from halfcheck._commands import Options
 from halfcheck._oracle.arrays import is_nan
 from halfcheck._report import baseline

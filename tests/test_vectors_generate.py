@@ -11,6 +11,8 @@ import jsonschema
 import numpy as np
 import pytest
 import softfloatpy as sf
+from helpers import ROOT, causes, halfcheck
+
 from halfcheck._claims import Claim
 from halfcheck._commands import Options
 from halfcheck._diagnosis.suspects import magnitude_key, suspects
@@ -22,7 +24,6 @@ from halfcheck._vectors.generate import Order, generate
 from halfcheck._vectors.table import MATCHES
 from halfcheck._vectors.tags import TAGS, tag
 from halfcheck._vectors.verify import verify
-from helpers import ROOT, causes, halfcheck
 
 VECTORS = ROOT / "vectors"
 

@@ -6,6 +6,8 @@ import sys
 
 import numpy as np
 import pytest
+from helpers import ROOT, causes, finding, halfcheck
+
 from halfcheck._claims import Claim
 from halfcheck._commands import Options
 from halfcheck._engine.context import Settings
@@ -13,7 +15,6 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._vectors import lines, sample, spool
 from halfcheck._vectors.generate import TESTFLOAT_ROUNDINGS, Order, generate
 from halfcheck._vectors.verify import verify
-from helpers import ROOT, causes, finding, halfcheck
 
 VECTORS = ROOT / "vectors"
 OP = "e5m2_to_f16"
