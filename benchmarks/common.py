@@ -20,11 +20,15 @@ Row = tuple[str, float, str]
 
 
 def bundled(name: str, op: str) -> Backend:
-    return next(b for b in sources.bundled_backends([name], Request(ops=(op,)), 2) if b.name == name)
+    return next(
+        b for b in sources.bundled_backends([name], Request(ops=(op,)), 2) if b.name == name
+    )
 
 
 def audited(target: str, op: str, **given: Any) -> Backend:
-    return sources.prepare_all(_commands.load_target(target, given).sources, Request(ops=(op,)), 2)[0]
+    return sources.prepare_all(_commands.load_target(target, given).sources, Request(ops=(op,)), 2)[
+        0
+    ]
 
 
 @contextmanager

@@ -24,7 +24,9 @@ F16C = ["-mf16c", "-DWITH_F16C"]
 def _bare_seconds(target: Path, expression: str, flags: list[str]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         defines = [f'-DTARGET="{target}"', f"-DEXPRESSION={expression}", *flags]
-        built = find_compiler("c++").run(["-O2", *defines, str(HERE / "bare.cpp"), "-o", f"{folder}/bare"])
+        built = find_compiler("c++").run(
+            ["-O2", *defines, str(HERE / "bare.cpp"), "-o", f"{folder}/bare"]
+        )
         assert not built.returncode, built.stderr
         before = sum(os.times()[2:4])
         subprocess.run([f"{folder}/bare"], check=True, capture_output=True)
@@ -45,7 +47,11 @@ def _against_bare(name: str, op: str, file: str, expression: str, flags: list[st
     if backend.skipped:
         return None
     seconds, _ = _sweep_seconds(backend, op)
-    yield f"`{name}` {op}: CPU time over a bare loop's", seconds / _bare_seconds(BUNDLED / file, expression, flags), f"<= {limit}"
+    yield (
+        f"`{name}` {op}: CPU time over a bare loop's",
+        seconds / _bare_seconds(BUNDLED / file, expression, flags),
+        f"<= {limit}",
+    )
     return seconds
 
 
@@ -63,17 +69,28 @@ def _numpy_seconds() -> float:
 def conversions() -> Iterator[Row]:
     for name, file in (("fastdeploy", "fastdeploy.c"), ("cutlass-2017", "cutlass_2017.c")):
         yield from _against_bare(name, "f32_to_f16", file, "narrow(x)", [], 1.25)
-    seconds = yield from _against_bare("fastdeploy-f16c", "f32_to_f16", "fastdeploy.c", "narrow(x)", F16C, 1.25)
+    seconds = yield from _against_bare(
+        "fastdeploy-f16c", "f32_to_f16", "fastdeploy.c", "narrow(x)", F16C, 1.25
+    )
     if seconds:
-        yield "`fastdeploy-f16c` f32_to_f16: speed over NumPy's cast and compare", _numpy_seconds() / seconds, ">= 80"
+        yield (
+            "`fastdeploy-f16c` f32_to_f16: speed over NumPy's cast and compare",
+            _numpy_seconds() / seconds,
+            ">= 80",
+        )
 
 
 def formats() -> Iterator[Row]:
     for fmt in NARROW:
         op, header = f"f32_to_{fmt.name}", HERE / "formats.h"
-        expression = f"narrow_to(x, {fmt.exponent_bits}, {fmt.fraction_bits}, {fmt.bias}, {fmt.specials.upper()})"
+        shape = fmt.exponent_bits, fmt.fraction_bits, fmt.bias, fmt.specials.upper()
+        expression = f"narrow_to(x, {', '.join(map(str, shape))})"
         seconds, _ = _sweep_seconds(audited(str(header), op, bind={op: expression}), op)
-        yield f"audited header, {op}: CPU time over a bare loop's", seconds / _bare_seconds(header, expression, []), "<= 1.25"
+        yield (
+            f"audited header, {op}: CPU time over a bare loop's",
+            seconds / _bare_seconds(header, expression, []),
+            "<= 1.25",
+        )
 
 
 def pairs() -> Iterator[Row]:
@@ -82,12 +99,18 @@ def pairs() -> Iterator[Row]:
     yield from _against_bare("fastdeploy-f16c", "f16_add", "fastdeploy.c", add, F16C, 1.5)
     right = BUNDLED / "tensorrt_sample.c"
     seconds, _ = _sweep_seconds(audited(str(right), "f16_add", bind={"f16_add": add}), "f16_add")
-    yield "right software f16_add: CPU time over a bare loop's", seconds / _bare_seconds(right, add, []), "<= 1.5"
+    yield (
+        "right software f16_add: CPU time over a bare loop's",
+        seconds / _bare_seconds(right, add, []),
+        "<= 1.5",
+    )
 
 
 def adapters() -> Iterator[Row]:
     op = "f32_to_bf16"
-    seconds, _ = _sweep_seconds(audited(str(HERE / "array_function.py"), op, bind={op: "to_bfloat16"}), op)
+    seconds, _ = _sweep_seconds(
+        audited(str(HERE / "array_function.py"), op, bind={op: "to_bfloat16"}), op
+    )
     own = 0.0
     for first in range(0, 2**32, 2**19):  # one block in eight
         x = np.arange(first, first + 2**16, dtype=np.uint32).view(np.float32)
@@ -105,7 +128,9 @@ def adapters() -> Iterator[Row]:
 def _wall_seconds(*arguments: str, cache: str | None = None) -> float:
     environment = os.environ | ({"HALFCHECK_CACHE": cache} if cache else {})
     start = time.perf_counter()
-    done = subprocess.run([sys.executable, "-m", "halfcheck", *arguments], capture_output=True, env=environment)
+    done = subprocess.run(
+        [sys.executable, "-m", "halfcheck", *arguments], capture_output=True, env=environment
+    )
     assert done.returncode < 2, done.stderr
     return time.perf_counter() - start
 
@@ -134,7 +159,9 @@ def _peak_megabytes(*arguments: str) -> tuple[float, float]:
 def _tree_kilobytes(pid: int) -> int:
     try:
         lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
-        children = [c for f in Path(f"/proc/{pid}/task").glob("*/children") for c in f.read_text().split()]
+        children = [
+            c for f in Path(f"/proc/{pid}/task").glob("*/children") for c in f.read_text().split()
+        ]
     except OSError:
         return 0
     own = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
@@ -150,7 +177,11 @@ def commands() -> Iterator[Row]:
     audit = ["audit", str(BUNDLED / "fastdeploy.c"), "--depth", "quick"]
     audit += ["--bind", "f32_to_f16=narrow", "--bind", "f16_to_f32=widen"]
     with tempfile.TemporaryDirectory() as cache:
-        yield "quick audit of two conversions, empty cache, s", _wall_seconds(*audit, cache=cache), "about 3"
+        yield (
+            "quick audit of two conversions, empty cache, s",
+            _wall_seconds(*audit, cache=cache),
+            "about 3",
+        )
         yield "the same after an edit, s", _wall_seconds(*audit, "-DEDITED", cache=cache), "<= 3"
         yield "its quick `--matrix`, s", _wall_seconds(*audit, "--matrix", cache=cache), "<= 60"
 
@@ -164,4 +195,9 @@ def measure() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    show(row for part in PARTS if part.__name__ in (sys.argv[1:] or [part.__name__]) for row in part())
+    show(
+        row
+        for part in PARTS
+        if part.__name__ in (sys.argv[1:] or [part.__name__])
+        for row in part()
+    )

@@ -50,7 +50,9 @@ def _bare_ms() -> dict[str, float]:
     module.load(cubin)
 
     def timed(name: str) -> float:
-        return _median_ms(lambda: (module.get_function(name)((4096,), (256,), (total,)), total.get()))
+        return _median_ms(
+            lambda: (module.get_function(name)((4096,), (256,), (total,)), total.get())
+        )
 
     return {name: timed(name) for name in ("conversions", "pairs", "divisors")}
 
@@ -88,7 +90,11 @@ def measure() -> Iterator[Row]:
     for op in ("f16_add", "f16_mul", "f16_div", "f16_lt", "bf16_add", "bf16_mul"):
         yield f"GPU: `cuda` {op}, 2^32 pairs, ms", _sweep_ms(bundled("cuda", op), op), "<= 25"
     divider = bundled("flashinfer-legacy@cuda", "u32_div")
-    yield "GPU: `flashinfer-legacy@cuda`, every divisor, ms", _sweep_ms(divider, "u32_div"), "<= 600"
+    yield (
+        "GPU: `flashinfer-legacy@cuda`, every divisor, ms",
+        _sweep_ms(divider, "u32_div"),
+        "<= 600",
+    )
     yield "GPU: `run` of all device backends, compiling too, s", _whole_run_seconds(), "<= 30"
 
 

@@ -28,8 +28,8 @@ def measure(report: Report) -> list[tuple[str, float, str]]:
         runs = [subprocess.check_output(command, text=True).split() for _ in range(3)]
     seconds, size = min((float(seconds), int(size)) for seconds, size in runs)
     return [
-        ("report.html, MB", size / 1e6, "under 2"),
-        ("report.html, CPU seconds added", seconds, "at most 3"),
+        ("report.html, MB", size / 1e6, "< 2"),
+        ("report.html, CPU seconds added", seconds, "<= 3"),
     ]
 
 

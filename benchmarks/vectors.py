@@ -53,9 +53,9 @@ def measure() -> list[tuple[str, float, str]]:
     _verify(blocks, 1)  # builds the parser and the oracle
     (short, low), (long, high) = _verify(blocks, 10), _verify(blocks, 100)
     return [
-        ("vectors verify, 10 million lines: million lines a second", 10 / short, "at least 3"),
-        ("vectors verify, 100 million lines: million lines a second", 100 / long, "at least 3"),
-        ("vectors verify, 10 million lines: peak MiB", low, "none"),
+        ("vectors verify, 10 million lines: million lines a second", 10 / short, ">= 3"),
+        ("vectors verify, 100 million lines: million lines a second", 100 / long, ">= 3"),
+        ("vectors verify, 10 million lines: peak MiB", low, ""),
         ("vectors verify, 100 million lines: peak MiB", high, "as for 10 million"),
     ]
 

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+
 from halfcheck import _commands
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.prepare import Request

@@ -1,6 +1,7 @@
 """Every bundled backend on every operation that it has, against the bundled baseline."""
 
 import pytest
+
 from halfcheck._backends.backend import Backend
 from halfcheck._ops import Op
 from halfcheck._report.model import Report

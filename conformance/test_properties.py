@@ -7,13 +7,14 @@ import math
 from collections.abc import Callable
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from halfcheck._backends.backend import Backend
 from halfcheck._formats import F32, FloatFormat
 from halfcheck._ops import Op
 from halfcheck._reference import decode
 from halfcheck.strategies import divisor_pairs, hard_floats, hard_halves
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 Call = Callable[..., int]
 NARROWING = ("f32_to_*f16", "f32_to_e*")

@@ -26,7 +26,11 @@ def jobs(op, count):
     yield from (first_job(op, claim, 0) for claim in CLAIMS)
     for draw in random_words(1, 0, count).tolist():
         base = first_job(op, CLAIMS[draw % 8 % len(CLAIMS)], 0)
-        known = [s for s in suspects(op, base.chain[0]) if s[0].cause != "sticky-bits-lost" or draw % 9 == 0]
+        known = [
+            s
+            for s in suspects(op, base.chain[0])
+            if s[0].cause != "sticky-bits-lost" or draw % 9 == 0
+        ]
         steps = known[(draw >> 8) % len(known)] + known[(draw >> 24) % len(known)][: draw >> 63]
         chain = list(base.chain)
         for step in sorted(steps, key=lambda step: step.stage):
@@ -35,14 +39,29 @@ def jobs(op, count):
 
 
 def results(job, cases):
-    """The model's results, with stretches of the claim's and a few stray ones."""
+    """The model's results, with stretches of the claim's and of noise, and a few stray ones."""
     got = compute(job.op, job.chain[-1], cases)[0]
     got[1000:9000] = compute(job.op, job.chain[0], cases[:, 1000:9000])[0]
     got[7::4099] ^= np.uint64(1)
+    got[20000:20500] ^= random_words(3, 0, 500) % 3
     return got.astype(bits_type(job.op.result))
 
 
-@pytest.mark.parametrize("name", ["f16_add", "f16_sub", "f16_mul", "f16_div", "bf16_add", "bf16_mul", "bf16_div", "f16_lt", "f16_ne", "f16_min"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "f16_add",
+        "f16_sub",
+        "f16_mul",
+        "f16_div",
+        "bf16_add",
+        "bf16_mul",
+        "bf16_div",
+        "f16_lt",
+        "f16_ne",
+        "f16_min",
+    ],
+)
 def test_rows_of_pairs(name):
     op = find(name)
     fmt = op.source
@@ -65,7 +84,9 @@ def test_rows_with_a_canonical_nan():
         assert judge.tally() == Judge(job).cases(cases, got).tally()
 
 
-@pytest.mark.parametrize("name", ["f32_to_f16", "f32_to_bf16", "f32_to_e4m3fn", "f32_to_e2m1", "i32_to_f16"])
+@pytest.mark.parametrize(
+    "name", ["f32_to_f16", "f32_to_bf16", "f32_to_e4m3fn", "f32_to_e2m1", "i32_to_f16"]
+)
 def test_runs_of_a_conversion(name):
     op = find(name)
     starts = [0, 0x32FF8001, 0xB87F8000, 0x477F8000, 0x43E78000, 0x7F7F8003, 0x7FBF8000, 0xFFFF0000]
@@ -88,5 +109,9 @@ def test_rows_of_numerators(name):
         assert judge.row(d, first, got)
         # Judging against the claim's own results takes no shortcut.
         slow = Judge(job).against(cases, got, compute(op, job.chain[0], cases)[0]).tally()
-        wrong = {index: cell for index, cell in judge.tally().cells.items() if not 7 <= index // 1024 < 14}
+        wrong = {
+            index: cell
+            for index, cell in judge.tally().cells.items()
+            if not 7 <= index // 1024 < 14
+        }
         assert wrong == {i: cell for i, cell in slow.cells.items() if not 7 <= i // 1024 < 14}

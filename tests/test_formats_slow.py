@@ -3,6 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+
 from halfcheck._ops import find
 from halfcheck._reference.ranges import ranges
 from halfcheck._rules import Rules

@@ -1,4 +1,4 @@
-"""On a real GPU. Without one these skip, and test_nvrtc.py only compiles the kernels."""
+"""On a real GPU. Without one these skip, and test_builds.py only compiles the kernels."""
 
 import os
 from pathlib import Path
@@ -61,7 +61,9 @@ def test_the_users_flags_are_in_force_and_spare_the_oracle(flags, wrong):
         assert (each.witness.inputs, each.witness.got) == (["0x004b", "0x4f80"], "0x0003")
 
 
-@pytest.mark.parametrize(("flags", "expected"), [([], set()), (["-ftz=true"], {"flushes-subnormal-inputs"})])
+@pytest.mark.parametrize(
+    ("flags", "expected"), [([], set()), (["-ftz=true"], {"flushes-subnormal-inputs"})]
+)
 def test_subnormals_survive_unless_the_user_flushes_them(flags, expected):
     bind = {"f32_to_bf16": "__float2bfloat16(x * __uint_as_float(0x3f7fffff + gridDim.y))"}
     report = halfcheck.audit("<cuda_bf16.h>", bind=bind, device="cuda", cflags=flags)
@@ -96,7 +98,7 @@ def test_counts_causes_and_witnesses_equal_the_cpus():
         "f32_to_f16": "to_half(x, TRUNCATES) ^ ((bits_of(x) * 2654435761u) < 99)",
         "f64_to_f16": rounded.format("(float)x"),
         "f16_mul": rounded.format("to_float(a, RIGHT) * to_float(b, RIGHT)"),
-        "f16_mulAdd": "to_half(fmaf(to_float(a, RIGHT), to_float(b, RIGHT), to_float(c, RIGHT)), RIGHT)",
+        "f16_mulAdd": "to_half(fmaf(to_float(a, 0), to_float(b, 0), to_float(c, 0)), RIGHT)",
         "u32_div": "divide(n, d, SUM_OVERFLOWS)",
         "i16_rem": "n % d + (n == 77 && d % 5 == 0)",
         "u64_div": "n / d + (d == 3)",
@@ -135,7 +137,7 @@ def test_a_fault_or_a_hang_is_a_finding(tmp_path, cause, action):
     header = tmp_path / "bad.cuh"
     header.write_text(
         "#include <cuda_fp16.h>\n"
-        f"__device__ __half narrow(unsigned char x) {{ if (x == 255) {action}; return (float)x; }}\n"
+        f"__device__ half narrow(unsigned char x) {{ if (x == 255) {action}; return (float)x; }}\n"
     )
     bind = {"u8_to_f16": "narrow(x)", "f32_to_f16": "__float2half(x)"}
     report = halfcheck.audit(header, bind=bind, device="cuda", timeout=2)
@@ -151,7 +153,11 @@ def test_the_original_divider_audits_unmodified(shared):
 
 
 def test_the_original_std_stand_in_audits_unmodified():
-    header = os.environ.get("HALFCHECK_XQA_HEADER") or pytest.skip("HALFCHECK_XQA_HEADER is not set")
+    header = os.environ.get("HALFCHECK_XQA_HEADER") or pytest.skip(
+        "HALFCHECK_XQA_HEADER is not set"
+    )
     report = halfcheck.audit(Path(header), shim="mha", define=["GENERATE_CUBIN=1"], device="cuda")
-    assert causes(result(report, "f32_min")) == causes(result(report, "f32_max")) == {"other-minmax"}
+    assert (
+        causes(result(report, "f32_min")) == causes(result(report, "f32_max")) == {"other-minmax"}
+    )
     assert {r.status for r in report.results if r.op.startswith("shim")} == {"pass"}

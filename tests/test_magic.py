@@ -12,6 +12,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
+
 from halfcheck._build.compilers import find_compiler
 from halfcheck._cli import main
 from halfcheck._magic import Add, Magic, c_statements, find_magic, first_failure

@@ -7,6 +7,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
+
 from halfcheck import _claims, _oracle, _reference
 from halfcheck._backends.config import OwnFormat
 from halfcheck._cases.floats import hard_cases, special_values, unpack

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 import softfloatpy as sf
 from gfloat import formats as gformats
+
 from halfcheck._cases.floats import hard_cases, special_values, unpack
 from halfcheck._claims import Claim
 from halfcheck._formats import F16, F32, F64, FORMATS, INTEGERS, NARROW, FloatFormat, Format

@@ -9,10 +9,12 @@ from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
-import halfcheck
 import jsonschema
 import numpy as np
 import pytest
+from markdown_it import MarkdownIt
+
+import halfcheck
 from halfcheck._report import html, junit, markdown, output, terminal
 from halfcheck._report.model import (
     BackendInfo,
@@ -23,7 +25,6 @@ from halfcheck._report.model import (
     Report,
     Result,
 )
-from markdown_it import MarkdownIt
 
 SCHEMA = Path(__file__).parents[1] / "docs" / "report.schema.json"
 HOSTILE = [

@@ -7,8 +7,9 @@ import shutil
 import subprocess
 import sys
 
-import halfcheck
 import pytest
+
+import halfcheck
 from halfcheck._formats import F16, F32, FORMATS
 from halfcheck._report import html
 from halfcheck._report.html import bits, pictures
@@ -244,7 +245,7 @@ def test_the_first_screen_tells_who_truncates_and_how_nans_differ(visit, run_fol
     for table, backend, words in (
         ("#overview", "fastdeploy", "truncates"),
         ("#nans", "fastdeploy", "leaves signalling NaNs signalling"),
-        ("#nans", "tensorrt-sample", "gives one fixed NaN"),
+        ("#nans", "tensorrt-sample", "drops the payload"),
     ):
         row = page.locator(f"{table} tr", has_text=backend)
         box = row.bounding_box()

@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 import pytest
+from hypothesis import Phase, find, given, settings
+from hypothesis import strategies as st
+
 from halfcheck import expected
 from halfcheck._errors import HalfcheckError
 from halfcheck._formats import F16, F32, INTEGERS, NARROW, FloatFormat, IntFormat
 from halfcheck._magic import Magic
 from halfcheck.strategies import divisor_pairs, hard_floats, hard_halves
-from hypothesis import Phase, find, given, settings
-from hypothesis import strategies as st
 
 SEEDED = settings(derandomize=True, database=None, max_examples=30)
 SEARCH = settings(SEEDED, max_examples=2000, phases=[Phase.generate])

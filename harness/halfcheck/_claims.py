@@ -10,7 +10,7 @@ from halfcheck._ops import ARITHMETIC, Op
 from halfcheck._rules import Rules
 
 Rounding = Literal["nearest-even", "nearest-away", "toward-zero", "up", "down", "odd"]
-Overflow = Literal["default", "saturate"]
+Overflow = Literal["default", "saturate", "any"]
 Infinity = Literal["any", "keep", "saturate"]
 Subnormals = Literal["keep", "flush"]
 Nan = Literal["any", "quiet", "x86", "arm", "cuda", "canonical"]
@@ -57,6 +57,9 @@ class Claim:
 
         The first is the one that vectors are written with.
         """
+        if self.overflow == "any":
+            choices: tuple[Overflow, ...] = ("default", "saturate")
+            return [rules for c in choices for rules in replace(self, overflow=c).behaviours(op)]
         base = Rules(
             rounding=self.rounding or ("toward-zero" if op.to_integer else "nearest-even"),
             nan=self.nan if self.nan in ("arm", "cuda", "canonical") else "x86",
@@ -68,6 +71,8 @@ class Claim:
         if rounds and self.overflow == "saturate":
             base = base._replace(overflow="saturate")
             infinities = ["saturate", "keep"]
+        elif self.overflow == "saturate" and is_narrow(op.result):
+            infinities = ["keep", "saturate"]  # neg, abs, min and max may go through a conversion
         if rounds and self.infinity not in (None, "any"):
             infinities = [str(self.infinity)]
         flushes = [(False, "never")]

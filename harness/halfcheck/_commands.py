@@ -86,7 +86,7 @@ def audit(target: Target, options: Options, against: str | None = None) -> Repor
     record = Run("audit")
     for source in target.sources:
         spec = source.spec
-        if not source.optional and (spec.device == ["cuda"] or not spec.package):
+        if not spec.optional and (spec.device == ["cuda"] or not spec.package):
             record.named_ops += (
                 [] if options.ops else [op for op in spec.bind if op in target.known]
             )

@@ -122,7 +122,8 @@ INTEGERS = tuple(
     for width in (8, 16, 32, 64)
 )
 BOOL = IntFormat("bool", 1, False)
-FORMATS: dict[str, Format] = {f.name: f for f in (F64, F32, *NARROW, *INTEGERS, BOOL)}
+_ALL: list[Format] = [F64, F32, *NARROW, *INTEGERS, BOOL]
+FORMATS = {fmt.name: fmt for fmt in _ALL}
 
 
 def is_narrow(fmt: Format) -> bool:

@@ -63,7 +63,8 @@ def _float_ops(fmt: FloatFormat) -> Iterator[Op]:
 
     yield from (_conversion(F32, fmt), _conversion(fmt, F32))
     yield Op(f"{fmt.name}_roundtrip", "convert", fmt, 1, fmt)
-    for other in (F64, *([] if fmt == F16 else [F16]), *INTEGERS):
+    others: list[Format] = [F64, *([] if fmt == F16 else [F16]), *INTEGERS]
+    for other in others:
         yield from (_conversion(other, fmt), _conversion(fmt, other))
     yield _conversion(BOOL, fmt)
     yield Op(f"{fmt.name}_to_bool", "nonzero", fmt, 1, BOOL)

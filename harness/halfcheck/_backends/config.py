@@ -74,6 +74,7 @@ class Build(_Strict):
     sanitize: bool = False
     requires_cpu: str | None = None
     slow: bool = False
+    optional: bool = False  # what does not compile is skipped
 
 
 class Implementation(Build):

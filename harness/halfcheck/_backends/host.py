@@ -48,7 +48,7 @@ def build(
     if spec.requires_cpu and spec.requires_cpu not in host_features(find_compiler("c")):
         raise UnavailableError(f"this processor has no {spec.requires_cpu.upper()}")
     failures: list[Compiled] = []
-    for dialect in _dialects(spec, include):
+    for dialect in _dialects(spec, include, failures):
         try:
             built = _HostBuild(spec, include, dialect).run(choose)
         except UnavailableError:
@@ -63,7 +63,10 @@ def build(
     raise HalfcheckError(f"build error: {min(failures, key=lambda f: f.error_count).failure}")
 
 
-def _dialects(spec: Implementation, include: str | None) -> Iterator[_Dialect]:
+def _dialects(
+    spec: Implementation, include: str | None, failures: list[Compiled]
+) -> Iterator[_Dialect]:
+    """`failures` grows as they are tried."""
     path = Path((include or "").strip('"<>'))
     needs_cpp = bool((spec.type and not spec.bind) or spec.divider or spec.shim)
     if include is None or (path.suffix == ".c" and not needs_cpp):
@@ -79,7 +82,8 @@ def _dialects(spec: Implementation, include: str | None) -> Iterator[_Dialect]:
         note = "It does not compile alone, so common standard headers were included before it."
         yield _Dialect("c++", ('"forgotten.h"',), note)
         cuda = (*runtime, "<cuda_fp16.h>", "<hc_intrinsics.h>")
-        yield _Dialect("c++", ('"forgotten.h"', *cuda), note)
+        if for_cuda or any(re.search("'(__|half)", each.failure) for each in failures):
+            yield _Dialect("c++", ('"forgotten.h"', *cuda), note)
     if path.suffix in (".h", ".inc", ".inl") and not needs_cpp:
         yield _Dialect("c")
 
@@ -95,8 +99,8 @@ class _HostBuild:
         self._compiler: Compiler = find_compiler(dialect.language, spec.cxx)
 
     def run(self, choose: Callable[[str | None], Choices]) -> Built:
-        # The preprocessed text holds all that the target includes, so any edit changes the key.
-        expanded = self._compiler.run(self._arguments("-E"), self._source([]))
+        # With its macros, the preprocessed text changes whenever anything included does.
+        expanded = self._compiler.run(self._arguments("-E", "-dD"), self._source([]))
         if expanded.returncode:
             failed = Compiled(failure=first_error(expanded.stderr), error_count=sys.maxsize)
             return Built(failed, Path(), [], "")
@@ -120,7 +124,7 @@ class _HostBuild:
 
         folder = cached(key, fill)
         compiled = Compiled(**json.loads((folder / "units.json").read_text()))
-        code = re.sub(r"(?m)^#.*\n|^\s+", "", expanded.stdout)
+        code = re.sub(r"(?m)^# \d.*\n|^\s+", "", expanded.stdout)
         return Built(compiled, folder / "target", self._notes(expanded.stdout), fingerprint(code))
 
     def _notes(self, expanded: str) -> list[str]:

@@ -57,9 +57,9 @@ class _Native(Evaluator):
         self._environment = _loaded(recipe.library or recipe.path)[1].in_state(recipe.state)
         self._ffi: Any = FFI()
         self._ffi.cdef(_DECLARATIONS.format(recipe.number))
-        self._glue = self._ffi.dlopen(recipe.path)
+        self._glue: Any = self._ffi.dlopen(recipe.path)
         self._list = getattr(self._glue, f"hc_list_{recipe.number}")
-        self._row = has_rows(op) and getattr(self._glue, f"hc_row_{recipe.number}")
+        self._row: Any = has_rows(op) and getattr(self._glue, f"hc_row_{recipe.number}")
         self._symbol = recipe.library and self._find(recipe.library, str(recipe.symbol))
 
     def _find(self, library: str, symbol: str) -> Any:

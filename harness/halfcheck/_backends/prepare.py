@@ -51,7 +51,6 @@ class Source:
     folder: Path = Path()
     family: str = ""
     command: str = ""
-    optional: bool = False  # nobody asked for it, so a failure only skips it
     bundled: bool = False
 
 
@@ -76,7 +75,7 @@ def prepare(source: Source, request: Request) -> Backend:
         if backend.ops:
             preparation.fill()
     except HalfcheckError as error:
-        if isinstance(error, UnavailableError) or source.optional:
+        if isinstance(error, UnavailableError) or spec.optional:
             backend.skipped = str(error)
         else:
             backend.errors = dict.fromkeys(backend.claims, str(error))
@@ -193,7 +192,7 @@ class _Preparation:
         if self._found and not backend.recipes and not backend.errors:
             subject = self._spec.type or self._spec.divider or self._spec.shim
             raise HalfcheckError(
-                f"{subject} has no operation: {next(iter(backend.missing.values()))}"
+                f"no operation of {subject} compiles: {next(iter(backend.missing.values()))}"
             )
 
     def _locate_package(self) -> None:
@@ -307,6 +306,9 @@ class _Preparation:
 
     def _record_failures(self, compiled: Compiled) -> None:
         self._backend.missing = dict(compiled.missing)
+        if self._spec.optional:
+            self._backend.missing |= compiled.errors
+            return
         for name, message in compiled.errors.items():
             self._backend.missing.pop(name, None)
             text = f" in `{self._bound[name][1]}`" if name in self._bound else ""

@@ -129,6 +129,8 @@ class _Function(Evaluator):
         self._function = _case_by_case(op, function) if scalar else function
 
     def evaluate(self, cases: NDArray[Any]) -> Results:
+        if cases.itemsize == self.op.source.size == 8:
+            cases = cases.copy()  # the function may write to its arguments
         with np.errstate(all="ignore"), self._environment:
             return np.asarray(call_on_arrays(self.op, self._function, cases, np))
 

@@ -25,9 +25,9 @@ def variants(source: Source, with_matrix: bool = False) -> Iterator[Source]:
     """The implementation on each of its devices, then in each of its builds."""
     spec = source.spec
 
-    def built(build: Build, optional: bool = False, **update: object) -> Source:
+    def built(build: Build, **update: object) -> Source:
         variant = spec.built_as(build).model_copy(update={"device": spec.device[:1], **update})
-        return replace(source, spec=variant, family=spec.name, optional=optional)
+        return replace(source, spec=variant, family=spec.name)
 
     if "cpu" in spec.device or source.bundled:
         first = spec.model_copy(update={"device": ["cpu" if "cpu" in spec.device else "cuda"]})

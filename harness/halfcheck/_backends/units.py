@@ -10,7 +10,7 @@ from halfcheck._backends.glue import Unit, c_type
 from halfcheck._backends.prototypes import parameter_types
 from halfcheck._backends.tables import cpp_data, members
 from halfcheck._errors import HalfcheckError
-from halfcheck._formats import F32, FloatFormat, Format, IntFormat, is_narrow
+from halfcheck._formats import F32, F64, FloatFormat, Format, IntFormat, is_narrow
 from halfcheck._ops import SHIM_TABLES, Op, select
 
 _BARE_NAME = re.compile(r"(::)?[A-Za-z_]\w*(::[A-Za-z_]\w*)*")
@@ -55,6 +55,8 @@ def _type_key(op: Op, fmt: Format) -> str | None:
         return None if op.source != fmt else "nonzero" if op.kind == "nonzero" else suffix
     if is_narrow(op.source) and is_narrow(op.result):
         return None
+    if (op.source, op.result) == (F64, fmt):
+        return "from_double"
     return "to_type" if op.result == fmt else "from_type" if op.source == fmt else None
 
 
@@ -176,7 +178,7 @@ def first_error(log: str) -> str:
 
 def _tidy(line: str) -> str:
     line = re.sub(r"^(hc-unit-\d+|hc-glue|<stdin>|\S*ld)[:(][\d:)]* *", "", line.strip())
-    line = re.sub(r"^\S*:\(\.text\S*\): ", "", line)
+    line = re.sub(r"^\S*\(\.text\S*\): ", "", line)
     return re.sub(r"^(fatal |catastrophic )?error: (static assertion failed:? *)?", "", line)
 
 

@@ -42,7 +42,7 @@ def family_members(fmt: IntFormat, claimed: list[tuple[int, int]]) -> list[int]:
 
 
 def sample(fmt: IntFormat, claimed: list[tuple[int, int]], dense: int, count: int) -> list[Strata]:
-    """Every |d| up to 2^dense, and at least `count` more, shared equally among the octaves above."""
+    """Every |d| up to 2^dense, and at least `count` more, shared among the octaves above."""
 
     def within(low: int, high: int) -> list[tuple[int, int]]:
         return [

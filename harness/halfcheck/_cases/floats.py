@@ -19,7 +19,7 @@ _BUILT_CASES = 1 << 13
 
 
 def pack(op: Op, cases: Cases | list[Words]) -> Words:
-    packed = np.zeros((), np.uint64)
+    packed: Words = np.zeros((), np.uint64)
     for row in cases:
         packed = packed << op.source.bits % 64 | row & op.source.mask
     return packed.ravel()
@@ -78,6 +78,7 @@ def hard_cases(op: Op, seed: int) -> Words:
     grid = pack(op, list(np.meshgrid(*[special] * op.arity)))
     a, b, c = (random_words(seed, stream, _BUILT_CASES) & fmt.mask for stream in (1, 2, 3))
     any_special = special[np.arange(_BUILT_CASES) % len(special)]
+    built: list[list[Words]]
     if op.arity == 3:
         built = [[any_special, b, c], [a, b, any_special], *_fused_near_boundaries(fmt, a, b, c)]
     else:

@@ -9,6 +9,7 @@ from halfcheck._cases import divisors, floats
 from halfcheck._cases.parts import Block, Part, Scatter, spans_without
 from halfcheck._cases.random import Strata, distinct, spread, spread_between
 from halfcheck._claims import Claim, pattern_ranges
+from halfcheck._errors import HalfcheckError
 from halfcheck._formats import F32, IntFormat
 from halfcheck._ops import Op
 from halfcheck._oracle import Cases, Job
@@ -63,6 +64,8 @@ def probe_cases(op: Op, claim: Claim, seed: int) -> Cases:
 def _division_probe(op: Op, claim: Claim, seed: int) -> Cases:
     fmt, job = op.source, first_job(op, claim, seed)
     assert isinstance(fmt, IntFormat)
+    if not _all_divisions(fmt, claim):
+        raise HalfcheckError("the claimed ranges hold no case that has a quotient")
     if op.input_bits <= 16:
         cases = np.concatenate([block.cases(job) for block in _all_divisions(fmt, claim)], axis=1)
     else:
@@ -78,7 +81,7 @@ def cases_outside(op: Op, claim: Claim, seed: int) -> Cases:
     fmt = op.source
     assert isinstance(fmt, IntFormat)
     low, high = claim.numerators(fmt)
-    cases = np.empty((2, 0), np.uint64)
+    cases: Cases = np.empty((2, 0), np.uint64)
     if (low, high) != (fmt.lowest, fmt.highest):
         cases = _division_probe(op, Claim(d_range=claim.d_range), seed)
         cases = cases[:, (cases[1] - (low & fmt.mask) & fmt.mask > high - low) & (cases[0] != 0)]

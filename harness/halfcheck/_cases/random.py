@@ -66,4 +66,6 @@ def spread_between(cuts: list[int], count: int) -> list[Strata]:
 def distinct(*arrays: Words) -> Words:
     """All the values, ascending, each once. Several times faster than np.unique."""
     values = np.sort(np.concatenate([array.ravel() for array in arrays]))
-    return values[np.concatenate([[True], values[1:] != values[:-1]])[: len(values)]]
+    is_new = np.ones(len(values), np.bool_)
+    is_new[1:] = values[1:] != values[:-1]
+    return np.asarray(values[is_new])

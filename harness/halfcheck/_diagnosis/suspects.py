@@ -133,11 +133,14 @@ def _lost_bits(op: Op) -> Iterator[Step]:
     precision = op.result.fraction_bits + 1
     widest = 24 if op.source == F32 else 33
     for field, words, counts in (
-        ("guard_bits", "bits below the last place", range(1, widest - precision + 1)),
-        ("kept_bits", "leading bits", range(precision + 1, widest)),
+        ("guard_bits", "below the last place", range(1, widest - precision + 1)),
+        ("kept_bits", "from the top", range(precision + 1, widest)),
     ):
         for count in counts:
-            phrase, tiny = f"looks at only {count} {words}", {f"subnormal_{field}": count}
+            phrase, tiny = (
+                f"looks at only {count} bit{'s' * (count > 1)} {words}",
+                {f"subnormal_{field}": count},
+            )
             only_tiny = f"{phrase} where the result is subnormal"
             yield _step("sticky-bits-lost", only_tiny, ROUNDING, 2, **tiny)
             yield _step("sticky-bits-lost", phrase, ROUNDING, 4, **tiny, **{field: count})
@@ -216,7 +219,7 @@ def _nans(op: Op) -> Iterator[Step]:
     for seen in dict.fromkeys([result.fraction_bits, 0, 1, 20, F32.fraction_bits]):
         if seen < source.fraction_bits:
             which = f"a NaN whose top {seen} payload bits are zero" if seen else "every NaN"
-            changes = {"nan_becomes": "infinity", "nan_seen_bits": seen}
+            changes: dict[str, Any] = {"nan_becomes": "infinity", "nan_seen_bits": seen}
             yield _step("nan-becomes-infinity", f"turns {which} into infinity", WRITE, 2, **changes)
     for rule, cause, phrase in (
         ("rounded", "nan-becomes-infinity", "rounds a small NaN payload away, leaving infinity"),

@@ -30,6 +30,9 @@ def check_table(context: Context, backend: Backend, evidence: Evidence) -> None:
             absent.append(member.name)
         elif constant := _check_member(context, backend, evidence, member):
             evidence.constants.append(constant)
+    # A type need not support signalling NaNs, and signaling_NaN() then means nothing.
+    if any((c.name, c.got) == ("has_signaling_NaN", "0") for c in evidence.constants):
+        evidence.constants = [c for c in evidence.constants if "signaling" not in c.name]
     # Every type has a size, so that alone is no table that passed.
     if all(c.right and c.name in ("sizeof", "alignof") for c in evidence.constants):
         evidence.constants = []

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
 
 from halfcheck._backends.backend import CrashError, Results
 from halfcheck._cases.parts import Part, cut
+from halfcheck._diagnosis.causes import Severity
 from halfcheck._diagnosis.evidence import Incident
 from halfcheck._engine import tasks
 from halfcheck._engine.pool import HangError, Pool
@@ -21,6 +23,7 @@ MAX_CRASHES = 3
 _LOAD_SECONDS = 300.0
 _NARROWING_SECONDS = 0.25
 _MOST_ALLOWANCE_SECONDS = 20.0
+_PIECES = 32  # each level of narrowing costs a worker, so there are few levels
 _LISTABLE = 1 << 16
 
 
@@ -64,7 +67,7 @@ class Guard:
 
     @property
     def stopped(self) -> bool:
-        causes = [incident.cause for incident in self.incidents.values()]
+        causes = [incident.cause for incident in list(self.incidents.values())]
         return "timeout" in causes or len(causes) >= MAX_CRASHES
 
     def call(self, task: Callable[..., T], size: int, *arguments: Any, patient: bool = True) -> T:
@@ -78,8 +81,7 @@ class Guard:
                 worker.loaded.add(self._code)
             start = time.monotonic()
             allowance = min(4 * size * self.seconds_per_case, _MOST_ALLOWANCE_SECONDS)
-            answer = worker.call(base + allowance, task, self._code, *arguments
-            )
+            answer = worker.call(base + allowance, task, self._code, *arguments)
         if size >= max(self._largest_batch, 1024):
             self._largest_batch, self.seconds_per_case = size, (time.monotonic() - start) / size
         return answer
@@ -106,9 +108,10 @@ class Guard:
                 into.failed[start] = True
                 self._record(cases, error)
                 return True
-            middle = (start + stop) // 2
+            step = -(-(stop - start) // _PIECES)
             found = [
-                self._evaluate(into, *half, False) for half in ((start, middle), (middle, stop))
+                self._evaluate(into, i, min(i + step, stop), False)
+                for i in range(start, stop, step)
             ]
             return self._confirmed(any(found), error)
         into.got[start:stop], into.ran[start:stop] = got, True
@@ -126,7 +129,7 @@ class Guard:
             cause, detail = "timeout", f"no answer in {self._timeout:g} s"
         claimed = op.kind == "constant" or (op.is_division and case[0] == 0)
         claimed = claimed or bool(compute(op, self._job.chain[0], cases)[1][0])
-        severity = "violation" if claimed else "unspecified"
+        severity: Severity = "violation" if claimed else "unspecified"
         self.incidents[case] = Incident(cause, case, detail, severity=severity)
 
     def sweep(self, job: Job, part: Part, patient: bool = True) -> tuple[Tally, bool]:
@@ -140,10 +143,10 @@ class Guard:
             return tally, self._confirmed(found, error)
 
     def _narrow(self, job: Job, part: Part) -> tuple[Tally, bool]:
-        halves = cut(part, -(-part.size // 2))
-        if part.size > _LISTABLE and len(halves) > 1:
-            tallies, found = zip(*(self.sweep(job, half, False) for half in halves), strict=True)
-            return tallies[0].add(tallies[1]), any(found)
+        pieces = cut(part, -(-part.size // _PIECES))
+        if part.size > _LISTABLE and len(pieces) > 1:
+            tallies, found = zip(*(self.sweep(job, piece, False) for piece in pieces), strict=True)
+            return reduce(Tally.add, tallies), any(found)
         outputs, expected = self.evaluate(part.cases(job)), None
         if other := self._code.recipes[1:]:
             code = self._code._replace(recipes=other)

@@ -43,6 +43,9 @@ class Worker:
             start_new_session=True,
             env={
                 "OPENBLAS_NUM_THREADS": "1",
+                # Or glibc hands each block's arrays back, and they fault in anew for the next.
+                "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+                "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
                 **os.environ,
                 "PYTHONPATH": os.pathsep.join(filter(None, [inherited, home])),
             },

@@ -63,7 +63,7 @@ class _OpRun:
         )
         evidence.error, evidence.skipped = backend.errors.get(name, ""), backend.skipped
         if name in backend.missing:
-            evidence.skipped = "missing: the code has no such operation"
+            evidence.skipped = "missing: the code has none of its own"
         elif against and name not in against.recipes:
             evidence.skipped = f"missing: {against.name} has no such operation to compare with"
         if not (evidence.error or evidence.skipped):

@@ -34,7 +34,9 @@ def load(code: Code) -> None:
 def evaluate(code: Code, cases: Cases) -> Results:
     evaluator = _evaluators(code)[0]
     starts = range(0, cases.shape[1], evaluator.block)
-    return np.concatenate([evaluator.evaluate(cases[:, i : i + evaluator.block]) for i in starts])
+    # Copied at once, as a function may return the same buffer each time.
+    blocks = [evaluator.evaluate(cases[:, i : i + evaluator.block]).copy() for i in starts]
+    return np.concatenate(blocks)
 
 
 def undefined(code: Code, cases: Cases) -> list[tuple[str, Mask]]:
@@ -48,14 +50,18 @@ def sweep(code: Code, job: Job, part: Part) -> Tally:
     judge = Judge(job)
     if isinstance(part, Block) and not others:
         return _sweep_block(evaluator, judge, job, part)
+    alike = 0
     for piece in cut(part, evaluator.block):
         if others:
             cases, (got, expected) = _side_by_side(code, job, piece)
-            judge.against(piece.cases(job) if cases is None else cases, got, expected)
+            if cases is None and not job.op.is_division and np.array_equal(got, expected):
+                alike += len(got)
+            else:
+                judge.against(piece.cases(job) if cases is None else cases, got, expected)
         else:
             cases = piece.cases(job)
             judge.cases(cases, evaluator.evaluate(cases))
-    tally = judge.tally()
+    tally = judge.tally().add(Tally(checked=alike))
     if isinstance(part, Block) and not part.whole_rows:
         tally.divisors = tally.wrong_divisors = 0
     return tally
@@ -92,7 +98,7 @@ def _side_by_side(code: Code, job: Job, piece: Part) -> tuple[Cases | None, list
     """Each evaluator's results, and the cases if they had to be listed for that."""
     if isinstance(piece, Scatter) or len(piece.spans) > 1:
         cases = piece.cases(job)
-        return cases, [evaluator.evaluate(cases.copy()) for evaluator in _evaluators(code)]
+        return cases, [evaluator.evaluate(cases) for evaluator in _evaluators(code)]
     majors = piece.rows.values(job.seed) if piece.rows else None
     return None, [each.evaluate_rows(majors, *piece.spans[0]) for each in _evaluators(code)]
 

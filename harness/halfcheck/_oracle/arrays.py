@@ -10,8 +10,9 @@ from halfcheck._ops import Op
 from halfcheck._oracle.library import c_operation, c_rules, core, ffi
 from halfcheck._rules import Rules
 
-Words = NDArray[np.uint64]
-Cases = NDArray[np.uint64]  # one row of bit patterns for each operand, in sort order
+# Both hold uint64. NumPy's stubs take `words & 1` for signed, so that can't be said in the type.
+Words = NDArray[np.integer[Any]]
+Cases = Words  # one row of bit patterns for each operand, in sort order
 Mask = NDArray[np.bool_]
 
 

@@ -1,4 +1,4 @@
-"""Building and loading the oracle's C, and turning formats, operations and rules into its structs."""
+"""Building and loading the oracle's C, and filling its structs."""
 
 from functools import cache, lru_cache
 from pathlib import Path

@@ -17,7 +17,7 @@ _ALL_ONES = 2**64 - 1
 
 
 class Slot(IntEnum):
-    """See `c/types.h`. The first two are followed by one slot per step, the NaNs by one per kind."""
+    """See `c/types.h`. The first two have a slot for each step, the NaNs one for each kind."""
 
     STEP = constant("slot_step")
     MISSED = constant("slot_missed")

@@ -142,6 +142,8 @@ def _change_sign(op: Op, code: int, x: Number, rules: Rules) -> Outcome:
     fmt = op.source
     assert isinstance(fmt, FloatFormat)
     negative = op.kind == "neg" and not x.negative
+    if x.kind == "infinite":
+        return encode(fmt, x._replace(negative=negative), rules)
     if x.is_nan and (fmt.specials == "fnuz" or rules.nan in ("cuda", "canonical")):
         return encode(fmt, x, rules)
     return Outcome(with_sign(fmt, negative, 0 if x.is_zero else code % fmt.sign_bit))

@@ -136,18 +136,25 @@ def conclude(report: Report, run: Run, baseline: Path | None, update: bool = Fal
     if blocked:
         report.exit_code, report.verdict = 2, f"No verdict: {blocked}"
     elif report.baseline and changed:
-        words = f"{len(changed)} of {plural(judged, 'result')} differ from {report.baseline.name}"
-        report.exit_code, report.verdict = 1, f"Fail: {words}."
+        words = _so_many(len(changed), judged, "differ")
+        report.exit_code, report.verdict = 1, f"Fail: {words} from {report.baseline.name}."
     elif failed and not report.baseline:
-        words = f"{len(failed)} of {plural(judged, 'result')} violate the claim"
-        report.exit_code, report.verdict = 1, f"Fail: {words}."
+        words = _so_many(len(failed), judged, "violate")
+        report.exit_code, report.verdict = 1, f"Fail: {words} the claim."
     elif errors := _errors(report):
         report.exit_code, report.verdict = 2, f"No verdict: {errors}"
     elif failed and report.baseline:
-        words = f"{len(failed)} of {plural(judged, 'result')} fail, as known from"
-        report.exit_code, report.verdict = 0, f"Pass: {words} {report.baseline.name}."
+        words = _so_many(len(failed), judged, "fail")
+        report.exit_code, report.verdict = (
+            0,
+            f"Pass: {words}, as known from {report.baseline.name}.",
+        )
     else:
         report.exit_code, report.verdict = 0, f"Pass: no violation in {plural(judged, 'result')}."
+
+
+def _so_many(count: int, judged: int, verb: str) -> str:
+    return f"{count} of {plural(judged, 'result')} {verb}{'s' * (count == 1)}"
 
 
 def _errors(report: Report) -> str:
@@ -158,7 +165,7 @@ def _errors(report: Report) -> str:
 def _no_verdict(report: Report, run: Run) -> str:
     if report.partial:
         return "the run was interrupted, and this report is partial."
-    for field_name, names in (("backend", run.named_backends), ("op", run.named_ops)):
+    for field_name, names in (("op", run.named_ops), ("backend", run.named_backends)):
         for name in names:
             results = [r for r in report.results if getattr(r, field_name) == name]
             if not any(result.status in ("pass", "fail") for result in results):

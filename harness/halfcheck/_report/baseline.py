@@ -116,14 +116,11 @@ def _exactly(result: Result, entry: Entry) -> list[Change]:
 def _by_cause(result: Result, entries: list[Entry], whole: bool) -> list[Change]:
     pins = [pin for entry in entries for pin in entry.violations]
     pinned = {pin.cause for pin in pins}
-    changes: list[Change] = [
-        (
-            "new",
-            f"{pin.cause} is {'not pinned for these cases' if pin.cause in pinned else 'new'}: {pin.count:,} wrong",
-        )
-        for pin in _pins(result)
-        if pin.cause not in pinned - _SHAPELESS and pin not in pins
-    ]
+    changes: list[Change] = []
+    for pin in _pins(result):
+        if pin.cause not in pinned - _SHAPELESS and pin not in pins:
+            state = "not pinned for these cases" if pin.cause in pinned else "new"
+            changes.append(("new", f"{pin.cause} is {state}: {pin.count:,} wrong"))
     if whole and result.checked and not result.wrong:
         # Modelled faults show at every depth; a stray wrong result may lie outside a sample.
         gone = pinned if result.exhaustive else pinned - _SHAPELESS - {"crash", "timeout"}

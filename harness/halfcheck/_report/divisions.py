@@ -34,7 +34,10 @@ def describe(result: Result, evidence: Evidence, tally: Tally) -> None:
     if result.clean_ranges and not evidence.against:
         best = max(result.clean_ranges, key=lambda r: (r.n[1] - r.n[0]) * (r.d[1] - r.d[0] + 1))
         ends = {"n-range": best.n, "d-range": best.d}
-        result.passes_with = claim_options({name: f"{a}:{b}" for name, (a, b) in ends.items()})
+        if best.n == (fmt.lowest, fmt.highest):
+            del ends["n-range"]
+        if best.d[0] < best.d[1]:
+            result.passes_with = claim_options({name: f"{a}:{b}" for name, (a, b) in ends.items()})
 
 
 def _round_below(limit: int) -> int:

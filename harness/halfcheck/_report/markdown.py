@@ -94,12 +94,13 @@ def render(report: Report) -> str:
         *_matrix(report),
         _text(outline.LEGEND) * bool(report.results),
         _table(outline.builds(report)),
-        *(_table(table, folded=i >= 2) for i, table in enumerate(nan_tables)),
+        *map(_table, nan_tables[:2]),
         _list("Not run", outline.not_run(report)),
         _list("Backends", outline.about(report)),
-        _table(disagreements, folded=len(disagreements.rows) > _LONG),
         "### Findings" * bool(results),
         *(_result(report, result) for result in results),
+        _table(disagreements, folded=len(disagreements.rows) > _LONG),
+        *(_table(table, folded=True) for table in nan_tables[2:]),
     ]
     kept, room = [], LIMIT
     for block in filter(None, blocks):

@@ -7,7 +7,9 @@ from halfcheck._report.model import Finding, Report, Result
 from halfcheck._report.values import plural
 
 SAMPLE_MARK = "*"
-LEGEND = f"{SAMPLE_MARK} a sample, not every input. Numbers are wrong results. - can't run or is missing."
+LEGEND = (
+    f"Numbers are wrong results. {SAMPLE_MARK} a sample, not every input. - missing, or can't run."
+)
 
 
 class Table(NamedTuple):
@@ -158,11 +160,11 @@ def not_run(report: Report) -> list[str]:
 
 def about(report: Report) -> list[str]:
     labels = folded(report)
-    lines = [
-        f"{backend.name}: {' '.join(filter(None, [backend.stands_for + '.' * bool(backend.stands_for), *backend.notes]))}"
-        for backend in report.backends
-        if backend.name in labels and (backend.stands_for or backend.notes)
-    ]
+    lines = []
+    for backend in report.backends:
+        sentences = [f"{backend.stands_for}."] * bool(backend.stands_for) + backend.notes
+        if backend.name in labels and sentences:
+            lines.append(f"{backend.name}: {' '.join(sentences)}")
     slow = dict.fromkeys(r.backend for r in report.results if "slow backend" in r.coverage)
     if slow:
         lines.append(f"Slow backends got smaller samples: {', '.join(slow)}.")

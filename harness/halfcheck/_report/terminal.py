@@ -116,8 +116,11 @@ def show_table(out: Console, table: outline.Table, numeric: bool = False) -> Non
     for page in pages:
         grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for i in page:
-            justify = "right" if numeric and i else "left"
-            grid.add_column(Text(printable(table.header[i])), justify=justify, overflow="fold")
+            grid.add_column(
+                Text(printable(table.header[i])),
+                justify="right" if numeric and i else "left",
+                overflow="fold",
+            )
         for row in table.rows:
             if any(row[i] for i in page[1:]) or not numeric:
                 styles = [_cell_style(row[i]) if numeric and i else "" for i in page]

@@ -8,7 +8,7 @@ from halfcheck._oracle import Cases, Words
 
 def keys_of(cases: Cases) -> Words:
     """Distinct for single operands; otherwise two cases collide with a chance of 2^-64."""
-    keys = np.zeros(cases.shape[1], np.uint64)
+    keys: Words = np.zeros(cases.shape[1], np.uint64)
     for row in cases:
         keys = random_at(0, keys ^ row)
     return keys

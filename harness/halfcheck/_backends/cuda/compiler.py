@@ -23,9 +23,11 @@ from halfcheck._errors import HalfcheckError, UnavailableError
 from halfcheck._ops import Op
 from halfcheck._oracle.library import SOURCES
 
-_C_HEADERS = "assert float inttypes limits math stdbool stddef stdint stdio stdlib string".split()
-_FROM_LIBCUDACXX = "array bit cmath cstddef cstdlib functional tuple".split()
-_CPP_HEADERS = "algorithm iosfwd iostream istream limits ostream type_traits utility".split()
+_C_HEADERS = ["assert", "float", "inttypes", "limits", "math", "stdbool", "stddef", "stdint"]
+_C_HEADERS += ["stdio", "stdlib", "string"]
+_FROM_LIBCUDACXX = ["array", "bit", "cmath", "cstddef", "cstdlib", "functional", "tuple"]
+_CPP_HEADERS = ["algorithm", "iosfwd", "iostream", "istream", "limits", "ostream"]
+_CPP_HEADERS += ["type_traits", "utility"]
 _HOST_ONLY = re.compile(r"(?<!__device__ )\b__host__\b(?!\s+__device__)")
 
 
@@ -121,13 +123,16 @@ def build(
 
     path = Path((include or "").strip('"'))
     if bundled or not include:
-        texts = [p.read_bytes() for p in (*sorted(SOURCES.iterdir()), *_beside(path)) if p.is_file()]
+        texts = [
+            p.read_bytes() for p in (*sorted(SOURCES.iterdir()), *_beside(path)) if p.is_file()
+        ]
         key = fingerprint(_nvrtc().getVersion(), flags, include, choices, texts, glue.own_sources())
         folder = cached(key, lambda folder: fill(folder, compiled()))
     else:  # NVRTC doesn't say what a header includes, so only compiling it tells if it changed
         done = compiled()
         folder = cached(fingerprint(cubin, done), lambda folder: fill(folder, done))
-    notes = [f"Built by NVRTC for {architecture}: {shlex.join([*(f'-D{m}' for m in spec.define), *spec.cflags]) or 'no flags'}."]
+    own_flags = shlex.join([*(f"-D{macro}" for macro in spec.define), *spec.cflags])
+    notes = [f"Built by NVRTC for {architecture}: {own_flags or 'no flags'}."]
     if path.is_file() and _HOST_ONLY.search(path.read_text(errors="replace")):
         notes.append("Its host-only functions ran on the device.")
     result = Compiled(**json.loads((folder / "units.json").read_text()))

@@ -147,10 +147,16 @@ class _Kernels(DeviceEvaluator):
     def _sweep_piece(self, part: Part, shared: dict[str, Any]) -> int:
         """Returns how many of its rows are wrong divisors."""
         strata = part.strata if isinstance(part, Scatter) else part.rows or Strata(0, 1)
-        fields = shared | {"first": strata.first, "count": strata.count, "stride": strata.stride}
+        fields: dict[str, Any] = shared | {
+            "first": strata.first,
+            "count": strata.count,
+            "stride": strata.stride,
+        }
         if isinstance(part, Scatter):
             each = min(max(strata.count // _ENOUGH_THREADS, 1), 2048)
-            self._sweep("scatter", -(-strata.count // each), part.size, fields | {"per_thread": each})
+            self._sweep(
+                "scatter", -(-strata.count // each), part.size, fields | {"per_thread": each}
+            )
             return 0
         fields["wrong_rows"] = self._xp.zeros(strata.count, np.uint8)
         each = 256 if part.size < 1 << 30 else 4096

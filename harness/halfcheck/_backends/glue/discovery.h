@@ -27,6 +27,14 @@ HC_FUNCTION T same(const T &, const R &result) { return result; }
 
 template <class T, typename When<std::numeric_limits<T>::is_specialized>::type = 0>
 std::numeric_limits<T> limits_of();
+
+/* A constructor from float alone ties with this one, and one that takes a double beats it. */
+template <class T> struct WithLongDouble : T {
+    using T::T;
+    WithLongDouble(long double) = delete;
+};
+template <class T, bool = __is_class(T) && !__is_final(T)> struct FromDouble { typedef T type; };
+template <class T> struct FromDouble<T, true> { typedef WithLongDouble<T> type; };
 } // namespace hc
 
 #define HC_SAME(operand, result) hc::same(operand, result)

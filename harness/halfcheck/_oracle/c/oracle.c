@@ -101,12 +101,31 @@ HC_FAST u64 run_length(const char *results, int size, u64 start, u64 end) {
     return last + 1 - start;
 }
 
+/* Where results have no runs, the right ones still do: ask once, and compare each result with
+ * that. Returns how many inputs were judged. */
+static u64 judge_noise(const Job *job, Sink *sink, u64 first, u64 last, const void *got, int size) {
+    const u64 no_result = ~0ull;
+    const Verdict wrong = verdict_at(job, first, no_result);
+    last = last_alike(job, first, last, no_result, wrong);
+    for (u64 x = first; x <= last; x++) {
+        Case in = {x, 0, 0};
+        u64 result = result_at(got, size, x - first);
+        if (!agrees(&job->op, job->rules, in, result, wrong.expected) && !agrees(&job->op, job->rules, in, result, wrong.modelled))
+            record_verdict(job, sink, in, x, result, wrong);
+        else if (result != wrong.expected || result != wrong.modelled || wrong.slot == SLOT_UNSPECIFIED)
+            judge_case(job, sink, in, result);
+    }
+    return last - first + 1;
+}
+
 void judge_inputs(const Job *job, Tally *tally, u64 first, u64 count, const void *got, int size) {
     Sink sink = open_sink(tally);
-    for (u64 i = 0, length; i < count; i += length) {
-        u64 block_end = ((first + i) | 0xffff) + 1 - first;
-        length = run_length(got, size, i, block_end < count ? block_end : count);
-        judge_run(job, &sink, first + i, first + i + length - 1, result_at(got, size, i));
+    for (u64 i = 0, length, short_runs = 0; i < count; i += length) {
+        u64 block_end = ((first + i) | 0xffff) + 1 - first, end = block_end < count ? block_end : count;
+        length = run_length(got, size, i, end);
+        short_runs = length < 16 ? short_runs + 1 : 0;
+        if (short_runs > 4) length = judge_noise(job, &sink, first + i, first + end - 1, (const char *)got + i * size, size);
+        else judge_run(job, &sink, first + i, first + i + length - 1, result_at(got, size, i));
     }
     flush(&sink);
     tally->checked += count;

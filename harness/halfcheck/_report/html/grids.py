@@ -13,7 +13,7 @@ _FEW_BACKENDS = 3
 _FEW_OPS = 8
 _WORST_FIRST = ("fail", "error", "known", "pass", "skipped")
 _NAN_WORDS = {
-    "nan-canonicalized": "one fixed NaN",
+    "nan-canonicalized": "NaN payload lost",
     "nan-sign-lost": "NaN sign changes",
     "nan-payload-changed": "NaN payload changes",
     "signaling-nan-kept": "keeps sNaN",

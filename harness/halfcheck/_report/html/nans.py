@@ -9,7 +9,7 @@ from halfcheck._report.model import Result
 from halfcheck._report.values import decimal
 
 _WORDS = {
-    "nan-canonicalized": "gives one fixed NaN",
+    "nan-canonicalized": "drops the payload",
     "nan-sign-lost": "changes the sign",
     "nan-payload-changed": "changes the payload",
     "signaling-nan-kept": "leaves signalling NaNs signalling",

@@ -1,0 +1,55 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: report test test-slow test-gpu lint benchmark baseline vectors survey clean
+
+report: .venv/installed  ## The main job: compare the bundled backends, and write out/report.html
+	$(BIN)/halfcheck run --out out
+
+test: .venv/installed-test
+	$(BIN)/pytest -n 2 --dist loadfile
+
+test-slow: .venv/installed-test  ## Hash whole tables of 2^32 results
+	$(BIN)/pytest -n auto -m slow
+
+test-gpu: .venv/installed-test  ## First: .venv/bin/pip install '.[cuda13]'
+	$(BIN)/pytest -m gpu
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed
+	$(BIN)/python benchmarks/all.py
+
+baseline: .venv/installed-test  ## Pin the bundled backends' violations again
+	for depth in quick standard full; do \
+	    $(BIN)/halfcheck run fastdeploy fastdeploy-f16c cutlass-2017 flashinfer-legacy --depth $$depth \
+	        --baseline harness/halfcheck/_report/bundled-baseline.json --update-baseline || exit; \
+	done
+
+vectors: .venv/installed  ## Write the published vectors again
+	$(BIN)/halfcheck vectors generate vectors
+
+survey:  ## Needs the Debian packages named in reports/survey/README.md
+	$(PYTHON) -m venv .venv-survey
+	.venv-survey/bin/pip install --quiet --editable . -r reports/survey/requirements.txt
+	.venv-survey/bin/python reports/survey/make.py
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-test: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@
+
+.venv/installed-lint: .venv/installed-test
+	$(BIN)/pip install --quiet --editable '.[lint]'
+	touch $@
+
+clean:
+	rm -rf .venv .venv-survey dist out

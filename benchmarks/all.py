@@ -1,0 +1,29 @@
+"""Every speed and memory figure, as one Markdown table. Run it on an idle machine."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from subprocess import DEVNULL, run
+
+import cpu
+import gpu
+import html_report
+import vectors
+from common import Row, show
+
+import halfcheck
+
+
+def _html_of_a_default_run() -> list[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        run([sys.executable, "-m", "halfcheck", "run", "--out", folder], check=True, stdout=DEVNULL)
+        return html_report.measure(halfcheck.read_report(folder))
+
+
+def measure() -> Iterator[Row]:
+    for part in (cpu.measure, vectors.measure, _html_of_a_default_run, gpu.measure):
+        yield from part()
+
+
+if __name__ == "__main__":
+    show(measure())

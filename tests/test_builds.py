@@ -1,0 +1,170 @@
+"""One header in many builds, other machines, and kernels compiled without a GPU."""
+
+import platform
+import shutil
+import subprocess
+from importlib.util import find_spec
+
+import pytest
+from helpers import DATA, causes, finding, result
+
+import halfcheck
+from halfcheck import _commands
+from halfcheck._backends import prepare, sources
+from halfcheck._backends.cuda.device import Gpu
+from halfcheck._build.compilers import find_compiler, host_features
+from halfcheck._ops import find
+from halfcheck._oracle import Job
+from halfcheck._oracle.judge import c_job
+from halfcheck._oracle.library import SOURCES, ffi
+from halfcheck._rules import Rules
+
+needs_arm = pytest.mark.skipif(
+    platform.machine() == "aarch64"
+    or not all(map(shutil.which, ["aarch64-linux-gnu-g++", "qemu-aarch64"])),
+    reason="needs g++-aarch64-linux-gnu and qemu-user, on another kind of machine",
+)
+needs_cupy = pytest.mark.skipif(
+    not find_spec("cupy"), reason="CuPy, and with it NVRTC, is not installed"
+)
+
+
+@pytest.fixture(scope="module")
+def matrix():
+    header = DATA / "by_build.h"
+    bind = {
+        "f32_to_f16": "to_half_by_scaling",
+        "i8_to_f16": "from_byte",
+        "f16_neg": "negate",
+        "u16_to_f16": "from_word",
+    }
+    return halfcheck.audit(header, bind=bind, matrix=True, depth="quick")
+
+
+def test_a_fault_under_flush_to_zero_is_put_down_to_that_build(matrix):
+    assert result(matrix, "f32_to_f16", "by_build.h").status == "pass"
+    flushing = result(matrix, "f32_to_f16", "by_build.h@flush-to-zero")
+    assert causes(flushing) == {"flushes-subnormal-results"}
+    (group,) = (g for g in matrix.build_groups if "by_build.h@flush-to-zero" in g.builds)
+    assert "flushes-subnormal-results" in group.differs[0]
+    assert {"by_build.h", "by_build.h@O0", "by_build.h@O2"} <= set(matrix.build_groups[0].builds)
+
+
+def test_following_the_threads_rounding_and_ignoring_it_both_pass(matrix):
+    assert "rounds up" in result(matrix, "u16_to_f16", "by_build.h@round-up").summary
+    assert result(matrix, "u16_to_f16", "by_build.h@round-up").status == "pass"
+    assert result(matrix, "f16_neg", "by_build.h@round-up").status == "pass"
+
+
+def test_undefined_behaviour_is_a_finding_where_the_result_is_right(matrix):
+    assert result(matrix, "f16_neg", "by_build.h@O0").status == "pass"
+    found = finding(result(matrix, "f16_neg", "by_build.h@ubsan"), "undefined-behaviour")
+    assert (found.witness.location, found.witness.inputs) == ("by_build.h:8", ["0x4000"])
+
+
+@needs_arm
+def test_a_fault_on_arm_alone_is_put_down_to_that_build(matrix):
+    failing = [found.backend for found in matrix.results if found.op == "i8_to_f16" and found.wrong]
+    assert failing == ["by_build.h@aarch64"]
+
+
+@pytest.mark.skipif(not shutil.which("clang++"), reason="clang is not installed")
+def test_clang_tells_missing_from_broken_too():
+    ops = ["f16_add", "f16_mul", "f16_div"]
+    report = halfcheck.audit(
+        DATA / "half_type.h", type="toy::half", cxx="clang++", op=ops, depth="quick"
+    )
+    assert [found.status for found in report.results] == ["pass", "skipped", "error"]
+
+
+def test_fastdeploys_paths_disagree(shared):
+    if "f16c" not in host_features(find_compiler("c")):
+        pytest.skip("this processor has no F16C")
+    header = shared / "upstream" / "fastdeploy_float16.h"
+    report = halfcheck.audit(
+        header, type="fastdeploy::float16", op="f32_to_f16", matrix=True, depth="quick"
+    )
+    (group,) = (g for g in report.build_groups if f"{header.name}@f16c" in g.builds)
+    assert "lacks early-overflow, rounds-toward-zero" in group.differs[0]
+
+
+@needs_arm
+def test_fastdeploys_arm_path_does_not_compile(shared):
+    report = halfcheck.audit(
+        shared / "upstream" / "fastdeploy_float16.h",
+        type="fastdeploy::float16",
+        define=["FD_WITH_NATIVE_FP16"],
+        cxx="aarch64-linux-gnu-g++",
+        runner="qemu-aarch64",
+    )
+    assert report.exit_code == 2 and "fastdeploy_float16.h:" in report.verdict
+
+
+@needs_arm
+def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path):
+    def output(compiler, *runner):
+        files = [DATA / "oracle_checksum.c", SOURCES / "oracle.c", SOURCES / "rows.c"]
+        flags = ["-O2", "-ftree-vectorize", "-ffp-contract=off", "-static", f"-I{SOURCES}"]
+        subprocess.run([compiler, *flags, *files, "-lm", "-o", tmp_path / "sum"], check=True)
+        return subprocess.run(
+            [*runner, tmp_path / "sum"], input=jobs(), capture_output=True, check=True
+        ).stdout
+
+    here = output("cc")
+    assert len(set(here.split())) > 10
+    assert output("aarch64-linux-gnu-gcc", "qemu-aarch64") == here
+
+
+def jobs():
+    """Jobs with a fault in their model, as oracle_checksum.c reads them."""
+
+    data = b""
+    names = ["f32_to_f16", "f64_to_bf16", "f32_to_e4m3fn", "f16_add", "f16_mul", "bf16_div"]
+    for name in [*names, "f16_mulAdd", "f16_lt", "u32_div", "i64_rem"]:
+        for faults in ([], [Rules("toward-zero", sum_overflows="needed")]):
+            job = Job(find(name), (Rules(), *faults))
+            data += bytes(ffi.buffer(c_job(job)))
+            data += (
+                job.operand_values().tobytes()
+                if job.op.input_bits == 32 and job.op.arity == 2
+                else b""
+            )
+    return data
+
+
+@pytest.fixture
+def imagined_gpu(monkeypatch):
+    monkeypatch.setattr(prepare, "first_gpu", lambda: Gpu("none", "sm_90", "none"))
+
+
+@needs_cupy
+@pytest.mark.parametrize(
+    "name", [n for n, s in sources.bundled().items() if s.spec.device == ["cuda"]]
+)
+def test_every_bundled_kernel_compiles(imagined_gpu, name):
+    backend = prepare.prepare(sources.bundled()[name], prepare.Request())
+    if backend.skipped:
+        pytest.skip(backend.skipped)
+    assert not backend.errors and not backend.missing
+    assert {op.name for op in backend.ops if not op.is_table} <= backend.recipes.keys()
+
+
+@needs_cupy
+@pytest.mark.parametrize(
+    ("target", "given"),
+    [
+        (DATA / "half_type.h", {"type": "toy::half", "ops": ["f32_to_f16", "f16_add"]}),
+        (DATA / "faults.h", {"bind": {"i64_rem": "n % d", "i16_div": "n / d"}}),
+        (
+            sources.BUNDLED / "arrays.py",
+            {"factory": "implement", "ops": ["f32_to_f16", "f16_add", "u32_div"]},
+        ),
+    ],
+    ids=["host includes", "other widths", "array functions"],
+)
+def test_users_kernels_compile(imagined_gpu, target, given):
+    (source,) = _commands.load_target(str(target), {**given, "device": "cuda"}).sources
+    backend = prepare.prepare(source, prepare.Request())
+    if backend.skipped:
+        pytest.skip(backend.skipped)
+    assert not backend.errors and len(backend.recipes) == len(backend.ops) >= 2

@@ -1,0 +1,249 @@
+"""Planted faults get their causes, and nothing else gets one."""
+
+import numpy as np
+import pytest
+from helpers import DATA, causes, finding, result
+
+import halfcheck
+from halfcheck._backends.prepare import Request, prepare
+from halfcheck._cases.plan import first_job, probe_cases
+from halfcheck._claims import Claim
+from halfcheck._commands import load_target
+from halfcheck._diagnosis.causes import causes as known_causes
+from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._diagnosis.fit import fit
+from halfcheck._diagnosis.suspects import suspects
+from halfcheck._ops import find
+from halfcheck._oracle import compute
+from halfcheck._report.results import result_of
+
+FMA = "to_half(fmaf(to_float(a, RIGHT), to_float(b, RIGHT), to_float(c, RIGHT)), RIGHT)"
+LOW_BITS_IGNORED = (
+    "x != x && !(hc::from_bits<uint64_t>(x) >> 32 & 0xfffff) "
+    "? 0x7c00 | hc::from_bits<uint64_t>(x) >> 48 & 0x8000 : to_half((float)x, RIGHT)"
+)
+# Operation, code, causes; and a case from a public bug report with the result that it reported.
+FAULTS = [
+    ("f32_to_f16", "to_half(x, RIGHT)", "", "0x34200000", 0x0002),
+    ("f32_to_f16", "to_half(x, TRUNCATES)", "rounds-toward-zero", "0x3f801800", 0x3C00),
+    ("f32_to_f16", "to_half(x, TIES_AWAY)", "rounds-ties-away", "0x3f801000", 0x3C01),
+    ("f32_to_f16", "to_half(x, STICKY_LOST)", "sticky-bits-lost", "0x33000001", 0),
+    ("f32_to_f16", "to_half(x, EARLY_UNDERFLOW)", "early-underflow", "0x33400000", 0),
+    ("f32_to_f16", "to_half(x, FLUSHES)", "flushes-subnormal-results", "0x38000000", 0),
+    ("f32_to_f16", "to_half(x, EARLY_OVERFLOW)", "early-overflow", "0x477fe100", 0x7C00),
+    ("f32_to_f16", "to_half(x, RUNS_INTO_NAN)", "overflow-gives-nan", "0x48000000", 0x7FFF),
+    ("f32_to_f16", "to_half(x, ZERO_SIGN_LOST)", "zero-sign-lost", "0x80000000", 0),
+    ("f32_to_f16", "to_half(x, NAN_DROPPED)", "nan-becomes-infinity", "0x7f800001", 0x7C00),
+    ("f16_to_f32", "to_float(x, SUBNORMAL_AS_NORMAL)", "subnormal-misread", "0x0001", 0x38002000),
+    ("f16_to_f32", "to_float(x, FLUSHES)", "flushes-subnormal-inputs", "0x0001", 0),
+    ("f64_to_f16", "to_half((float)x, RIGHT)", "double-rounding", "0x3ff0020000001000", 0x3C00),
+    (
+        "f64_to_f16",
+        LOW_BITS_IGNORED,
+        "double-rounding nan-becomes-infinity",
+        "0x7ff0000000000001",
+        0x7C00,
+    ),
+    ("f16_mulAdd", FMA, "double-rounding", "0x520b 0x00e9 0x2ff6", 0x3000),
+    ("f16_eq", "a == b", "compares-bits", "0x0000 0x8000", 0),
+    (
+        "f32_to_bf16",
+        "bits_of(x) >> 16",
+        "rounds-toward-zero nan-becomes-infinity",
+        "0x3f80c000",
+        0x3F80,
+    ),
+    (
+        "f32_to_bf16",
+        "to_narrow(x, 8, 7, 127, IEEE, NAN_DROPPED)",
+        "nan-becomes-infinity",
+        "0x7f800001",
+        0x7F80,
+    ),
+    ("f32_to_e4m3fn", "to_narrow(x, 4, 3, 7, FN, SATURATES)", "saturates", "0x43e88000", 0x7E),
+    (
+        "f32_to_e5m2",
+        "to_narrow(x, 5, 2, 15, IEEE, EARLY_OVERFLOW)",
+        "early-overflow",
+        "0x47629000",
+        0x7C,
+    ),
+    (
+        "f32_to_e4m3fnuz",
+        "to_narrow(x, 4, 3, 8, FNUZ, KEEPS_NEGATIVE_ZERO)",
+        "negative-zero-is-nan",
+        "0xb3d6bf95",
+        0x80,
+    ),
+    ("f32_to_e2m1", "to_narrow(x, 2, 1, 1, NONE, TIES_AWAY)", "rounds-ties-away", "0x40200000", 5),
+    ("u32_div", "divide(n, d, RIGHT)", "", "0xe0000000 0x00000007", 0x20000000),
+    ("u32_div", "divide(n, d, MULTIPLIER_WRAPS)", "divisor-one", "0x00000001 0x00000001", 0),
+    ("u32_div", "divide(n, d, SUM_OVERFLOWS)", "sum-overflows", "0xe0000000 0x00000007", 0),
+    ("u32_div", "divide(n, d, SHIFTS_BY_32)", "shift-too-wide", "0x00000005 0x80000001", 9),
+    (
+        "i64_div",
+        "n == INT64_MIN && d == n ? -1 : n / d",
+        "most-negative-sign",
+        "0x8000000000000000 " * 2,
+        2**64 - 1,
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    config = tmp_path_factory.mktemp("faults") / "halfcheck.toml"
+    config.write_text(
+        "".join(
+            f'[[implementation]]\nname = "{i}"\ntarget = "{DATA}/faults.h"\nbind.{op} = "{code}"\n'
+            for i, (op, code, *_) in enumerate(FAULTS)
+        )
+    )
+    return config, halfcheck.audit(config, depth="quick")
+
+
+@pytest.mark.parametrize(
+    "index", range(len(FAULTS)), ids=[f"{f[0]}-{f[2] or 'right'}" for f in FAULTS]
+)
+def test_a_reported_fault_gets_its_cause_at_quick(audited, index):
+
+    (config, report), (name, _, expected, inputs, reported) = audited, FAULTS[index]
+    found = result(report, name, str(index))
+    assert causes(found) == set(expected.split())
+    assert found.status == ("fail" if expected else "pass")
+    assert found.wrong == sum(each.count for each in found.violations)
+
+    op, source = find(name), load_target(str(config), {}).sources[index]
+    case = np.array(op.sort_order([int(word, 16) for word in inputs.split()]), np.uint64)[:, None]
+    assert prepare(source, Request()).recipes[name].open(op).evaluate(case)[0] == reported
+
+
+def audit(op, code, **options):
+    return result(
+        halfcheck.audit(DATA / "faults.h", bind={op: code}, **{"depth": "quick", **options}), op
+    )
+
+
+@pytest.mark.parametrize(
+    ("fault", "options", "words"),
+    [
+        ("TIES_AWAY", {"rounding": "nearest-away"}, "--rounding nearest-away"),
+        ("FLUSHES", {"subnormals": "flush"}, "--subnormals flush"),
+        ("SATURATES", {"overflow": "saturate"}, "--overflow saturate"),
+    ],
+)
+def test_the_options_that_it_names_do_pass_and_fail_right_code(fault, options, words):
+    code = f"to_half(x, {fault})"
+    assert audit("f32_to_f16", code).passes_with == words
+    assert audit("f32_to_f16", code, **options).status == "pass"
+    assert audit("f32_to_f16", "to_half(x, RIGHT)", **options).status == "fail"
+
+
+def test_a_function_named_for_one_mode_that_rounds_in_another():
+    found = audit("f32_to_f16", "to_half(x, RIGHT)", rounding="toward-zero")
+    assert (causes(found), found.passes_with) == ({"rounds-to-nearest"}, "--rounding nearest-even")
+
+
+def test_a_nan_claim_turns_a_permitted_difference_into_a_violation():
+    code = "x != x ? 0x7fff : to_half(x, RIGHT)"
+    assert finding(audit("f32_to_f16", code), "nan-canonicalized").severity == "permitted"
+    assert causes(audit("f32_to_f16", code, nan="x86")) == {"nan-canonicalized"}
+    assert audit("f32_to_f16", code, nan="cuda").nan_differences == 0
+
+
+def test_one_wrong_input_in_all_is_found_and_not_called_truncation():
+    found = audit(
+        "f32_to_bf16",
+        "(bits_of(x) | (x != x) << 22) >> 16 ^ (bits_of(x) == 0x4a31d9c7)",
+        depth="standard",
+        rounding="toward-zero",
+    )
+    assert (found.wrong, found.checked, found.exhaustive) == (1, 2**32, True)
+    assert finding(found, "unexplained").witness.inputs == ["0x4a31d9c7"]
+
+
+def test_a_threshold_is_found_to_the_very_input():
+    found = audit(
+        "f32_to_f16",
+        "fabsf(x) > 60000.5f && x == x ? (x < 0 ? 0xfc00 : 0x7c00) : to_half(x, RIGHT)",
+    )
+    assert causes(found) == {"early-overflow"}
+    assert "60000.5039" in found.summary
+
+
+def test_a_claimed_range_is_all_that_is_judged():
+    code = "divide(n, d, SUM_OVERFLOWS)"
+    assert audit("u32_div", code).passes_with.startswith("--n-range 0:2147483648 ")
+    found = audit("u32_div", code, n_range=(0, 2**31 - 1))
+    assert found.status == "pass"
+    assert finding(found, "outside-claim").severity == "unspecified"
+
+
+def test_a_port_is_held_to_a_backend_bit_for_bit():
+    right = audit("f32_to_f16", "to_half(x, RIGHT)", against="tensorrt-sample")
+    assert causes(right) <= {"nan-payload-changed", "nan-sign-lost"} and right.wrong
+    code = "x != x ? 0x7fff : to_half(x, RIGHT)"
+    assert audit("f32_to_f16", code, against="tensorrt-sample").status == "pass"
+    assert "differs-from-backend" in causes(audit("f32_to_f16", code, against="fastdeploy"))
+
+
+def diagnose(name, alter):
+    op, claim = find(name), Claim()
+    job, cases = first_job(op, claim, 0), probe_cases(op, claim, 0)[:, ::3].copy()
+    model, tally = fit(job, claim.behaviours(op), cases, alter(op, job.chain[0], cases))
+    return result_of(Evidence("code", op, claim, model, tally))
+
+
+def test_noise_and_local_faults_are_left_unexplained():
+    def noise(op, rules, cases):
+        return cases[0] * np.uint64(0x9E3779B97F4A7C15) >> 48
+
+    def truncates_in_one_binade(op, rules, cases):
+        truncated = compute(op, rules._replace(rounding="toward-zero"), cases)[0]
+        return np.where(cases[0] >> 23 == 130, truncated, compute(op, rules, cases)[0])
+
+    assert causes(diagnose("f32_to_f16", noise)) == {"unexplained"}
+    local = finding(diagnose("f32_to_f16", truncates_in_one_binade), "unexplained")
+    assert [end[:5] for end in local.ranges[0]] == ["0x410", "0x417"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        (
+            {"rounding": "nearest-away", "flush_results": "exact", "zero_sign": "results"},
+            "rounds-ties-away flushes-subnormal-results zero-sign-lost",
+        ),
+        (
+            {"rounding": "toward-zero", "overflow": "infinite", "nan_becomes": "infinity"},
+            "rounds-toward-zero nan-becomes-infinity",
+        ),
+        (
+            {"subnormal_rounding": "toward-zero", "overflow": "wraps"},
+            "rounds-toward-zero overflow-wraps",
+        ),
+        ({"rounding": "down"}, "rounds-down"),
+        (
+            {"guard_bits": 2, "subnormal_guard_bits": 2, "overflow": "saturate"},
+            "sticky-bits-lost saturates",
+        ),
+    ],
+)
+def test_several_causes_at_once(changes, expected):
+    found = diagnose(
+        "f32_to_f16", lambda op, rules, cases: compute(op, rules._replace(**changes), cases)[0]
+    )
+    assert causes(found) == set(expected.split())
+
+
+def test_every_suspect_has_advice():
+    for op in map(
+        find,
+        ["f32_to_f16", "f16_mulAdd", "f16_lt", "f16_min", "f32_to_e5m2fnuz", "u32_div", "i32_div"],
+    ):
+        named = {
+            s.cause
+            for each in suspects(op, Claim(overflow="saturate").behaviours(op)[0])
+            for s in each
+        }
+        assert named and named <= known_causes().keys()
