@@ -24,11 +24,12 @@ lint: .venv/installed-lint
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/all.py
 
-baseline: .venv/installed-test  ## Pin the bundled backends' violations again
-	for depth in quick standard full; do \
-	    $(BIN)/halfcheck run fastdeploy fastdeploy-f16c cutlass-2017 flashinfer-legacy --depth $$depth \
-	        --baseline harness/halfcheck/_report/bundled-baseline.json --update-baseline || exit; \
-	done
+PIN := --baseline harness/halfcheck/_report/bundled-baseline.json --update-baseline
+baseline: .venv/installed  ## Pin the bundled backends' violations again; with a GPU, theirs too
+	$(BIN)/halfcheck run --depth quick $(PIN)
+	$(BIN)/halfcheck run --depth standard $(PIN)
+	$(BIN)/halfcheck run fastdeploy fastdeploy-f16c cutlass-2017 --depth full $(PIN)
+	-$(BIN)/halfcheck run fastdeploy@cuda cutlass-2017@cuda flashinfer-legacy@cuda $(PIN)
 
 vectors: .venv/installed  ## Write the published vectors again
 	$(BIN)/halfcheck vectors generate vectors

@@ -73,7 +73,7 @@ def suspects(op: Op, claim: Rules) -> list[Suspect]:
     steps = [*_ordering(op), *_reading(op)]
     if op.kind != "convert" and op.kind not in ARITHMETIC:
         return [(step,) for step in (*steps, *_zeros(op))]
-    steps = [*_range(op, claim), *steps, *_zeros(op), *_nans(op), *_lost_bits(op)]
+    steps = [*_range(op, claim), *_nans(op), *steps, *_zeros(op), *_lost_bits(op)]
     return [*_roundings(op, claim), *((step,) for step in steps)]
 
 
@@ -150,8 +150,8 @@ def _range(op: Op, claim: Rules) -> Iterator[Step]:
     fmt = op.result
     if isinstance(fmt, IntFormat) or fmt.bits > 16:
         return
-    for rule, when in (("exact", " before rounding"), ("rounded", ""), ("unbounded", "")):
-        phrase = f"flushes subnormal results to zero{when}"
+    for rule in ("exact", "rounded", "unbounded"):
+        phrase = "flushes subnormal results to zero"
         yield _step("flushes-subnormal-results", phrase, RANGE, 2, flush_results=rule)
     yield _step("keeps-subnormals", "keeps subnormals", RANGE, flush_results="never")
     yield threshold_step("zero_below", magnitude_key(fmt, 1))

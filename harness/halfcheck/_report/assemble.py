@@ -144,11 +144,8 @@ def conclude(report: Report, run: Run, baseline: Path | None, update: bool = Fal
     elif errors := _errors(report):
         report.exit_code, report.verdict = 2, f"No verdict: {errors}"
     elif failed and report.baseline:
-        words = _so_many(len(failed), judged, "fail")
-        report.exit_code, report.verdict = (
-            0,
-            f"Pass: {words}, as known from {report.baseline.name}.",
-        )
+        words = f"{_so_many(len(failed), judged, 'fail')}, as known from"
+        report.exit_code, report.verdict = 0, f"Pass: {words} {report.baseline.name}."
     else:
         report.exit_code, report.verdict = 0, f"Pass: no violation in {plural(judged, 'result')}."
 
