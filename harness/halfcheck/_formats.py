@@ -27,7 +27,7 @@ class _Bits:
     @property
     def size(self) -> int:
         """Bytes that one value takes in an array or a packed record."""
-        return next(size for size in (1, 2, 4, 8) if 8 * size >= self.bits)
+        return 1 << ((self.bits - 1) // 8).bit_length()
 
     def hex(self, code: int) -> str:
         return f"0x{code:0{(self.bits + 3) // 4}x}"

@@ -2,19 +2,27 @@
 
 import contextlib
 import fcntl
+import os
+import select
 import signal
 import subprocess
+import sys
+import time
 from dataclasses import dataclass
-from threading import Thread
+from functools import cache
 from typing import IO, Any
 
 import numpy as np
+from cffi import FFI
 from numpy.typing import NDArray
 
 from halfcheck._backends.backend import CrashError, Evaluator, Results
 from halfcheck._errors import HalfcheckError
 from halfcheck._ops import Op
 from halfcheck._oracle.arrays import bits_type
+
+_PIPE_BYTES = 1 << 20
+_NAP_SECONDS = 0.0003
 
 
 def describe_exit(code: int) -> str:
@@ -49,19 +57,15 @@ class _Executable(Evaluator):
             raise HalfcheckError(f"can't run {self._command[0]}: {error.strerror}") from None
         with process:
             assert process.stdin and process.stdout
-            for pipe in (process.stdin, process.stdout):
-                with contextlib.suppress(OSError, AttributeError):  # only a matter of speed
-                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
-            feeder = Thread(target=_feed, args=(process.stdin, records))
-            feeder.start()
-            size = process.stdout.readinto(results.data.cast("B"))  # type: ignore[attr-defined]
-            if too_long := process.stdout.read(1):
+            size = _exchange(
+                process.stdin, records.data.cast("B"), process.stdout, results.data.cast("B")
+            )
+            if too_long := size > results.nbytes:
                 process.kill()
-            feeder.join()
         if process.returncode and not too_long:
             raise CrashError(describe_exit(process.returncode))
         if too_long or size != results.nbytes:
-            answered = f"more than {size:,}" if too_long else f"{size:,}"
+            answered = f"more than {results.nbytes:,}" if too_long else f"{size:,}"
             raise HalfcheckError(
                 f"the program answered {answered} bytes where {results.nbytes:,} were due, for "
                 f"{len(results):,} cases. It must write {results.itemsize} for each, and no more."
@@ -69,6 +73,48 @@ class _Executable(Evaluator):
         return results
 
 
-def _feed(pipe: IO[bytes], records: NDArray[Any]) -> None:
-    with contextlib.suppress(BrokenPipeError), pipe:
-        pipe.write(records.data.cast("B"))
+def _exchange(stdin: IO[bytes], records: memoryview, stdout: IO[bytes], results: memoryview) -> int:
+    """Send the records and receive until the end, or one byte too many. Returns that size."""
+    for pipe in (stdin, stdout):
+        os.set_blocking(pipe.fileno(), False)
+        with contextlib.suppress(OSError, AttributeError):  # only a matter of speed
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    size = 0
+    while size <= len(results):
+        readable, writable, _ = select.select([stdout], [] if stdin.closed else [stdin], [])
+        moved = _send(stdin.fileno(), records) if writable else 0
+        records = records[moved:]
+        if not records:
+            stdin.close()
+        if readable:
+            if not (received := os.readv(stdout.fileno(), [results[size:], bytearray(1)])):
+                break
+            size, moved = size + received, moved + received
+        if moved < _PIPE_BYTES // 2:  # waking for each of the program's writes would cost more
+            time.sleep(_NAP_SECONDS)
+    return size
+
+
+def _send(pipe: int, records: memoryview) -> int:
+    """Returns how many bytes are done with."""
+    if sys.platform == "linux":  # lend our pages to the pipe, which saves a copy
+        ffi, libc = _libc()
+        piece = ffi.new("struct iovec *", [ffi.from_buffer(records), len(records)])
+        if (sent := libc.vmsplice(pipe, piece, 1, os.SPLICE_F_NONBLOCK)) > 0:
+            return int(sent)
+    try:
+        return os.write(pipe, records)
+    except BlockingIOError:
+        return 0
+    except BrokenPipeError:
+        return len(records)
+
+
+@cache
+def _libc() -> tuple[Any, Any]:
+    ffi = FFI()
+    ffi.cdef(
+        "struct iovec { char *base; size_t length; };"
+        "ssize_t vmsplice(int pipe, const struct iovec *pieces, size_t count, unsigned flags);"
+    )
+    return ffi, ffi.dlopen(None)

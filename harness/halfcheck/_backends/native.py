@@ -51,6 +51,8 @@ class NativeRecipe:
 
 
 class _Native(Evaluator):
+    block = 1 << 18
+
     def __init__(self, op: Op, recipe: NativeRecipe) -> None:
         super().__init__(op)
         _loaded(recipe.path)
@@ -81,13 +83,14 @@ class _Native(Evaluator):
 
     def evaluate_rows(self, majors: Words | None, first: int, count: int) -> Results:
         rows = [0] if majors is None else majors.tolist()
-        results = np.empty((len(rows), count), bits_type(self.op.result))
+        results = np.empty(len(rows) * count, bits_type(self.op.result))
+        memory = self._ffi.from_buffer(results)
         if self._symbol:
             self._glue.hc_symbol = self._symbol
         with self._environment:
-            for major, row in zip(rows, results, strict=True):
-                self._row(major, first, count, self._ffi.from_buffer(row))
-        return results.ravel()
+            for i, major in enumerate(rows):
+                self._row(major, first, count, memory + i * count * results.itemsize)
+        return results
 
     def undefined(self, cases: Cases) -> list[tuple[str, NDArray[np.bool_]]]:
         reached = np.zeros(cases.shape[1], np.uint64)

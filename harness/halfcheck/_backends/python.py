@@ -73,6 +73,7 @@ class PythonRecipe:
         return _Function(op, *self.load(op), self.scalar)
 
 
+@cache
 def value_type(fmt: Format) -> np.dtype[Any]:
     """Narrow floats arrive as raw bits, and all else as itself."""
     if fmt == BOOL:
@@ -119,7 +120,7 @@ def _result_bits(op: Op, results: Any, count: int, xp: Any) -> Any:
 
 
 class _Function(Evaluator):
-    block = 1 << 16
+    block = 1 << 17
 
     def __init__(
         self, op: Op, function: Callable[..., Any], environment: Environment, scalar: bool

@@ -1,5 +1,6 @@
 """The oracle on arrays of cases."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ Cases = Words  # one row of bit patterns for each operand, in sort order
 Mask = NDArray[np.bool_]
 
 
+@cache
 def bits_type(fmt: Format) -> np.dtype[Any]:
     return np.dtype(f"<u{fmt.size}")
 

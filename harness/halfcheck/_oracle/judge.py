@@ -1,7 +1,7 @@
 """Judging results natively, into a tally."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -91,9 +91,12 @@ class Judge:
         results = ffi.from_buffer(got)
         if self._job.op.is_division:
             return bool(rows().judge_numerators(*self._into, major, first, len(got), results))
-        values = ffi.from_buffer("float[]", self._job.operand_values())
-        rows().judge_pairs(*self._into, values, major, results, got.itemsize)
+        rows().judge_pairs(*self._into, self._values, major, results, got.itemsize)
         return False
+
+    @cached_property
+    def _values(self) -> Any:
+        return ffi.from_buffer("float[]", self._job.operand_values())
 
     def tally(self) -> Tally:
         return read_memory(self._memory)

@@ -41,7 +41,8 @@ def _load(name: str, vectorised: bool) -> Any:
     compiler = find_compiler("c")
     flags = ["-O2"]
     if vectorised:
-        flags = ["-O3", "-fno-trapping-math", *["-mavx2"] * ("avx2" in host_features(compiler))]
+        sets = sorted({"avx2", "f16c"} & host_features(compiler))
+        flags = ["-O3", "-fno-trapping-math", *(f"-m{name}" for name in sets)]
     flags += ["-std=gnu11", "-ffp-contract=off", "-fPIC", "-shared", str(SOURCES / name), "-lm"]
 
     def build(folder: Path) -> None:

@@ -24,17 +24,20 @@ HC_FAST float exact_enough(int kind, float x, float y) {
            : kind == OP_MUL ? float_mul(x, y) : float_div(x, y);
 }
 
-/* Where the claim is nearest-even and the model is the claim. A subnormal result is rounded by
- * adding a float whose last place is the format's smallest subnormal. */
-HC_FAST Screened screen_nearest(const Screen *s, int kind, float x, float y, u32 got) {
-    u32 near = bits_of(exact_enough(kind, x, y)), magnitude = near & 0x7fffffff;
+/* A subnormal result is rounded by adding a float whose last place is the smallest subnormal. */
+HC_FAST u32 round_to_nearest(const Screen *s, u32 value) {
+    u32 magnitude = value & 0x7fffffff;
     u32 min_normal = s->min_exponent << 23, aligner = min_normal + (s->dropped_bits << 23);
     u32 bias = (1u << (s->dropped_bits - 1)) - 1 - min_normal + (1u << 23);
     u32 normal = (magnitude + bias + (magnitude >> s->dropped_bits & 1)) >> s->dropped_bits;
     u32 subnormal = bits_of(float_add(float_of(magnitude), float_of(aligner))) - aligner;
     u32 code = pick((int)magnitude < (int)min_normal, subnormal, normal);
-    u32 expected = pick(code < s->huge[0], code, s->huge[0]) | (near >> 16 & 0x8000);
-    u32 ordinary = magnitude - s->plain_from <= 0x7f800000 - s->plain_from;
+    return pick(code < s->huge[0], code, s->huge[0]) | (value >> 16 & 0x8000);
+}
+
+HC_FAST Screened screen_plain(const Screen *s, int kind, float x, float y, u32 got) {
+    u32 near = bits_of(exact_enough(kind, x, y)), expected = round_to_nearest(s, near);
+    u32 ordinary = (near & 0x7fffffff) - s->plain_from <= 0x7f800000 - s->plain_from;
     Screened result = {ordinary & (got == expected), 0, expected};
     return result;
 }
@@ -49,13 +52,13 @@ HC_FAST u32 round_screened(const Screen *s, const u32 *above, u32 value) {
     return pick((int)magnitude >= (int)s->huge_from, pick(negative, s->huge[1], s->huge[0]), code | negative << 15);
 }
 
-HC_FAST Screened screen_modelled(const Screen *s, int kind, float x, float y, u32 got) {
+HC_FAST Screened screen_modelled(const Screen *s, int kind, int is_simple, float x, float y, u32 got) {
     u32 near = bits_of(exact_enough(kind, x, y)), exact = near;
-    if (kind == OP_ADD || kind == OP_SUB) {
+    if (!is_simple && (kind == OP_ADD || kind == OP_SUB)) {
         u32 left = bits_of(x), right = bits_of(y) ^ (kind == OP_SUB ? 0x80000000u : 0);
         exact += pick((near == left) | (near == right), pick((left ^ right) >> 31, ~0u, 1), 0);
     }
-    u32 expected = round_screened(s, s->claim_above, exact);
+    u32 expected = is_simple ? round_to_nearest(s, near) : round_screened(s, s->claim_above, exact);
     u32 modelled = round_screened(s, s->model_above, pick(s->model_is_exact, exact, near));
     int magnitude = (int)(near & 0x7fffffff);
     u32 ordinary = ((magnitude >= (int)s->plain_from) & (magnitude < (int)s->plain_to))
@@ -92,19 +95,21 @@ HC_FAST Screened screen_nans(const Screen *s, int kind, u32 a, u32 b, u32 got) {
     return result;
 }
 
-/* A group of pairs is screened in one of three ways. */
-enum { AS_MODELLED, AS_PLAIN, AS_NANS };
+/* A group of pairs is screened in the cheapest way that serves. PLAIN: the claim is nearest-even
+ * and the model is the claim. SIMPLE: the claim is that, and the float32 result is all that counts. */
+enum { AS_PLAIN, AS_SIMPLE, AS_MODELLED, AS_NANS, WAYS };
 
 HC_FAST int way_to_screen(const Job *job, u32 a, u32 first) {
     if (is_nan_code(&job->screen, a) || is_nan_code(&job->screen, first + GROUP / 2)) return AS_NANS;
-    int plain = !job->steps && job->rules[0].rounding == ROUNDING_NEAREST_EVEN;
-    return plain || job->op.kind > OP_DIV ? AS_PLAIN : AS_MODELLED;
+    if (job->op.kind > OP_DIV) return AS_PLAIN;
+    if (job->rules[0].rounding != ROUNDING_NEAREST_EVEN) return AS_MODELLED;
+    return !job->steps ? AS_PLAIN : job->op.kind >= OP_MUL || !job->screen.model_is_exact ? AS_SIMPLE : AS_MODELLED;
 }
 
 HC_FAST Screened screen_pair(const Screen *s, int kind, int way, u32 a, u32 b, float x, float y, u32 got) {
     if (way == AS_NANS) return screen_nans(s, kind, a, b, got);
     if (kind > OP_DIV) return screen_order(kind, a, b, x, y, got);
-    return way == AS_PLAIN ? screen_nearest(s, kind, x, y, got) : screen_modelled(s, kind, x, y, got);
+    return way == AS_PLAIN ? screen_plain(s, kind, x, y, got) : screen_modelled(s, kind, way == AS_SIMPLE, x, y, got);
 }
 
 /* Record the `count` noted results of one group, of which `b` is the first. */

@@ -5,7 +5,28 @@
 
 #include "oracle.h"
 
+#ifdef __F16C__
+#include <immintrin.h>
+
+/* Whether the processor's own rounding to binary16 gives every result of the group. */
+HC_FAST int hardware_agrees(const Screen *s, int kind, float a, const float *b, const void *results) {
+    if (s->min_exponent != 113 || s->huge[0] != 0x7c00 || s->plain_from) return 0;
+    __m256 x = _mm256_set1_ps(a), unordered = _mm256_setzero_ps();
+    __m128i differences = _mm_setzero_si128();
+    for (int i = 0; i < GROUP; i += 8) {
+        __m256 y = _mm256_loadu_ps(b + i);
+        __m256 near = kind == OP_ADD ? x + y : kind == OP_SUB ? x - y : kind == OP_MUL ? x * y : x / y;
+        unordered = _mm256_or_ps(unordered, _mm256_cmp_ps(near, near, _CMP_UNORD_Q));
+        differences |= _mm256_cvtps_ph(near, _MM_FROUND_TO_NEAREST_INT) ^ _mm_loadu_si128((const __m128i *)results + i / 8);
+    }
+    return _mm_testz_si128(differences, differences) && !_mm256_movemask_ps(unordered);
+}
+#else
+#define hardware_agrees(...) 0
+#endif
+
 HC_FAST void judge_group(const Job *job, Sink *sink, int kind, int way, const float *values, u32 a, u32 first, const void *results) {
+    if (kind <= OP_DIV && way == AS_PLAIN && hardware_agrees(&job->screen, kind, values[a], values + first, results)) return;
     const Screen screen = job->screen;
     const int size = kind >= OP_EQ ? 1 : 2;
     const float x = values[a], *y = values + first;
@@ -36,15 +57,15 @@ HC_FAST void judge_group(const Job *job, Sink *sink, int kind, int way, const fl
 }
 
 #define GROUP_OF(kind, way) \
-    case 3 * kind + way: judge_group(job, &sink, kind, way, values, (u32)a, b, results); break;
+    case WAYS * kind + way: judge_group(job, &sink, kind, way, values, (u32)a, b, results); break;
 #define ORDERED(kind) GROUP_OF(kind, AS_PLAIN) GROUP_OF(kind, AS_NANS)
-#define ROUNDED(kind) ORDERED(kind) GROUP_OF(kind, AS_MODELLED)
+#define ROUNDED(kind) ORDERED(kind) GROUP_OF(kind, AS_SIMPLE) GROUP_OF(kind, AS_MODELLED)
 
 void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, const void *got, int size) {
     Sink sink = open_sink(tally);
     for (u32 b = 0; b < 0x10000; b += GROUP) {
         const void *results = (const char *)got + b * size;
-        switch (job->screen.enabled ? 3 * job->op.kind + way_to_screen(job, (u32)a, b) : -1) {
+        switch (job->screen.enabled ? WAYS * job->op.kind + way_to_screen(job, (u32)a, b) : -1) {
             ROUNDED(OP_ADD) ROUNDED(OP_SUB) ROUNDED(OP_MUL) ROUNDED(OP_DIV)
             ORDERED(OP_MIN) ORDERED(OP_MAX) ORDERED(OP_EQ) ORDERED(OP_NE)
             ORDERED(OP_LT) ORDERED(OP_LE) ORDERED(OP_GT) ORDERED(OP_GE)
