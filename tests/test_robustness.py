@@ -189,3 +189,14 @@ def test_an_interrupt_leaves_no_worker_and_a_partial_report(tmp_path, number):
             "skipped",
         )
         assert not (tmp_path / "baseline.json").exists()
+
+
+def test_a_fault_that_the_sweep_does_not_repeat_is_no_pass(tmp_path):
+    (tmp_path / "once.c").write_text(
+        "static int calls;\n"
+        "unsigned cut(unsigned x) { return (x | (x << 1 > 0xff000000) << 22) >> 16\n"
+        "    ^ (x == 0x3f800000 && !calls++); }\n"
+    )
+    bind = {"f32_to_bf16": "cut"}
+    report = halfcheck.audit(tmp_path / "once.c", bind=bind, rounding="toward-zero", jobs=1)
+    assert report.exit_code == 2 and "right in the sweep" in report.verdict

@@ -59,6 +59,9 @@ class Target:
 
 def finish(run: Run, options: Options, amend: Callable[[Report], None] | None = None) -> Report:
     """The report with its verdict, written where the options say."""
+    if options.settings.shard == (1, 1):
+        for evidence in run.outcome.evidence:
+            evidence.check_repeatable()
     report = assemble(run)
     if amend:
         amend(report)

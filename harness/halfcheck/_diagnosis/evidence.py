@@ -7,6 +7,7 @@ from halfcheck._diagnosis.causes import Severity
 from halfcheck._diagnosis.fit import Model
 from halfcheck._ops import Op
 from halfcheck._oracle import Tally
+from halfcheck._oracle.tally import VIOLATIONS
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Evidence:
     model: Model | None = None
     tally: Tally = field(default_factory=Tally)
     incidents: list[Incident] = field(default_factory=list)
+    wrong_in_probe: int = 0
     focus: Focus | None = None
     constants: list[Constant] = field(default_factory=list)
 
@@ -73,3 +75,12 @@ class Evidence:
     nearby: list[tuple[int, int, int]] = field(default_factory=list)  # input, got, expected
     notes: list[str] = field(default_factory=list)
     reproducer: str = ""  # a command that lacks only its inputs
+
+    def check_repeatable(self) -> None:
+        """A whole sweep repeats the probe's cases. If their faults are gone, that is no pass."""
+        vanished = self.wrong_in_probe and not self.tally.count(*VIOLATIONS)
+        if vanished and not (self.unfinished or self.error):
+            self.error = (
+                f"{self.wrong_in_probe:,} results were wrong at first and right in the sweep, so "
+                "they depend on earlier calls or on how the loop is compiled; see --depth quick"
+            )

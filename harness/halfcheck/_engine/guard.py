@@ -15,6 +15,7 @@ from halfcheck._diagnosis.evidence import Incident
 from halfcheck._engine import tasks
 from halfcheck._engine.pool import HangError, Pool
 from halfcheck._errors import HalfcheckError
+from halfcheck._ops import Op
 from halfcheck._oracle import Cases, Job, Judge, Tally, compute
 from halfcheck._oracle.arrays import Mask, bits_type
 
@@ -33,6 +34,12 @@ class Outputs:
     got: Results
     ran: Mask
     failed: Mask  # a case is neither if it was never reached
+
+    @classmethod
+    def blank(cls, op: Op, cases: Cases) -> "Outputs":
+        count = cases.shape[1]
+        got = np.zeros(count, bits_type(op.result))
+        return cls(cases, got, np.zeros(count, np.bool_), np.zeros(count, np.bool_))
 
     def only(self, chosen: Mask) -> "Outputs":
         if chosen.all():
@@ -87,10 +94,8 @@ class Guard:
         return answer
 
     def evaluate(self, cases: Cases) -> Outputs:
-        count = cases.shape[1]
-        got = np.zeros(count, bits_type(self._code.op.result))
-        outputs = Outputs(cases, got, np.zeros(count, np.bool_), np.zeros(count, np.bool_))
-        self._evaluate(outputs, 0, count, patient=True)
+        outputs = Outputs.blank(self._code.op, cases)
+        self._evaluate(outputs, 0, cases.shape[1], patient=True)
         return outputs
 
     def _evaluate(self, into: Outputs, start: int, stop: int, patient: bool) -> bool:

@@ -79,8 +79,10 @@ def compile_source(source: str, flags: list[str]) -> tuple[bytes, str]:
     nvrtc, headers = _nvrtc(), _standard_headers()
     texts, names = ([text.encode() for text in each] for each in (headers.values(), headers))
     program = nvrtc.createProgram(source, "hc-glue", texts, names)
+    # NVRTC's own cache can answer with a build that was made under another -ftz.
+    uncached = ["--no-cache"] * (nvrtc.getVersion() >= (12, 9))
     try:
-        nvrtc.compileProgram(program, flags)
+        nvrtc.compileProgram(program, flags + uncached)
         return nvrtc.getCUBIN(program) + b"\0", ""  # CuPy drops the last byte, as for a string
     except nvrtc.NVRTCError as error:
         return b"", nvrtc.getProgramLog(program) or f"error: {error}"
