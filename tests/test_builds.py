@@ -93,11 +93,25 @@ def test_fastdeploys_arm_path_does_not_compile(shared):
     report = halfcheck.audit(
         shared / "upstream" / "fastdeploy_float16.h",
         type="fastdeploy::float16",
+        op="f32_to_f16",
         define=["FD_WITH_NATIVE_FP16"],
         cxx="aarch64-linux-gnu-g++",
         runner="qemu-aarch64",
     )
     assert report.exit_code == 2 and "fastdeploy_float16.h:" in report.verdict
+
+
+@needs_arm
+@pytest.mark.parametrize("name", ["fastdeploy", "cutlass-2017", "tensorrt-sample"])
+def test_a_bundled_backend_gives_the_same_bits_on_arm(name):
+    halfcheck.assert_conforms(
+        sources.BUNDLED / sources.bundled()[name].spec.target,
+        bind={"f32_to_f16": "narrow", "f16_to_f32": "widen"},
+        cxx="aarch64-linux-gnu-g++",
+        runner="qemu-aarch64",
+        against=name,
+        depth="quick",
+    )
 
 
 @needs_arm

@@ -18,6 +18,11 @@ from halfcheck._oracle import compute
 from halfcheck._report.results import result_of
 
 FMA = "to_half(fmaf(to_float(a, RIGHT), to_float(b, RIGHT), to_float(c, RIGHT)), RIGHT)"
+ONE_LINER = "bits_of(x) >> 16 & 0x8000 | (bits_of(x) - 0x38000000) >> 13 & 0x7fff"
+NO_CARRY = (
+    "fabsf(x) < 0x1p-14f || !(fabsf(x) < 65536) ? to_half(x, RIGHT) "
+    ": to_half(x, TRUNCATES) & 0xfc00 | to_half(x, RIGHT) & 0x3ff"
+)
 LOW_BITS_IGNORED = (
     "x != x && !(hc::from_bits<uint64_t>(x) >> 32 & 0xfffff) "
     "? 0x7c00 | hc::from_bits<uint64_t>(x) >> 48 & 0x8000 : to_half((float)x, RIGHT)"
@@ -45,6 +50,28 @@ FAULTS = [
         0x7C00,
     ),
     ("f16_mulAdd", FMA, "double-rounding", "0x520b 0x00e9 0x2ff6", 0x3000),
+    (
+        "f32_to_f16",
+        ONE_LINER,
+        "rounds-toward-zero underflow-wraps overflow-wraps",
+        "0x0",
+        0x4000,
+    ),
+    (
+        "f32_to_f16",
+        "to_half(fminf(fmaxf(x, -65504), 65504), RIGHT)",
+        "saturates nan-becomes-number",
+        "0x7fc00000",
+        0xFBFF,
+    ),
+    (
+        "f32_to_f16",
+        "to_half(x, RIGHT) | (isinf(x) ? 0x200 : 0)",
+        "infinity-becomes-nan",
+        "0x7f800000",
+        0x7E00,
+    ),
+    ("f32_to_f16", NO_CARRY, "carry-lost", "0x3fffffff", 0x3C00),
     ("f16_eq", "a == b", "compares-bits", "0x0000 0x8000", 0),
     (
         "f32_to_bf16",

@@ -207,3 +207,28 @@ def test_a_format_of_ones_own(tmp_path):
         'bind.f32_to_e3m4 = "to_narrow(x, 3, 4, 3, IEEE, TIES_AWAY)"\n'
     )
     assert causes(halfcheck.audit(tmp_path, depth="quick").results[0]) == {"rounds-ties-away"}
+
+
+def test_a_guessed_width_that_the_divider_contradicts_is_no_verdict(tmp_path):
+    (tmp_path / "signed.h").write_text(
+        "struct By { int d; By(int d) : d(d) {} };\n"
+        "inline int operator/(int n, By by) { return n / by.d; }\n"
+    )
+    report = halfcheck.audit(tmp_path / "signed.h", divider="By", depth="quick")
+    assert report.exit_code == 2 and "--format" in report.verdict
+    assert halfcheck.audit(tmp_path / "signed.h", divider="By", format="i32", depth="quick").passed
+
+
+@pytest.mark.parametrize("name", ["wide.c", "wide.cpp"])
+def test_a_wider_float_parameter_gets_the_value(tmp_path, name):
+    (tmp_path / name).write_text(
+        f'#include "{DATA}/faults.h"\n'
+        "uint16_t narrow(long double x) { return to_half((float)x, RIGHT); }\n"
+    )
+    halfcheck.assert_conforms(tmp_path / name, bind={"f32_to_f16": "narrow"}, depth="quick")
+
+
+def test_a_claimed_zero_divisor_is_run_and_never_failed():
+    bind = {"u8_div": "d ? n / d : (__builtin_trap(), 0)"}
+    found = halfcheck.assert_conforms(DATA / "faults.h", bind=bind, d_range=(0, 9)).results[0]
+    assert finding(found, "crash").severity == "unspecified"

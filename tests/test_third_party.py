@@ -80,7 +80,7 @@ def test_flashinfers_divider_and_its_undefined_behaviour(shared, tmp_path):
     assert causes(result(report, "u32_div", "f")) == {"sum-overflows", "shift-too-wide"}
     found = [f for f in result(report, "u32_div", "f@ubsan").findings if f.witness.location]
     assert sorted(f.witness.location for f in found) == [
-        f"flashinfer_fastdiv.cuh:{n}" for n in (92, 95)
+        f"flashinfer_fastdiv.cuh:{n}" for n in (94, 97)
     ]
 
 

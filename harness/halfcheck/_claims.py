@@ -92,9 +92,13 @@ class Claim:
         return _within(fmt, self.n_range, "--n-range")
 
     def divisors(self, fmt: IntFormat) -> list[tuple[int, int]]:
-        """Inclusive ranges of bit patterns, ascending. Zero is there only if it was claimed."""
+        """Inclusive ranges of bit patterns, ascending. Zero has no quotient, and is left out."""
         ranges = pattern_ranges(fmt, *_within(fmt, self.d_range, "--d-range"))
-        return ranges if self.d_range else [(max(low, 1), high) for low, high in ranges]
+        return [(max(low, 1), high) for low, high in ranges if high]
+
+    @property
+    def takes_zero_divisor(self) -> bool:
+        return self.d_range is not None and self.d_range[0] <= 0 <= self.d_range[1]
 
 
 def pattern_ranges(fmt: IntFormat, low: int, high: int) -> list[tuple[int, int]]:

@@ -145,7 +145,7 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
     if path.is_dir() and (path / "halfcheck.toml").is_file():
         path /= "halfcheck.toml"
     words = ["--target", target, *_as_options(given), *["--matrix"] * with_matrix]
-    if path.suffix != ".toml":
+    if path.suffix.lower() != ".toml":
         name = Path(target.split(" -")[0]).name if given.get("exec") else path.name
         spec = validated(Implementation, {"name": name.strip("<>"), "target": target, **given}, "")
         originals, known = [Source(spec)], catalog()

@@ -21,6 +21,8 @@ class Rules(NamedTuple):
     reading: str = "right"
     zero_sign: str = "right"
     top_is_finite: bool = False
+    carry: str = "right"
+    underflow_wraps: bool = False
     via_bits: int = 0
     via_min_exponent: int = 0
     unfused: bool = False

@@ -35,6 +35,8 @@ def _loaded(path: str) -> tuple[Any, Environment]:
             return FFI().dlopen(path), environment
     except OSError as error:
         reason = str(error).partition(": ")[2].partition(".  Additionally")[0]
+        if reason.startswith(f"{path}: cannot open") and Path(path).is_file():
+            reason = "it is built for another kind of machine; a cross-compiler needs --runner"
         raise HalfcheckError(f"can't load the library: {reason}") from None
 
 

@@ -120,6 +120,7 @@ class _Preparation:
             ops = [op for op in ops if spec.exec or not op.name.endswith("_roundtrip")]
             self._bound = {op.name: (op, spec.factory or "") for op in ops} | self._bound
         self._check_usage()
+        select(spec.op_claims, known)  # a misspelt claim must not go unnoticed
 
     def _check_usage(self) -> None:
         spec, path = self._spec, self._source.folder / self._spec.target
@@ -265,6 +266,7 @@ class _Preparation:
                 )
             result = "uint8_t" if op.result == BOOL else c_type(op.result)
             signature = f"{result} (*)({', '.join([c_type(op.source)] * op.arity)})"
+            self._backend.notes.append(f"Called as {signature.replace('(*)', str(symbol))}.")
             choices[name] = [Unit(op, f"(({signature})hc_symbol)({', '.join(op.operand_names)})")]
         built = host.build(self._spec, None, lambda _: choices)
         for name, number in built.compiled.numbers.items():

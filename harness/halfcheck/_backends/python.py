@@ -97,6 +97,8 @@ def _result_bits(op: Op, results: Any, count: int, xp: Any) -> Any:
     fmt, kind = op.result, results.dtype.kind
     if results.shape != (count,):
         raise HalfcheckError(f"the function returned shape {results.shape} for {count:,} cases")
+    if not results.dtype.isnative:
+        results = results.astype(results.dtype.newbyteorder("="))
     if fmt == BOOL and kind in "biu":
         return (results != 0).view(np.uint8)
     if kind in "fV" and not isinstance(fmt, IntFormat):

@@ -40,6 +40,7 @@ def discovered(spec: Implementation, fmt: Format, known: Mapping[str, Op]) -> Ch
                 offer(op, cpp_data()["type"][key], "hc::Plain<" + spec.type + ">::type", base)
         if spec.divider and op.is_division and op.source == fmt:
             base = Unit(op, "", setup=f"hc::Plain<{spec.divider}>::type(d)", own=True)
+            base = replace(base, guessed_width=not spec.format)
             offer(op, cpp_data()["divider"][op.kind], "", base)
         if spec.shim and op.is_minmax and op.source == F32:
             offer(op, cpp_data()["shim"][op.kind], spec.shim, Unit(op, ""))

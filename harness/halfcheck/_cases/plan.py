@@ -84,7 +84,10 @@ def cases_outside(op: Op, claim: Claim, seed: int) -> Cases:
     cases: Cases = np.empty((2, 0), np.uint64)
     if (low, high) != (fmt.lowest, fmt.highest):
         cases = _division_probe(op, Claim(d_range=claim.d_range), seed)
-        cases = cases[:, (cases[1] - (low & fmt.mask) & fmt.mask > high - low) & (cases[0] != 0)]
+        cases = cases[:, (cases[1] - (low & fmt.mask) & fmt.mask > high - low)]
+    if claim.takes_zero_divisor:
+        by_zero = first_job(op, claim, seed).critical_cases(np.zeros(1, np.uint64))
+        cases = np.concatenate([np.sort(by_zero), cases], axis=1)
     if fmt.signed and any(last == fmt.mask for _, last in claim.divisors(fmt)):
         cases = np.concatenate([cases, np.array([[fmt.mask], [fmt.sign_bit]], np.uint64)], axis=1)
     return cases

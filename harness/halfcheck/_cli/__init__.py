@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,7 @@ def audit(target: str, against: str | None, matrix: bool, **given: Any) -> None:
 @click.argument("op")
 @click.argument("inputs", nargs=-1, required=True)
 @click.option("--backend", "backends", multiple=True, help="Show only this backend; repeatable.")
+@click.option("--against", metavar="BACKEND", help="Compare with this bundled backend's bits.")
 @click.option("--target", help="Run this target of `audit` in place of the bundled backends.")
 @shared.binding
 @shared.claims
@@ -63,6 +65,7 @@ def explain(
     op: str,
     inputs: tuple[str, ...],
     backends: tuple[str, ...],
+    against: str | None,
     target: str | None,
     matrix: bool,
     **given: Any,
@@ -75,7 +78,7 @@ def explain(
     if (binding or matrix) and not target:
         raise HalfcheckError("options that bind or build need --target")
     loaded = _commands.load_target(target, binding, matrix) if target else None
-    explain_case(op, inputs, backends, loaded, shared.claim_from(given))
+    explain_case(op, inputs, backends, loaded, shared.claim_from(given), against)
 
 
 @cli.command()
@@ -105,6 +108,8 @@ cli.add_command(vectors)
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads cost time at start-up
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(cli.main(prog_name="halfcheck", standalone_mode=False))

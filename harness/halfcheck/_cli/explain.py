@@ -98,7 +98,7 @@ def _facts(op: Op, operands: list[int], rules: Rules) -> list[list[str]]:
 
 def _answer(context: Context, backend: Backend, op: Op, operands: list[int]) -> list[str]:
     claim = backend.claims[op.name]
-    if op.is_division and operands[1] == 0 and not (claim.d_range and claim.d_range[0] <= 0):
+    if op.is_division and operands[1] == 0 and not claim.takes_zero_divisor:
         return [backend.name, "", "", "", "not run: d = 0 is not claimed"]
     job, cases = first_job(op, claim, 0), np.array(op.sort_order(operands), np.uint64)[:, None]
     code = tasks.Code(op, (backend.recipes[op.name],))
@@ -138,7 +138,12 @@ def _backends(names: Sequence[str], target: Target | None, request: Request) -> 
 
 
 def explain_case(
-    name: str, inputs: Sequence[str], names: Sequence[str], target: Target | None, claim: Claim
+    name: str,
+    inputs: Sequence[str],
+    names: Sequence[str],
+    target: Target | None,
+    claim: Claim,
+    against: str | None,
 ) -> None:
     known = target.known if target else catalog()
     op = find(name, known)
@@ -164,5 +169,15 @@ def explain_case(
                 rows.append(_constant(context, backend, op, inputs[0]))
             elif not problem:
                 rows.append(_answer(context, backend, op, operands))
+        if against and not op.is_table:
+            request = Request(known, (op.name,), claim)
+            other = next(
+                b for b in sources.bundled_backends([against], request, 1) if b.name == against
+            )
+            if op.name not in other.recipes:
+                raise HalfcheckError(f"{against} can't run {op.name}")
+            rows.append(_answer(context, other, op, operands))
+            for row in (row for row in rows[:-1] if row[0] in {b.name for b in backends}):
+                row[-1] += f"; {'as' if row[2] == rows[-1][2] else 'DIFFERS from'} {against}"
     header = ["", "value", "bits", "sign exponent fraction", ""]
     terminal.show_table(terminal.console(), Table(op.name, header, rows))

@@ -37,6 +37,12 @@ def _shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def _seconds(text: str) -> float:
+    if not 0.01 <= float(text) <= 86400:
+        raise ValueError(f"{text} is not from 0.01 to 86400")
+    return float(text)
+
+
 def _binding(text: str) -> tuple[str, str]:
     op, equals, expression = text.partition("=")
     if not (op.strip() and equals and expression.strip()):
@@ -109,7 +115,7 @@ judging = _together(
     click.option("--shard", type=_shard, metavar="K/N", help="Do the Kth of N shares; see merge."),
     click.option(
         "--timeout",
-        type=click.FloatRange(0.01, 86400),
+        type=_seconds,
         metavar="SECONDS",
         help="How long one input may take. Default: 5.",
     ),

@@ -22,6 +22,8 @@ from halfcheck._rules import Rules
 
 # A cause is named only if the code goes wrong as it says on this share of the cases it affects.
 MIN_SHARE = 0.95
+# These may explain no wrong result, and only keep a faulty rounding from predicting one.
+_REFINEMENTS = ("double-rounding", "does-not-saturate", "early-overflow")
 _WORKING_SET = 1024
 _ROUNDS = 5
 
@@ -40,9 +42,17 @@ class Model:
         return hits >= MIN_SHARE * (hits + misses)
 
     def is_supported(self, index: int, tally: Tally) -> bool:
-        """A step that explains nothing is kept, as it keeps another from being wrong."""
+        """A step that is blamed for nothing is kept, as another step needs it."""
         hits = tally.count(Slot.STEP + index)
         return self.holds(index, tally) and not 0 < hits < self.steps[index].support
+
+    def evident_steps(self, tally: Tally) -> list[Step]:
+        """The steps that describe the code."""
+        return [
+            step
+            for i, step in enumerate(self.steps)
+            if self.holds(i, tally) and (tally.count(Slot.STEP + i) or step.cause in _REFINEMENTS)
+        ]
 
 
 def fit(

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from halfcheck._claims import MINMAX
-from halfcheck._formats import F16, F32, FORMATS, FloatFormat, IntFormat
+from halfcheck._formats import F16, F32, F64, FloatFormat, IntFormat
 from halfcheck._ops import ARITHMETIC, COMPARISONS, Op
 from halfcheck._reference import decode
 from halfcheck._rules import Rules
@@ -23,6 +23,7 @@ ROUNDINGS = {
     "down": ("rounds-down", "rounds down"),
     "odd": ("rounds-to-odd", "rounds to odd"),
     "away": ("rounds-away-from-zero", "rounds away from zero"),
+    "nearest-up": ("rounds-ties-up", "rounds to nearest, ties up"),
     "nearest-toward-zero": ("rounds-ties-toward-zero", "rounds to nearest, ties toward zero"),
 }
 
@@ -78,7 +79,7 @@ def suspects(op: Op, claim: Rules) -> list[Suspect]:
 
 
 def _roundings(op: Op, claim: Rules) -> Iterator[Suspect]:
-    infinite = _step("early-overflow", "overflows to infinity", RANGE, overflow="infinite")
+    infinite = _step("does-not-saturate", "overflows to infinity", RANGE, overflow="infinite")
     first_roundings: list[Suspect] = [(step,) for step in _first_roundings(op)]
     yield from first_roundings
     for mode, (cause, phrase) in ROUNDINGS.items():
@@ -115,14 +116,15 @@ def _first_roundings(op: Op) -> Iterator[Step]:
         return _step("double-rounding", phrase, FIRST_ROUNDING, 2, **changes)
 
     precision = source.fraction_bits + 1 if isinstance(source, FloatFormat) else source.bits
-    for name, via in [("float32", F32), ("float64", FORMATS["f64"]), ("f16", F16)]:
-        assert isinstance(via, FloatFormat)
+    for name, via in [("float32", F32), ("float64", F64), ("f16", F16)]:
         narrows = op.kind in ARITHMETIC or via.fraction_bits + 1 < precision
         if via.fraction_bits > result.fraction_bits and narrows:
             yield through(name, via.fraction_bits + 1, via.min_exponent)
     if result.fraction_bits < 7:
         yield through("bf16", 8, F32.min_exponent)
     yield through("full precision, then to a subnormal", result.fraction_bits + 1, -2000)
+    if result.bits <= 16 and result.min_exponent > F32.min_exponent:
+        yield through("a float32 that is scaled to be subnormal too", 24, result.min_exponent)
     if op.kind == "mulAdd":
         yield _step("double-rounding", "rounds the product first", FIRST_ROUNDING, unfused=True)
 
@@ -130,6 +132,8 @@ def _first_roundings(op: Op) -> Iterator[Step]:
 def _lost_bits(op: Op) -> Iterator[Step]:
     if isinstance(op.result, IntFormat) or op.result.bits > 16:
         return
+    for rule, fate in (("dropped", "drops"), ("ored", "ORs in"), ("avoided", "never makes")):
+        yield _step("carry-lost", f"{fate} the carry into the exponent", ROUNDING, carry=rule)
     precision = op.result.fraction_bits + 1
     widest = 24 if op.source == F32 else 33
     for field, words, counts in (
@@ -166,6 +170,17 @@ def _range(op: Op, claim: Rules) -> Iterator[Step]:
         yield _step(cause, f"gives {words} for infinity", RANGE, 2, infinity=infinity)
     if claim.overflow == "saturate":
         yield _step("does-not-saturate", "overflows", RANGE, overflow="by-rounding")
+    yield _step("infinity-becomes-nan", "gives NaN for infinity", RANGE, 2, infinity="nan")
+    yield _step(
+        "underflow-wraps", "lets the exponent wrap on underflow", RANGE, underflow_wraps=True
+    )
+    if isinstance(op.source, FloatFormat):
+        blind: dict[str, Any] = {"reading": "subnormal-and-zero", "underflow_wraps": True}
+        phrase = "lets the exponent wrap on underflow and for zero"
+        yield _step("underflow-wraps", phrase, RANGE, **blind)
+    beyond = (fmt.max_exponent + 2 + F64.bias) << F64.fraction_bits
+    phrase = "lets the first binade of overflow run on into the NaN patterns"
+    yield _step("overflow-gives-nan", phrase, RANGE, overflow="spills", infinite_from=beyond)
     for rule, cause, phrase in (
         ("runs-on", "overflow-gives-nan", "lets overflow run on into the NaN patterns"),
         ("keeps-fraction", "overflow-gives-nan", "clamps only the exponent on overflow"),
@@ -180,17 +195,21 @@ def _reading(op: Op) -> Iterator[Step]:
         return
     flushes = "reads subnormal operands as zero"
     yield _step("flushes-subnormal-inputs", flushes, READ, 2, flush_inputs=True)
-    if op.source.bits > 16 or op.kind in COMPARISONS:
+    if op.kind in COMPARISONS:
+        return
+    phrase = "reads infinity and NaN as large numbers"
+    yield _step("specials-misread", phrase, READ, 2, top_is_finite=True)
+    if op.source.bits > 16:
         return
     for reading, phrase in (
         ("subnormal", "subnormals as if they were normal"),
         ("subnormal-and-zero", "subnormals and zero as if they were normal"),
+        ("hidden-bit", "subnormals with a hidden bit"),
+        ("unscaled", "subnormals as float32's subnormals"),
         ("halved", "subnormals at half their value"),
         ("doubled", "subnormals at twice their value"),
     ):
         yield _step("subnormal-misread", f"reads {phrase}", READ, reading=reading)
-    phrase = "reads infinity and NaN as large numbers"
-    yield _step("specials-misread", phrase, READ, 2, top_is_finite=True)
 
 
 def _zeros(op: Op) -> Iterator[Step]:
@@ -221,10 +240,19 @@ def _nans(op: Op) -> Iterator[Step]:
             which = f"a NaN whose top {seen} payload bits are zero" if seen else "every NaN"
             changes: dict[str, Any] = {"nan_becomes": "infinity", "nan_seen_bits": seen}
             yield _step("nan-becomes-infinity", f"turns {which} into infinity", WRITE, 2, **changes)
+    if source.fraction_bits > result.fraction_bits:
+        changes = {"nan_becomes": "low-bits", "nan_seen_bits": source.fraction_bits}
+        phrase = "turns a NaN whose low payload bits are zero into infinity"
+        yield _step("nan-becomes-infinity", phrase, WRITE, 2, **changes)
     for rule, cause, phrase in (
         ("rounded", "nan-becomes-infinity", "rounds a small NaN payload away, leaving infinity"),
         ("carried", "nan-becomes-infinity", "rounds a NaN like a number, to infinity or zero"),
+        ("spilled", "nan-becomes-infinity", "rounds a NaN like a number, to infinity or -0"),
         ("largest", "nan-becomes-number", "turns NaN into the largest finite value"),
+        ("highest", "nan-becomes-number", "turns NaN into the highest finite value"),
+        ("lowest", "nan-becomes-number", "turns NaN into the lowest finite value"),
+        ("fmax-fmin", "nan-becomes-number", "clamps NaN to an end of the range"),
+        ("fmin-fmax", "nan-becomes-number", "clamps NaN to an end of the range"),
         ("zero", "nan-becomes-number", "turns NaN into zero"),
     ):
         yield _step(cause, phrase, WRITE, 2, nan_becomes=rule)
@@ -262,6 +290,8 @@ def _division(op: Op) -> Iterator[Step]:
         for operand in ("divisor", "numerator"):
             phrase = f"negates the quotient when the {operand} is the most negative value"
             yield _step("most-negative-sign", phrase, WRITE, 1, most_negative=operand)
+        phrase = "gives 0 when the divisor is the most negative value"
+        yield _step("most-negative-sign", phrase, WRITE, 1, most_negative="zero")
         return
     for adding, which in (
         ("needed", f"divisors that need a {bits + 1}-bit multiplier"),
@@ -279,6 +309,7 @@ def _division(op: Op) -> Iterator[Step]:
         ("floor", f"floor(2^{bits} / d)"),
         ("below", f"floor((2^{bits} - 1) / d)"),
         ("shifted-ceiling", f"ceil(2^({bits - 1} + ceil(log2 d)) / d)"),
+        *[("wide-floor", f"floor(2^({bits} + ceil(log2 d)) / d)")] * (bits <= 32),
     ):
         phrase = f"multiplies by {multiplier} with no correction"
         yield _step("multiplier-too-short", phrase, ROUNDING, multiplier=rule)

@@ -129,6 +129,7 @@ class Check:
     def _turn_against(self, other: Backend) -> Results:
         """From here on, judge by the other backend. Returns its results on the probe."""
         self.evidence.against, self.evidence.passes_with = other.name, None
+        self.evidence.reproducer += f" --against {other.name}"
         self.job = replace(self.job, allowed_nan="exact")
         alone, self._guard = self._guard, self._guard_of(self.backend, other)
         self._guard.incidents = alone.incidents

@@ -132,8 +132,7 @@ class Guard:
         cause, detail = "crash", str(error)
         if isinstance(error, HangError):
             cause, detail = "timeout", f"no answer in {self._timeout:g} s"
-        claimed = op.kind == "constant" or (op.is_division and case[0] == 0)
-        claimed = claimed or bool(compute(op, self._job.chain[0], cases)[1][0])
+        claimed = op.kind == "constant" or bool(compute(op, self._job.chain[0], cases)[1][0])
         severity: Severity = "violation" if claimed else "unspecified"
         self.incidents[case] = Incident(cause, case, detail, severity=severity)
 

@@ -1,5 +1,6 @@
 """Running the listed cases, whose results all come back for the diagnosis."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +26,8 @@ def try_one_call(guard: Guard, job: Job, probe: Cases) -> None:
     try:
         guard.call(tasks.evaluate, 1, case)
     except (CrashError, HangError) as error:
-        hint = " (for a function of single values, add --scalar)" * ("TypeError" in str(error))
+        raised = re.match(r"\w*[eE]rror", str(error))
+        hint = " (a function of single values needs --scalar)" if raised else ""
         reason = str(error) or "no answer in time"
         raise HalfcheckError(f"it fails on the very first call: {reason}{hint}") from None
 

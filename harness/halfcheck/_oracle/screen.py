@@ -36,7 +36,9 @@ def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) ->
         return {"enabled": 1, "infinity": fmt.infinity, "nan_is_plain": nan_is_plain}
 
     slot = _misrounding_step(chain)
-    if slot is None or model.kept_bits or model.guard_bits or model.via_bits not in (0, 24):
+    via_float32_at_most = (model.via_bits, model.via_min_exponent) in ((0, 0), (24, -126))
+    rounds_plainly = not (model.kept_bits or model.guard_bits) and model.carry == "right"
+    if slot is None or not (rounds_plainly and via_float32_at_most):
         return {}
     min_normal, largest = convert(fmt, F32, np.array([fmt.min_normal, fmt.max_finite]), "up")
     limits = np.array([model.zero_below, model.infinite_from, model.nan_from], np.uint64)
@@ -89,6 +91,7 @@ def _treats_tiny_results_plainly(rules: Rules) -> bool:
     return (
         rules.flush_results == "never"
         and rules.subnormal_rounding == "same"
+        and not rules.underflow_wraps
         and rules.zero_sign in ("right", "inputs")
         and not (rules.subnormal_kept_bits or rules.subnormal_guard_bits)
     )

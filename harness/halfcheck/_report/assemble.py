@@ -162,14 +162,17 @@ def _errors(report: Report) -> str:
 def _no_verdict(report: Report, run: Run) -> str:
     if report.partial:
         return "the run was interrupted, and this report is partial."
-    for field_name, names in (("op", run.named_ops), ("backend", run.named_backends)):
-        for name in names:
-            results = [r for r in report.results if getattr(r, field_name) == name]
-            if not any(result.status in ("pass", "fail") for result in results):
-                reason = results[0].reason if results else "nothing chosen has it"
-                if field_name == "backend" and not results:
-                    reason = "it has none of the chosen operations"
-                return f"{name} can't run: {reason}"
+    named = [
+        (name, [r for r in report.results if r.backend == name]) for name in run.named_backends
+    ]
+    idle = [name for name, results in named if not results]
+    named = [each for each in named if each[1]]
+    named += [(name, [r for r in report.results if r.op == name]) for name in run.named_ops]
+    for name, results in named:
+        if not any(result.status in ("pass", "fail") for result in results):
+            return f"{name} can't run: {results[0].reason if results else 'nothing chosen has it'}"
+    if idle:
+        return f"{idle[0]} can't run: it has none of the chosen operations"
     if not any(
         r.status in ("pass", "fail") and (r.checked or report.shard) for r in report.results
     ):

@@ -19,7 +19,8 @@ _NAN_WORDS = {
     "nan-payload-changed": "changes NaN payloads",
     "signaling-nan-kept": "keeps signalling NaNs signalling",
 }
-_WITHOUT_MODEL = ("unexplained", "differs-from-backend", "crash", "timeout", "undefined-behaviour")
+_NO_PATTERN = ("unexplained", "crash", "timeout")
+_WITHOUT_MODEL = (*_NO_PATTERN, "differs-from-backend", "undefined-behaviour")
 
 
 def result_of(evidence: Evidence) -> Result:
@@ -96,10 +97,10 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
         verdict = f"differs on {result.wrong:,} from" if result.wrong else "is bit for bit"
         return f"{scope}, this {verdict} {evidence.against}."
 
-    steps = [step for i, step in enumerate(model.steps) if model.holds(i, tally)]
+    steps = model.evident_steps(tally)
     changed = {field for step in steps for field, _ in step.changes}
     phrases = _claimed_behaviour(evidence.op, model.job.chain[0])
-    if changed & {"rounding", "unordered"}:
+    if changed & {"rounding", "unordered", "comparing"}:
         phrases = phrases[1:]
     if changed & {"overflow", "infinity", "flush_results"}:
         phrases = [phrase for phrase in phrases if phrase.startswith("rounds")]
@@ -107,8 +108,8 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
     phrases = phrases or ["is exact"]
     phrases += dict.fromkeys(_NAN_WORDS[f.cause] for f in result.findings if f.cause in _NAN_WORDS)
     others = sum(f.count for f in result.violations if f.cause in _WITHOUT_MODEL)
-    if 2 * sum(f.count for f in result.violations if f.cause == "unexplained") > result.checked:
-        return f"{scope}, this follows no known model."
+    if 2 * sum(f.count for f in result.violations if f.cause in _NO_PATTERN) > result.checked:
+        return f"{scope}, this follows no known model. Are the binding and --format right?"
     apart = f", apart from {plural(others, 'case')} below" if others else ""
     if misses := tally.count(*(MISSES[model.steps.index(step)] for step in steps)):
         apart += f"; on {plural(misses, 'case')} it does not err as that would"

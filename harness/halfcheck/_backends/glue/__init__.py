@@ -28,6 +28,7 @@ class Unit:
     typed: Format | None = None  # the format whose operands arrive as `type`
     own: bool = False  # only the type's own operators count
     optional: bool = False  # it was not asked for, so it may be missing
+    guessed_width: bool = False  # so the result's type must bear the guess out
     number: int = 0
 
 

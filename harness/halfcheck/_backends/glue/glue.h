@@ -23,6 +23,7 @@
 #define HC_IS_REAL(x) (sizeof(hc::real_kind(x)) == 2)
 #define HC_IS_INTEGER(x) (hc::Integer<decltype(x)>::value)
 #define HC_REAL(x) hc::real(x)
+#define HC_SET_REAL(x, value) hc::set_real(x, value)
 #define HC_FROM_BITS(type, name, bits) type name = hc::from_bits<type>(bits)
 
 namespace hc {
@@ -46,6 +47,13 @@ short real_kind(double);
 template <class T> HC_FUNCTION float real(const T &) { return 0; }
 HC_FUNCTION float real(float x) { return x; }
 HC_FUNCTION double real(double x) { return x; }
+template <class T> HC_FUNCTION void set_real(T &, double) {}
+HC_FUNCTION void set_real(double &x, double value) { x = value; }
+#ifndef __CUDACC_RTC__
+short real_kind(long double);
+HC_FUNCTION long double real(long double x) { return x; }
+HC_FUNCTION void set_real(long double &x, double value) { x = value; }
+#endif
 
 /* The type may have no default constructor. Bytes beyond the operand's are zero. */
 template <class T, class Bits> HC_FUNCTION T from_bits(Bits bits) {
@@ -85,9 +93,10 @@ struct Any { template <class T> Any(const T &); };
 #define HC_ASSERT __extension__ _Static_assert
 #define HC_EXPORT __attribute__((visibility("default")))
 #define HC_BOOL _Bool
-#define HC_IS_REAL(x) _Generic((x), float: 1, double: 1, default: 0)
+#define HC_IS_REAL(x) _Generic((x), float: 1, double: 1, long double: 1, default: 0)
 #define HC_IS_INTEGER(x) (__builtin_classify_type(x) <= 4)
-#define HC_REAL(x) _Generic((x), float: (x), double: (x), default: 0.0f)
+#define HC_REAL(x) _Generic((x), float: (x), double: (x), long double: (x), default: 0.0f)
+#define HC_SET_REAL(x, value) (*_Generic((x), double: &(x), long double: &(x), default: &(double){0}) = (value))
 #define HC_FROM_BITS(type, name, bits) \
     type name; \
     __builtin_memset(&name, 0, sizeof name); \

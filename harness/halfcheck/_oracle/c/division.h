@@ -69,6 +69,10 @@ HC_FAST int has_other_fault(Word w, const Rules *r, u64 d) {
 
 HC_FN u64 short_multiplier_quotient(Word w, int multiplier, u64 n, u64 d) {
     int power = multiplier == MULTIPLIER_SHIFTED_CEILING ? w.bits - 1 + ceiling_log2(d) : w.bits;
+    if (multiplier == MULTIPLIER_WIDE_FLOOR) {
+        power += ceiling_log2(d);
+        multiplier = MULTIPLIER_FLOOR;
+    }
     int from_below = multiplier != MULTIPLIER_FLOOR && multiplier != MULTIPLIER_FLOOR_PLUS_ONE;
     int plus_one = multiplier != MULTIPLIER_FLOOR && multiplier != MULTIPLIER_BELOW;
     return (u64)((u128)(power_over(power, from_below, d) + plus_one) * n >> power);
@@ -81,7 +85,8 @@ HC_SLOW Outcome compute_division(Word w, const Rules *r, u64 n, u64 d) {
         q = r->by_one == BY_ONE_ZERO ? 0 : r->by_one == BY_ONE_HALF ? n >> 1 : n - (n != 0);
     } else if (w.is_signed) {
         if (r->floors && is_negative(w, n ^ d) && wrap(w, q * d) != n) q -= 1;
-        if (r->most_negative && (r->most_negative == MOST_NEGATIVE_DIVISOR ? d : n) == top_bit(w)) q = 0 - q;
+        if (r->most_negative && (r->most_negative == MOST_NEGATIVE_NUMERATOR ? n : d) == top_bit(w))
+            q = r->most_negative == MOST_NEGATIVE_ZERO ? 0 : 0 - q;
     } else if (d > top_bit(w) && takes_add_step(w, r->shift_wraps, d)) {
         q = (u64)((u128)wrap(w, power_over(2 * w.bits, 1, d) + 1) * n >> w.bits) + n;
     } else if (r->multiplier && d > 1) {

@@ -109,6 +109,8 @@ HC_FAST int same_verdict(Verdict a, Verdict b) {
 /* How far the verdict `v` on `got` holds. The inputs of a conversion must lie in one aligned block
  * of 2^16, where results are monotonic: equal at two inputs, they are equal between. */
 HC_FAST u64 last_alike(const Job *job, u64 first, u64 last, u64 got, Verdict v) {
+    if (job->rules[job->steps].nan_becomes == NAN_BECOMES_LOW_BITS && is_nan(&job->op.source, last))
+        return first; /* the one model that is not */
     u64 same = first, differs = last + 1;
     for (u64 x = last; x > same; x = same + (differs - same) / 2) {
         if (same_verdict(v, verdict_at(job, x, got))) same = x;

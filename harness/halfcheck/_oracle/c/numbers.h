@@ -71,6 +71,8 @@ HC_FN Number decode(const Format *f, const Rules *r, u64 code) {
     if (magnitude >= hidden || misread) return scaled(negative, hidden | fraction, scale);
     if (r->flush_inputs) fraction = 0;
     if (!fraction && r->zero_sign == ZERO_SIGN_INPUTS) negative = 0;
+    if (fraction && r->reading == READING_HIDDEN_BIT) fraction |= hidden;
+    if (r->reading == READING_UNSCALED) scale += f->bias - 127;
     scale += 1 + (r->reading == READING_DOUBLED) - (r->reading == READING_HALVED);
     return scaled(negative, fraction, scale);
 }
@@ -82,6 +84,7 @@ HC_FAST u64 rounds_away_above(int rounding, int negative, int odd) {
     case ROUNDING_NEAREST_EVEN: return half - odd;
     case ROUNDING_NEAREST_AWAY: return half - 1;
     case ROUNDING_NEAREST_TOWARD_ZERO: return half;
+    case ROUNDING_NEAREST_UP: return half - !negative;
     case ROUNDING_UP: return negative ? never : 0;
     case ROUNDING_DOWN: return negative ? 0 : never;
     case ROUNDING_ODD: return odd ? never : 0;
@@ -154,6 +157,14 @@ HC_SLOW Outcome mistreat_nan(const Format *f, const Rules *r, Number x) {
         return outcome(infinity, 1);
     case NAN_BECOMES_CARRIED: return outcome((infinity + rounded) & low_bits(f->bits), 1);
     case NAN_BECOMES_LARGEST: return outcome(beyond_range(f, r, x.negative, 1), 1);
+    case NAN_BECOMES_SPILLED: return outcome(with_sign(f, x.negative, beyond_range(f, r, 0, 0) + rounded), 1);
+    case NAN_BECOMES_FMAX_FMIN: return outcome(beyond_range(f, r, x.kind == IS_QUIET, 1), 1);
+    case NAN_BECOMES_FMIN_FMAX: return outcome(beyond_range(f, r, x.kind != IS_QUIET, 1), 1);
+    case NAN_BECOMES_HIGHEST: return outcome(beyond_range(f, r, 0, 1), 1);
+    case NAN_BECOMES_LOWEST: return outcome(beyond_range(f, r, 1, 1), 1);
+    case NAN_BECOMES_LOW_BITS:
+        if (x.significand >> (64 - r->nan_seen_bits) & low_bits(f->fraction_bits)) break;
+        return outcome(infinity, 1);
     case NAN_BECOMES_ZERO: return outcome(0, 1);
     }
     return encode_nan(f, r, x.negative, x.significand);
@@ -172,6 +183,13 @@ HC_FN u64 encode_overflow(const Format *f, const Rules *r, int negative, u64 mag
     return beyond_range(f, r, negative, rounds_away_above(r->rounding, negative, 1) == ~0ull);
 }
 
+/* `field` is the exponent field before rounding. */
+HC_FN u64 mishandle_carry(const Format *f, const Rules *r, u64 magnitude, int field) {
+    if (field < 1 || magnitude >> f->fraction_bits == (u64)field) return magnitude;
+    if (r->carry == CARRY_AVOIDED) return magnitude - 1;
+    return (u64)(field | (r->carry == CARRY_ORED)) << f->fraction_bits;
+}
+
 HC_FAST u64 encode_finite(const Format *f, const Rules *r, Number x) {
     const int min_exponent = 1 - f->bias;
     if (r->via_bits) {
@@ -186,13 +204,15 @@ HC_FAST u64 encode_finite(const Format *f, const Rules *r, Number x) {
         if (r->nan_from && key >= r->nan_from) return encode_nan(f, r, x.negative, 0).bits;
         if (r->infinite_from && key >= r->infinite_from) return beyond_range(f, r, x.negative, 0);
     }
-    int tiny = x.exponent < min_exponent, exponent = tiny ? min_exponent : x.exponent;
+    int tiny = x.exponent < min_exponent && !r->underflow_wraps, exponent = tiny ? min_exponent : x.exponent;
     int rounding = tiny && r->subnormal_rounding != ROUNDING_SAME ? r->subnormal_rounding : r->rounding;
     int kept = tiny ? r->subnormal_kept_bits : r->kept_bits;
     if (kept) x.significand &= ~low_bits(64 - kept);
     u64 magnitude = ((u64)(exponent - min_exponent) << f->fraction_bits)
                     + round_to_units(x, exponent - f->fraction_bits, rounding,
                                      tiny ? r->subnormal_guard_bits : r->guard_bits);
+    if (r->carry) magnitude = mishandle_carry(f, r, magnitude, x.exponent - min_exponent + 1);
+    if (x.exponent < min_exponent && r->underflow_wraps) return with_sign(f, x.negative, magnitude & (sign_bit(f) - 1));
     if (magnitude > f->max_finite) return encode_overflow(f, r, x.negative, magnitude);
     if (tiny && r->flush_results) {
         u64 unbounded = round_to_units(x, x.exponent - f->fraction_bits, rounding, 0);
@@ -220,6 +240,7 @@ HC_SLOW Outcome encode(const Format *f, const Rules *r, Number x) {
     if (is_integer(f)) return encode_integer(f, r, x);
     if (x.kind == IS_FINITE) return outcome(encode_finite(f, r, x), 1);
     if (x.kind == IS_ZERO) return outcome(encode_zero(f, r, x), 1);
+    if (x.kind == IS_INFINITE && r->infinity == INFINITY_NAN) return encode_nan(f, r, x.negative, 0);
     if (x.kind == IS_INFINITE)
         return outcome(beyond_range(f, r, x.negative, r->infinity == INFINITY_SATURATE), 1);
     return r->nan_becomes ? mistreat_nan(f, r, x) : encode_nan(f, r, x.negative, x.significand);

@@ -30,7 +30,7 @@ typedef struct {
 
 enum {
     ROUNDING_NEAREST_EVEN, ROUNDING_NEAREST_AWAY, ROUNDING_TOWARD_ZERO, ROUNDING_UP, ROUNDING_DOWN,
-    ROUNDING_ODD, ROUNDING_AWAY, ROUNDING_NEAREST_TOWARD_ZERO, ROUNDING_SAME
+    ROUNDING_ODD, ROUNDING_AWAY, ROUNDING_NEAREST_TOWARD_ZERO, ROUNDING_NEAREST_UP, ROUNDING_SAME
 };
 enum {
     OVERFLOW_BY_ROUNDING,
@@ -41,14 +41,19 @@ enum {
     OVERFLOW_WRAPS,          /* the exponent is masked */
     OVERFLOW_SPILLS          /* the exponent is not even masked, and reaches the sign */
 };
-enum { INFINITY_KEEP, INFINITY_SATURATE };
+enum { INFINITY_KEEP, INFINITY_SATURATE, INFINITY_NAN };
 /* Which value must be subnormal: the result, the exact one, or one with an unbounded exponent. */
 enum { FLUSH_RESULTS_NEVER, FLUSH_RESULTS_ROUNDED, FLUSH_RESULTS_EXACT, FLUSH_RESULTS_UNBOUNDED };
 enum { NAN_X86, NAN_ARM, NAN_CUDA, NAN_CANONICAL };
 /* What min and max do with a NaN, and with equal operands. */
 enum { UNORDERED_PROPAGATE, UNORDERED_IGNORE, UNORDERED_IGNORE_QUIET, UNORDERED_FIRST, UNORDERED_SECOND };
 enum { TIE_ORDERED, TIE_FIRST, TIE_SECOND, TIE_EITHER };
-enum { READING_RIGHT, READING_SUBNORMAL, READING_SUBNORMAL_AND_ZERO, READING_HALVED, READING_DOUBLED };
+enum {
+    READING_RIGHT, READING_SUBNORMAL, READING_SUBNORMAL_AND_ZERO, READING_HIDDEN_BIT, READING_HALVED,
+    READING_DOUBLED, READING_UNSCALED /* as the float32 subnormal with that fraction */
+};
+/* What becomes of the carry when rounding up leaves the fraction. */
+enum { CARRY_RIGHT, CARRY_DROPPED, CARRY_ORED, CARRY_AVOIDED };
 enum {
     ZERO_SIGN_RIGHT,
     ZERO_SIGN_INPUTS,       /* -0 is read as +0 */
@@ -63,7 +68,11 @@ enum {
     NAN_BECOMES_INFINITY,   /* when the top nan_seen_bits of its payload are zero */
     NAN_BECOMES_ROUNDED,    /* its payload is rounded like a number's, and may become zero */
     NAN_BECOMES_CARRIED,    /* as the last, and a carry runs into the sign */
-    NAN_BECOMES_LARGEST, NAN_BECOMES_ZERO
+    NAN_BECOMES_SPILLED,    /* as the last, but the sign is ORed in afterwards */
+    NAN_BECOMES_FMAX_FMIN,  /* clamped by two calls, of which the first passes on a signalling NaN */
+    NAN_BECOMES_FMIN_FMAX,
+    NAN_BECOMES_LOW_BITS,   /* it keeps the low end of its nan_seen_bits of payload */
+    NAN_BECOMES_LARGEST, NAN_BECOMES_HIGHEST, NAN_BECOMES_LOWEST, NAN_BECOMES_ZERO
 };
 enum {
     COMPARING_RIGHT, COMPARING_UNSIGNED, COMPARING_SIGNED, COMPARING_SIGN_MAGNITUDE,
@@ -74,18 +83,19 @@ enum {
  * multiplier serves, or those that fail the usual cheap test for one. The search in Hacker's
  * Delight finds the needed ones, and also 2^(bits - 1) + 1, where its own quotient overflows. */
 enum { ADDING_NEVER, ADDING_ALWAYS, ADDING_NEEDED, ADDING_SEARCHED, ADDING_CAUTIOUS };
-/* A multiplier 2^p / d that fits one word, with p the width or the largest that fits. */
+/* A multiplier 2^p / d with no correction: p is the width, or the largest that fits, or one more. */
 enum {
     MULTIPLIER_RIGHT, MULTIPLIER_CEILING, MULTIPLIER_FLOOR_PLUS_ONE, MULTIPLIER_FLOOR,
-    MULTIPLIER_BELOW, MULTIPLIER_SHIFTED_CEILING
+    MULTIPLIER_BELOW, MULTIPLIER_SHIFTED_CEILING, MULTIPLIER_WIDE_FLOOR
 };
 enum { BY_ONE_RIGHT, BY_ONE_ZERO, BY_ONE_LESS, BY_ONE_HALF };
-enum { MOST_NEGATIVE_RIGHT, MOST_NEGATIVE_DIVISOR, MOST_NEGATIVE_NUMERATOR };
+enum { MOST_NEGATIVE_RIGHT, MOST_NEGATIVE_DIVISOR, MOST_NEGATIVE_NUMERATOR, MOST_NEGATIVE_ZERO };
 
 typedef struct {
     int rounding, overflow, infinity, flush_inputs, flush_results, nan, unordered, tie;
     int subnormal_rounding, reading, zero_sign;
     int top_is_finite;              /* infinity and NaN are read as numbers */
+    int carry, underflow_wraps;
     int via_bits, via_min_exponent; /* a first rounding, to nearest, to this precision */
     int unfused;                    /* mulAdd rounds its product */
     int kept_bits, guard_bits;      /* rounding sees this many from the top, or below the unit */
