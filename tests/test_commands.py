@@ -138,6 +138,29 @@ def test_files_of_format_version_1_still_open(name):
         assert report.passed == bool(baseline)
 
 
+def test_vector_files_of_format_version_1_still_open():
+    assert "Pass: no violation in 4 results" in invoke(
+        "vectors", "verify", *map(str, (DATA / "version-1").glob("*e2m1*"))
+    )
+
+
+def test_a_pinned_operation_that_goes_missing_breaks_the_run(tmp_path):
+    options = {
+        "type": "T",
+        "op": "f16_[el][qt]",
+        "depth": "quick",
+        "baseline": tmp_path / "known.json",
+    }
+    wrong = "bool operator<(T) const { return true; }"
+    for members, updates, code in ((wrong, True, 0), ("", False, 1), ("", True, 0)):
+        (tmp_path / "t.h").write_text(
+            f"struct T {{ short x; bool operator==(T o) const {{ return x == o.x; }} {members} }};"
+        )
+        assert (
+            halfcheck.audit(tmp_path / "t.h", **options, update_baseline=updates).exit_code == code
+        )
+
+
 def invoke(*words):
     done = CliRunner().invoke(cli, words, catch_exceptions=False)
     assert done.exit_code == 0, done.output

@@ -53,11 +53,17 @@ def _judged(report: Report) -> list[Result]:
     return [result for result in report.results if result.status in ("pass", "fail")]
 
 
+def _is_missing(result: Result) -> bool:
+    return result.status == "skipped" and (result.reason or "").startswith("missing")
+
+
 def update(path: Path, report: Report) -> None:
     """Pin this run. Entries for what it did not check stay, unless it shows them to be stale."""
     if report.partial or report.shard or any(r.status == "error" for r in report.results):
         raise HalfcheckError(f"{path} was not updated: the run is partial, a shard, or has errors")
     entries = read(path).entries if path.exists() else []
+    for result in (r for r in report.results if _is_missing(r)):
+        entries = [entry for entry in entries if not entry.is_about(result)]
     for result in _judged(report):
         earlier = [entry for entry in entries if entry.is_about(result)]
         same = [entry for entry in earlier if entry.cases_id == result.cases_id]
@@ -85,6 +91,12 @@ def compare(baseline: Baseline, name: str, report: Report) -> BaselineOutcome:
         ]
         if result.wrong and not changes:
             outcome.known.append((result.backend, result.op))
+    for result in report.results:
+        if _is_missing(result) and any(entry.is_about(result) for entry in baseline.entries):
+            text = "it has pinned failures, and is now missing"
+            outcome.changes.append(
+                BaselineChange(backend=result.backend, op=result.op, change="changed", text=text)
+            )
     if by_cause:
         outcome.notes.append(
             f"{by_cause} of the results were compared with the baseline by cause alone, as it "

@@ -48,7 +48,7 @@ def _fill(case: Element, report: Report, result: Result) -> None:
         if (change.backend, change.op) == (result.backend, result.op)
     ]
     tag: str
-    if result.status in ("skipped", "error"):
+    if result.status in ("skipped", "error") and not changes:
         tag, message = result.status, result.reason or ""
     elif report.is_known(result):
         tag, message = "skipped", f"known failure: {outline.headline(report, result)}"

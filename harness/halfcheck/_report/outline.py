@@ -166,6 +166,8 @@ def about(report: Report) -> list[str]:
         if backend.name in labels and sentences:
             lines.append(f"{backend.name}: {' '.join(sentences)}")
     slow = dict.fromkeys(r.backend for r in report.results if "slow backend" in r.coverage)
+    if "gpu" in report.environment:
+        lines.append("; ".join(f"{key}: {value}" for key, value in report.environment.items()))
     if slow:
         lines.append(f"Slow backends got smaller samples: {', '.join(slow)}.")
     return lines

@@ -1,7 +1,10 @@
 """Whether there is a GPU, asked of the driver itself, since importing CuPy takes a second."""
 
+import re
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from cffi import FFI
@@ -24,6 +27,14 @@ class Gpu(NamedTuple):
     driver: str
 
 
+def _release() -> str:
+    """The driver's own number, where the kernel tells it."""
+    with suppress(OSError):
+        if found := re.search(r" (\d+\.[\d.]+) ", Path("/proc/driver/nvidia/version").read_text()):
+            return f"{found[1]}, "
+    return ""
+
+
 @cache
 def first_gpu() -> Gpu:
     if not find_spec("cupy"):
@@ -44,5 +55,5 @@ def first_gpu() -> Gpu:
     driver.cuDriverGetVersion(version)
     if major[0] < 7:  # a tally's lock needs the threads of a warp to progress independently
         raise UnavailableError("the GPU is older than compute capability 7.0")
-    supported = f"for CUDA {version[0] // 1000}.{version[0] % 1000 // 10}"
+    supported = f"{_release()}for CUDA {version[0] // 1000}.{version[0] % 1000 // 10}"
     return Gpu(ffi.string(name).decode(), f"sm_{major[0]}{minor[0]}", supported)
