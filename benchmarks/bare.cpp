@@ -7,13 +7,16 @@
 
 int main() {
     uint32_t sum = 0;
-    for (uint32_t a = 0; a < 0x10000; a++) {
-        for (uint32_t b = 0; b < 0x10000; b++) {
-            uint32_t bits = a << 16 | b;
-            float x;
-            std::memcpy(&x, &bits, sizeof x);
-            sum += (uint16_t)(EXPRESSION);
-        }
+#ifdef PAIRS
+    for (uint32_t a = 0; a < 0x10000; a++)
+        for (uint32_t b = 0; b < 0x10000; b++) sum += (uint16_t)(EXPRESSION);
+#else
+    for (uint64_t i = 0; i < 1ull << 32; i++) {
+        uint32_t bits = (uint32_t)i;
+        float x;
+        std::memcpy(&x, &bits, sizeof x);
+        sum += (uint16_t)(EXPRESSION);
     }
+#endif
     std::printf("%u\n", sum);
 }

@@ -6,78 +6,84 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-from array_function import to_bfloat16
 from common import Row, audited, bundled, checked, cpu_seconds, show, warm_context
 
+from halfcheck._backends import sources
 from halfcheck._backends.backend import Backend
+from halfcheck._backends.host import user_flags
 from halfcheck._backends.sources import BUNDLED
 from halfcheck._build.compilers import find_compiler
 from halfcheck._formats import NARROW
 
 HERE = Path(__file__).parent
-F16C = ["-mf16c", "-DWITH_F16C"]
 
 
-def _bare_seconds(target: Path, expression: str, flags: list[str]) -> float:
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Two jobs that share a core in slices meet the same noise, so their ratio is steady."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def _sweep_beside(backend: Backend, op: str, rival: list[str]) -> tuple[float, float]:
+    """CPU time of the probe, the diagnosis and all 2^32 cases; and of the rival program.
+
+    Without a rival, the second is that of the programs that the sweep itself ran.
+    """
+    with _on_one_core(), warm_context(backend, op, "full") as context:
+        before, children = cpu_seconds(context, backend), sum(os.times()[2:4])
+        with subprocess.Popen(rival or ["true"], stdout=subprocess.DEVNULL) as process:
+            assert checked(context, backend, op).evidence.tally.checked == 2**32
+        assert not process.returncode
+        after = cpu_seconds(context, backend)
+        other = sum(os.times()[2:4]) - children if rival else after[1] - before[1]
+        return after[0] - before[0], other
+
+
+def _over_bare(backend: Backend, op: str, target: Path, expression: str, *flags: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         defines = [f'-DTARGET="{target}"', f"-DEXPRESSION={expression}", *flags]
-        built = find_compiler("c++").run(
-            ["-O2", *defines, str(HERE / "bare.cpp"), "-o", f"{folder}/bare"]
-        )
+        bare = f"{folder}/bare"
+        built = find_compiler("c++").run(["-O2", *defines, str(HERE / "bare.cpp"), "-o", bare])
         assert not built.returncode, built.stderr
-        before = sum(os.times()[2:4])
-        subprocess.run([f"{folder}/bare"], check=True, capture_output=True)
-        return sum(os.times()[2:4]) - before
+        sweep, loop = _sweep_beside(backend, op, [bare])
+    return sweep / loop
 
 
-def _sweep_seconds(backend: Backend, op: str) -> tuple[float, float]:
-    """CPU time of the probe, the diagnosis and all 2^32 cases; and the part of it in programs."""
-    with warm_context(backend, op, "full") as context:
-        before, in_programs = cpu_seconds(context, backend)
-        assert checked(context, backend, op).evidence.tally.checked == 2**32
-        after = cpu_seconds(context, backend)
-        return after[0] - before, after[1] - in_programs
-
-
-def _against_bare(name: str, op: str, file: str, expression: str, flags: list[str], limit: float):
-    backend = bundled(name, op)
-    if backend.skipped:
-        return None
-    seconds, _ = _sweep_seconds(backend, op)
-    yield (
-        f"`{name}` {op}: CPU time over a bare loop's",
-        seconds / _bare_seconds(BUNDLED / file, expression, flags),
-        f"<= {limit}",
-    )
-    return seconds
-
-
-def _numpy_seconds() -> float:
-    """A cast and a comparison in chunks, timed on one chunk in 16 across the whole range."""
-    start = time.process_time()
-    with np.errstate(all="ignore"):
-        for first in range(0, 2**32, 2**24):
-            x = np.arange(first, first + 2**20, dtype=np.uint32).view(np.float32)
-            got = x.astype(np.float16).view(np.uint16)
-            np.count_nonzero(got != got[::-1])
-    return 16 * (time.process_time() - start)
+def _bundled_over_bare(
+    op: str, expression: str, limits: dict[str, float], *flags: str
+) -> Iterator[Row]:
+    for name, limit in limits.items():
+        backend, spec = bundled(name, op), sources.bundled()[name].spec
+        if not backend.skipped:
+            ratio = _over_bare(
+                backend, op, BUNDLED / spec.target, expression, *user_flags(spec), *flags
+            )
+            yield f"`{name}` {op}: CPU time over a bare loop's", ratio, f"<= {limit}"
 
 
 def conversions() -> Iterator[Row]:
-    for name, file in (("fastdeploy", "fastdeploy.c"), ("cutlass-2017", "cutlass_2017.c")):
-        yield from _against_bare(name, "f32_to_f16", file, "narrow(x)", [], 1.25)
-    seconds = yield from _against_bare(
-        "fastdeploy-f16c", "f32_to_f16", "fastdeploy.c", "narrow(x)", F16C, 1.25
-    )
-    if seconds:
-        yield (
-            "`fastdeploy-f16c` f32_to_f16: speed over NumPy's cast and compare",
-            _numpy_seconds() / seconds,
-            ">= 80",
-        )
+    limits = dict.fromkeys(["fastdeploy", "cutlass-2017", "fastdeploy-f16c"], 1.25)
+    yield from _bundled_over_bare("f32_to_f16", "narrow(x)", limits)
+    if not (backend := bundled("fastdeploy-f16c", "f32_to_f16")).skipped:
+        rival = [sys.executable, str(HERE / "array_function.py"), "cast-and-compare"]
+        sweep, sixteenth = _sweep_beside(backend, "f32_to_f16", rival)
+        what = "`fastdeploy-f16c` f32_to_f16: speed over NumPy's cast and compare"
+        yield what, 16 * (sixteenth - _python_start_seconds()) / sweep, ">= 80"
+
+
+def _python_start_seconds() -> float:
+    before = sum(os.times()[2:4])
+    with _on_one_core():
+        subprocess.run([sys.executable, str(HERE / "array_function.py"), "nothing"], check=True)
+    return sum(os.times()[2:4]) - before
 
 
 def formats() -> Iterator[Row]:
@@ -85,44 +91,31 @@ def formats() -> Iterator[Row]:
         op, header = f"f32_to_{fmt.name}", HERE / "formats.h"
         shape = fmt.exponent_bits, fmt.fraction_bits, fmt.bias, fmt.specials.upper()
         expression = f"narrow_to(x, {', '.join(map(str, shape))})"
-        seconds, _ = _sweep_seconds(audited(str(header), op, bind={op: expression}), op)
-        yield (
-            f"audited header, {op}: CPU time over a bare loop's",
-            seconds / _bare_seconds(header, expression, []),
-            "<= 1.25",
-        )
+        ratio = _over_bare(audited(str(header), op, bind={op: expression}), op, header, expression)
+        yield f"audited header, {op}: CPU time over a bare loop's", ratio, "<= 1.25"
 
 
 def pairs() -> Iterator[Row]:
-    add = "narrow(widen(a) + widen(b))"
-    yield from _against_bare("fastdeploy", "f16_add", "fastdeploy.c", add, [], 2)
-    yield from _against_bare("fastdeploy-f16c", "f16_add", "fastdeploy.c", add, F16C, 1.5)
-    right = BUNDLED / "tensorrt_sample.c"
-    seconds, _ = _sweep_seconds(audited(str(right), "f16_add", bind={"f16_add": add}), "f16_add")
-    yield (
-        "right software f16_add: CPU time over a bare loop's",
-        seconds / _bare_seconds(right, add, []),
-        "<= 1.5",
-    )
+    op, add, right = "f16_add", "narrow(widen(a) + widen(b))", BUNDLED / "tensorrt_sample.c"
+    yield from _bundled_over_bare(op, add, {"fastdeploy": 2, "fastdeploy-f16c": 1.5}, "-DPAIRS")
+    ratio = _over_bare(audited(str(right), op, bind={op: add}), op, right, add, "-DPAIRS")
+    yield "right software f16_add: CPU time over a bare loop's", ratio, "<= 1.5"
 
 
 def adapters() -> Iterator[Row]:
-    op = "f32_to_bf16"
-    seconds, _ = _sweep_seconds(
-        audited(str(HERE / "array_function.py"), op, bind={op: "to_bfloat16"}), op
+    op, module = "f32_to_bf16", str(HERE / "array_function.py")
+    backend = audited(module, op, bind={op: "to_bfloat16"})
+    sweep, own = _sweep_beside(backend, op, [sys.executable, module, "own"])
+    yield (
+        "Python array function: CPU time over its own",
+        sweep / (own - _python_start_seconds()),
+        "<= 1.5",
     )
-    own = 0.0
-    for first in range(0, 2**32, 2**19):  # one block in eight
-        x = np.arange(first, first + 2**16, dtype=np.uint32).view(np.float32)
-        start = time.process_time()
-        to_bfloat16(x)
-        own += 8 * (time.process_time() - start)
-    yield "Python array function: CPU time over its own", seconds / own, "<= 1.5"
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/filter"
         find_compiler("c").run(["-O2", f"-I{BUNDLED}", str(HERE / "filter.c"), "-o", program])
-        seconds, own = _sweep_seconds(audited(program, "f32_to_f16", exec=True), "f32_to_f16")
-    yield "executable: CPU time over its own", seconds / own, "<= 1.5"
+        sweep, own = _sweep_beside(audited(program, "f32_to_f16", exec=True), "f32_to_f16", [])
+    yield "executable: CPU time over its own", sweep / own, "<= 1.5"
 
 
 def _wall_seconds(*arguments: str, cache: str | None = None) -> float:

@@ -53,8 +53,6 @@ class NativeRecipe:
 
 
 class _Native(Evaluator):
-    block = 1 << 18
-
     def __init__(self, op: Op, recipe: NativeRecipe) -> None:
         super().__init__(op)
         _loaded(recipe.path)
