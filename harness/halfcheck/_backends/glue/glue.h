@@ -58,12 +58,13 @@ HC_FUNCTION void set_real(long double &x, double value) { x = value; }
 /* The type may have no default constructor. Bytes beyond the operand's are zero. */
 template <class T, class Bits> HC_FUNCTION T from_bits(Bits bits) {
     union Storage {
-        char bytes[sizeof(T) + sizeof(Bits)];
+        char bytes[sizeof(T)];
         T value;
-        Storage() : bytes() {}
+        Storage() {}
         ~Storage() {}
     } storage;
-    HC_COPY(storage.bytes, &bits, sizeof bits);
+    for (unsigned i = sizeof bits; i < sizeof(T); i++) storage.bytes[i] = 0;
+    HC_COPY((void *)&storage.value, &bits, sizeof(T) < sizeof bits ? sizeof(T) : sizeof bits);
     return storage.value;
 }
 
