@@ -177,7 +177,7 @@ def test_tags(op, inputs, expected):
 
 def test_small_counts_keep_every_tag_and_nest():
     op = find("f32_to_f16")
-    few, more = (choose(op, Claim(), "quick", 0, count) for count in (17, 100))
+    few, more = (choose(op, Claim(), "quick", 0, count) for count in (18, 100))
     assert set(tag(op, few).tags) == set(tag(op, published("f32_to_f16.txt")[1]).tags)
     assert set(few[0]) < set(more[0])
 

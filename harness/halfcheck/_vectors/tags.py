@@ -30,6 +30,7 @@ TAGS = (
     "subnormal-result",
     "subnormal-input",
     "cancellation",
+    "carry",
     "tie",
     "near-tie",
     "inexact",
@@ -130,6 +131,7 @@ def _rounding(op: Op, cases: Cases) -> Marks:
     yield "underflow", tiny & (size < least)
     yield from (("subnormal-tie", tiny & tie), ("subnormal-near-tie", tiny & near))
     yield "subnormal-result", tiny
+    yield "carry", ~tiny & (np.frexp(size)[0] >= 1 - 2.0 ** (-fmt.fraction_bits - 2))
     # The bit that parts it from the tie lies this far below its leading one.
     depth = binade - unit - np.frexp(offset)[1]
     yield "sticky", inexact & ~tie & (depth >= fmt.fraction_bits + (17 if op.arity == 3 else 8))
