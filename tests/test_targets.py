@@ -232,3 +232,16 @@ def test_a_claimed_zero_divisor_is_run_and_never_failed():
     bind = {"u8_div": "d ? n / d : (__builtin_trap(), 0)"}
     found = halfcheck.assert_conforms(DATA / "faults.h", bind=bind, d_range=(0, 9)).results[0]
     assert finding(found, "crash").severity == "unspecified"
+
+
+def test_a_package_gives_its_version_and_an_absent_one_no_placeholder(tmp_path):
+    (tmp_path / "halfcheck.toml").write_text(
+        "".join(
+            f'[[implementation]]\nname = "{name}"\npackage = "{name}"\n'
+            f'stands-for = "lib {{version}}"\ntarget = "{DATA}/faults.h"\n'
+            'bind.f16_neg = "x ^ 0x8000"\n'
+            for name in ("numpy", "not-installed")
+        )
+    )
+    described = [backend.stands_for for backend in halfcheck.audit(tmp_path).backends]
+    assert described == [f"lib {np.__version__}", "lib"]

@@ -59,7 +59,7 @@ def prepare(source: Source, request: Request) -> Backend:
     spec = source.spec
     backend = Backend(
         spec.name,
-        spec.stands_for,
+        re.sub(r" ?\{version\}", "", spec.stands_for),  # until the package is found
         family=source.family,
         command=source.command,
         on_gpu=spec.device == ["cuda"],
