@@ -74,6 +74,7 @@ class Evidence:
     nan_patterns_changed: int | None = None
     nearby: list[tuple[int, int, int]] = field(default_factory=list)  # input, got, expected
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # these stand beside the verdict
     reproducer: str = ""  # a command that lacks only its inputs
 
     def check_repeatable(self) -> None:

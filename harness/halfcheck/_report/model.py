@@ -89,6 +89,8 @@ class Result(_Record):
     passes_with: str | None = None
     """Options under which the checked cases would pass."""
     notes: list[str] = []
+    warnings: list[str] = []
+    """What was ignored or assumed, and could make the status mislead."""
     operand_format: str = ""
     result_format: str = ""
     nan_patterns_changed: int | None = None

@@ -40,6 +40,7 @@ def result_of(evidence: Evidence) -> Result:
         complete=not evidence.unfinished,
         claim=evidence.claim.stated() | ({"against": evidence.against} if evidence.against else {}),
         notes=evidence.notes,
+        warnings=evidence.warnings,
         operand_format=op.source.name,
         result_format=op.result.name,
         nan_patterns_changed=evidence.nan_patterns_changed,
