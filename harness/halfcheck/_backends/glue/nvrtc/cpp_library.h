@@ -12,6 +12,10 @@ using namespace ::cuda::std;
 #define HC_OPEN(name) template <class T> struct name : ::cuda::std::name<T> {};
 HC_OPEN(numeric_limits) HC_OPEN(is_pod) HC_OPEN(is_floating_point) HC_OPEN(is_arithmetic)
 HC_OPEN(is_signed) HC_OPEN(is_unsigned)
+/* Or a qualified type would miss its specialisation, and every limit would be 0. */
+template <class T> struct numeric_limits<const T> : numeric_limits<T> {};
+template <class T> struct numeric_limits<volatile T> : numeric_limits<T> {};
+template <class T> struct numeric_limits<const volatile T> : numeric_limits<T> {};
 template <class T> struct hash;
 
 template <class T> constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }
