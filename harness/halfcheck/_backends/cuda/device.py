@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import cache
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,6 +36,19 @@ def _release() -> str:
     return ""
 
 
+def _check_capability(major: int, minor: int) -> None:
+    has = f"the GPU has compute capability {major}.{minor}"
+    if major < 7:  # a tally's lock needs the threads of a warp to progress independently
+        raise UnavailableError(f"{has}, and halfcheck needs 7.0")
+    if (major, minor) < (7, 5):
+        # Only a wheel's name tells its CUDA. Any other build may work, so NVRTC gets to answer.
+        with suppress(metadata.PackageNotFoundError):
+            metadata.version("cupy-cuda13x")
+            raise UnavailableError(
+                f"{has}, and CUDA 13 needs 7.5 (replace cupy-cuda13x with cupy-cuda12x)"
+            )
+
+
 @cache
 def first_gpu() -> Gpu:
     if not find_spec("cupy"):
@@ -53,7 +67,6 @@ def first_gpu() -> Gpu:
     driver.cuDeviceGetAttribute(major, _MAJOR, device[0])
     driver.cuDeviceGetAttribute(minor, _MINOR, device[0])
     driver.cuDriverGetVersion(version)
-    if major[0] < 7:  # a tally's lock needs the threads of a warp to progress independently
-        raise UnavailableError("the GPU is older than compute capability 7.0")
+    _check_capability(major[0], minor[0])
     supported = f"{_release()}for CUDA {version[0] // 1000}.{version[0] % 1000 // 10}"
     return Gpu(ffi.string(name).decode(), f"sm_{major[0]}{minor[0]}", supported)
