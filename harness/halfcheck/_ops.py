@@ -1,5 +1,6 @@
 """Operations, as data: a name, what it computes, and the formats of its operands and result."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -88,13 +89,18 @@ def catalog(own_formats: tuple[FloatFormat, ...] = ()) -> Mapping[str, Op]:
     return {op.name: op for op in ops}
 
 
+def canonical(name: str) -> str:
+    """Our spelling of a name or a glob: TestFloat's ui32 and ui64 are u32 and u64."""
+    return re.sub(r"(?<![A-Za-z0-9])ui(?=(32|64)(?![A-Za-z0-9])|[*?])", "u", name)
+
+
 def select(patterns: Iterable[str], known: Mapping[str, Op]) -> list[Op]:
     """The operations that match any glob. A glob that matches none is the user's mistake."""
     chosen: set[str] = set()
     for pattern in patterns:
-        names = [name for name in known if fnmatchcase(name, pattern)]
+        names = [name for name in known if fnmatchcase(name, canonical(pattern))]
         if not names:
-            close = get_close_matches(pattern, known, n=3)
+            close = get_close_matches(canonical(pattern), known, n=3)
             hint = f"Did you mean {', '.join(close)}?" if close else "See `halfcheck list`."
             raise HalfcheckError(f"no operation is named {pattern!r}. {hint}")
         chosen.update(names)

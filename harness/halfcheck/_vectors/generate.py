@@ -19,7 +19,7 @@ from halfcheck._claims import Claim
 from halfcheck._engine.context import Context, Progress, Settings, silent
 from halfcheck._errors import HalfcheckError
 from halfcheck._formats import F32, F64, FloatFormat
-from halfcheck._ops import Op, catalog, select
+from halfcheck._ops import Op, canonical, catalog, select
 from halfcheck._oracle import Words
 from halfcheck._oracle.arrays import convert
 from halfcheck._vectors import answers, folder
@@ -83,7 +83,7 @@ def _items(order: Order) -> list[Item]:
         raise HalfcheckError("a range file holds every input, so it takes no --count")
     complete = order.layout == "text" and not order.count and order.depth != "quick"
     if order.ops:
-        for name in (name for name in order.ops if name in catalog()):
+        for name in (name for name in map(canonical, order.ops) if name in catalog()):
             if not _has_ranges(with_operands(catalog()[name])) and order.layout == "ranges":
                 raise HalfcheckError(f"{name} has no range file: only conversions from f32 do")
         ops = [op for op in select(order.ops, catalog()) if not op.is_table]
@@ -115,7 +115,7 @@ def _backend(order: Order, items: list[Item]) -> tuple[Backend, list[Item]]:
     backend = next(each for each in prepared if each.name == order.backend)
     if problem := backend.skipped or next(iter(backend.errors.values()), ""):
         raise HalfcheckError(f"{backend.name} can't run: {problem}")
-    for name in order.ops:
+    for name in map(canonical, order.ops):
         if name in catalog() and name not in backend.recipes:
             raise HalfcheckError(f"{backend.name} has no {name}")
     if not (items := [item for item in items if item.op in backend.recipes]):

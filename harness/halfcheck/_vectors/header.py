@@ -9,7 +9,7 @@ from halfcheck import _claims
 from halfcheck._backends.config import check_version, validated
 from halfcheck._claims import Claim, parse_range
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op, catalog, find
+from halfcheck._ops import Op, canonical, catalog, find
 
 FORMAT = "halfcheck-vectors"
 VERSION = 1
@@ -54,7 +54,7 @@ def read_header(data: Any, where: str) -> Header:
 def operation(name: str, where: str) -> Op:
     spelled = {known.lower(): known for known in catalog()}
     try:
-        return with_operands(find(spelled.get(name.lower(), name)))
+        return with_operands(find(spelled.get(canonical(name.lower()), name)))
     except HalfcheckError as error:
         raise HalfcheckError(f"{where}: {error}") from None
 
