@@ -103,7 +103,7 @@ BAD = [
     ("3c,,00\n", "f:1: field 2 is empty"),
     ("3c\n", "f:1: 1 field, but e5m2_to_f16 needs 2"),
     (each("{x} {y} {y}\n"), "f:1: flags 3c00 is too wide.*--columns"),
-    (each("{x} {y} 00 exact tie {y}\n"), "f:1: more values than.*--columns"),
+    (each("{x} {y} 00 exact tie {y}\n"), "f: column 6 is not judged.*--columns"),
     ("x result got\n" + each("{x} {y} {y}\n"), "f:2: two columns could be the result"),
     ("result,flags\n3c,00\n", "f:2: the columns are result flags"),
     ("x,result,flags\n,3c,00\n", "f:2: 2 fields under 3 columns"),

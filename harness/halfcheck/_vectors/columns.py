@@ -19,6 +19,7 @@ _SYNONYMS = {
 
 def is_value(field: str) -> bool:
     """Whether it was meant for a value, though it may be a faulty one."""
+    field = field.replace("_", "")
     if re.fullmatch(r"(?i)(0x)?[0-9a-fxz]{2,}|[0-9a-f]|[-+]?[0-9.]+(e[-+]?\d+)?", field):
         return True
     strays = len(re.sub(r"(?i)^0x|[0-9a-f]", "", field))
@@ -29,7 +30,7 @@ def is_title(fields: list[str], width: int) -> bool:
     """Whether a line above the cases is words. `width` is the digits of an operand."""
     if width > 1 and all(len(field) == 1 and field.isalpha() for field in fields):
         return True  # such as `a b c`
-    if is_value(fields[0]) and len(fields[0].lower().removeprefix("0x")) == width:
+    if is_value(fields[0]) and len(re.sub("^0[xX]|_", "", fields[0])) == width:
         return False
     return not is_value(fields[0]) or sum(not is_value(field) for field in fields[:4]) >= 2
 
@@ -41,15 +42,28 @@ def inputs_of(op: Op, columns: list[str]) -> list[str]:
     return list(op.operand_names[::-1] if op.is_division else op.operand_names)
 
 
+def by_option(op: Op, names: list[str], fields: int, where: str) -> list[str]:
+    if not (columns := by_names(op, names, where)):
+        needed = " ".join([*op.operand_names, "result"])
+        raise HalfcheckError(f"{where}: for {op.name}, --columns must name {needed}")
+    if len(columns) != fields:
+        raise HalfcheckError(f"{where}: {fields} fields, but {len(columns)} --columns")
+    return columns
+
+
 def by_names(op: Op, names: list[str], where: str) -> list[str] | None:
     """The columns under our names, or None unless these name every input and the result."""
-    names = _ours(op, names)
+    given, names = names, _ours(op, names)
     needed = [*inputs_of(op, names), "result"]
     if not set(needed) <= set(names):
         return None
     for name in (*needed, "flags"):
         if names.count(name) > 1:
-            raise HalfcheckError(f"{where}: two columns could be the {name}; use --columns")
+            both = " and ".join(g for g, ours in zip(given, names, strict=True) if ours == name)
+            raise HalfcheckError(
+                f"{where}: two columns could be the {name}, {both}; say what each of "
+                f"{' '.join(given)} is with --columns, and - for one to ignore"
+            )
     return names
 
 
@@ -60,7 +74,11 @@ def by_heading(op: Op, heading: list[str], fields: int, where: str) -> list[str]
         names_text = f"{len(columns)} columns ({' '.join(heading)})"
         raise HalfcheckError(f"{where}: {plural(fields, 'field')} under {names_text}")
     says_result = not {"result", "got"}.isdisjoint(map(str.lower, heading))
-    if not columns and says_result and len(names) == fields and names.index("result") != op.arity:
+    usual = [*op.operand_names, "result", "flags"]
+    # Words such as `output` also turn up in titles, so they alone don't put the order in doubt.
+    telling = set(usual) - (set() if says_result else {"result"})
+    moved = any(name in telling and usual.index(name) != i for i, name in enumerate(names))
+    if not columns and len(names) == fields and moved:
         raise HalfcheckError(
             f"{where}: the columns are {' '.join(heading)}, and {op.name} has "
             f"{' '.join(op.operand_names)} result; say which is which with --columns"
@@ -70,6 +88,8 @@ def by_heading(op: Op, heading: list[str], fields: int, where: str) -> list[str]
 
 def _ours(op: Op, names: list[str]) -> list[str]:
     synonyms = _SYNONYMS | ({"a": "x"} if op.arity == 1 else {})
+    if op.is_division:  # q and r are the quotient and the remainder, and only one is the result
+        del synonyms["r" if op.kind == "quotient" else "q"]
     names = [synonyms.get(name.lower(), name.lower()) for name in names]
     if "result" not in names and "expected" in names:
         names[names.index("expected")] = "result"
@@ -84,9 +104,4 @@ def by_position(op: Op, fields: list[str], where: str) -> list[str]:
         raise HalfcheckError(f"{where}: {plural(len(fields), 'field')}, but {needs}")
     if len(fields) > len(columns) and is_value(fields[len(columns)]):
         columns.append("flags")
-    if any(map(is_value, fields[len(columns) :])):
-        raise HalfcheckError(
-            f"{where}: more values than {op.name} has ({' '.join(columns)}); "
-            "say which is which with --columns"
-        )
     return columns + ["-"] * (len(fields) - len(columns))

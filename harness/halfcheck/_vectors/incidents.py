@@ -77,7 +77,7 @@ class Outside:
 
     def __init__(self, op: Op, claim: Claim) -> None:
         self._op, self._claim = op, claim
-        self.count = 0
+        self.count = self.undefined = 0
         self.found: dict[str, Located] = {}
 
     def keep_claimed(self, batch: Batch) -> Batch:
@@ -90,6 +90,7 @@ class Outside:
         if inside.all():
             return batch
         self.count += int(np.count_nonzero(~inside))
+        self.undefined += int(np.count_nonzero(undefined))
         wrong = ~inside & ~matches(self._op, Rules(), batch.cases, batch.got)
         for cause, mask in (("no-defined-result", undefined), ("outside-claim", wrong)):
             if mask.any():

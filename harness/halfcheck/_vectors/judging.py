@@ -10,11 +10,12 @@ from halfcheck._claims import Claim
 from halfcheck._diagnosis import observe
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import fit
+from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import Job, Judge, Slot, Tally, Words, matches
 from halfcheck._oracle.tally import VIOLATIONS
 from halfcheck._report.findings import findings
 from halfcheck._report.values import plural
-from halfcheck._vectors.incidents import claimed_divisions, wrong_flags
+from halfcheck._vectors.incidents import Outside, claimed_divisions, wrong_flags
 from halfcheck._vectors.intake import Intake, points, take_in
 from halfcheck._vectors.keys import ascending, keys_of
 from halfcheck._vectors.reading import Reading
@@ -22,6 +23,7 @@ from halfcheck._vectors.sample import Sample
 from halfcheck._vectors.spool import Spool, count_distinct
 
 _FITS = 3
+_ENOUGH_FLAGS = 16  # a few results can equal their cases' flags by chance
 Places = dict[tuple[str, str], str]  # of each finding's witness, by cause and severity
 
 
@@ -32,6 +34,8 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
         spool = Spool(file)
         intake = take_in(reading, claim, seed, spool)
         job = _diagnose(evidence, reading, intake, spool)
+        if reading.doubt and not _has_right_flags(job, spool, evidence.tally.checked):
+            raise HalfcheckError(reading.doubt)
         if op.is_division:
             _count_divisors(evidence, job, spool)
         _describe_coverage(evidence, reading, intake, spool)
@@ -42,8 +46,8 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
         places[incident.cause, incident.severity] = reading.place(line)
         if incident.severity == "violation":
             evidence.passes_with = None
-    if not evidence.tally.checked:
-        evidence.error = "none of its cases is within the claim"
+    evidence.warnings += reading.warnings
+    _count_unjudged(evidence, reading, intake.outside)
     evidence.notes += reading.notes
     if flags:
         evidence.notes.append("Flags were checked too.")
@@ -52,6 +56,23 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
     if reading.looks_decimal and evidence.tally.count(Slot.UNEXPLAINED) > 8:
         evidence.notes.append("No value has a digit above 9. Values are hexadecimal, not decimal.")
     return evidence, places
+
+
+def _has_right_flags(job: Job, spool: Spool, checked: int) -> bool:
+    """Zeros prove nothing: a stuck output gives them too."""
+    raised = any(batch.flags is not None and batch.flags.any() for batch in spool)
+    return raised and checked >= _ENOUGH_FLAGS and not wrong_flags(job, spool)
+
+
+def _count_unjudged(evidence: Evidence, reading: Reading, outside: Outside) -> None:
+    unspecified = evidence.tally.count(Slot.UNSPECIFIED)
+    if evidence.tally.checked == unspecified:
+        why = "has a specified result" if unspecified else "is within the claim"
+        evidence.error = f"none of its cases {why}"
+    if excluded := outside.count - outside.undefined:
+        evidence.warnings.append(f"Not judged, as outside the claim: {plural(excluded, 'case')}.")
+    if (count := unspecified + outside.undefined) and not reading.marked:
+        evidence.warnings.append(f"Not judged, as no result is specified: {plural(count, 'case')}.")
 
 
 def _diagnose(evidence: Evidence, reading: Reading, intake: Intake, spool: Spool) -> Job:

@@ -12,6 +12,8 @@ from halfcheck._errors import HalfcheckError
 MAX_LINE = 4096  # as in parser.h
 TOO_LONG = f"the line is longer than the limit of {MAX_LINE:,} bytes"
 _CHUNK = 1 << 19
+# bytes.split would also split at a form feed or a vertical tab, which the parser does not.
+_SEPARATORS = bytes.maketrans(b'",;|\f\v', b"    ~~")
 _COMMENT = re.compile(r"#|//")
 
 
@@ -22,6 +24,13 @@ def count_lines(text: bytes) -> int:
 
 def fields_of(line: str) -> list[str]:
     return re.findall(r'[^ \t",;|\n]+', _COMMENT.split(line, 1)[0])
+
+
+def all_fields(text: bytes) -> list[bytes]:
+    """The fields of many lines, in one list."""
+    if b"#" in text or b"//" in text:
+        text = re.sub(rb"(#|//).*", b"", text)
+    return text.translate(_SEPARATORS).split()
 
 
 def comment_of(line: str) -> list[str]:

@@ -57,6 +57,9 @@ static inline int read_line(Parser *parser, Place p, uint64_t *out, uint64_t roo
             int problem = read_value(&p, &value, &letters);
             if (problem) return problem;
             if (value > parser->largest[field]) return TOO_WIDE;
+            uint64_t digits = (uint64_t)(p - start) - ((start[1] | 32) == 'x' && p - start > 2 ? 2 : 0);
+            if (parser->digits[field] && digits != parser->digits[field]) return WRONG_WIDTH;
+            parser->two_digits[field] |= digits == 2;
             out[parser->row[field] * room] = value;
         }
         length = (uint64_t)(p - start);

@@ -41,6 +41,7 @@ class Parser:
 
     def __init__(self, name: str, op: Op, columns: list[str], wanted: list[str], line: int) -> None:
         self._name, self._op, self._columns, self._first = name, op, columns, line
+        self.flags_hint = "if these are not flags, name the columns with --columns"
         if len(columns) > _library().MAX_FIELDS:
             raise HalfcheckError(f"{name}:{line}: more than {_library().MAX_FIELDS} fields")
         fields = {
@@ -77,9 +78,14 @@ class Parser:
             )
         column, text = self._columns[index], fields[index][:40]
         fmt = format_of(self._op, column)
+        hint = f"; {self.flags_hint}" * (column == "flags")
+        if problem == library.WRONG_WIDTH:
+            due = f"{column} {text} should have {plural(self.state.digits[index], 'digit')}"
+            return due + (hint or ": fields that are joined by _ must have their full width")
         if problem == library.TOO_WIDE:
-            hint = "; if these are not flags, name the columns with --columns" * (column == "flags")
             return f"{column} {text} is too wide: {fmt.name} has {plural(fmt.bits, 'bit')}{hint}"
         if re.fullmatch(r"(?i)(0x)?(?!0x$)[0-9a-f]*[xz][0-9a-fxz]*", text):
-            return f"{column} {text} has unknown (x) or undriven (z) bits from a simulator"
-        return f"{column} {text!r} is not a bit pattern in hexadecimal"
+            return f"{column} {text} has unknown (x) or undriven (z) bits from a simulator{hint}"
+        if "_" in text:
+            return f"{column} {text}: _ may join all the fields of every line, but not digits"
+        return f"{column} {text!r} is not a bit pattern in hexadecimal{hint}"

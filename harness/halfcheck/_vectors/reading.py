@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op, catalog
+from halfcheck._ops import Op, canonical, catalog
 from halfcheck._oracle import Cases, Words
 from halfcheck._vectors.header import Header
 
@@ -31,7 +31,7 @@ class Wishes:
         guess = PurePath(name).name.partition(".")[0]
         raise HalfcheckError(
             f"{name}: it has no header, so name its one operation, as in --op "
-            f"{guess if guess in catalog() else 'f32_to_f16'}, and any --rounding"
+            f"{guess if canonical(guess) in catalog() else 'f32_to_f16'}, and any --rounding"
         )
 
 
@@ -44,7 +44,11 @@ class Reading:
     ranges: bool = False
     unit: str = ""  # what `lines` counts, if not lines
     notes: list[str] = field(default_factory=list)
+    marked: bool = False  # it has our `match` column, which says where no result is specified
+    # These three are complete once the batches have been read.
+    warnings: list[str] = field(default_factory=list)
     looks_decimal: bool = False
+    doubt: str = ""  # the error, unless the column taken for flags proves to hold the right ones
 
     def place(self, line: int) -> str:
         return f"{self.name}: {self.unit} {line}" if self.unit else f"{self.name}:{line}"

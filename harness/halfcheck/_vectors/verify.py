@@ -4,6 +4,7 @@ import codecs
 import errno
 import fcntl
 import io
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,8 +14,9 @@ from typing import cast
 
 from halfcheck._claims import Claim
 from halfcheck._commands import Options, finish
+from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import catalog, select
+from halfcheck._ops import canonical, catalog, select
 from halfcheck._report.assemble import Run
 from halfcheck._report.model import BackendInfo, Report
 from halfcheck._vectors.folder import MANIFEST
@@ -34,7 +36,11 @@ def verify(
     if options.settings.shard != (1, 1):
         raise HalfcheckError("verify takes no --shard: give each machine its own files")
     options.check()
-    named = [with_operands(catalog()[name]).name for name in options.ops if name in catalog()]
+    named = [
+        with_operands(catalog()[name]).name
+        for name in map(canonical, options.ops)
+        if name in catalog()
+    ]
     ops = tuple(op for op in select(options.ops, catalog()) if not op.is_table)
     wishes = Wishes(ops, tuple(columns), flags)
     run = Run("verify", seed=options.settings.seed, named_ops=named)
@@ -42,13 +48,19 @@ def verify(
     try:
         names = list(dict.fromkeys(_files(paths, run)))
         with options.progress("files", len(names)) as advance:
-            for name in names:
-                with _opened(name, wishes) as reading:
-                    places[name] = _judge(reading, run, options, wishes)
+            for path in names:
+                with _opened(path, wishes) as reading:
+                    asked_for = path in paths or path == STDIN
+                    places[reading.name] = _judge(reading, run, options, wishes, asked_for)
                 advance(1)
     except KeyboardInterrupt:
         run.outcome.interrupted = True
     return finish(run, options, partial(_point_at_lines, places))
+
+
+def _shown(path: str | Path) -> str:
+    """Reports are UTF-8, and a file's name need not be."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _files(paths: Sequence[str], run: Run) -> Iterator[str]:
@@ -57,27 +69,27 @@ def _files(paths: Sequence[str], run: Run) -> Iterator[str]:
             is_folder = name != "-" and Path(name).is_dir()
             found = sorted(Path(name).iterdir()) if is_folder else []
         except OSError as error:
-            raise HalfcheckError(f"{name}: {error.strerror}") from None
-        found = [path for path in found if path.name != MANIFEST and path.name[0] != "."]
-        if not is_folder:
-            yield STDIN if name == "-" else name
-        elif not found:
-            raise HalfcheckError(f"{name}: the folder holds no file of vectors")
-        for path in found:
+            raise HalfcheckError(f"{_shown(name)}: {error.strerror}") from None
+        files = []
+        for path in (path for path in found if path.name != MANIFEST and path.name[0] != "."):
             if reason := "it is a folder" if path.is_dir() else _NOT_RESULTS.get(path.suffix):
-                run.backends.append(BackendInfo(name=str(path), skipped=reason))
+                run.backends.append(BackendInfo(name=_shown(path), skipped=reason))
             else:
-                yield str(path)
+                files.append(str(path))
+        if is_folder and not files:
+            raise HalfcheckError(f"{_shown(name)}: the folder holds no file of vectors")
+        yield from files if is_folder else [STDIN if name == "-" else name]
 
 
 @contextmanager
-def _opened(name: str, wishes: Wishes) -> Iterator[Reading]:
+def _opened(path: str, wishes: Wishes) -> Iterator[Reading]:
+    name = _shown(path)
     if name.endswith(".h"):
         raise HalfcheckError(f"{name}: {_NOT_RESULTS['.h']}; have the test print them as text")
     try:
         if name == STDIN and not sys.stdin:
             raise HalfcheckError(f"{name}: it is closed")
-        file = sys.stdin.buffer if name == STDIN else Path(name).open("rb")  # noqa: SIM115
+        file = sys.stdin.buffer if name == STDIN else Path(path).open("rb")  # noqa: SIM115
         with cast(io.BufferedReader, file) as stream:
             # A pipe's usual 64 KiB would make the batches small and slow.
             with suppress(OSError, AttributeError):
@@ -92,9 +104,12 @@ def _opened(name: str, wishes: Wishes) -> Iterator[Reading]:
         raise HalfcheckError(f"{name}: {error.strerror or error}{hint}") from None
 
 
-def _judge(reading: Reading, run: Run, options: Options, wishes: Wishes) -> Places:
+def _judge(reading: Reading, run: Run, options: Options, wishes: Wishes, asked_for: bool) -> Places:
     if options.ops and reading.op not in wishes.ops:
-        run.backends.append(BackendInfo(name=reading.name, skipped="--op leaves out its operation"))
+        reason = "--op leaves out its operation"
+        run.backends.append(BackendInfo(name=reading.name, skipped=None if asked_for else reason))
+        if asked_for:
+            run.outcome.evidence.append(Evidence(reading.name, reading.op, error=reason))
         return {}
     claim, seed = Claim(), options.settings.seed
     if header := reading.header:
