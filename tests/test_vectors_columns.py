@@ -100,6 +100,11 @@ def test_a_heading_above_a_rule_still_names_the_columns(run):
     )
 
 
+def test_a_case_that_starts_with_a_word_is_no_heading(run):
+    (result,) = run("note,x,result\nfirst,40,4001\n999999,3c,3c00\n").results
+    assert (result.checked, result.wrong) == (2, 1)
+
+
 def test_columns_names_keys_and_arrays(run):
     for content in (as_json(GOOD | {"dut": "3c01"}), as_npz(x=X, result=Y, dut=Y + 1)):
         assert run(content, columns="x - result").exit_code == 1

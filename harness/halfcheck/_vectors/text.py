@@ -141,9 +141,11 @@ def _read_top(name: str, lines: Lines, wishes: Wishes) -> _Top:
             _read_comment(top, [word.lower() for word in comment_of(text)], where)
             continue
         op = catalog()[top.stated["op"]] if "op" in top.stated else wishes.only_op(name)
-        read = fields
-        if len(wishes.columns) == len(fields):
-            read = [f for f, c in zip(fields, wishes.columns, strict=True) if c != "-"] or fields
+        # Only the values tell a case from a title: words may stand in any other column.
+        names = list(wishes.columns) or _heading(op, top, False, where) or top.stated.get("columns")
+        columns, read = naming.by_names(op, names or [], where), fields
+        if columns and len(columns) == len(fields):
+            read = [fields[columns.index(c)] for c in (*naming.inputs_of(op, columns), "result")]
         if not naming.is_title(read, digits(op.source)):
             top.first_case = line
             break
