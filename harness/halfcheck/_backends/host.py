@@ -13,12 +13,11 @@ from halfcheck._backends.glue import Unit
 from halfcheck._backends.toolkit import cuda_headers
 from halfcheck._backends.units import Choices, Compiled, compile_units, first_error
 from halfcheck._build.cache import cached, fingerprint
-from halfcheck._build.compilers import Compiler, find_compiler, host_features
+from halfcheck._build.compilers import Compiler, find_compiler, is_named
+from halfcheck._build.linked import linked_files, users_own
 from halfcheck._errors import HalfcheckError, UnavailableError
 
 _STANDINS = glue.FOLDER / "cuda_standins"
-# Mended outside the source, where no key would notice, so never cached.
-_PASSING_TROUBLE = re.compile("cannot find|linker command|ld returned|compiler failed|No space")
 _CUDA_WORDS = re.compile(rb"__(host|device|forceinline)__")
 
 
@@ -28,6 +27,11 @@ class Built:
     product: Path
     notes: list[str]
     source_id: str
+    stand_ins: tuple[str, ...] = ()  # the missing CUDA headers that ours replaced
+
+
+class _TargetError(Exception):
+    """The target itself does not compile. Raised through the cache, which so never keeps it."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +49,13 @@ def build(
     `include` is the target as #include spells it, or None for the glue to a shared library.
     `choose` gives the units, from the preprocessed target where that is C.
     """
-    if spec.requires_cpu and spec.requires_cpu not in host_features(find_compiler("c")):
-        raise UnavailableError(f"this processor has no {spec.requires_cpu.upper()}")
     failures: list[Compiled] = []
     for dialect in _dialects(spec, include, failures):
         try:
             built = _HostBuild(spec, include, dialect).run(choose)
         except UnavailableError:
-            if spec.cxx or spec.type or spec.divider or spec.shim or dialect.language == "c":
+            needs_cpp = spec.type or spec.divider or spec.shim
+            if is_named(dialect.language, spec.cxx) or needs_cpp or dialect.language == "c":
                 raise
             continue  # a C compiler may be enough
         if not built.compiled.failure:
@@ -102,40 +105,45 @@ class _HostBuild:
         # With its macros, the preprocessed text changes whenever anything included does.
         expanded = self._compiler.run(self._arguments("-E", "-dD"), self._source([]))
         if expanded.returncode:
-            failed = Compiled(failure=first_error(expanded.stderr), error_count=sys.maxsize)
-            return Built(failed, Path(), [], "")
+            log = self._compiler.complaints(self._arguments("-E"), self._source([]))
+            failure = first_error(log or expanded.stderr) or "the compiler did not finish"
+            return Built(Compiled(failure=failure, error_count=sys.maxsize), Path(), [], "")
         choices = choose(expanded.stdout if self._dialect.language == "c" else None)
-        linked = [path.read_bytes() for path in self._linked_files()]
-        arguments = self._arguments(*self._link_flags())
+        link = [*self._link_flags(), *user_flags(self._spec), "-lm"]
+        linked = linked_files(self._compiler, self._dialect.language, link)
+        strict = ["-Wl,--gc-sections,--no-undefined"] * (sys.platform == "linux")
+        arguments = self._arguments(*self._link_flags(), *strict)
         key = fingerprint(
             self._compiler, arguments, expanded.stdout, choices, linked, glue.own_sources()
         )
 
         def fill(folder: Path) -> None:
-            def attempt(units: list[Unit]) -> str:
-                output = ["-o", str(folder / "target")]
-                done = self._compiler.run([*arguments, *output], self._source(units))
-                return (done.stderr or "error: the compiler failed") if done.returncode else ""
-
-            compiled = compile_units(choices, attempt)
-            if _PASSING_TROUBLE.search(compiled.failure):
-                raise HalfcheckError(f"build error: {compiled.failure}")
+            command = [*arguments, "-o", str(folder / "target")]
+            compiled = compile_units(
+                choices, lambda units: self._compiler.complaints(command, self._source(units))
+            )
+            if compiled.failure:
+                raise _TargetError(compiled)
             (folder / "units.json").write_text(json.dumps(asdict(compiled)))
 
-        folder = cached(key, fill)
+        try:
+            folder = cached(key, fill)
+        except _TargetError as error:
+            return Built(error.args[0], Path(), [], "")
         compiled = Compiled(**json.loads((folder / "units.json").read_text()))
         code = re.sub(r"(?m)^# \d.*\n|^\s+", "", expanded.stdout)
-        return Built(compiled, folder / "target", self._notes(expanded.stdout), fingerprint(code))
+        stand_ins = re.findall(rf'"{re.escape(str(_STANDINS))}/(\w+\.h)"', expanded.stdout)
+        source_id = fingerprint(code, users_own(linked))
+        return Built(
+            compiled, folder / "target", self._notes(), source_id, tuple(sorted(set(stand_ins)))
+        )
 
-    def _notes(self, expanded: str) -> list[str]:
+    def _notes(self) -> list[str]:
         flags = " ".join(
             ["-O2", *(f"-D{macro}" for macro in self._spec.define), *self._spec.cflags]
         )
         flags += " -fsanitize=undefined" * self._spec.sanitize
         notes = [f"Built as {self._dialect.language.upper()} by {self._compiler.version}: {flags}."]
-        used = sorted(set(re.findall(rf'"{re.escape(str(_STANDINS))}/(\w+\.h)"', expanded)))
-        if used:
-            notes.append(f"halfcheck's stand-ins replaced missing CUDA headers: {', '.join(used)}.")
         return notes + [self._dialect.note] * bool(self._dialect.note)
 
     def _source(self, units: list[Unit]) -> str:
@@ -144,6 +152,7 @@ class _HostBuild:
             target=self._include,
             prelude=self._dialect.prelude,
             units=units,
+            hidden=glue.clashing_macros(user_flags(self._spec)),
             discovers=any(unit.own for unit in units),
             sanitize=self._spec.sanitize,
             serve=bool(self._spec.runner),
@@ -165,14 +174,7 @@ class _HostBuild:
         return [*flags, "-x", language, "-", "-x", "none", *user_flags(self._spec), "-lm"]
 
     def _link_flags(self) -> list[str]:
-        strict = ["-Wl,--gc-sections,--no-undefined"] * (sys.platform == "linux")
         if not self._spec.runner:
-            return ["-shared", *strict]
+            return ["-shared"]
         # A static program needs no libraries where it runs.
-        return [*strict, *["-static"] * (not any(f.startswith("-l") for f in self._spec.cflags))]
-
-    def _linked_files(self) -> list[Path]:
-        flags = self._spec.cflags
-        folders = [Path(flag[2:]) for flag in flags if flag.startswith("-L")]
-        archives = [f / f"lib{flag[2:]}.a" for f in folders for flag in flags if flag[:2] == "-l"]
-        return [path for path in [*map(Path, flags), *archives] if path.is_file()]
+        return ["-static"] * (not any(flag.startswith("-l") for flag in self._spec.cflags))

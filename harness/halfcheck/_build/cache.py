@@ -2,36 +2,74 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from halfcheck._errors import HalfcheckError
 
+_SEAL = "sealed"
+
 
 def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cache_root() -> Path:
+    from platformdirs import user_cache_dir
+
+    return Path(os.environ.get("HALFCHECK_CACHE") or user_cache_dir("halfcheck")).absolute()
+
+
+def cannot_execute() -> HalfcheckError:
+    return HalfcheckError(
+        f"can't run code from {cache_root()} (is it mounted noexec?). "
+        "Set HALFCHECK_CACHE to a folder that allows it."
+    )
 
 
 def cached(key: str, build: Callable[[Path], None]) -> Path:
-    """The folder for `key`, which `build` fills if it isn't there. It appears whole or not at all."""
-    from filelock import FileLock
-    from platformdirs import user_cache_dir
+    """The folder for `key`, which `build` fills unless it is there and undamaged.
 
-    root = Path(os.environ.get("HALFCHECK_CACHE") or user_cache_dir("halfcheck")).absolute()
+    A build that raises leaves nothing.
+    """
+    from filelock import FileLock
+
+    root = cache_root()
     folder = root / key
-    if folder.is_dir():
+    if _is_whole(folder):
         return folder
     try:
         root.mkdir(parents=True, exist_ok=True)
         with FileLock(root / f"{key}.lock"), tempfile.TemporaryDirectory(dir=root) as scratch:
-            if not folder.is_dir():
+            if not _is_whole(folder):
                 staging = Path(scratch, "build")
                 staging.mkdir()
                 build(staging)
+                (staging / _SEAL).write_text(_contents(staging))
+                if os.path.lexists(folder):
+                    shutil.move(folder, Path(scratch, "damaged"))
                 staging.rename(folder)
     except OSError as error:
         raise HalfcheckError(
             f"can't build in {root}: {error.strerror}. Set HALFCHECK_CACHE to a writable folder."
         ) from None
     return folder
+
+
+def _contents(folder: Path) -> str:
+    files = sorted(path for path in folder.iterdir() if path.name != _SEAL)
+    return fingerprint([(path.name, path.stat().st_mode, file_digest(path)) for path in files])
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        return (folder / _SEAL).read_bytes() == _contents(folder).encode()
+    except OSError:
+        return False

@@ -1,16 +1,24 @@
 """The C and C++ compilers of this machine."""
 
 import os
+import re
 import shlex
 import shutil
+import signal
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from halfcheck._errors import UnavailableError
+from halfcheck._errors import HalfcheckError, UnavailableError
 
 _CANDIDATES = {"c": ("CC", "cc", "gcc", "clang"), "c++": ("CXX", "c++", "g++", "clang++")}
+# What a compiler says when the machine failed it, and not the code.
+_MISHAP = re.compile(
+    r"No space left|Disk quota|File (size limit|too large)|Input/output error|[Oo]ut of memory"
+    r"|memory exhausted|Cannot allocate memory|(terminated with|due to) signal|signal terminated"
+    r"|Too many open files|Resource temporarily unavailable"
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,25 @@ class Compiler:
             errors="replace",
             env={**os.environ, "LC_ALL": "C"},
         )
+
+    def complaints(self, arguments: Sequence[str], source: str = "") -> str:
+        """What it finds wrong with the code, if anything. Raises if it did not get to finish."""
+        done = self.run(arguments, source)
+        if not done.returncode:
+            return ""
+        lines = done.stderr.splitlines()
+        mishaps = [line for line in lines if _MISHAP.search(line) and " | " not in line]
+        if mishaps or not lines or not 0 < done.returncode < 128:
+            reason = mishaps[0].strip() if mishaps else describe_exit(done.returncode)
+            raise HalfcheckError(f"the compiler did not finish: {reason}")
+        return done.stderr
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    known = {number.value: number.name for number in signal.Signals}
+    return f"killed by {known.get(-code, f'signal {-code}')}"
 
 
 def find_compiler(language: str, command: str | None = None) -> Compiler:
@@ -56,8 +83,6 @@ def _identify(command: tuple[str, ...]) -> Compiler:
     return Compiler(command, answer.stdout.splitlines()[0])
 
 
-@cache
-def host_features(compiler: Compiler) -> frozenset[str]:
-    """Instruction sets of this processor as the compiler names them, such as f16c and avx2."""
-    macros = compiler.run(["-march=native", "-dM", "-E", "-x", "c", "-"]).stdout
-    return frozenset(line.split()[1].strip("_").lower() for line in macros.splitlines())
+def is_named(language: str, command: str | None) -> bool:
+    """Whether the user chose the compiler, so that no other may take its place."""
+    return bool(command or os.environ.get(_CANDIDATES[language][0]))

@@ -6,9 +6,8 @@ from typing import Any
 
 from cffi import FFI
 
-from halfcheck._build.cache import cached, fingerprint
-from halfcheck._build.compilers import find_compiler, host_features
-from halfcheck._errors import HalfcheckError
+from halfcheck._build.libraries import load
+from halfcheck._build.processor import has_feature
 from halfcheck._formats import Format, IntFormat
 from halfcheck._ops import Op
 from halfcheck._rules import Rules
@@ -38,20 +37,11 @@ def rows() -> Any:
 
 
 def _load(name: str, vectorised: bool) -> Any:
-    compiler = find_compiler("c")
     flags = ["-O2"]
     if vectorised:
-        sets = sorted({"avx2", "f16c"} & host_features(compiler))
-        flags = ["-O3", "-fno-trapping-math", *(f"-m{name}" for name in sets)]
-    flags += ["-std=gnu11", "-ffp-contract=off", "-fPIC", "-shared", str(SOURCES / name), "-lm"]
-
-    def build(folder: Path) -> None:
-        done = compiler.run([*flags, "-o", str(folder / "oracle.so")])
-        if done.returncode:
-            raise HalfcheckError(f"{compiler.version} can't build the oracle:\n{done.stderr}")
-
-    texts = [path.read_bytes() for path in sorted(SOURCES.iterdir())]
-    return ffi.dlopen(str(cached(fingerprint(compiler, flags, texts), build) / "oracle.so"))
+        sets = [f"-m{feature}" for feature in ("avx2", "f16c") if has_feature(feature)]
+        flags = ["-O3", "-fno-trapping-math", *sets]
+    return load(ffi, SOURCES / name, [*flags, "-ffp-contract=off"], sorted(SOURCES.iterdir()))
 
 
 def _format_fields(fmt: Format) -> list[int]:

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from cffi import FFI
 
-from halfcheck._build.cache import cached, fingerprint
-from halfcheck._build.compilers import find_compiler
+from halfcheck._build.libraries import load
 from halfcheck._errors import HalfcheckError
 from halfcheck._ops import Op
 from halfcheck._oracle import Words
@@ -24,16 +23,7 @@ _ffi.cdef(_SOURCE.with_suffix(".h").read_text())
 
 @cache
 def _library() -> Any:
-    compiler = find_compiler("c")
-    flags = ["-O2", "-std=c11", "-fPIC", "-shared", str(_SOURCE)]
-
-    def build(folder: Path) -> None:
-        done = compiler.run([*flags, "-o", str(folder / "parser.so")])
-        if done.returncode:
-            raise HalfcheckError(f"{compiler.version} can't build the parser:\n{done.stderr}")
-
-    texts = [path.read_bytes() for path in (_SOURCE, _SOURCE.with_suffix(".h"))]
-    return _ffi.dlopen(str(cached(fingerprint(compiler, flags, texts), build) / "parser.so"))
+    return load(_ffi, _SOURCE, ["-O2"], [_SOURCE.with_suffix(".h")])
 
 
 class Parser:

@@ -1,0 +1,56 @@
+"""Which files a link reads. The linker is asked, since it alone knows how it searches."""
+
+import re
+import secrets
+import tempfile
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from halfcheck._build.cache import file_digest
+from halfcheck._build.compilers import Compiler
+
+_SOURCE = re.compile(r"[^-].*\.(c|cc|cpp|cxx|C)")
+_RUNTIME = re.compile(r"lib(c|m|mvec|gcc|stdc\+\+|c\+\+|pthread)[-_.]|[Sr]?crt|ld-")
+
+
+def linked_files(compiler: Compiler, language: str, flags: Sequence[str]) -> dict[Path, str]:
+    """Every file that these flags name or link, with its digest.
+
+    Where that can't be known, a digest is random, so that no earlier build is taken for this one.
+    """
+    # Sources would be compiled for nothing: the preprocessor already reads them.
+    kept = [flag for flag in flags if not _SOURCE.fullmatch(flag)]
+    with tempfile.TemporaryDirectory() as scratch:
+        arguments = ["-x", language, "-", "-x", "none", *kept, "-Wl,-t", "-o", f"{scratch}/empty"]
+        done = compiler.run(arguments, "int main(void) {}")
+    # Members appear as archive(member) or (archive)member, and libraries as -lname (path).
+    traced = [word.strip() for word in re.split(r"[()\n]", done.stdout)]
+    named = [word.removeprefix("@") for flag in flags for word in (flag, *re.split("[,=]", flag))]
+    paths = dict.fromkeys(Path(word) for word in [*traced, *done.stdout.splitlines(), *named])
+    found = {path: _digest(path) for path in paths if _is_file(path)}
+    return found if done.stdout else found | {Path("unknown"): secrets.token_hex()}
+
+
+def users_own(files: dict[Path, str]) -> list[str]:
+    """The digests that say which code this is, whatever the machine."""
+    return [d for path, d in files.items() if path.is_file() and not _RUNTIME.match(path.name)]
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # a flag too long to be a name
+        return False
+
+
+def _digest(path: Path) -> str:
+    status = path.stat()
+    return _digest_as_of(path.absolute(), status.st_ino, status.st_size, status.st_ctime_ns)
+
+
+@cache
+def _digest_as_of(path: Path, *version: int) -> str:
+    with path.open("rb") as file:
+        is_thin = file.read(7) == b"!<thin>"  # an archive that holds only its members' names
+    return secrets.token_hex() if is_thin else file_digest(path)
