@@ -10,9 +10,9 @@ from helpers import DATA, causes, finding, result
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._backends import prepare, sources
+from halfcheck._backends import prepare, sources, targets
 from halfcheck._backends.cuda.device import Gpu
-from halfcheck._build.compilers import find_compiler, host_features
+from halfcheck._build.processor import has_feature
 from halfcheck._ops import find
 from halfcheck._oracle import Job
 from halfcheck._oracle.judge import c_job
@@ -78,7 +78,7 @@ def test_clang_tells_missing_from_broken_too():
 
 
 def test_fastdeploys_paths_disagree(shared):
-    if "f16c" not in host_features(find_compiler("c")):
+    if not has_feature("f16c"):
         pytest.skip("this processor has no F16C")
     header = shared / "upstream" / "fastdeploy_float16.h"
     report = halfcheck.audit(
@@ -148,7 +148,7 @@ def jobs():
 
 @pytest.fixture
 def imagined_gpu(monkeypatch):
-    monkeypatch.setattr(prepare, "first_gpu", lambda: Gpu("none", "sm_90", "none"))
+    monkeypatch.setattr(targets, "first_gpu", lambda: Gpu("none", "sm_90", "none"))
 
 
 @needs_cupy

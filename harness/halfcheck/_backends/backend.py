@@ -96,16 +96,22 @@ class Backend:
     stands_for: str = ""
     ops: list[Op] = field(default_factory=list)  # those to report, whether or not they can run
     recipes: dict[str, Recipe] = field(default_factory=dict)  # by operation or TABLE.MEMBER
+    spellings: dict[str, dict[str, Recipe]] = field(default_factory=dict)  # of a type's operations
+    dropped: dict[str, Recipe] = field(default_factory=dict)  # is true where a result was cut
     claims: dict[str, Claim] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
     skipped: str = ""  # why nothing of it can run here
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    required: list[str] = field(default_factory=list)  # operations that the user named
+    reread: set[str] = field(default_factory=set)  # edition 1 may have run other code for these
     command: str = ""  # the options that name this backend to `halfcheck explain`
     source_id: str = ""  # changes when the code does
     environment: dict[str, str] = field(default_factory=dict)  # the device that it runs on
 
     family: str = ""  # the backend of which this is another build
+    optional: bool = False  # it may be skipped where this machine can't run it
     on_gpu: bool = False
     slow: bool = False
     may_be_unfit: bool = False  # only a trial call tells whether it takes our arguments at all

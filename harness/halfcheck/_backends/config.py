@@ -1,19 +1,23 @@
 """halfcheck.toml, and the same description of an implementation from options or from Python."""
 
+import re
 import shlex
 import tomllib
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from halfcheck._claims import Claim, parse_range
+from halfcheck._claims import Claim, parse_ranges
 from halfcheck._errors import HalfcheckError
 from halfcheck._formats import FORMATS, FloatFormat, Specials
 
 VERSION = 1
 SIZE_LIMIT = 1 << 20
+# tomllib takes time and memory by the square of a dotted key's parts.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){32}""")
 
 Device = Literal["cpu", "cuda"]
 State = Literal["default", "up", "down", "toward-zero", "flush-to-zero", "denormals-are-zero"]
@@ -33,10 +37,17 @@ def _claim(value: object) -> object:
         return value
     fields = {name.replace("-", "_"): item for name, item in value.items()}
     for name in {"n_range", "d_range"} & fields.keys():
-        ends = fields[name]
-        if isinstance(ends, str | list | tuple):
-            fields[name] = parse_range(ends if isinstance(ends, str) else ":".join(map(str, ends)))
+        if isinstance(fields[name], str | list | tuple):
+            fields[name] = parse_ranges(_range_text(fields[name]))
     return fields
+
+
+def _range_text(value: object) -> str:
+    """From "LO:HI", from [LO, HI], or from a list of either."""
+    if not isinstance(value, list | tuple):
+        return str(value)
+    texts = list(map(_range_text, value))
+    return ("+" if any(":" in text for text in texts) else ":").join(texts)
 
 
 def _flat(value: object) -> object:
@@ -72,7 +83,7 @@ class Build(_Strict):
     runner: Words = []
     state: State = "default"
     sanitize: bool = False
-    requires_cpu: str | None = None
+    requires_cpu: Names = []
     slow: bool = False
     optional: bool = False  # what does not compile is skipped
 
@@ -162,7 +173,7 @@ class Config(_Strict):
             names += [each.name, *(f"{each.name}@{build.name}" for build in each.build)]
             if not all(build.name for build in each.build):
                 raise ValueError(f"every build of {each.name} needs a name")
-        if twice := [name for name in names if names.count(name) > 1]:
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise ValueError(f"the name {twice[0]!r} is used twice; give each a name of its own")
         return self
 
@@ -201,9 +212,14 @@ def check_version(data: object, newest: int, where: object) -> None:
 
 
 def read_config(path: Path) -> Config:
+    text = read_text(path, SIZE_LIMIT)
+    if _DEEP_KEY.search(text):
+        raise HalfcheckError(f"{path}: it is nested too deeply: a key may have 32 parts")
     try:
-        data = tomllib.loads(read_text(path, SIZE_LIMIT))
-    except tomllib.TOMLDecodeError as error:
+        data = tomllib.loads(text)
+    except ValueError as error:
         raise HalfcheckError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise HalfcheckError(f"{path}: it is nested too deeply") from None
     check_version(data, VERSION, path)
     return validated(Config, data, str(path))

@@ -4,7 +4,6 @@ import contextlib
 import fcntl
 import os
 import select
-import signal
 import subprocess
 import sys
 import time
@@ -17,19 +16,13 @@ from cffi import FFI
 from numpy.typing import NDArray
 
 from halfcheck._backends.backend import CrashError, Evaluator, Results
+from halfcheck._build.compilers import describe_exit
 from halfcheck._errors import HalfcheckError
 from halfcheck._ops import Op
 from halfcheck._oracle.arrays import bits_type
 
 _PIPE_BYTES = 1 << 20
 _NAP_SECONDS = 0.0003
-
-
-def describe_exit(code: int) -> str:
-    if code >= 0:
-        return f"exited with status {code}"
-    known = {number.value: number.name for number in signal.Signals}
-    return f"killed by {known.get(-code, f'signal {-code}')}"
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def builds(spec: Implementation, is_source: bool) -> list[Build]:
         Build(name="fast-math", cflags=["-ffast-math"]),
     ]
     if _is_x86():
-        compilers.append(Build(name="f16c", cflags=with_f16c, requires_cpu="f16c"))
+        compilers.append(Build(name="f16c", cflags=with_f16c, requires_cpu=["f16c"]))
         compilers.append(Build(name="no-f16c", cflags=["-mno-f16c"]))
     if platform.machine() != "aarch64":
         arm = Build(name="aarch64", cxx="aarch64-linux-gnu-g++", runner=["qemu-aarch64"], slow=True)

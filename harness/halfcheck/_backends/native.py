@@ -10,7 +10,7 @@ from cffi import FFI
 from numpy.typing import NDArray
 
 from halfcheck._backends.backend import Evaluator, Results
-from halfcheck._backends.glue import has_rows
+from halfcheck._build.cache import cache_root, cannot_execute
 from halfcheck._errors import HalfcheckError
 from halfcheck._ops import Op
 from halfcheck._oracle import Cases, Words
@@ -37,13 +37,15 @@ def _loaded(path: str) -> tuple[Any, Environment]:
         reason = str(error).partition(": ")[2].partition(".  Additionally")[0]
         if reason.startswith(f"{path}: cannot open") and Path(path).is_file():
             reason = "it is built for another kind of machine; a cross-compiler needs --runner"
+        if "failed to map segment" in reason and Path(path).is_relative_to(cache_root()):
+            raise cannot_execute() from None
         raise HalfcheckError(f"can't load the library: {reason}") from None
 
 
 @dataclass(frozen=True)
 class NativeRecipe:
     path: str
-    number: int
+    entry: str  # a unit's number, perhaps with a suffix
     state: str = "default"
     library: str | None = None  # a shared library, and the symbol in it that the glue calls
     symbol: str | None = None
@@ -58,10 +60,10 @@ class _Native(Evaluator):
         _loaded(recipe.path)
         self._environment = _loaded(recipe.library or recipe.path)[1].in_state(recipe.state)
         self._ffi: Any = FFI()
-        self._ffi.cdef(_DECLARATIONS.format(recipe.number))
+        self._ffi.cdef(_DECLARATIONS.format(recipe.entry))
         self._glue: Any = self._ffi.dlopen(recipe.path)
-        self._list = getattr(self._glue, f"hc_list_{recipe.number}")
-        self._row: Any = has_rows(op) and getattr(self._glue, f"hc_row_{recipe.number}")
+        self._list = getattr(self._glue, f"hc_list_{recipe.entry}")
+        self._row_name = f"hc_row_{recipe.entry}"
         self._symbol = recipe.library and self._find(recipe.library, str(recipe.symbol))
 
     def _find(self, library: str, symbol: str) -> Any:
@@ -84,12 +86,12 @@ class _Native(Evaluator):
     def evaluate_rows(self, majors: Words | None, first: int, count: int) -> Results:
         rows = [0] if majors is None else majors.tolist()
         results = np.empty(len(rows) * count, bits_type(self.op.result))
-        memory = self._ffi.from_buffer(results)
+        memory, row = self._ffi.from_buffer(results), getattr(self._glue, self._row_name)
         if self._symbol:
             self._glue.hc_symbol = self._symbol
         with self._environment:
             for i, major in enumerate(rows):
-                self._row(major, first, count, memory + i * count * results.itemsize)
+                row(major, first, count, memory + i * count * results.itemsize)
         return results
 
     def undefined(self, cases: Cases) -> list[tuple[str, NDArray[np.bool_]]]:

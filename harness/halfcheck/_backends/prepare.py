@@ -3,29 +3,21 @@
 import importlib.metadata
 import os
 import re
-import shlex
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from halfcheck._backends import host
-from halfcheck._backends.backend import Backend, Recipe, RoundTrip
+from halfcheck._backends import targets
+from halfcheck._backends.backend import Backend, RoundTrip
+from halfcheck._backends.bindings import bindings
 from halfcheck._backends.config import Implementation
-from halfcheck._backends.cuda import compiler as cuda_compiler
-from halfcheck._backends.cuda.device import first_gpu
-from halfcheck._backends.cuda.runtime import CudaRecipe
-from halfcheck._backends.executable import ExecutableRecipe
-from halfcheck._backends.glue import Unit, c_type
-from halfcheck._backends.native import NativeRecipe
-from halfcheck._backends.python import PythonRecipe
+from halfcheck._backends.discovery import discovered, own_format
 from halfcheck._backends.suggestions import suggestion
-from halfcheck._backends.units import Choices, Compiled, bindings, bound, discovered, own_format
 from halfcheck._build.cache import fingerprint
+from halfcheck._build.processor import has_feature
 from halfcheck._claims import Claim
 from halfcheck._errors import HalfcheckError, UnavailableError
-from halfcheck._formats import BOOL
 from halfcheck._ops import Op, catalog, select
 
 _SOURCES = {".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh", ".inl", ".inc"}
@@ -62,6 +54,7 @@ def prepare(source: Source, request: Request) -> Backend:
         re.sub(r" ?\{version\}", "", spec.stands_for),  # until the package is found
         family=source.family,
         command=source.command,
+        optional=spec.optional or source.bundled,
         on_gpu=spec.device == ["cuda"],
         slow=(spec.slow or spec.scalar) and spec.device != ["cuda"],
         may_be_unfit=bool(spec.runner) or kind_of_target(source) in ("python", "executable"),
@@ -69,17 +62,29 @@ def prepare(source: Source, request: Request) -> Backend:
         thread_rounding=spec.state if spec.state in ("up", "down", "toward-zero") else None,
     )
     preparation = _Preparation(source, request, backend)
-    backend.ops = preparation.reported_ops()
-    backend.claims = {op.name: preparation.claim_for(op) for op in backend.ops}
+    backend.skipped = _excuse(spec)
     try:
-        if backend.ops:
+        if backend.ops and not backend.skipped:
             preparation.fill()
     except HalfcheckError as error:
-        if isinstance(error, UnavailableError) or spec.optional:
+        if spec.optional or (source.bundled and isinstance(error, UnavailableError)):
             backend.skipped = str(error)
         else:
             backend.errors = dict.fromkeys(backend.claims, str(error))
     return backend
+
+
+def _excuse(spec: Implementation) -> str:
+    """Why it is skipped, on a condition that its author stated."""
+    try:
+        lacking = [name for name in spec.requires_cpu if not has_feature(name)]
+    except ValueError as error:
+        raise HalfcheckError(f"{spec.name}: requires-cpu: {error}") from None
+    if lacking:
+        return f"this processor has no {lacking[0].upper()}"
+    if spec.package and not any(importlib.metadata.distributions(name=spec.package)):
+        return f"the package {spec.package} is not installed"
+    return ""
 
 
 def kind_of_target(source: Source) -> str:
@@ -120,7 +125,8 @@ class _Preparation:
             ops = [op for op in ops if spec.exec or not op.name.endswith("_roundtrip")]
             self._bound = {op.name: (op, spec.factory or "") for op in ops} | self._bound
         self._check_usage()
-        select(spec.op_claims, known)  # a misspelt claim must not go unnoticed
+        self._choose_ops()
+        backend.claims = {op.name: self._claim_for(op) for op in backend.ops}
 
     def _check_usage(self) -> None:
         spec, path = self._spec, self._source.folder / self._spec.target
@@ -145,6 +151,43 @@ class _Preparation:
                 suggestion(spec.target, path if path.is_file() else None, self._kind)
             )
 
+    def _choose_ops(self) -> None:
+        spec, backend = self._spec, self._backend
+        offered = {*map(table_of, [*self._found, *self._bound]), *self._round_trips()}
+        own = offered & {op.name for op in select(spec.ops or ["*"], self._known)}
+        if not own:
+            raise HalfcheckError(f"{spec.name}: `ops` leaves out every operation that it has")
+        backend.ops = [op for op in self._request.selected() if op.name in own]
+        unclaimed = [
+            f'op-claims."{glob}"'
+            for glob in spec.op_claims
+            if not any(op.name in offered for op in select([glob], self._known))
+        ]
+        if self._source.bundled:
+            return
+        chosen = {op.name for op in backend.ops}
+        named = [*map(table_of, self._bound), *(name for name in spec.ops if name in self._known)]
+        named = list(dict.fromkeys(named))
+        if not spec.optional:
+            asked = {op.name for op in self._request.selected()}
+            backend.required = [n for n in named if n in chosen or (n in spec.ops and n in asked)]
+        if left_out := [name for name in named if name in offered - chosen]:
+            backend.warnings.append(f"--op or `ops` leaves out {', '.join(left_out)}.")
+        if ignored := [*self._unused_options(), *unclaimed]:
+            backend.warnings.append(f"Ignored, as nothing here uses it: {', '.join(ignored)}.")
+
+    def _unused_options(self) -> list[str]:
+        spec, is_source = self._spec, self._kind == "source"
+        is_used = {
+            "format": spec.type or spec.divider,
+            "setup": any(op.is_division for op, _ in self._bound.values()),
+            "include": is_source,
+            "define": is_source,
+            "cflags": is_source or self._backend.on_gpu,
+            "cxx": self._kind in ("source", "library"),
+        }
+        return [f"`{key}`" for key, used in is_used.items() if getattr(spec, key) and not used]
+
     def _round_trips(self) -> dict[str, list[Op]]:
         offered, trips = {*self._found, *self._bound}, {}
         for name, op in self._known.items():
@@ -154,12 +197,7 @@ class _Preparation:
                 trips[name] = [self._known[leg] for leg in legs]
         return trips
 
-    def reported_ops(self) -> list[Op]:
-        offered = {*map(table_of, [*self._found, *self._bound]), *self._round_trips()}
-        own = {op.name for op in select(self._spec.ops or ["*"], self._known)}
-        return [op for op in self._request.selected() if op.name in offered & own]
-
-    def claim_for(self, op: Op) -> Claim:
+    def _claim_for(self, op: Op) -> Claim:
         claim = self._spec.claim.overridden_by(self._request.claim)
         if op.to_integer and op.name in self._found:
             claim = replace(claim, rounding=None)  # a cast truncates, by the language's rule
@@ -178,140 +216,27 @@ class _Preparation:
         return names | {leg.name for name in names & trips.keys() for leg in trips[name]}
 
     def fill(self) -> None:
-        backend, needed = self._backend, self._needed()
-        trips = self._round_trips()
-        self._locate_package()
-        self._bound = {k: v for k, v in self._bound.items() if table_of(k) in needed}
-        self._found = {k: v for k, v in self._found.items() if table_of(k) in needed}
-        getattr(self, f"_fill_{self._kind}")()
-        for name in needed & trips.keys():
-            legs = trips[name]
-            if all(leg.name in backend.recipes for leg in legs):
+        spec, backend, needed = self._spec, self._backend, self._needed()
+        if (spec.state != "default" or spec.sanitize) and (
+            spec.runner or spec.exec or backend.on_gpu
+        ):
+            raise HalfcheckError("`state` and `sanitize` need code that runs here, on the CPU")
+        bound = {k: v for k, v in self._bound.items() if table_of(k) in needed}
+        found = {k: v for k, v in self._found.items() if table_of(k) in needed}
+        located = targets.locate(spec, self._source.folder)
+        backend.stands_for = located.stands_for
+        target = targets.Target(located, bound, found, self._format, self._source.bundled)
+        code = targets.KINDS[self._kind](target, backend)
+        backend.source_id = fingerprint(code, targets.wiring(spec))
+        for name, legs in self._round_trips().items():
+            if name in needed and all(leg.name in backend.recipes for leg in legs):
                 backend.recipes[name] = RoundTrip(tuple((o, backend.recipes[o.name]) for o in legs))
-            else:
+            elif name in needed:
                 backend.missing[name] = "it needs both conversions"
-        if self._found and not backend.recipes and not backend.errors:
-            subject = self._spec.type or self._spec.divider or self._spec.shim
+            if backend.reread & {leg.name for leg in legs}:
+                backend.reread.add(name)
+        if found and not backend.recipes and not backend.errors:
+            subject = spec.type or spec.divider or spec.shim
             raise HalfcheckError(
                 f"no operation of {subject} compiles: {next(iter(backend.missing.values()))}"
             )
-
-    def _locate_package(self) -> None:
-        """Fill in {package} and {version}, and make every path absolute."""
-        spec, values = self._spec, {}
-        if spec.package:
-            try:
-                installed = importlib.metadata.distribution(spec.package)
-            except importlib.metadata.PackageNotFoundError:
-                raise UnavailableError(f"the package {spec.package} is not installed") from None
-            values = {"{package}": str(installed.locate_file("")), "{version}": installed.version}
-
-        def filled(text: str) -> str:
-            return re.sub(r"\{\w+\}", lambda match: values.get(match[0], match[0]), text)
-
-        def located(text: str) -> str:
-            return str((self._source.folder / filled(text)).absolute())
-
-        def if_file(word: str) -> str:
-            if word[:2] in ("-I", "-L") and word[2:]:
-                return word[:2] + located(word[2:])
-            return located(word) if Path(located(word)).exists() else word
-
-        self._backend.stands_for = filled(spec.stands_for)
-        self._path = Path(located(spec.target))
-        self._words = [if_file(word) for word in shlex.split(spec.target)] if spec.exec else []
-        paths = {
-            "include": list(map(located, spec.include)),
-            "cflags": list(map(if_file, spec.cflags)),
-        }
-        self._spec = spec.model_copy(update=paths)
-        if self._path.is_file() and self._kind != "source":
-            self._backend.source_id = fingerprint(self._path.read_bytes())
-
-    def _fill_executable(self) -> None:
-        command = [str(self._path)] if self._path.is_file() else self._words
-        if not command or not shutil.which(command[0]):
-            raise HalfcheckError(f"{self._spec.target}: no such program, or it is not executable")
-        self._backend.recipes = {name: ExecutableRecipe((*command, name)) for name in self._bound}
-
-    def _fill_python(self) -> None:
-        import cloudpickle
-
-        spec = self._spec
-        target = str(self._path) if self._path.suffix == ".py" else spec.target
-        recipes = {}
-        for name, (_, function) in self._bound.items():
-            sent = function if isinstance(function, str) else cloudpickle.dumps(function)
-            plain = PythonRecipe(target, sent, function == spec.factory, spec.scalar, spec.state)
-            recipes[name] = plain
-        self._backend.recipes.update(recipes)
-        if self._backend.on_gpu:
-            ops = {name: op for name, (op, _) in self._bound.items()}
-            built = cuda_compiler.build_judges(spec, ops, self._gpu_architecture())
-            for name, number in built.compiled.numbers.items():
-                self._backend.recipes[name] = CudaRecipe(str(built.product), number, recipes[name])
-            self._record_failures(built.compiled)
-
-    def _gpu_architecture(self) -> str:
-        gpu = first_gpu()
-        self._backend.environment = cuda_compiler.versions(gpu)
-        return gpu.architecture
-
-    def _fill_library(self) -> None:
-        choices = {}
-        for name, (op, symbol) in self._bound.items():
-            if not re.fullmatch(r"[A-Za-z_]\w*", str(symbol)):
-                raise HalfcheckError(
-                    f"{name}={symbol}: a shared library is bound by a symbol's name"
-                )
-            result = "uint8_t" if op.result == BOOL else c_type(op.result)
-            signature = f"{result} (*)({', '.join([c_type(op.source)] * op.arity)})"
-            self._backend.notes.append(f"Called as {signature.replace('(*)', str(symbol))}.")
-            choices[name] = [Unit(op, f"(({signature})hc_symbol)({', '.join(op.operand_names)})")]
-        built = host.build(self._spec, None, lambda _: choices)
-        for name, number in built.compiled.numbers.items():
-            symbol = str(self._bound[name][1])
-            recipe = NativeRecipe(
-                str(built.product), number, self._spec.state, str(self._path), symbol
-            )
-            self._backend.recipes[name] = recipe
-
-    def _choices(self, c_source: str | None) -> Choices:
-        return self._found | {
-            name: bound(op, str(text), self._spec, self._format, c_source)
-            for name, (op, text) in self._bound.items()
-        }
-
-    def _fill_source(self) -> None:
-        spec, backend = self._spec, self._backend
-        include = spec.target if spec.target.startswith("<") else f'"{self._path}"'
-        if spec.runner and not shutil.which(spec.runner[0]):
-            raise UnavailableError(f"the runner {spec.runner[0]} is not installed")
-        if backend.on_gpu:
-            architecture, bundled = self._gpu_architecture(), self._source.bundled
-            built = cuda_compiler.build(spec, include, self._choices(None), architecture, bundled)
-        else:
-            built = host.build(spec, include, self._choices)
-        backend.recipes = {n: self._recipe(built, k) for n, k in built.compiled.numbers.items()}
-        backend.source_id = built.source_id
-        backend.notes += built.notes
-        self._record_failures(built.compiled)
-
-    def _recipe(self, built: host.Built, number: int) -> Recipe:
-        runner, product = self._spec.runner, str(built.product)
-        if self._backend.on_gpu:
-            return CudaRecipe(product, number)
-        if not runner:
-            return NativeRecipe(product, number, self._spec.state)
-        words = runner if any("{}" in word for word in runner) else [*runner, "{}"]
-        return ExecutableRecipe((*(word.replace("{}", product) for word in words), str(number)))
-
-    def _record_failures(self, compiled: Compiled) -> None:
-        self._backend.missing = dict(compiled.missing)
-        if self._spec.optional:
-            self._backend.missing |= compiled.errors
-            return
-        for name, message in compiled.errors.items():
-            self._backend.missing.pop(name, None)
-            text = f" in `{self._bound[name][1]}`" if name in self._bound else ""
-            self._backend.errors[name] = f"build error{text}: {message}"

@@ -105,7 +105,8 @@ def build(
     def attempt(units: list[Unit], prelude: tuple[str, ...]) -> str:
         nonlocal cubin
         values = {"units": units, "discovers": any(unit.own for unit in units), "prelude": prelude}
-        source = glue.render("device.cu.j2", target=include, sweeps=sweeps, **values)
+        hidden = glue.clashing_macros(user_flags(spec))
+        source = glue.render("device.cu.j2", target=include, sweeps=sweeps, hidden=hidden, **values)
         cubin, log = compile_source(source, flags)
         return log
 
@@ -123,7 +124,7 @@ def build(
         (folder / "units.json").write_text(json.dumps(asdict(done)))
         (folder / "target.cubin").write_bytes(cubin)
 
-    path = Path((include or "").strip('"'))
+    path = Path((include or "").strip('"<>'))
     if bundled or not include:
         texts = [
             p.read_bytes() for p in (*sorted(SOURCES.iterdir()), *_beside(path)) if p.is_file()
@@ -138,7 +139,7 @@ def build(
     if path.is_file() and _HOST_ONLY.search(path.read_text(errors="replace")):
         notes.append("Its host-only functions ran on the device.")
     result = Compiled(**json.loads((folder / "units.json").read_text()))
-    return Built(result, folder / "target.cubin", notes, "")
+    return Built(result, folder / "target.cubin", notes, folder.name)
 
 
 def _beside(path: Path) -> list[Path]:

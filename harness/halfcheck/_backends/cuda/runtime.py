@@ -93,7 +93,7 @@ def _faults_as_crashes() -> Iterator[None]:
 @dataclass(frozen=True)
 class CudaRecipe:
     path: str
-    number: int
+    entry: str
     function: PythonRecipe | None = None  # if the code under test is Python on CuPy arrays
 
     def open(self, op: Op) -> Evaluator:
@@ -112,7 +112,7 @@ class _Kernels(DeviceEvaluator):
         launch = np.zeros(1, _LAUNCH)
         for name, value in fields.items():
             launch[name] = value if isinstance(value, int) else value.data.ptr
-        function = self._module.get_function(f"hc_{kernel}_{self._recipe.number}")
+        function = self._module.get_function(f"hc_{kernel}_{self._recipe.entry}")
         function((-(-threads // THREADS),), (THREADS,), (launch,))
 
     def evaluate(self, cases: NDArray[Any]) -> Results:

@@ -1,5 +1,6 @@
 """The code generated around a bound expression, and the headers that it includes."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from halfcheck._formats import BOOL, Format, IntFormat, is_narrow
 from halfcheck._ops import Op
+from halfcheck._oracle.library import SOURCES
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -20,8 +22,9 @@ class Unit:
 
     op: Op
     text: str
-    # An expression; or a function's name, with its parameters' types or to be picked by size.
-    form: Literal["expression", "declared", "overloaded"] = "expression"
+    # An expression; or a function's name, called with the `parameters` that it declares, with
+    # `parameters` that convert to one type alone, or with bits if it takes no float.
+    form: Literal["expression", "declared", "overloaded", "integers"] = "expression"
     parameters: tuple[str, ...] = ()
     setup: str | None = None
     type: str | None = None
@@ -29,7 +32,17 @@ class Unit:
     own: bool = False  # only the type's own operators count
     optional: bool = False  # it was not asked for, so it may be missing
     guessed_width: bool = False  # so the result's type must bear the guess out
+    spelling: str = ""  # as a user would write it
+    instead: bool = False  # a spelling that is judged only where the type has no other
     number: int = 0
+
+    @property
+    def may_drop_bits(self) -> bool:
+        """Whether the result may be an integer wider than its format."""
+        return not (self.optional or self.op.kind == "constant" or self.op.result == BOOL)
+
+
+DROPPED = "_dropped"  # after a unit's number: the entry that tells whether its result was cut
 
 
 def has_rows(op: Op) -> bool:
@@ -69,6 +82,7 @@ def _templates() -> "Environment":
         is_integer=lambda fmt: isinstance(fmt, IntFormat),
         is_real=lambda fmt: not (isinstance(fmt, IntFormat) or is_narrow(fmt)),
     )
+    templates.globals["DROPPED"] = DROPPED
     return templates
 
 
@@ -80,4 +94,13 @@ def render(template: str, **values: object) -> str:
 def own_sources() -> list[bytes]:
     """Our part of every build, for its fingerprint."""
     paths = sorted(FOLDER.rglob("*"))
-    return [path.read_bytes() for path in paths if path.suffix in (".h", ".cuh", ".j2")]
+    return [path.read_bytes() for path in paths if path.suffix in (".h", ".cuh", ".inc", ".j2")]
+
+
+def clashing_macros(flags: list[str]) -> list[str]:
+    """Those of the user's -D macros that are also names in our headers, which must not see them."""
+    defined = re.findall(r"(?:^|\n)(?:-D|--define-macro=?)\n?([A-Za-z]\w*)", "\n".join(flags))
+    if not defined:
+        return []
+    texts = [*own_sources(), *(path.read_bytes() for path in SOURCES.iterdir())]
+    return sorted(set(defined) & set(re.findall(r"\w+", b" ".join(texts).decode())))

@@ -63,30 +63,35 @@ template <class Run> HC_FAST void sweep_scattered(const Launch &l) {
 
 template <class Run> HC_FAST void sweep_divisors(const Launch &l) {
     const Word w = {Run::bits, Run::is_signed, Run::kind == OP_REMAINDER};
-    const u64 low = wrap(w, l.job->n_low), high = wrap(w, l.job->n_high), seed = l.job->seed;
+    const u64 seed = l.job->seed;
+    const u32 ranges = (u32)l.job->n_ranges;
     const u64 start = thread_number() * l.per_thread, end = smaller(start + l.per_thread, l.count);
     Sink sink = open_sink(l.tally);
     u32 checked = 0, divisors = 0, wrong = 0;
     for (u64 i = start; i < end; i++, divisors++) {
-        u64 d = wrap(w, stratum(l, i)), n[NUMERATORS];
-        u32 kept = critical_numerators(w, low, high, seed, d, n);
+        const u64 d = wrap(w, stratum(l, i));
         auto run = Run::with(l, d);
         Divisor divisor = begin_divisor(l.job, w, d);
-        typename Run::Result got[NUMERATORS];
-        u32 left = 0;
-        HC_UNROLL
-        for (int k = 0; k < NUMERATORS; k++) {
-            u32 counts = kept >> k & 1;
-            got[k] = run(i * NUMERATORS + k, counts ? n[k] : high, 0);
-            left |= screen_numerator(w, &divisor, counts, n[k], got[k]) << k;
-        }
-        HC_UNROLL
-        for (int k = 0; k < NUMERATORS && left && Run::judged; k++) {
-            Case in = {d, n[k], 0};
-            if (left >> k & 1) divisor.is_wrong |= judge_case(l.job, &sink, in, got[k]);
+#pragma unroll 1
+        for (u32 r = 0; r < ranges; r++) {
+            const u64 low = wrap(w, __ldg(l.job->n_low + r)), high = wrap(w, __ldg(l.job->n_high + r));
+            u64 n[NUMERATORS];
+            u32 kept = critical_numerators(w, low, high, seed, d, n), left = 0;
+            typename Run::Result got[NUMERATORS];
+            HC_UNROLL
+            for (int k = 0; k < NUMERATORS; k++) {
+                u32 counts = kept >> k & 1;
+                got[k] = run((i * ranges + r) * NUMERATORS + k, counts ? n[k] : high, 0);
+                left |= screen_numerator(w, &divisor, counts, n[k], got[k]) << k;
+            }
+            HC_UNROLL
+            for (int k = 0; k < NUMERATORS && left && Run::judged; k++) {
+                Case in = {d, n[k], 0};
+                if (left >> k & 1) divisor.is_wrong |= judge_case(l.job, &sink, in, got[k]);
+            }
+            checked += __popc(kept);
         }
         wrong += end_divisor(l.job, &sink, w, &divisor);
-        checked += __popc(kept);
     }
     finish<Run>(l, &sink, checked);
     if (!Run::judged) return;

@@ -1,0 +1,109 @@
+"""From what the user bound to units of C or C++.
+
+An operand never reaches a named function by a conversion that the compiler picks: a float would
+become an integer, and raw bits a number.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from halfcheck._backends.config import Implementation
+from halfcheck._backends.glue import Unit, c_type
+from halfcheck._backends.prototypes import parameter_types
+from halfcheck._backends.tables import members
+from halfcheck._errors import HalfcheckError
+from halfcheck._formats import Format, IntFormat, is_narrow
+from halfcheck._ops import Op, select
+
+_PART = r"[A-Za-z_]\w*(?:\s*<.*>)?"
+_NAME = re.compile(rf"&?((?:::)?{_PART}(?:(?:::|\.){_PART})*)")
+
+
+def function_name(op: Op, text: str) -> str | None:
+    """The function that the text names, unless it is an expression."""
+    match = _NAME.fullmatch(text.strip())
+    operands = [name + suffix for name in op.operand_names for suffix in ("", "_bits")]
+    if op.kind == "constant" or not match or re.split(r"\W", match[1])[0] in [*operands, "p"]:
+        return None
+    return match[1]
+
+
+def bound(op: Op, text: str, spec: Implementation, fmt: Format, c_source: str | None) -> list[Unit]:
+    """The ways to read one --bind. `c_source` is the preprocessed target, if it is built as C."""
+    _check_brackets(op, text)
+    setup = spec.setup or (spec.divider and f"{spec.divider}(d)")
+    unit = Unit(op, text, setup=setup, type=spec.type, typed=fmt if spec.type else None)
+    if not (name := function_name(op, text)):
+        return [unit]
+    operands = ["n", "p"] if op.is_division and setup else list(op.operand_names)
+    by_value = replace(unit, text=f"{name}({', '.join(operands)})")
+    if isinstance(op.source, IntFormat):
+        return [by_value]
+    unit = replace(unit, text=name)
+    units = list(_in_cpp(unit) if c_source is None else _in_c(unit, c_source))
+    return [units[0], by_value] if op.source == unit.typed else units
+
+
+def _in_cpp(unit: Unit) -> Iterator[Unit]:
+    op, listed = unit.op, f"decltype(hc::parameters({unit.text}))"
+    declared = tuple(f"hc::Parameter<{i}, {listed}>::type" for i in range(op.arity))
+    yield replace(unit, form="declared", parameters=declared)
+    reals = [] if is_narrow(op.source) else dict.fromkeys([c_type(op.source), "double"])
+    arguments = [f"hc::Only<{real}>{{@}}" for real in reals] + [
+        "hc::AsBits<decltype(@_bits)>{@_bits}"
+    ]
+    for argument in arguments:
+        passed = tuple(argument.replace("@", name) for name in op.operand_names)
+        yield replace(unit, form="overloaded", parameters=passed)
+    yield replace(unit, form="integers", parameters=tuple(f"{n}_bits" for n in op.operand_names))
+
+
+def _in_c(unit: Unit, source: str) -> Iterator[Unit]:
+    """C can't name a parameter's type, but it can say whether a guess at it is right."""
+    op = unit.op
+    integers = [f"{u}int{bits}_t" for bits in (8 * op.source.size, 32) for u in ("u", "")]
+    usual = [c_type(op.source), *integers, "_Float16" if is_narrow(op.source) else "double"]
+    guesses = [parameter_types(source, unit.text), *((each,) * op.arity for each in usual)]
+    for guess in dict.fromkeys(guess for guess in guesses if len(guess) == op.arity):
+        yield replace(unit, form="declared", parameters=guess)
+
+
+def why_not(op: Op, text: str, message: str) -> str:
+    """The compiler's message; for a name that could not be called, with the way to spell it."""
+    name = function_name(op, text)
+    if not name or isinstance(op.source, IntFormat) or message.startswith("the result"):
+        return message
+    if "parameters" in message:
+        message = "its signature can't be found"
+    values, bits = (", ".join(x + end for x in op.operand_names) for end in ("", "_bits"))
+    if is_narrow(op.source):
+        ways = f"`{name}({values})`, which passes raw bits, or with --type T a T"
+    else:
+        ways = f"`{name}({values})` for the value, or `{name}({bits})` for its bits"
+    return f"{message}. To say what it takes, bind {ways}"
+
+
+def _check_brackets(op: Op, text: str) -> None:
+    """An open bracket would bring down the other operations with it."""
+    code = re.sub(r"""'(\\.|[^'])*'|"(\\.|[^"])*\"""", "", text)
+    if not code.strip() or any(code.count(a) != code.count(b) for a, b in ("()", "[]", "{}")):
+        raise HalfcheckError(f"{op.name}={text}: the expression is empty, or a bracket is open")
+
+
+def bindings(patterns: Mapping[str, object], known: Mapping[str, Op]) -> Iterator[tuple[Op, str]]:
+    """Each operation or table member that a key of `bind` matches, and that key."""
+    for key in patterns:
+        name, _, member_name = key.partition(".")
+        for op in select([name], known):
+            if not op.is_table and not member_name:
+                yield op, key
+            elif member_name and op.is_table and (found := _members_like(op, member_name)):
+                yield from ((member, key) for member in found)
+            elif name == op.name:
+                raise HalfcheckError(f"can't bind {key}: bind a table by member, as f16_limits.max")
+
+
+def _members_like(table: Op, pattern: str) -> list[Op]:
+    return [member.op for member in members(table) if fnmatchcase(member.name, pattern)]
