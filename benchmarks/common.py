@@ -10,7 +10,7 @@ from halfcheck import _commands
 from halfcheck._backends import sources
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.prepare import Request
-from halfcheck._cases.plan import Depth, probe_cases
+from halfcheck._cases.plan import Depth, probe
 from halfcheck._engine.check import Check
 from halfcheck._engine.context import Context, Settings
 from halfcheck._ops import find
@@ -36,7 +36,7 @@ def warm_context(backend: Backend, op: str, depth: Depth, jobs: int = 1) -> Iter
     """Workers that have started and loaded the code."""
     with closing(Context(Settings(depth=depth, jobs=jobs))) as context:
         check = Check(context, backend, find(op), None)
-        check.infer(probe_cases(check.op, check.claim, 0))
+        check.infer(probe(check.op, check.claim, 0))
         library.rows()
         yield context
 
@@ -44,7 +44,7 @@ def warm_context(backend: Backend, op: str, depth: Depth, jobs: int = 1) -> Iter
 def checked(context: Context, backend: Backend, op: str) -> Check:
     """The probe, the diagnosis and the sweep."""
     check = Check(context, backend, find(op), None)
-    check.run(probe_cases(check.op, check.claim, 0))
+    check.run(probe(check.op, check.claim, 0))
     return check
 
 

@@ -50,7 +50,9 @@ def test_the_disagreement_from_tallies_is_that_of_a_plain_count():
     pieces = [swept.parts[0].piece(i, 64) for i in range(64)]
     count = 0
     for piece in [None, *pieces]:
-        cases = piece.cases(job) if piece else probe[:, ~swept.covers(job, probe)]
+        cases = (
+            piece.cases(job) if piece else probe[:, ~swept.covers(job, plan.probe(op, Claim(), 0))]
+        )
         first, second = (each.evaluate(cases) for each in evaluators)
         count += np.count_nonzero(
             (first != second) & (np.minimum(first & 0x7FFF, second & 0x7FFF) <= 0x7C00)

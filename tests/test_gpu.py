@@ -86,7 +86,7 @@ def test_every_divisor():
 
 def test_half_the_numerators_are_safe_on_the_gpu_alone():
     names = ["flashinfer-legacy", "flashinfer-legacy@cuda"]
-    report = run(names, "u32_div", claim=Claim(n_range=(0, 2**31)))
+    report = run(names, "u32_div", claim=Claim(n_range=((0, 2**31),)))
     assert causes(result(report, "u32_div", names[0])) == {"shift-too-wide"}
     device = result(report, "u32_div", names[1])
     assert (device.status, device.divisors_checked) == ("pass", 2**32 - 1)

@@ -75,7 +75,7 @@ def test_json_follows_its_schema(tmp_path):
     schema = json.loads((ROOT / "docs/vectors.schema.json").read_text())
     words = schema["properties"]["cases"]["items"]["properties"]
     assert (words["tag"]["enum"], words["match"]["enum"]) == (list(TAGS), list(MATCHES))
-    for op, claim in (("e2m1_mulAdd", Claim("up")), ("i8_div", Claim(n_range=(-5, 9)))):
+    for op, claim in (("e2m1_mulAdd", Claim("up")), ("i8_div", Claim(n_range=((-5, 9),)))):
         path = written(tmp_path, op, claim=claim, layout="json", count=40)
         jsonschema.validate(json.loads(path.read_text()), schema)
 
@@ -87,7 +87,7 @@ def test_the_docs_explain_every_tag_and_mark():
 
 def test_c_headers_compile_together(tmp_path):
     written(tmp_path, "f16_to_f32", layout="c", count=64)
-    written(tmp_path, "i8_div", layout="c", count=64, claim=Claim(n_range=(-5, 9)))
+    written(tmp_path, "i8_div", layout="c", count=64, claim=Claim(n_range=((-5, 9),)))
     includes = "".join(f'#include "{path.name}"\n' for path in tmp_path.glob("*.h"))
     (tmp_path / "main.c").write_text(f"""{includes}
         int main(void) {{
@@ -300,3 +300,8 @@ def test_the_verilog_example(tmp_path, defines, status):
     done = halfcheck("vectors", "verify", "-", input=results)
     assert (done.returncode, "sticky-bits-lost" in done.stdout) == (status, bool(status))
     assert "of 8,192 wrong" in done.stdout
+
+
+def test_a_short_testfloat_file_of_ours_verifies_though_its_flags_are_all_zero(tmp_path):
+    ((path, _),) = generate(tmp_path, Order(("e4m3fn_neg",), count=5, layout="testfloat"))
+    assert verify([str(path)], Options(("e4m3fn_neg",))).passed

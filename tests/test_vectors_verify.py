@@ -196,12 +196,12 @@ def test_flags_are_checked_on_request(check):
 
 def test_divisions_in_any_order(check):
     text = "07 02 03\n09 03 03\n08 02 05\n01 00 ff\nf0 03 00\n0a 02 06\n"
-    result = check(text, "u8_div", n_range=(0, 100))
+    result = check(text, "u8_div", n_range=((0, 100),))
     counts = result.checked, result.wrong, result.divisors_checked, result.wrong_divisors
     assert counts == (4, 2, 2, 1)
     places = {each.cause: each.witness.location for each in result.findings}
     assert places == {"unexplained": "f:3", "no-defined-result": "f:4", "outside-claim": "f:5"}
-    assert check("00 01 00\n01 01 01\n", "u8_div", n_range=(0, 1), d_range=(1, 1)).exhaustive
+    assert check("00 01 00\n01 01 01\n", "u8_div", n_range=((0, 1),), d_range=((1, 1),)).exhaustive
 
 
 def test_a_rare_cause_outside_the_sample_is_still_named(check, monkeypatch):

@@ -1,11 +1,13 @@
 """What the code says it does, and the exact behaviours that satisfy that."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from itertools import product
 from typing import Literal
 
 from halfcheck._errors import HalfcheckError
-from halfcheck._formats import IntFormat, is_narrow
+from halfcheck._formats import BF16, F32, F64, IntFormat, is_narrow
 from halfcheck._ops import ARITHMETIC, Op
 from halfcheck._rules import Rules
 
@@ -15,6 +17,8 @@ Infinity = Literal["any", "keep", "saturate"]
 Subnormals = Literal["keep", "flush"]
 Nan = Literal["any", "quiet", "x86", "arm", "cuda", "canonical"]
 MinMax = Literal["any", "minimum", "minimum-number", "fmin", "std", "second-operand", "propagate"]
+Ranges = tuple[tuple[int, int], ...]  # inclusive, ascending and apart
+MAX_RANGES = 8
 
 # Each definition of min and max, as its (unordered, tie) rules. Stricter ones come first.
 MINMAX: dict[str, list[tuple[str, str]]] = {
@@ -37,14 +41,14 @@ class Claim:
     subnormals: Subnormals | None = None
     nan: Nan | None = None
     minmax: MinMax | None = None
-    n_range: tuple[int, int] | None = None
-    d_range: tuple[int, int] | None = None
+    n_range: Ranges | None = None
+    d_range: Ranges | None = None
 
     def stated(self) -> dict[str, str]:
         """The stated fields, spelled as on the command line."""
         values = {f.name.replace("_", "-"): getattr(self, f.name) for f in fields(self)}
         return {
-            name: f"{value[0]}:{value[1]}" if isinstance(value, tuple) else value
+            name: _spelled(value) if isinstance(value, tuple) else value
             for name, value in values.items()
             if value is not None
         }
@@ -60,10 +64,7 @@ class Claim:
         if self.overflow == "any":
             choices: tuple[Overflow, ...] = ("default", "saturate")
             return [rules for c in choices for rules in replace(self, overflow=c).behaviours(op)]
-        base = Rules(
-            rounding=self.rounding or ("toward-zero" if op.to_integer else "nearest-even"),
-            nan=self.nan if self.nan in ("arm", "cuda", "canonical") else "x86",
-        )
+        base = Rules(self.rounding or ("toward-zero" if op.to_integer else "nearest-even"))
         if op.is_division:
             return [Rules()]
         rounds = is_narrow(op.result) and (op.kind == "convert" or op.kind in ARITHMETIC)
@@ -83,39 +84,75 @@ class Claim:
         if op.is_minmax:
             names = MINMAX if self.minmax in (None, "any") else [str(self.minmax)]
             orders = [order for name in names for order in MINMAX[name]]
-        return [
+        ways = [
             base._replace(infinity=i, flush_inputs=f[0], flush_results=f[1], unordered=u, tie=t)
             for i, f, (u, t) in product(infinities, flushes, orders)
         ]
+        return [rules._replace(nan=nan) for nan in self.nan_rules(op) for rules in ways]
 
-    def numerators(self, fmt: IntFormat) -> tuple[int, int]:
+    def nan_rules(self, op: Op) -> list[str]:
+        """What the hardware or the library that the claim is named after does in this operation.
+
+        The plain rule of that name stays admitted, and comes last.
+        """
+        if self.nan not in ("arm", "cuda", "canonical"):
+            return ["x86"]
+        real = []
+        if self.nan == "canonical" and op.kind in ("neg", "abs"):
+            real = ["x86"]  # only the sign changes
+        elif self.nan == "canonical" and op.result.name == "e5m2":
+            real = ["cuda"]  # RISC-V's is 0x7f, and Arm's 0x7e
+        elif self.nan == "cuda" and op.kind == "convert":
+            real += ["shifted"] * (op.source == BF16 and op.result == F32)
+            real += ["x86"] * (op.source == F64 or (op.source, op.result) == (BF16, F64))
+            real += ["cuda-cast"] * (op.result == F64 or op.result.name == "e4m3fn")
+        return [*real, self.nan]
+
+    def numerators(self, fmt: IntFormat) -> Ranges:
         return _within(fmt, self.n_range, "--n-range")
 
     def divisors(self, fmt: IntFormat) -> list[tuple[int, int]]:
         """Inclusive ranges of bit patterns, ascending. Zero has no quotient, and is left out."""
-        ranges = pattern_ranges(fmt, *_within(fmt, self.d_range, "--d-range"))
+        ranges = pattern_ranges(fmt, _within(fmt, self.d_range, "--d-range"))
         return [(max(low, 1), high) for low, high in ranges if high]
 
     @property
     def takes_zero_divisor(self) -> bool:
-        return self.d_range is not None and self.d_range[0] <= 0 <= self.d_range[1]
+        return any(low <= 0 <= high for low, high in self.d_range or ())
 
 
-def pattern_ranges(fmt: IntFormat, low: int, high: int) -> list[tuple[int, int]]:
-    """An inclusive range of values as ascending ranges of bit patterns."""
-    pieces = [(max(low, 0), high), (low, min(high, -1))]
-    return [(first & fmt.mask, last & fmt.mask) for first, last in pieces if first <= last]
+def pattern_ranges(fmt: IntFormat, values: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Inclusive ranges of values as ascending ranges of bit patterns."""
+    pieces = [p for low, high in values for p in ((max(low, 0), high), (low, min(high, -1)))]
+    return sorted((first & fmt.mask, last & fmt.mask) for first, last in pieces if first <= last)
 
 
-def _within(fmt: IntFormat, claimed: tuple[int, int] | None, option: str) -> tuple[int, int]:
-    low, high = claimed or (fmt.lowest, fmt.highest)
-    if low > fmt.highest or high < fmt.lowest:
-        raise HalfcheckError(f"{option} {low}:{high} holds no value of {fmt.name}")
-    return max(low, fmt.lowest), min(high, fmt.highest)
+def _within(fmt: IntFormat, claimed: Ranges | None, option: str) -> Ranges:
+    ranges = claimed or ((fmt.lowest, fmt.highest),)
+    cut = [(max(low, fmt.lowest), min(high, fmt.highest)) for low, high in ranges]
+    if not any(low <= high for low, high in cut):
+        raise HalfcheckError(f"{option} {_spelled(ranges)} holds no value of {fmt.name}")
+    return tuple((low, high) for low, high in cut if low <= high)
 
 
-def parse_range(text: str) -> tuple[int, int]:
-    """Read LO:HI, inclusive, in decimal or 0x hexadecimal."""
+def _spelled(ranges: Ranges) -> str:
+    return "+".join(f"{low}:{high}" for low, high in ranges)
+
+
+def parse_ranges(text: str) -> Ranges:
+    """Read LO:HI, inclusive, in decimal or 0x hexadecimal; or several, with + between them."""
+    joined: list[tuple[int, int]] = []
+    for low, high in sorted(map(_parse_range, re.split(r"(?<=\w)\+", text))):
+        if joined and low <= joined[-1][1] + 1:
+            low, before = joined.pop()
+            high = max(high, before)
+        joined.append((low, high))
+    if len(joined) > MAX_RANGES:
+        raise ValueError(f"there are {len(joined)} separate ranges; the limit is {MAX_RANGES}")
+    return tuple(joined)
+
+
+def _parse_range(text: str) -> tuple[int, int]:
     try:
         low, high = (int(end, 16 if "x" in end.lower() else 10) for end in text.split(":"))
     except ValueError:

@@ -1,6 +1,7 @@
 """Number formats, as data. A value of any format is always carried as its bit pattern."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 # ieee: infinities and NaNs in the top binade. fn: one NaN per sign, all ones, and no infinity.
@@ -12,19 +13,19 @@ Specials = Literal["ieee", "fn", "fnuz", "none"]
 class _Bits:
     name: str
 
-    @property
+    @cached_property
     def bits(self) -> int:
         raise NotImplementedError
 
-    @property
+    @cached_property
     def mask(self) -> int:
         return (1 << self.bits) - 1
 
-    @property
+    @cached_property
     def sign_bit(self) -> int:
         return 1 << (self.bits - 1)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """Bytes that one value takes in an array or a packed record."""
         return 1 << ((self.bits - 1) // 8).bit_length()
@@ -40,36 +41,36 @@ class FloatFormat(_Bits):
     bias: int
     specials: Specials = "ieee"
 
-    @property
+    @cached_property
     def bits(self) -> int:
         return 1 + self.exponent_bits + self.fraction_bits
 
-    @property
+    @cached_property
     def min_exponent(self) -> int:
         return 1 - self.bias
 
-    @property
+    @cached_property
     def max_exponent(self) -> int:
         return (self.max_finite >> self.fraction_bits) - self.bias
 
-    @property
+    @cached_property
     def min_normal(self) -> int:
         return 1 << self.fraction_bits
 
-    @property
+    @cached_property
     def one(self) -> int:
         return self.bias << self.fraction_bits
 
-    @property
+    @cached_property
     def max_finite(self) -> int:
         reserved = {"ieee": self.min_normal, "fn": 1, "fnuz": 0, "none": 0}[self.specials]
         return self.sign_bit - 1 - reserved
 
-    @property
+    @cached_property
     def infinity(self) -> int | None:
         return self.max_finite + 1 if self.specials == "ieee" else None
 
-    @property
+    @cached_property
     def quiet_bit(self) -> int:
         return self.min_normal >> 1 if self.specials == "ieee" else 0
 
@@ -84,15 +85,15 @@ class IntFormat(_Bits):
     width: int
     signed: bool
 
-    @property
+    @cached_property
     def bits(self) -> int:
         return self.width
 
-    @property
+    @cached_property
     def lowest(self) -> int:
         return -self.sign_bit if self.signed else 0
 
-    @property
+    @cached_property
     def highest(self) -> int:
         return self.lowest + self.mask
 
@@ -105,9 +106,10 @@ Format = FloatFormat | IntFormat
 F64 = FloatFormat("f64", 11, 52, 1023)
 F32 = FloatFormat("f32", 8, 23, 127)
 F16 = FloatFormat("f16", 5, 10, 15)
+BF16 = FloatFormat("bf16", 8, 7, 127)
 NARROW = (
     F16,
-    FloatFormat("bf16", 8, 7, 127),
+    BF16,
     FloatFormat("e5m2", 5, 2, 15),
     FloatFormat("e4m3fn", 4, 3, 7, "fn"),
     FloatFormat("e5m2fnuz", 5, 2, 16, "fnuz"),

@@ -16,11 +16,17 @@ class Scatter:
 
     strata: Strata
     of_divisors: bool = False
+    n_ranges: int = 1  # each has critical numerators of its own
 
     @property
     def size(self) -> int:
         """The number of cases; for divisors, an upper bound."""
-        return self.strata.count * (NUMERATORS if self.of_divisors else 1)
+        return self.strata.count * (NUMERATORS * self.n_ranges if self.of_divisors else 1)
+
+    @property
+    def identity(self) -> str:
+        """Baselines hold a digest of this text, so it never changes."""
+        return f"Scatter(strata={self.strata.identity}, of_divisors={self.of_divisors})"
 
     def piece(self, index: int, pieces: int) -> "Scatter":
         return replace(self, strata=self.strata.part(*_share(self.strata.count, index, pieces)))
@@ -48,6 +54,12 @@ class Block:
     @property
     def size(self) -> int:
         return self.row_length * (self.rows.count if self.rows else 1)
+
+    @property
+    def identity(self) -> str:
+        """Baselines hold a digest of this text, so it never changes."""
+        rows = self.rows and self.rows.identity
+        return f"Block(rows={rows}, spans={self.spans}, whole_rows={self.whole_rows})"
 
     def piece(self, index: int, pieces: int) -> "Block":
         if self.rows and self.whole_rows:

@@ -1,23 +1,34 @@
 """What each depth means for an operation."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from halfcheck._cases import divisors, floats
+from halfcheck._cases import divisors, editions, floats
 from halfcheck._cases.parts import Block, Part, Scatter, spans_without
-from halfcheck._cases.random import Strata, distinct, spread, spread_between
-from halfcheck._claims import Claim, pattern_ranges
+from halfcheck._cases.random import Strata, ascending, distinct, spread, spread_between
+from halfcheck._claims import Claim, Ranges, pattern_ranges
 from halfcheck._errors import HalfcheckError
 from halfcheck._formats import F32, IntFormat
 from halfcheck._ops import Op
-from halfcheck._oracle import Cases, Job
+from halfcheck._oracle import Cases, Job, Words
 from halfcheck._oracle.arrays import Mask
 
 Depth = Literal["quick", "standard", "full"]
 EVERY_INPUT = "every input"
 _ROW = 1 << 16
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The cases of `--depth quick`, ascending. Every diagnosis is inferred from these."""
+
+    cases: Cases
+    editions: NDArray[np.uint8]
+    swept: Mask  # whether a sweep that takes in its first operand repeats the case
 
 
 @dataclass(frozen=True)
@@ -28,22 +39,33 @@ class Plan:
     description: str
     exhaustive: bool = False
 
-    def covers(self, job: Job, probe: Cases) -> Mask:
+    def cases_id(self, probe: Probe, claim: Claim, seed: int) -> str:
+        """Equal for equal cases of the first edition. Baselines hold it, so it never changes."""
+        if self.exhaustive:
+            ranges = tuple(r[0] if r and not r[1:] else r for r in (claim.n_range, claim.d_range))
+            return EVERY_INPUT + f" of {ranges}" * any(ranges)
+        parts = ", ".join(part.identity for part in self.parts) + "," * (len(self.parts) == 1)
+        plan = f"Plan(parts=({parts}), description={self.description!r}, exhaustive=False)"
+        some = probe.cases[:, np.flatnonzero(probe.editions == editions.FIRST)[::97]].tobytes()
+        return sha256(f"({plan}, {seed}, None, {some!r})".encode()).hexdigest()[:16]
+
+    def covers(self, job: Job, probe: Probe) -> Mask:
         """Which cases of the probe the parts will check again, and so must not be counted twice."""
-        covered = np.full(probe.shape[1], self.exhaustive and bool(self.parts))
+        cases = probe.cases
+        covered = np.full(cases.shape[1], self.exhaustive and bool(self.parts))
         for part in () if self.exhaustive else self.parts:
             if isinstance(part, Block):
                 assert part.rows
-                covered |= part.rows.holds(probe[0], job.seed)
+                covered |= part.rows.holds(cases[0], job.seed)
             else:
-                keys = probe[0] if part.of_divisors else floats.pack(job.op, probe)
-                covered |= part.strata.holds(keys, job.seed)
+                keys = cases[0] if part.of_divisors else floats.pack(job.op, cases)
+                covered |= part.strata.holds(keys, job.seed) & probe.swept
         return covered
 
 
 def first_job(op: Op, claim: Claim, seed: int) -> Job:
     """The job that generates cases, before anything is known of the code."""
-    numerators = (0, 0)
+    numerators: Ranges = ((0, 0),)
     if op.is_division:
         assert isinstance(op.source, IntFormat)
         numerators = claim.numerators(op.source)
@@ -52,39 +74,60 @@ def first_job(op: Op, claim: Claim, seed: int) -> Job:
 
 
 def probe_cases(op: Op, claim: Claim, seed: int) -> Cases:
-    """The cases of `--depth quick`, ascending. Every diagnosis is inferred from these."""
+    return probe(op, claim, seed).cases
+
+
+def probe(op: Op, claim: Claim, seed: int) -> Probe:
     if op.is_division:
         return _division_probe(op, claim, seed)
     if op.input_bits <= 16:
-        return floats.unpack(op, Strata(0, 1 << op.input_bits).values(seed))
-    random = [strata.values(seed) for strata in spread_between(floats.sampling_cuts(op), 1 << 16)]
-    return floats.unpack(op, distinct(floats.hard_cases(op, seed), *random))
+        packed = Strata(0, 1 << op.input_bits).values(seed)
+    else:
+        random = [each.values(seed) for each in spread_between(floats.sampling_cuts(op), 1 << 16)]
+        packed = distinct(floats.hard_cases(op, seed), *random)
+    first = np.full(len(packed), editions.FIRST, np.uint8)
+    return Probe(floats.unpack(op, packed), first, np.ones(len(packed), np.bool_))
 
 
-def _division_probe(op: Op, claim: Claim, seed: int) -> Cases:
+def _division_probe(op: Op, claim: Claim, seed: int) -> Probe:
     fmt, job = op.source, first_job(op, claim, seed)
     assert isinstance(fmt, IntFormat)
     if not _all_divisions(fmt, claim):
         raise HalfcheckError("the claimed ranges hold no case that has a quotient")
     if op.input_bits <= 16:
-        cases = np.concatenate([block.cases(job) for block in _all_divisions(fmt, claim)], axis=1)
-    else:
-        claimed = claim.divisors(fmt)
-        random = [strata.values(seed) for strata in divisors.sample(fmt, claimed, 12, 1 << 12)]
-        members = np.array(divisors.family_members(fmt, claimed), np.uint64)
-        cases = job.critical_cases(distinct(members, *random))
-    return cases[:, np.lexsort(cases[::-1])]
+        return _merged([(block.cases(job), 1, True) for block in _all_divisions(fmt, claim)])
+    claimed = claim.divisors(fmt)
+    random = [strata.values(seed) for strata in divisors.sample(fmt, claimed, 12, 1 << 12)]
+    first = distinct(np.array(divisors.family_members(fmt, claimed), np.uint64), *random)
+    factors = np.array(divisors.signed_factors(fmt, claimed), np.uint64)
+    groups = [(job.critical_cases(first), 1, True), (job.critical_cases(factors), 2, True)]
+    if fmt.bits == 64:
+        near = divisors.around_32_bits(fmt, distinct(first, factors))
+        groups.append((near[:, is_claimed_numerator(fmt, claim, near[1])], 2, False))
+    return _merged(groups)
+
+
+def _merged(groups: list[tuple[Cases, int, bool]]) -> Probe:
+    """Each group has its edition and whether it is swept. A case stays in its first group."""
+    cases = np.concatenate([group[0] for group in groups], axis=1)
+    sizes, kept = [group[0].shape[1] for group in groups], ascending(cases)
+    edition, swept = (np.repeat([group[i] for group in groups], sizes)[kept] for i in (1, 2))
+    return Probe(np.ascontiguousarray(cases[:, kept]), edition.astype(np.uint8), swept)
+
+
+def is_claimed_numerator(fmt: IntFormat, claim: Claim, numerators: Words) -> Mask:
+    ranges = pattern_ranges(fmt, claim.numerators(fmt))
+    return np.asarray(np.any([(numerators >= a) & (numerators <= b) for a, b in ranges], axis=0))
 
 
 def cases_outside(op: Op, claim: Claim, seed: int) -> Cases:
     """Divisions that the claim leaves out and that are tried all the same, to be shown."""
     fmt = op.source
     assert isinstance(fmt, IntFormat)
-    low, high = claim.numerators(fmt)
     cases: Cases = np.empty((2, 0), np.uint64)
-    if (low, high) != (fmt.lowest, fmt.highest):
-        cases = _division_probe(op, Claim(d_range=claim.d_range), seed)
-        cases = cases[:, (cases[1] - (low & fmt.mask) & fmt.mask > high - low)]
+    if claim.numerators(fmt) != ((fmt.lowest, fmt.highest),):
+        cases = _division_probe(op, Claim(d_range=claim.d_range), seed).cases
+        cases = cases[:, ~is_claimed_numerator(fmt, claim, cases[1])]
     if claim.takes_zero_divisor:
         by_zero = first_job(op, claim, seed).critical_cases(np.zeros(1, np.uint64))
         cases = np.concatenate([np.sort(by_zero), cases], axis=1)
@@ -128,7 +171,7 @@ def _division_plan(op: Op, claim: Claim, depth: Depth, slow: bool, sample: str) 
     if fmt.bits == 16 or (depth == "full" and fmt.bits == 32):
         dense, words = fmt.bits, "every divisor at its critical numerators, not every numerator"
     strata = divisors.sample(fmt, claim.divisors(fmt), dense, count)
-    return Plan(tuple(Scatter(part, of_divisors=True) for part in strata), words)
+    return Plan(tuple(Scatter(part, True, len(claim.numerators(fmt))) for part in strata), words)
 
 
 def _all_divisions(fmt: IntFormat, claim: Claim) -> list[Block]:
@@ -146,4 +189,4 @@ def numerator_spans(
 ) -> tuple[tuple[int, int], ...]:
     """Every claimed numerator that has a quotient by d, but for those already checked."""
     overflows = [fmt.sign_bit] if fmt.signed and d == fmt.mask else []
-    return spans_without(pattern_ranges(fmt, *claim.numerators(fmt)), done + overflows)
+    return spans_without(pattern_ranges(fmt, claim.numerators(fmt)), done + overflows)

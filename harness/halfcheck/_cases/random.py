@@ -35,6 +35,10 @@ class Strata:
     count: int
     stride: int = 1
 
+    @property
+    def identity(self) -> str:
+        return f"Strata(first={self.first}, count={self.count}, stride={self.stride})"
+
     def values(self, seed: int) -> Words:
         starts = np.arange(self.count, dtype=np.uint64) * self.stride + self.first
         return starts if self.stride == 1 else starts + random_at(seed, starts) % self.stride
@@ -69,3 +73,12 @@ def distinct(*arrays: Words) -> Words:
     is_new = np.ones(len(values), np.bool_)
     is_new[1:] = values[1:] != values[:-1]
     return np.asarray(values[is_new])
+
+
+def ascending(cases: Words) -> np.ndarray[tuple[int], np.dtype[np.intp]]:
+    """The indices that sort the cases; of repeats, the first."""
+    order = np.lexsort(cases[::-1])
+    ordered = cases[:, order]
+    fresh = np.ones(len(order), np.bool_)
+    fresh[1:] = (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)
+    return order[fresh]

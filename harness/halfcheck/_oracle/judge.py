@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._claims import Ranges
 from halfcheck._formats import FloatFormat
 from halfcheck._ops import Op
 from halfcheck._oracle.arrays import Cases, Words, words
@@ -27,11 +28,11 @@ class Job:
     allowed_nan: str = "any"  # or "quiet" or "exact"
     canonical_nan: tuple[int, int] = (0, 0)
     seed: int = 0
-    numerators: tuple[int, int] = (0, 0)
+    numerators: Ranges = ((0, 0),)
 
     def critical_cases(self, divisors: Words) -> Cases:
         """Each divisor with its critical numerators and two random ones."""
-        cases = np.empty((2, NUMERATORS * len(divisors) + 1), np.uint64)
+        cases = np.empty((2, NUMERATORS * len(self.numerators) * len(divisors) + 1), np.uint64)
         rooms = words(cases[0]), words(cases[1])
         count = core().expand_divisors(c_job(self), words(divisors), len(divisors), *rooms)
         return cases[:, :count].copy()
@@ -44,7 +45,7 @@ class Job:
 @lru_cache(maxsize=64)
 def c_job(job: Job) -> Any:
     chain = [c_rules(rules) for rules in job.chain]
-    low, high = (end & job.op.source.mask for end in job.numerators)
+    low, high = ([ends[i] & job.op.source.mask for ends in job.numerators] for i in (0, 1))
     permitted_nans = job.canonical_nan if job.allowed_nan == "any" else (0, 0)
     fields = {
         "op": c_operation(job.op)[0],
@@ -53,6 +54,7 @@ def c_job(job: Job) -> Any:
         "rules": [rules[0] for rules in chain],
         "canonical_nan": job.canonical_nan,
         "seed": job.seed,
+        "n_ranges": len(low),
         "n_low": low,
         "n_high": high,
         "screen": screen_fields(job.op, job.chain, permitted_nans),

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-from halfcheck._formats import FloatFormat, Format, IntFormat
+from halfcheck._formats import F32, FloatFormat, Format, IntFormat
 from halfcheck._rules import Rules
 
 
@@ -130,7 +130,8 @@ def _beyond_range(fmt: FloatFormat, negative: bool, rules: Rules, saturate: bool
     if saturate or fmt.specials == "none":
         return Outcome(with_sign(fmt, negative, fmt.max_finite))
     if fmt.infinity is None:
-        return _encode_nan(fmt, Number(negative, 0, kind="quiet"), rules)
+        signed = rules._replace(nan="x86") if rules.nan == "cuda-cast" else rules
+        return _encode_nan(fmt, Number(negative, 0, kind="quiet"), signed)
     return Outcome(with_sign(fmt, negative, fmt.infinity))
 
 
@@ -141,7 +142,10 @@ def _encode_nan(fmt: FloatFormat, x: Number, rules: Rules) -> Outcome:
         return Outcome(fmt.sign_bit)
     if rules.nan == "cuda":
         return Outcome(fmt.sign_bit - 1)
-    default = (fmt.max_finite + 1) | fmt.quiet_bit
+    if rules.nan == "cuda-cast":
+        unset = max(fmt.fraction_bits - F32.fraction_bits, 0)
+        return Outcome(fmt.sign_bit - 1 >> unset << unset)
+    default = (fmt.max_finite + 1) | fmt.quiet_bit * (rules.nan != "shifted" or x.kind == "quiet")
     if rules.nan == "canonical":
         return Outcome(default)
     payload = x.top * fmt.min_normal // x.bottom

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from halfcheck._cases import divisors, floats
 from halfcheck._cases.plan import Depth, first_job, probe_cases
-from halfcheck._cases.random import Strata, distinct, spread_between
+from halfcheck._cases.random import Strata, ascending, distinct, spread_between
 from halfcheck._claims import Claim
 from halfcheck._formats import IntFormat
 from halfcheck._ops import Op
 from halfcheck._oracle import Cases
 from halfcheck._oracle.judge import NUMERATORS
-from halfcheck._vectors.keys import ascending, keys_of
+from halfcheck._vectors.keys import keys_of
 from halfcheck._vectors.tags import tag
 
 # The sweeps of these depths would be files of 100 GB, so a file gets a sample of them.

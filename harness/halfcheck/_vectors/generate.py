@@ -24,20 +24,12 @@ from halfcheck._oracle import Words
 from halfcheck._oracle.arrays import convert
 from halfcheck._vectors import answers, folder
 from halfcheck._vectors.choose import choose
-from halfcheck._vectors.header import Header, with_operands
+from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS, Header, with_operands
 from halfcheck._vectors.published import Item, default_set
 from halfcheck._vectors.table import Table, match_column
 from halfcheck._vectors.tags import tag
 from halfcheck._vectors.writers import LAYOUTS
 
-TESTFLOAT_ROUNDINGS = {
-    "nearest-even": "near_even",
-    "nearest-away": "near_maxMag",
-    "toward-zero": "minMag",
-    "up": "max",
-    "down": "min",
-    "odd": "odd",
-}
 Columns = dict[str, NDArray[Any]]
 Running = tuple[Context, Backend]
 

@@ -7,13 +7,21 @@ from pydantic import BaseModel, Field
 
 from halfcheck import _claims
 from halfcheck._backends.config import check_version, validated
-from halfcheck._claims import Claim, parse_range
+from halfcheck._claims import Claim, parse_ranges
 from halfcheck._errors import HalfcheckError
 from halfcheck._ops import Op, canonical, catalog, find
 
 FORMAT = "halfcheck-vectors"
 VERSION = 1
 RANGE_COLUMNS = ("first", "last")
+TESTFLOAT_ROUNDINGS = {
+    "nearest-even": "near_even",
+    "nearest-away": "near_maxMag",
+    "toward-zero": "minMag",
+    "up": "max",
+    "down": "min",
+    "odd": "odd",
+}
 
 _WORDS = {
     "rounding": _claims.Rounding,
@@ -71,7 +79,7 @@ def claim_of(stated: Mapping[str, str], where: str) -> Claim:
     for name, text in stated.items():
         if name in ("n-range", "d-range"):
             try:
-                fields[name.replace("-", "_")] = parse_range(text)
+                fields[name.replace("-", "_")] = parse_ranges(text)
             except ValueError as error:
                 raise HalfcheckError(f"{where}: the claim's {name}: {error}") from None
         elif text in get_args(_WORDS.get(name)):

@@ -65,11 +65,12 @@ def claimed_divisions(op: Op, claim: Claim) -> int:
     """How many pairs the claim covers and that have a quotient."""
     fmt = op.source
     assert isinstance(fmt, IntFormat)
-    low, high = claim.numerators(fmt)
+    numerators = claim.numerators(fmt)
     ranges = claim.divisors(fmt)
     divisors = sum(last - max(first, 1) + 1 for first, last in ranges)
-    overflows = fmt.signed and low == fmt.lowest and any(last == fmt.mask for _, last in ranges)
-    return divisors * (high - low + 1) - overflows
+    has_minus_one = fmt.signed and any(last == fmt.mask for _, last in ranges)
+    overflows = has_minus_one and numerators[0][0] == fmt.lowest
+    return divisors * sum(high - low + 1 for low, high in numerators) - overflows
 
 
 class Outside:
@@ -85,7 +86,7 @@ class Outside:
         assert isinstance(fmt, IntFormat)
         d, n = batch.cases
         undefined = (d == 0) | ((d == fmt.mask) & (n == fmt.sign_bit) & fmt.signed)
-        inside = _within(n, pattern_ranges(fmt, *self._claim.numerators(fmt)))
+        inside = _within(n, pattern_ranges(fmt, self._claim.numerators(fmt)))
         inside &= _within(d, self._claim.divisors(fmt)) & ~undefined
         if inside.all():
             return batch

@@ -1,11 +1,13 @@
 """From one file to its evidence."""
 
 import tempfile
+from pathlib import PurePath
 
 import numpy as np
 
 from halfcheck._cases.floats import pack
 from halfcheck._cases.plan import EVERY_INPUT, first_job
+from halfcheck._cases.random import ascending
 from halfcheck._claims import Claim
 from halfcheck._diagnosis import observe
 from halfcheck._diagnosis.evidence import Evidence
@@ -15,9 +17,10 @@ from halfcheck._oracle import Job, Judge, Slot, Tally, Words, matches
 from halfcheck._oracle.tally import VIOLATIONS
 from halfcheck._report.findings import findings
 from halfcheck._report.values import plural
+from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS
 from halfcheck._vectors.incidents import Outside, claimed_divisions, wrong_flags
 from halfcheck._vectors.intake import Intake, points, take_in
-from halfcheck._vectors.keys import ascending, keys_of
+from halfcheck._vectors.keys import keys_of
 from halfcheck._vectors.reading import Reading
 from halfcheck._vectors.sample import Sample
 from halfcheck._vectors.spool import Spool, count_distinct
@@ -34,7 +37,7 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
         spool = Spool(file)
         intake = take_in(reading, claim, seed, spool)
         job = _diagnose(evidence, reading, intake, spool)
-        if reading.doubt and not _has_right_flags(job, spool, evidence.tally.checked):
+        if reading.doubt and not _has_right_flags(reading, job, spool, evidence.tally.checked):
             raise HalfcheckError(reading.doubt)
         if op.is_division:
             _count_divisors(evidence, job, spool)
@@ -58,10 +61,12 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
     return evidence, places
 
 
-def _has_right_flags(job: Job, spool: Spool, checked: int) -> bool:
-    """Zeros prove nothing: a stuck output gives them too."""
+def _has_right_flags(reading: Reading, job: Job, spool: Spool, checked: int) -> bool:
+    """Zeros prove nothing, as a stuck output gives them too, unless `generate` named the file."""
+    op, *rest = PurePath(reading.name).name.split(".")
+    is_ours = op == job.op.name and not set(rest).isdisjoint(TESTFLOAT_ROUNDINGS.values())
     raised = any(batch.flags is not None and batch.flags.any() for batch in spool)
-    return raised and checked >= _ENOUGH_FLAGS and not wrong_flags(job, spool)
+    return (is_ours or (raised and checked >= _ENOUGH_FLAGS)) and not wrong_flags(job, spool)
 
 
 def _count_unjudged(evidence: Evidence, reading: Reading, outside: Outside) -> None:

@@ -12,12 +12,3 @@ def keys_of(cases: Cases) -> Words:
     for row in cases:
         keys = random_at(0, keys ^ row)
     return keys
-
-
-def ascending(cases: Cases) -> np.ndarray[tuple[int], np.dtype[np.intp]]:
-    """The indices that sort the cases, without repeats."""
-    order = np.lexsort(cases[::-1])
-    ordered = cases[:, order]
-    fresh = np.ones(len(order), np.bool_)
-    fresh[1:] = (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)
-    return order[fresh]

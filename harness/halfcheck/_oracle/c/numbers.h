@@ -133,14 +133,15 @@ HC_FAST Outcome encode_nan(const Format *f, const Rules *r, int negative, u64 pa
     if (f->specials == SPECIALS_NONE) return outcome(0, 0);
     if (f->specials == SPECIALS_FNUZ) return outcome(sign_bit(f), 1);
     if (r->nan == NAN_CUDA) return outcome(sign_bit(f) - 1, 1);
-    u64 plain = (f->max_finite + 1) | quiet_bit(f);
+    if (r->nan == NAN_CUDA_CAST) return outcome((sign_bit(f) - 1) & ~low_bits(f->bits == 64 ? 29 : 0), 1);
+    u64 plain = (f->max_finite + 1) | (r->nan == NAN_SHIFTED && payload ? 0 : quiet_bit(f));
     if (r->nan == NAN_CANONICAL) return outcome(plain, 1);
     return outcome(with_sign(f, negative, plain | payload >> (64 - f->fraction_bits)), 1);
 }
 
 HC_FN u64 beyond_range(const Format *f, const Rules *r, int negative, int saturate) {
     if (saturate || f->specials == SPECIALS_NONE) return with_sign(f, negative, f->max_finite);
-    if (f->specials != SPECIALS_IEEE) return encode_nan(f, r, negative, 0).bits;
+    if (f->specials != SPECIALS_IEEE && r->nan != NAN_CUDA_CAST) return encode_nan(f, r, negative, 0).bits;
     return with_sign(f, negative, f->max_finite + 1);
 }
 

@@ -41,11 +41,13 @@ void place_all(const Operation *op, const u64 *cases, u64 count, u64 *places) {
 u64 expand_divisors(const Job *job, const u64 *divisors, u64 count, u64 *d, u64 *n) {
     u64 total = 0, critical[NUMERATORS];
     for (u64 i = 0; i < count; i++) {
-        u32 kept = critical_numerators(word_of(&job->op), job->n_low, job->n_high, job->seed, divisors[i], critical);
-        for (int k = 0; k < NUMERATORS; k++) {
-            d[total] = divisors[i];
-            n[total] = critical[k];
-            total += kept >> k & 1;
+        for (u64 r = 0; r < job->n_ranges; r++) {
+            u32 kept = critical_numerators(word_of(&job->op), job->n_low[r], job->n_high[r], job->seed, divisors[i], critical);
+            for (int k = 0; k < NUMERATORS; k++) {
+                d[total] = divisors[i];
+                n[total] = critical[k];
+                total += kept >> k & 1;
+            }
         }
     }
     return total;

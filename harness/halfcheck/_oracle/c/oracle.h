@@ -6,7 +6,7 @@ void measure_all(const Operation *op, const Rules *rules, const u64 *cases, u64 
 void place_all(const Operation *op, const u64 *cases, u64 count, u64 *places);
 u64 rounding_limit(int rounding, int negative, int odd);
 
-/* d and n need room for NUMERATORS * count + 1 values. Returns how many cases were written. */
+/* d and n need room for NUMERATORS * n_ranges * count + 1 values. Returns how many cases were written. */
 u64 expand_divisors(const Job *job, const u64 *divisors, u64 count, u64 *d, u64 *n);
 
 /* Any cases; those of one divisor must stand together. */

@@ -44,7 +44,12 @@ enum {
 enum { INFINITY_KEEP, INFINITY_SATURATE, INFINITY_NAN };
 /* Which value must be subnormal: the result, the exact one, or one with an unbounded exponent. */
 enum { FLUSH_RESULTS_NEVER, FLUSH_RESULTS_ROUNDED, FLUSH_RESULTS_EXACT, FLUSH_RESULTS_UNBOUNDED };
-enum { NAN_X86, NAN_ARM, NAN_CUDA, NAN_CANONICAL };
+enum {
+    NAN_X86, NAN_ARM,
+    NAN_SHIFTED,   /* as x86, but a signalling NaN stays one; only for widening */
+    NAN_CUDA, NAN_CANONICAL,
+    NAN_CUDA_CAST  /* CUDA's float32 NaN, converted; a NaN that stands for overflow keeps its sign */
+};
 /* What min and max do with a NaN, and with equal operands. */
 enum { UNORDERED_PROPAGATE, UNORDERED_IGNORE, UNORDERED_IGNORE_QUIET, UNORDERED_FIRST, UNORDERED_SECOND };
 enum { TIE_ORDERED, TIE_FIRST, TIE_SECOND, TIE_EITHER };
@@ -114,7 +119,7 @@ typedef struct {
     u32 nan_is_plain, nan_kept, nan_set, canonical_nan[2];
 } Screen;
 
-enum { MAX_STEPS = 7, CELLS = 1024, NUMERATORS = 16 };
+enum { MAX_STEPS = 7, CELLS = 1024, NUMERATORS = 16, MAX_RANGES = 8 };
 enum { ALLOW_ANY_NAN, ALLOW_QUIET_NAN, ALLOW_EXACT_NAN };
 
 /* rules[0] is the claim. Each later entry adds one suspected fault, so rules[steps] is the model. */
@@ -123,7 +128,7 @@ typedef struct {
     int steps, allow;
     Rules rules[8];
     u64 canonical_nan[2]; /* the NaNs that stand for all others, if the code has such; else 0 */
-    u64 seed, n_low, n_high;
+    u64 seed, n_ranges, n_low[8], n_high[8];
     Screen screen;
 } Job;
 

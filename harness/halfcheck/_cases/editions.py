@@ -1,0 +1,11 @@
+"""Editions of the cases, so that an upgrade breaks no baseline.
+
+Cases are only ever added, and each belongs to the edition that added it. A baseline says which
+edition it was written under, and is held against the results on that edition's cases alone.
+
+1. The first release.
+2. Divisions gain the factors of 2^(w-1) +- 1, and at 64 bits the numerators around 2^31 and 2^32.
+"""
+
+FIRST = 1
+CURRENT = 2
