@@ -1,7 +1,9 @@
 """All that was observed of one operation on one backend. A result is computed from this alone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
 
+from halfcheck._cases import editions
 from halfcheck._claims import Claim
 from halfcheck._diagnosis.causes import Severity
 from halfcheck._diagnosis.fit import Model
@@ -20,6 +22,7 @@ class Incident:
     count: int = 1
     got: int | None = None
     severity: Severity = "violation"
+    edition: int = editions.FIRST
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,17 @@ class Evidence:
     op: Op
     claim: Claim = field(default_factory=Claim)
     model: Model | None = None
-    tally: Tally = field(default_factory=Tally)
+    tally: Tally = field(default_factory=Tally)  # of the first edition's cases
+    added: dict[int, Tally] = field(default_factory=dict)  # of those that each later one added
     incidents: list[Incident] = field(default_factory=list)
     wrong_in_probe: int = 0
     focus: Focus | None = None
     constants: list[Constant] = field(default_factory=list)
+
+    spelling: str = ""  # of a type's operation
+    other_spellings: list["Evidence"] = field(default_factory=list)
+    reread: bool = False  # edition 1 may have run other code for it
+    probe_digest: str = ""  # of the results, which every shard has
 
     coverage: str = ""  # which cases were planned, in words
     cases_id: str = ""  # equal for equal cases
@@ -77,9 +86,23 @@ class Evidence:
     warnings: list[str] = field(default_factory=list)  # these stand beside the verdict
     reproducer: str = ""  # a command that lacks only its inputs
 
+    def whole_tally(self) -> Tally:
+        return reduce(Tally.add, [self.tally, *self.added.values()], Tally())
+
+    def as_of(self, edition: int) -> "Evidence":
+        """What a release of that edition would have observed."""
+        return replace(
+            self,
+            added={added: tally for added, tally in self.added.items() if added <= edition},
+            incidents=[each for each in self.incidents if each.edition <= edition],
+            other_spellings=self.other_spellings if edition > editions.FIRST else [],
+        )
+
     def check_repeatable(self) -> None:
         """A whole sweep repeats the probe's cases. If their faults are gone, that is no pass."""
-        vanished = self.wrong_in_probe and not self.tally.count(*VIOLATIONS)
+        for other in self.other_spellings:
+            other.check_repeatable()
+        vanished = self.wrong_in_probe and not self.whole_tally().count(*VIOLATIONS)
         if vanished and not (self.unfinished or self.error):
             self.error = (
                 f"{self.wrong_in_probe:,} results were wrong at first and right in the sweep, so "

@@ -69,7 +69,7 @@ def fit(
     op, wide = job.op, got.astype(np.uint64)
     claim = behaviours[0]
     if len(behaviours) > 1:
-        claim = max(behaviours, key=lambda r: np.count_nonzero(matches(op, r, cases, wide)))
+        claim = max(behaviours, key=lambda rules: _agreement(job, rules, cases, wide))
     job = replace(job, chain=(claim,), canonical_nan=_canonical_nan(op, claim, cases, wide))
     tally = Judge(job).cases(cases, wide).tally()
     if not tally.count(Slot.UNEXPLAINED):
@@ -86,6 +86,14 @@ def fit(
             return model, tally
         weakest = min(failed, key=lambda i: tally.count(Slot.STEP + i))
         steps = steps[:weakest] + steps[weakest + 1 :]
+
+
+def _agreement(job: Job, rules: Rules, cases: Cases, got: Results) -> tuple[int, int]:
+    """How many results the rules give; then, where the claim names NaNs, how many to the bit."""
+    exactly = job.allowed_nan == "exact" and np.count_nonzero(
+        (compute(job.op, rules, cases)[0] == got) & is_nan(job.op.result, got)
+    )
+    return int(np.count_nonzero(matches(job.op, rules, cases, got))), int(exactly)
 
 
 def _chain(claim: Rules, steps: Steps) -> tuple[Rules, ...]:

@@ -88,7 +88,7 @@ def _in_bulk(context: Context, first: Check, second: Check) -> tuple[int, int]:
                 nans = check.bulk.by_place(*NANS) if op.arity == 1 else {}
                 nan_only += sum(cell.cases for place, cell in nans.items() if place in alone)
 
-    code = tasks.Code(op, tuple(check.backend.recipes[op.name] for check in (first, second)))
+    code = tasks.Code(op, (first.recipe, second.recipe))
     guard = Guard(context.pool(first.backend, second.backend), code, first.job, float(1 << 20))
     pieces = [piece for part in parts if part.size for piece in cut(part, 1 << 24)]
     again = list(context.threads.map(lambda p: guard.call(tasks.compare, 0, first.job, p), pieces))

@@ -4,7 +4,7 @@ import numpy as np
 
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.tables import Member, members
-from halfcheck._cases.plan import EVERY_INPUT, probe_cases
+from halfcheck._cases.plan import EVERY_INPUT, probe
 from halfcheck._diagnosis.evidence import Constant, Evidence
 from halfcheck._engine import tasks
 from halfcheck._engine.check import Check
@@ -16,6 +16,7 @@ from halfcheck._oracle import Job, Slot
 from halfcheck._reference import decode
 
 _INDETERMINATE = -1
+_OF_ANY_TYPE = ("sizeof", "alignof")
 _ROUND_STYLES = {"toward-zero": 0, "nearest-even": 1, "nearest-away": 1, "up": 2, "down": 3}
 
 
@@ -34,8 +35,13 @@ def check_table(context: Context, backend: Backend, evidence: Evidence) -> None:
     if any((c.name, c.got) == ("has_signaling_NaN", "0") for c in evidence.constants):
         evidence.constants = [c for c in evidence.constants if "signaling" not in c.name]
     # Every type has a size, so that alone is no table that passed.
-    if all(c.right and c.name in ("sizeof", "alignof") for c in evidence.constants):
+    if all(c.right and c.name in _OF_ANY_TYPE for c in evidence.constants):
         evidence.constants = []
+    if backend.spellings and len(absent) == len(members(evidence.op)) - len(_OF_ANY_TYPE):
+        evidence.warnings.append(
+            "std::numeric_limits is not specialised for the type, so generic code reads max(), "
+            "lowest() and infinity() as 0."
+        )
     if not evidence.constants and not evidence.error:
         evidence.skipped = "missing: it has none of these members"
     elif absent:
@@ -71,7 +77,7 @@ def _measured_round_style(context: Context, backend: Backend, table: Op) -> int 
     if op.name not in backend.recipes:
         return None
     check = Check(context, backend, op, None)
-    model = check.infer(probe_cases(op, check.claim, context.settings.seed))
+    model = check.infer(probe(op, check.claim, context.settings.seed))
     if check.probe_tally.count(Slot.UNEXPLAINED) > check.probe_tally.checked // 100:
         return None
     return _ROUND_STYLES.get(model.job.chain[-1].rounding)

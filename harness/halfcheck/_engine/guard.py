@@ -13,7 +13,7 @@ from halfcheck._cases.parts import Part, cut
 from halfcheck._diagnosis.causes import Severity
 from halfcheck._diagnosis.evidence import Incident
 from halfcheck._engine import tasks
-from halfcheck._engine.pool import HangError, Pool
+from halfcheck._engine.pool import HangError, Pool, Worker
 from halfcheck._errors import HalfcheckError
 from halfcheck._ops import Op
 from halfcheck._oracle import Cases, Job, Judge, Tally, compute
@@ -26,6 +26,7 @@ _NARROWING_SECONDS = 0.25
 _MOST_ALLOWANCE_SECONDS = 20.0
 _PIECES = 32  # each level of narrowing costs a worker, so there are few levels
 _LISTABLE = 1 << 16
+_LONE_CASES = 64
 
 
 @dataclass
@@ -78,24 +79,43 @@ class Guard:
         return "timeout" in causes or len(causes) >= MAX_CRASHES
 
     def call(self, task: Callable[..., T], size: int, *arguments: Any, patient: bool = True) -> T:
-        base = self._timeout if patient else min(_NARROWING_SECONDS, self._timeout)
+        limit = self._timeout if patient else min(_NARROWING_SECONDS, self._timeout)
+        limit += min(4 * size * self.seconds_per_case, _MOST_ALLOWANCE_SECONDS)
         with self._pool.worker() as worker:
-            if self._code not in worker.loaded:
-                try:
-                    worker.call(_LOAD_SECONDS, tasks.load, self._code)
-                except (CrashError, HangError) as error:
-                    raise HalfcheckError(f"loading it failed: {str(error) or 'it hung'}") from None
-                worker.loaded.add(self._code)
+            if self._code not in worker.loaded and not self._start(worker):
+                limit += self.first_call_seconds
             start = time.monotonic()
-            allowance = min(4 * size * self.seconds_per_case, _MOST_ALLOWANCE_SECONDS)
-            answer = worker.call(base + allowance, task, self._code, *arguments)
+            answer = worker.call(limit, task, self._code, *arguments)
         if size >= max(self._largest_batch, 1024):
             self._largest_batch, self.seconds_per_case = size, (time.monotonic() - start) / size
         return answer
 
+    @property
+    def first_call_seconds(self) -> float:
+        """A first call may fill a table or compile a kernel."""
+        return max(12 * self._timeout, 10)
+
+    def _start(self, worker: Worker) -> bool:
+        """Load the code. Returns whether its first call is made too, on a case that it can do."""
+        case = self._pool.answered.get(self._code.own)
+        try:
+            worker.call(_LOAD_SECONDS, tasks.load, self._code)
+            if case is not None:
+                worker.call(self.first_call_seconds, tasks.evaluate, self._code, case)
+        except (CrashError, HangError) as error:
+            raise HalfcheckError(f"loading it failed: {str(error) or 'it hung'}") from None
+        worker.loaded.add(self._code)
+        return case is not None
+
     def evaluate(self, cases: Cases) -> Outputs:
-        outputs = Outputs.blank(self._code.op, cases)
-        self._evaluate(outputs, 0, cases.shape[1], patient=True)
+        outputs, start = Outputs.blank(self._code.op, cases), 0
+        # One case at a time at first, so that only a first call ever waits a first call's time.
+        while self._code.own not in self._pool.answered and start < min(
+            cases.shape[1], _LONE_CASES
+        ):
+            self._evaluate(outputs, start, start + 1, patient=True)
+            start += 1
+        self._evaluate(outputs, start, cases.shape[1], patient=True)
         return outputs
 
     def _evaluate(self, into: Outputs, start: int, stop: int, patient: bool) -> bool:
@@ -120,6 +140,7 @@ class Guard:
             ]
             return self._confirmed(any(found), error)
         into.got[start:stop], into.ran[start:stop] = got, True
+        self._pool.answered.setdefault(self._code.own, cases[:, :1].copy())
         return False
 
     def _confirmed(self, found: bool, error: Exception) -> bool:
@@ -131,7 +152,7 @@ class Guard:
         case, op = tuple(cases[:, 0].tolist()), self._code.op
         cause, detail = "crash", str(error)
         if isinstance(error, HangError):
-            cause, detail = "timeout", f"no answer in {self._timeout:g} s"
+            cause, detail = "timeout", f"no answer in {self._timeout:g} s (see --timeout)"
         claimed = op.kind == "constant" or bool(compute(op, self._job.chain[0], cases)[1][0])
         severity: Severity = "violation" if claimed else "unspecified"
         self.incidents[case] = Incident(cause, case, detail, severity=severity)

@@ -13,7 +13,7 @@ from threading import Lock, Semaphore
 from typing import Any, TypeVar
 
 from halfcheck._backends.backend import CrashError
-from halfcheck._backends.executable import describe_exit
+from halfcheck._build.compilers import describe_exit
 
 T = TypeVar("T")
 _STDERR_KEPT = 2000
@@ -79,7 +79,7 @@ class Worker:
         stderr = self._process.stderr.fileno()
         watched: list[Any] = [self._channel, stderr]
         while True:
-            ready = wait(watched, max(deadline - time.monotonic(), 0))
+            ready = wait(watched, min(max(deadline - time.monotonic(), 0), 3600))
             if stderr in ready:
                 if not (text := os.read(stderr, 1 << 16)):
                     watched.remove(stderr)
@@ -113,6 +113,7 @@ class Pool:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self.is_closed = False
+        self.answered: dict[object, Any] = {}  # for each code, one case that it is known to do
 
     def start(self, count: int) -> None:
         """Start workers ahead of need, so that they import while something else goes on."""

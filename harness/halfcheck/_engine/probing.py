@@ -1,16 +1,21 @@
 """Running the listed cases, whose results all come back for the diagnosis."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from halfcheck._backends.backend import CrashError
+from halfcheck._cases import editions
+from halfcheck._cases.plan import Probe
 from halfcheck._diagnosis.evidence import Evidence, Incident
 from halfcheck._engine import tasks
 from halfcheck._engine.guard import Guard, Outputs
 from halfcheck._engine.pool import HangError
 from halfcheck._errors import HalfcheckError
+from halfcheck._formats import IntFormat
+from halfcheck._ops import Op
 from halfcheck._oracle import Cases, Job, compute, matches
 from halfcheck._oracle.arrays import Mask
 
@@ -28,7 +33,7 @@ def try_one_call(guard: Guard, job: Job, probe: Cases) -> None:
     except (CrashError, HangError) as error:
         raised = re.match(r"\w*[eE]rror", str(error))
         hint = " (a function of single values needs --scalar)" if raised else ""
-        reason = str(error) or "no answer in time"
+        reason = str(error) or f"no answer in {guard.first_call_seconds:g} s (see --timeout)"
         raise HalfcheckError(f"it fails on the very first call: {reason}{hint}") from None
 
 
@@ -41,23 +46,49 @@ def thinned(count: int, limit: int | None) -> Mask:
     return chosen
 
 
-def run_probe(guard: Guard, aside: Guard | None, job: Job, probe: Cases, chosen: Mask) -> Outputs:
-    """Cases with no specified result run `aside`, so that a crash among them stops nothing."""
-    specified = np.ones_like(chosen)
+def run_probe(
+    guard: Guard, another: Callable[[], Guard], job: Job, probe: Probe, chosen: Mask
+) -> tuple[Outputs, list[Incident]]:
+    """The results, and the incidents of cases that ran under `another` guard.
+
+    Those have no specified result or are of a later edition, so a crash among them stops nothing.
+    """
+    cases, specified = probe.cases, specified_cases(job, probe.cases)
+    main = chosen & specified & (probe.editions == editions.FIRST)
+    if main.all():
+        return guard.evaluate(cases), []
+    outputs, incidents = Outputs.blank(job.op, cases), []
+
+    def run(runner: Guard, mask: Mask) -> list[Incident]:
+        part = runner.evaluate(cases.compress(mask, axis=1))
+        outputs.got[mask], outputs.ran[mask], outputs.failed[mask] = part.got, part.ran, part.failed
+        return list(runner.incidents.values())
+
+    run(guard, main)
+    incidents += run(another(), chosen & ~specified)
+    for edition in range(editions.FIRST + 1, editions.CURRENT + 1):
+        added = chosen & specified & (probe.editions == edition) & (not guard.stopped)
+        added &= ~np.isin(cases[0], cases[0, outputs.failed])
+        incidents += [replace(each, edition=edition) for each in run(another(), added)]
+    return outputs, incidents
+
+
+def specified_cases(job: Job, cases: Cases) -> Mask:
     if tasks.may_be_unspecified(job.op) and not job.op.is_division:
-        specified = compute(job.op, job.chain[0], probe)[1]
-    if chosen.all() and specified.all():
-        return guard.evaluate(probe)
-    outputs = Outputs.blank(job.op, probe)
-    for runner, mask in ((guard, chosen & specified), (aside, chosen & ~specified)):
-        if runner:
-            part = runner.evaluate(probe.compress(mask, axis=1))
-            outputs.got[mask] = part.got
-            outputs.ran[mask], outputs.failed[mask] = part.ran, part.failed
-    return outputs
+        return compute(job.op, job.chain[0], cases)[1]
+    return np.ones(cases.shape[1], np.bool_)
 
 
-def set_aside_undefined(guard: Guard, outputs: Outputs, evidence: Evidence) -> None:
+def moves_raw_bits(op: Op, outputs: Outputs) -> bool:
+    """Whether a cast between a type and an integer hands over the bits, and converts nothing."""
+    if op.kind != "convert" or not any(isinstance(f, IntFormat) for f in (op.source, op.result)):
+        return False
+    codes, kept = outputs.cases[0], (1 << 8 * op.result.size) - 1
+    extended = (codes ^ op.source.sign_bit) - op.source.sign_bit
+    return any(np.array_equal(outputs.got, each & kept) for each in (codes, extended))
+
+
+def set_aside_undefined(guard: Guard, outputs: Outputs, evidence: Evidence, probe: Probe) -> None:
     """Each case goes to the rarest place that it reaches, so that no place hides another."""
     ran = np.flatnonzero(outputs.ran)
     sites = guard.call(tasks.undefined, 100 * len(ran), outputs.cases[:, ran])
@@ -66,8 +97,11 @@ def set_aside_undefined(guard: Guard, outputs: Outputs, evidence: Evidence) -> N
         if not len(own):
             evidence.notes.append(f"The same inputs also reach {detail}.")
             continue
-        case, got = tuple(outputs.cases[:, own[0]].tolist()), int(outputs.got[own[0]])
-        evidence.incidents.append(Incident("undefined-behaviour", case, detail, len(own), got))
+        for edition in np.unique(probe.editions[own]).tolist():
+            some = own[probe.editions[own] == edition]
+            case, got = tuple(outputs.cases[:, some[0]].tolist()), int(outputs.got[some[0]])
+            found = Incident("undefined-behaviour", case, detail, len(some), got, edition=edition)
+            evidence.incidents.append(found)
         outputs.ran[own], outputs.failed[own] = False, True
 
 

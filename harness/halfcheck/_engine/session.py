@@ -1,21 +1,21 @@
 """One run: every operation on every backend, and the comparisons between them."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import combinations
 
 from halfcheck._backends.backend import Backend, CrashError
-from halfcheck._cases.plan import probe_cases
+from halfcheck._cases.plan import Probe, probe
 from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._engine.check import Check
+from halfcheck._engine.check import Check, RawBitsError
 from halfcheck._engine.compare import Comparison, compare
 from halfcheck._engine.constants import check_table
 from halfcheck._engine.context import Context
 from halfcheck._engine.pool import CancelledError, HangError
 from halfcheck._errors import HalfcheckError, UnavailableError
 from halfcheck._ops import Op
-from halfcheck._oracle import Cases
 
 _OPS_AT_ONCE = 8  # each holds its probe and every backend's results on it
 
@@ -63,43 +63,83 @@ class _OpRun:
         )
         evidence.error, evidence.skipped = backend.errors.get(name, ""), backend.skipped
         if name in backend.missing:
-            evidence.skipped = "missing: the code has none of its own"
+            reason = backend.missing[name]
+            is_broken = reason.startswith("build error")
+            evidence.skipped = f"missing: {reason if is_broken else 'the code has none of its own'}"
         elif against and name not in against.recipes:
             evidence.skipped = f"missing: {against.name} has no such operation to compare with"
         if not (evidence.error or evidence.skipped):
             evidence.unfinished = "the run was interrupted"
+        # Edition 1 took these for a type's own whenever they compiled.
+        lenient = self._op.kind in ("convert", "nonzero", "min", "max")
+        evidence.reread = lenient and bool(backend.spellings)
         return evidence
 
     def run(self) -> None:
-        probes: dict[object, Cases] = {}
+        probes: dict[object, Probe] = {}
         checks = []
         with suppress(CancelledError):
             for backend in self._backends:
                 if self.evidence[backend.name].unfinished:
                     checks += self._check(backend, probes)
             for first, second in combinations(checks, 2):
-                if first.outputs.cases is second.outputs.cases:
+                if first.probe is second.probe:
                     with suppress(CrashError, HangError):  # it ran a moment ago, so it is erratic
                         self.comparisons.append(compare(self._context, first, second))
 
-    def _check(self, backend: Backend, probes: dict[object, Cases]) -> list[Check]:
+    def _check(self, backend: Backend, probes: dict[object, Probe]) -> list[Check]:
         """The check, if it went well enough to be compared with others."""
-        op, evidence = self._op, self.evidence[backend.name]
+        if self._op.is_table:
+            with _failures_into(self.evidence[backend.name], backend):
+                check_table(self._context, backend, self.evidence[backend.name])
+                self.evidence[backend.name].unfinished = ""
+            return []
+        blank, checks, warnings = self.evidence[backend.name], [], []
         try:
-            if op.is_table:
-                check_table(self._context, backend, evidence)
-                evidence.unfinished = ""
-                return []
-            check = Check(self._context, backend, op, self._against)
-            evidence = self.evidence[backend.name] = check.evidence
-            key = (check.claim.n_range, check.claim.d_range) if op.is_division else None
-            if key not in probes:
-                probes[key] = probe_cases(op, check.claim, self._context.settings.seed)
-            check.run(probes[key])
-        except UnavailableError as error:
-            evidence.skipped, evidence.unfinished = str(error), ""
-        except (HalfcheckError, CrashError, HangError) as error:
-            evidence.error, evidence.unfinished = str(error) or "it hung", ""
+            for spelling in backend.spellings.get(self._op.name) or [""]:
+                with _failures_into(blank, backend):
+                    checks.append(Check(self._context, backend, self._op, self._against, spelling))
+                    if not self._run(checks[-1], probes):
+                        checks.pop()
+                        warnings.append(_takes_bits(self._op, spelling))
+        finally:  # also when interrupted, to keep what was found
+            if checks:
+                first, *others = (check.evidence for check in checks)
+                self.evidence[backend.name], first.other_spellings = first, others
+            elif warnings:
+                blank.skipped, blank.unfinished = "missing: it moves raw bits", ""
+            self.evidence[backend.name].warnings += warnings
+        evidence = self.evidence[backend.name]
+        return [] if backend.sanitized or evidence.error or evidence.skipped else checks[:1]
+
+    def _run(self, check: Check, probes: dict[object, Probe]) -> bool:
+        """Returns False if the spelling turns out to be no conversion."""
+        op = self._op
+        key = (check.claim.n_range, check.claim.d_range) if op.is_division else None
+        try:
+            with _failures_into(check.evidence, check.backend):
+                if key not in probes:
+                    probes[key] = probe(op, check.claim, self._context.settings.seed)
+                check.run(probes[key])
+        except RawBitsError:
+            return False
+        return True
+
+
+def _takes_bits(op: Op, spelling: str) -> str:
+    if op.to_integer:
+        return f"The cast to {op.result.name} gives raw bits, not a number, and was not judged."
+    how = "constructor" if spelling.startswith("T") else "assignment"
+    return f"The {how} from {op.source.name} takes raw bits, not a number, and was not judged."
+
+
+@contextmanager
+def _failures_into(evidence: Evidence, backend: Backend) -> Iterator[None]:
+    try:
+        yield
+    except (HalfcheckError, CrashError, HangError) as error:
+        evidence.unfinished = ""
+        if isinstance(error, UnavailableError) and backend.optional:
+            evidence.skipped = str(error)
         else:
-            return [] if backend.sanitized else [check]
-        return []
+            evidence.error = str(error) or "it hung (see --timeout)"

@@ -17,6 +17,10 @@ class Code(NamedTuple):
     op: Op
     recipes: tuple[Recipe, ...]  # the backend's, and perhaps another's to compare with
 
+    @property
+    def own(self) -> "Code":
+        return Code(self.op, self.recipes[:1])
+
 
 @cache
 def _open(recipe: Recipe, op: Op) -> Evaluator:

@@ -9,7 +9,7 @@ from halfcheck._oracle import Tally
 from halfcheck._oracle.tally import MISSES, NANS
 from halfcheck._report import divisions
 from halfcheck._report.findings import claim_options, findings
-from halfcheck._report.model import NanSample, Result
+from halfcheck._report.model import Finding, NanSample, Result
 from halfcheck._report.values import plural
 from halfcheck._rules import Rules
 
@@ -24,7 +24,37 @@ _WITHOUT_MODEL = (*_NO_PATTERN, "differs-from-backend", "undefined-behaviour")
 
 
 def result_of(evidence: Evidence) -> Result:
-    op, tally = evidence.op, Tally().add(evidence.tally)
+    """Of all its spellings: those that err alike count once, and those that are right only tell."""
+    spelled = {e.spelling: _of_one_spelling(e) for e in (evidence, *evidence.other_spellings)}
+    alike: dict[object, list[str]] = {}
+    for spelling, each in spelled.items():
+        if each.wrong:
+            alike.setdefault(tuple((f.count, f.digest) for f in each.violations), []).append(
+                spelling
+            )
+    failing = [spelled[spellings[0]] for spellings in alike.values()]
+    unjudged = [each for each in spelled.values() if each.status in ("skipped", "error")]
+    result = [*failing, *unjudged, spelled[evidence.spelling]][0]
+    for each, spellings in zip(failing, alike.values(), strict=True):
+        for finding in each.violations:
+            finding.spelling = " and ".join(f"`{spelling}`" for spelling in spellings if spelling)
+        if each is not result:
+            result.findings = [*result.violations, *each.violations, *_harmless(result)]
+            result.checked, result.wrong = result.checked + each.checked, result.wrong + each.wrong
+            result.passes_with = None
+    if len(spelled) > 1:
+        states = (f"`{spelling}` ({each.status})" for spelling, each in spelled.items())
+        result.notes = [*result.notes, f"Spellings judged: {', '.join(states)}."]
+        result.warnings = evidence.warnings
+    return result
+
+
+def _harmless(result: Result) -> list[Finding]:
+    return [finding for finding in result.findings if finding.severity != "violation"]
+
+
+def _of_one_spelling(evidence: Evidence) -> Result:
+    op, tally = evidence.op, evidence.whole_tally()
     if evidence.focus:
         tally.add(evidence.focus.tally)
     result = Result(
@@ -36,7 +66,7 @@ def result_of(evidence: Evidence) -> Result:
         nan_differences=tally.count(*NANS),
         findings=findings(evidence, tally),
         coverage=evidence.coverage,
-        cases_id=evidence.cases_id,
+        cases_id=evidence.cases_id + "".join(f"+{edition}" for edition in evidence.added),
         complete=not evidence.unfinished,
         claim=evidence.claim.stated() | ({"against": evidence.against} if evidence.against else {}),
         notes=evidence.notes,
@@ -59,6 +89,8 @@ def result_of(evidence: Evidence) -> Result:
         result.status, result.reason = "fail", evidence.error or None
     elif evidence.error:
         result.status, result.reason = "error", evidence.error
+    elif evidence.unfinished and evidence.incidents:  # all of them outside the claim
+        result.status, result.reason = "error", evidence.unfinished
     elif evidence.skipped or evidence.unfinished:
         result.status, result.reason = "skipped", evidence.skipped or evidence.unfinished
         result.exhaustive = False

@@ -1,0 +1,96 @@
+"""An upgrade breaks no baseline. The files in data/version-1 were written by the first release."""
+
+import json
+import shutil
+
+import pytest
+from helpers import DATA, causes, result
+
+import halfcheck
+from halfcheck import _commands
+from halfcheck._engine.context import Settings
+
+STORED = DATA / "version-1"
+
+
+def audit(folder, **options):
+    options = {"depth": "quick", "baseline": folder / "known-baseline.json", **options}
+    return halfcheck.audit(folder / "known.toml", **options)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.copy(DATA / "faults.h", tmp_path)
+    return shutil.copytree(STORED, tmp_path / "copy")
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def changes(report):
+    return {(each.backend, each.op, each.change) for each in report.baseline.changes}
+
+
+def test_unchanged_code_passes_exactly_though_cases_were_added_and_mistakes_corrected():
+    report = audit(STORED)
+    assert report.passed, report.baseline.changes
+    gained, withdrawn = report.baseline.notes
+    assert "has gained" in gained and "pins 3 failures" in withdrawn
+    assert causes(result(report, "u64_div")) == {"unexplained"}
+    assert f"Warning: {gained}" in report.notices
+
+
+def test_so_it_does_with_a_sweep():
+    report = audit(STORED, depth="standard", op=["u64_div", "u16_rem"])
+    assert report.passed and "by cause" not in " ".join(report.notices)
+
+
+def test_so_do_the_bundled_backends():
+    options = _commands.Options(
+        ("f16_mul", "f64_to_f16"),
+        settings=Settings(),
+        baseline=STORED / "bundled-baseline.json",
+    )
+    report = _commands.run(["cutlass-2017", "fastdeploy"], options)
+    assert report.passed and len(report.baseline.known) == 3
+    assert "by cause" not in " ".join(report.notices)
+
+
+def test_a_better_name_for_a_cause_changes_nothing(folder):
+    path = folder / "known-baseline.json"
+    stored = json.loads(path.read_text())
+    for entry in (entry for entry in stored["entries"] if entry["op"] == "u32_div"):
+        (pin,) = entry["violations"]
+        rest = f"{(int(pin['digest'], 16) - 5) % 2**64:016x}"
+        entry["violations"] = [
+            {"cause": "unexplained", "count": pin["count"] - 1, "digest": rest},
+            {"cause": "a-retired-name", "count": 1, "digest": f"{5:016x}"},
+        ]
+    path.write_text(json.dumps(stored))
+    assert audit(folder, op="u32_div").passed
+
+
+def test_a_fault_that_only_added_cases_reach_is_new(folder):
+    edit(folder / "known.toml", "SECOND=0", "SECOND=1")
+    assert changes(audit(folder, op="i64_div")) == {("stray", "i64_div", "new")}
+
+
+def test_changed_and_mended_code_still_break_an_old_baseline(folder):
+    edit(folder / "known.h", "n >> 30", "n >> 10")
+    edit(folder / "known.toml", "SUM_OVERFLOWS", "RIGHT")
+    edit(folder / "known.toml", "x == 1", "x == 2")
+    assert changes(audit(folder, op=["u??_div", "f16_abs"])) == {
+        ("dividers", "u64_div", "changed"),
+        ("dividers", "u32_div", "fixed"),
+        ("misjudged", "f16_abs", "changed"),
+    }
+
+
+def test_an_update_pins_the_added_cases_too(folder):
+    options = {"op": ["u64_div", "f16_neg"]}
+    assert audit(folder, update_baseline=True, **options).passed
+    assert audit(folder, **options).baseline.notes == []
+    edit(folder / "known.h", "(n >> 30 &&", "(n != 1ull << 32 && n >> 30 &&")
+    assert changes(audit(folder, **options)) == {("dividers", "u64_div", "changed")}
