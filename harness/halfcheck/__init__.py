@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from halfcheck._errors import HalfcheckError
+from halfcheck._errors import check_system as _check_system
 
 if TYPE_CHECKING:
     from halfcheck._api import Report, assert_conforms, audit, expected, read_report
@@ -19,4 +20,5 @@ if not TYPE_CHECKING:
         """Imported on first use: every worker process imports this package."""
         if name not in __all__:
             raise AttributeError(f"module 'halfcheck' has no attribute {name!r}")
+        _check_system()
         return getattr(import_module("halfcheck._api"), name)

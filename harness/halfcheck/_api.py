@@ -14,7 +14,7 @@ from halfcheck._engine.context import Settings
 from halfcheck._errors import HalfcheckError
 from halfcheck._ops import find
 from halfcheck._reference import compute
-from halfcheck._report import shards, terminal
+from halfcheck._report import output, shards, terminal
 from halfcheck._report.model import Report
 
 __all__ = ["Report", "assert_conforms", "audit", "expected", "read_report"]
@@ -30,8 +30,8 @@ class ClaimOptions(TypedDict, total=False):
     subnormals: _claims.Subnormals
     nan: _claims.Nan
     minmax: _claims.MinMax
-    n_range: tuple[int, int]
-    d_range: tuple[int, int]
+    n_range: tuple[int, int] | Sequence[tuple[int, int]]
+    d_range: tuple[int, int] | Sequence[tuple[int, int]]
 
 
 class AuditOptions(ClaimOptions, total=False):
@@ -89,6 +89,8 @@ def audit(target: StrPath | Function, **options: Unpack[AuditOptions]) -> Report
     Raises HalfcheckError for bad usage. Anything else is in the report.
     """
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    if isinstance(given.get("out"), str | PathLike):
+        output.withdraw(Path(given["out"]))
     op = given.pop("op", ())
     ops = (op,) if isinstance(op, str) else tuple(op)
     checked = _take(given)

@@ -1,5 +1,7 @@
 """`run` and `audit` from start to finish, for the command line and the Python API alike."""
 
+import os
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +16,7 @@ from halfcheck._claims import Claim
 from halfcheck._engine.context import Context, Progress, Settings, silent
 from halfcheck._engine.session import Outcome, judge
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op, catalog
+from halfcheck._ops import Op, canonical, catalog
 from halfcheck._report import baseline as baselines
 from halfcheck._report import output, shards
 from halfcheck._report.assemble import Run, assemble, conclude, info
@@ -87,15 +89,6 @@ def run(names: Sequence[str], options: Options) -> Report:
 def audit(target: Target, options: Options, against: str | None = None) -> Report:
     request, jobs = Request(target.known, options.ops, options.claim), options.settings.jobs
     record = Run("audit")
-    for source in target.sources:
-        spec = source.spec
-        if not spec.optional and (spec.device == ["cuda"] or not spec.package):
-            record.named_ops += (
-                [] if options.ops else [op for op in spec.bind if op in target.known]
-            )
-            record.named_backends += (
-                [spec.name] if len(target.sources) == 1 or spec.device == ["cuda"] else []
-            )
 
     def prepare() -> tuple[list[Backend], Backend | None]:
         backends = sources.prepare_all(target.sources, request, jobs)
@@ -121,13 +114,14 @@ def _judge(
 ) -> Report:
     options.check()
     ops, settings = request.selected(), options.settings
-    record.named_ops += [name for name in options.ops if name in request.known]
+    record.named_ops = list(map(canonical, options.ops))
     record.depth, record.seed = settings.depth or "standard", settings.seed
     context = Context(settings, options.progress)
     try:
         backends, against = prepare()
-        backends = [backend for backend in backends if backend.ops]
+        backends = [backend for backend in backends if backend.ops or backend.warnings]
         record.backends = list(map(info, backends))
+        record.required = {b.name: b.required for b in backends if not b.skipped}
         record.source_ids = [backend.source_id for backend in backends]
         for backend in backends:
             record.environment |= backend.environment
@@ -142,9 +136,12 @@ def _judge(
 def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -> Target:
     """`given` holds the keys of an implementation in halfcheck.toml that were set by options."""
     path = Path(target)
+    words = ["--target", target, *_as_options(given), *["--matrix"] * with_matrix]
+    for word in (*words, str(Path.cwd())):
+        if re.search(r"[\udc80-\udcff]", word):
+            raise HalfcheckError(f"{os.fsencode(word)!r} is not UTF-8, as a report's text must be")
     if path.is_dir() and (path / "halfcheck.toml").is_file():
         path /= "halfcheck.toml"
-    words = ["--target", target, *_as_options(given), *["--matrix"] * with_matrix]
     if path.suffix.lower() != ".toml":
         name = Path(target.split(" -")[0]).name if given.get("exec") else path.name
         spec = validated(Implementation, {"name": name.strip("<>"), "target": target, **given}, "")

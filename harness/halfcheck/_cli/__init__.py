@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,9 @@ import click
 
 from halfcheck._cli import options as shared
 from halfcheck._cli.magic import magic
+from halfcheck._cli.streams import guard_streams, lost_output
 from halfcheck._cli.vectors import vectors
-from halfcheck._errors import HalfcheckError
+from halfcheck._errors import HalfcheckError, check_system, printable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -22,9 +22,10 @@ def cli() -> None:
 
     Exit status: 0 for a pass, 1 for a violation or a change from the baseline, 2 for no verdict.
     """
+    check_system()
 
 
-@cli.command()
+@cli.command(cls=shared.Judging)
 @click.argument("backends", nargs=-1)
 @shared.judging
 @shared.claims
@@ -35,7 +36,7 @@ def run(backends: tuple[str, ...], **given: Any) -> None:
     shared.judge_and_exit(given, lambda options: _commands.run(backends, options))
 
 
-@cli.command()
+@cli.command(cls=shared.Judging)
 @click.argument("target")
 @shared.binding
 @click.option("--against", metavar="BACKEND", help="Demand this bundled backend's bits exactly.")
@@ -81,7 +82,7 @@ def explain(
     explain_case(op, inputs, backends, loaded, shared.claim_from(given), against)
 
 
-@cli.command()
+@cli.command(cls=shared.Judging)
 @click.argument("reports", nargs=-1, required=True, type=click.Path(path_type=Path))
 @shared.reporting
 def merge(reports: tuple[Path, ...], **given: Any) -> None:
@@ -108,19 +109,25 @@ cli.add_command(vectors)
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads cost time at start-up
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    outlets = guard_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = _status()
+    if problem := lost_output(outlets):
+        click.echo(f"halfcheck: can't write to standard output: {problem}", err=True)
+    sys.exit(2 if problem else status)
+
+
+def _status() -> int:
     try:
-        sys.exit(cli.main(prog_name="halfcheck", standalone_mode=False))
+        return int(cli.main(prog_name="halfcheck", standalone_mode=False) or 0)
+    except SystemExit as stop:
+        return int(stop.code or 0)
     except click.ClickException as error:
         error.show()
     except click.Abort:
         click.echo("halfcheck: interrupted", err=True)
     except HalfcheckError as error:
-        from halfcheck._report.values import printable
-
         click.echo(f"halfcheck: {printable(str(error))}", err=True)
     except Exception:  # Python's own status would be 1, which accuses the code under test
         sys.excepthook(*sys.exc_info())
-    sys.exit(2)
+    return 2

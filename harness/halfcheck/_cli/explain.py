@@ -96,6 +96,18 @@ def _facts(op: Op, operands: list[int], rules: Rules) -> list[list[str]]:
     return [*rows, _row("expected", op.result, outcome.bits, flags)]
 
 
+def _answers(context: Context, backend: Backend, op: Op, operands: list[int]) -> list[list[str]]:
+    """A row for each spelling."""
+    spellings = backend.spellings.get(op.name, {})
+    if len(spellings) < 2:
+        return [_answer(context, backend, op, operands)]
+    variants = (
+        replace(backend, name=f"{backend.name} {spelling}", recipes={op.name: recipe})
+        for spelling, recipe in spellings.items()
+    )
+    return [_answer(context, variant, op, operands) for variant in variants]
+
+
 def _answer(context: Context, backend: Backend, op: Op, operands: list[int]) -> list[str]:
     claim = backend.claims[op.name]
     if op.is_division and operands[1] == 0 and not claim.takes_zero_divisor:
@@ -160,6 +172,7 @@ def explain_case(
         raise HalfcheckError(f"{', '.join(names) or 'the target'} has no {op.name}")
 
     rows = [] if op.is_table else _facts(op, operands, claim.behaviours(op)[0])
+    facts = len(rows)
     with closing(Context(Settings(jobs=1))) as context:
         for backend in backends:
             problem = backend.skipped or backend.errors.get(op.name) or backend.missing.get(op.name)
@@ -168,7 +181,7 @@ def explain_case(
             if op.is_table and not problem:
                 rows.append(_constant(context, backend, op, inputs[0]))
             elif not problem:
-                rows.append(_answer(context, backend, op, operands))
+                rows += _answers(context, backend, op, operands)
         if against and not op.is_table:
             request = Request(known, (op.name,), claim)
             other = next(
@@ -177,7 +190,7 @@ def explain_case(
             if op.name not in other.recipes:
                 raise HalfcheckError(f"{against} can't run {op.name}")
             rows.append(_answer(context, other, op, operands))
-            for row in (row for row in rows[:-1] if row[0] in {b.name for b in backends}):
+            for row in rows[facts:-1]:
                 row[-1] += f"; {'as' if row[2] == rows[-1][2] else 'DIFFERS from'} {against}"
     header = ["", "value", "bits", "sign exponent fraction", ""]
     terminal.show_table(terminal.console(), Table(op.name, header, rows))

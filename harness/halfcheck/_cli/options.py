@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 import click
 
 from halfcheck import _claims
-from halfcheck._claims import Claim, parse_range
+from halfcheck._claims import Claim, Ranges, parse_ranges
 
 if TYPE_CHECKING:
     from halfcheck._commands import Options
@@ -54,6 +54,42 @@ def _choice(words: Any) -> click.Choice[str]:
     return click.Choice(get_args(words))
 
 
+def _ranges(name: str, text: str) -> Callable[[Any], Any]:
+    def joined(context: click.Context, option: object, given: tuple[str, ...]) -> Ranges | None:
+        try:
+            return parse_ranges("+".join(each.strip() for each in given)) if given else None
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return click.option(name, multiple=True, callback=joined, metavar="LO:HI", help=text)
+
+
+class Judging(click.Command):
+    """Clears --out first of all, so that not even bad usage leaves an earlier verdict there."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:
+            return super().parse_args(ctx, args)
+        try:
+            rest = super().parse_args(ctx, list(args))
+        except click.UsageError:
+            lenient: dict[str, Any] = {"resilient_parsing": True, "ignore_unknown_options": True}
+            _withdraw_report(self.make_context(None, args, **lenient).params)
+            raise
+        _withdraw_report(ctx.params)
+        return rest
+
+
+def _withdraw_report(given: dict[str, Any]) -> None:
+    if not isinstance(out := given.get("out"), Path):
+        return
+    from halfcheck._report import output
+
+    inputs = {path.resolve() for path in given.get("reports") or ()}
+    if not inputs & {out.resolve(), out.resolve() / "report.json"}:
+        output.withdraw(out)
+
+
 claims = _together(
     click.option(
         "--rounding",
@@ -69,8 +105,8 @@ claims = _together(
     click.option("--subnormals", type=_choice(_claims.Subnormals), help="Default: keep."),
     click.option("--nan", type=_choice(_claims.Nan), help="Which NaN is right. Default: any."),
     click.option("--minmax", type=_choice(_claims.MinMax), help="The definition of min and max."),
-    click.option("--n-range", type=parse_range, metavar="LO:HI", help="Claimed numerators."),
-    click.option("--d-range", type=parse_range, metavar="LO:HI", help="Claimed divisors."),
+    _ranges("--n-range", "Claimed numerators; repeatable."),
+    _ranges("--d-range", "Claimed divisors; repeatable."),
 )
 
 reporting = _together(

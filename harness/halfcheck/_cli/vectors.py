@@ -64,14 +64,14 @@ def generate(
             click.echo(f"{printable(str(path))}  {plural(entry.count, unit)}{short}")
 
 
-@vectors.command()
+@vectors.command(cls=shared.Judging)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--flags", is_flag=True, help="Check the exception flags too.")
 @click.option(
     "--columns",
     default="",
     metavar="NAMES",
-    help="What each field of a line is, such as -,x,result; - is one to ignore.",
+    help="What each field, key or array is, such as -,x,result; - is one to ignore.",
 )
 @shared.judging
 @shared.claims

@@ -2,6 +2,7 @@
 
 import platform
 from dataclasses import asdict, dataclass, field
+from fnmatch import fnmatchcase
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -9,9 +10,10 @@ from halfcheck._backends.backend import Backend
 from halfcheck._engine.session import Outcome
 from halfcheck._formats import Format, IntFormat
 from halfcheck._report import baseline as baselines
+from halfcheck._report import notices
 from halfcheck._report.model import BackendInfo, BuildGroup, Disagreement, FormatInfo, Report
 from halfcheck._report.results import result_of
-from halfcheck._report.values import plural
+from halfcheck._report.values import plural, printable
 
 
 def own_version() -> str:
@@ -31,7 +33,8 @@ class Run:
     backends: list[BackendInfo] = field(default_factory=list)
     outcome: Outcome = field(default_factory=Outcome)
     named_backends: list[str] = field(default_factory=list)  # these must run, for any verdict
-    named_ops: list[str] = field(default_factory=list)
+    named_ops: list[str] = field(default_factory=list)  # globs, each on some backend
+    required: dict[str, list[str]] = field(default_factory=dict)  # operations, by backend
     source_ids: list[str] = field(default_factory=list)
     uses_bundled_baseline: bool = False
     environment: dict[str, str] = field(
@@ -46,6 +49,7 @@ def info(backend: Backend) -> BackendInfo:
         build_of=backend.family if backend.family not in ("", backend.name) else None,
         skipped=backend.skipped or None,
         notes=backend.notes,
+        warnings=backend.warnings,
     )
 
 
@@ -119,16 +123,18 @@ def _division(report: Report, disagreement: Disagreement) -> str:
 
 def conclude(report: Report, run: Run, baseline: Path | None, update: bool = False) -> None:
     """Hold the report against its baseline, and set the verdict."""
-    blocked = _no_verdict(report, run)
+    blocked, evidence = _no_verdict(report, run), run.outcome.evidence
     if update and baseline and not blocked and not _errors(report):
-        baselines.update(baseline, report)
+        baselines.update(baseline, report, evidence)
     elif update:
         blocked = f"{blocked or _errors(report)} The baseline was not updated."
     if baseline and baseline.exists():
-        report.baseline = baselines.compare(baselines.read(baseline), str(baseline), report)
+        report.baseline = baselines.compare(
+            baselines.read(baseline), printable(str(baseline)), report, evidence
+        )
     elif run.uses_bundled_baseline:
         pinned = baselines.read(baselines.BUNDLED)
-        report.baseline = baselines.compare(pinned, "the bundled baseline", report)
+        report.baseline = baselines.compare(pinned, "the bundled baseline", report, evidence)
 
     failed = [result for result in report.results if result.status == "fail"]
     judged = sum(result.status in ("pass", "fail") for result in report.results)
@@ -148,6 +154,8 @@ def conclude(report: Report, run: Run, baseline: Path | None, update: bool = Fal
         report.exit_code, report.verdict = 0, f"Pass: {words} {report.baseline.name}."
     else:
         report.exit_code, report.verdict = 0, f"Pass: no violation in {plural(judged, 'result')}."
+    report.notices = notices.notices(report, run.named_ops)
+    report.verdict += notices.in_brief(report) * report.passed
 
 
 def _so_many(count: int, judged: int, verb: str) -> str:
@@ -167,7 +175,12 @@ def _no_verdict(report: Report, run: Run) -> str:
     ]
     idle = [name for name, results in named if not results]
     named = [each for each in named if each[1]]
-    named += [(name, [r for r in report.results if r.op == name]) for name in run.named_ops]
+    named += [(op, [r for r in report.results if fnmatchcase(r.op, op)]) for op in run.named_ops]
+    named += [
+        (op, [r for r in report.results if (r.backend, r.op) == (backend, op)])
+        for backend, ops in run.required.items()
+        for op in ops
+    ]
     for name, results in named:
         if not any(result.status in ("pass", "fail") for result in results):
             return f"{name} can't run: {results[0].reason if results else 'nothing chosen has it'}"

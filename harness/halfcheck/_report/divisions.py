@@ -50,8 +50,9 @@ def _clean_ranges(
     fmt: IntFormat, evidence: Evidence, failures: list[tuple[int, int]]
 ) -> list[CleanRange]:
     """The widest range of d that is clean at every n, and the clean range with the most cases."""
-    n_low, n_high = evidence.claim.numerators(fmt)
-    d_low, d_high = evidence.claim.d_range or (fmt.lowest, fmt.highest)
+    n_low, n_high = max(evidence.claim.numerators(fmt), key=lambda ends: ends[1] - ends[0])
+    claimed = evidence.claim.d_range or [(fmt.lowest, fmt.highest)]
+    d_low, d_high = max(claimed, key=lambda ends: min(ends[1], fmt.highest) - max(ends[0], 1))
     d_low, d_high = max(d_low, 1), min(d_high, fmt.highest)
     if any(d == 1 for d, _ in failures):
         d_low, failures = max(d_low, 2), [failure for failure in failures if failure[0] != 1]

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 
@@ -117,7 +118,8 @@ def _witness(op: Op, case: tuple[int, ...], got: int | None, expected: int | Non
 
 
 def claim_options(stated: dict[str, str]) -> str:
-    return " ".join(f"--{name}{'=' if v[0] == '-' else ' '}{v}" for name, v in stated.items())
+    pairs = ((name, value) for name, joined in stated.items() for value in joined.split("+"))
+    return " ".join(f"--{name}{'=' if value[0] == '-' else ' '}{value}" for name, value in pairs)
 
 
 def _reproducer(evidence: Evidence, witness: Witness) -> str:
@@ -132,7 +134,8 @@ def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
         site = incident.detail if incident.cause == "undefined-behaviour" else ""
         return incident.cause, incident.severity, site
 
-    incidents = sorted(set(evidence.incidents), key=lambda each: (kind(each), each.case))
+    distinct = {replace(each, edition=0) for each in evidence.incidents}
+    incidents = sorted(distinct, key=lambda each: (kind(each), each.case))
     for (cause, _, site), alike in groupby(incidents, kind):
         first, *others = alike
         witness = _witness(evidence.op, first.case, first.got, _reference(evidence, first.case))

@@ -8,7 +8,8 @@ from halfcheck._report.model import Report, Result
 from halfcheck._report.values import printable
 
 LIMIT = 60_000  # GitHub refuses a comment of more than 65,536 characters
-_VERDICT_LIMIT = 500  # it may quote a compiler; "Not run" has the whole of that
+_VERDICT_LIMIT = 500  # it may quote a compiler; the notices have more of that
+_NOTICE_LIMIT = 4000
 _LONG = 12  # rows of a table, or items of a list, beyond which it is folded
 
 _MARKUP = re.compile(r"[\\`*\[\]|#~!$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
@@ -83,19 +84,23 @@ def _result(report: Report, result: Result) -> str:
     return "\n".join(lines)
 
 
+def _cut(text: str, limit: int) -> str:
+    return text[:limit] + "..." * (len(text) > limit)
+
+
 def render(report: Report) -> str:
     results = sorted(outline.noteworthy(report), key=lambda r: (not r.wrong, report.is_known(r)))
-    verdict = report.verdict[:_VERDICT_LIMIT] + "..." * (len(report.verdict) > _VERDICT_LIMIT)
+    verdict = _cut(report.verdict, _VERDICT_LIMIT)
     nan_tables = sorted(outline.nan_tables(report), key=lambda table: -len(table.rows))
     disagreements = outline.disagreements(report)
     blocks = [
         f"## halfcheck: {_text(verdict)}",
+        _list("Beside the verdict", [_cut(notice, _NOTICE_LIMIT) for notice in report.notices]),
         _list("Baseline", outline.baseline_lines(report)),
         *_matrix(report),
         _text(outline.LEGEND) * bool(report.results),
         _table(outline.builds(report)),
         *map(_table, nan_tables[:2]),
-        _list("Not run", outline.not_run(report)),
         _list("Backends", outline.about(report)),
         "### Findings" * bool(results),
         *(_result(report, result) for result in results),

@@ -44,6 +44,8 @@ class Finding(_Record):
     digest: str = ""
     """Of the inputs and the results of these cases."""
     reproducer: str | None = None
+    spelling: str = ""
+    """Under --type: the spellings of the operation that err in this way."""
 
 
 class FirstFailingDivisor(_Record):
@@ -126,6 +128,7 @@ class BackendInfo(_Record):
     build_of: str | None = None
     skipped: str | None = None
     notes: list[str] = []
+    warnings: list[str] = []
 
 
 class BuildGroup(_Record):
@@ -178,6 +181,8 @@ class Report(_Record):
     """The run was interrupted."""
     exit_code: int = 2
     verdict: str = ""
+    notices: list[str] = []
+    """What stands beside the verdict: the claim, and all that was narrowed, skipped or ignored."""
     environment: dict[str, str] = {}
     backends: list[BackendInfo] = []
     formats: dict[str, FormatInfo] = {}
@@ -190,6 +195,10 @@ class Report(_Record):
     @property
     def passed(self) -> bool:
         return self.exit_code == 0
+
+    def __bool__(self) -> bool:
+        """So that `assert audit(...)` can fail."""
+        return self.passed
 
     def is_known(self, result: Result) -> bool:
         return self.baseline is not None and (result.backend, result.op) in self.baseline.known

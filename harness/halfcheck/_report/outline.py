@@ -110,7 +110,7 @@ def headline(report: Report, result: Result) -> str:
 
 
 def extent(finding: Finding, result: Result) -> str:
-    text = plural(finding.count, "case")
+    text = plural(finding.count, "case") + f" of {finding.spelling}" * bool(finding.spelling)
     if finding.affected:
         text += f" of the {finding.affected:,} that it would affect"
     if finding.ranges and finding.count > 1 and finding.severity == "violation":
@@ -137,25 +137,7 @@ def remarks(result: Result) -> list[str]:
     ]
     if result.passes_with:
         lines.append(f"These cases would pass with {result.passes_with}")
-    return [line for line in [*lines, *result.notes, result.reason] if line]
-
-
-def not_run(report: Report) -> list[str]:
-    """What could not run and why, with operations of one reason together."""
-    skipped = {backend.name: backend.skipped for backend in report.backends if backend.skipped}
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in skipped.items():
-        by_reason.setdefault(reason, []).append(name)
-    lines = [f"{', '.join(names)}: skipped: {reason}" for reason, names in by_reason.items()]
-    groups: dict[tuple[str, str, str], list[str]] = {}
-    hidden = {name for group in report.build_groups for name in group.builds[1:]} | skipped.keys()
-    for r in report.results:
-        if r.status in ("skipped", "error") and r.backend not in hidden:
-            groups.setdefault((r.backend, r.status, r.reason or ""), []).append(r.op)
-    return lines + [
-        f"{backend} {', '.join(ops)}: {status}: {reason}"
-        for (backend, status, reason), ops in groups.items()
-    ]
+    return [line for line in [*lines, *result.notes, *result.warnings, result.reason] if line]
 
 
 def about(report: Report) -> list[str]:
@@ -176,5 +158,4 @@ def about(report: Report) -> list[str]:
 def baseline_lines(report: Report) -> list[str]:
     if not report.baseline:
         return []
-    changes = [f"{c.backend} {c.op}: {c.text}" for c in report.baseline.changes]
-    return changes + report.baseline.notes
+    return [f"{c.backend} {c.op}: {c.text}" for c in report.baseline.changes]

@@ -1,6 +1,7 @@
 """Writing the report in all its forms."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from halfcheck._errors import HalfcheckError
@@ -16,6 +17,16 @@ def check_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise HalfcheckError(f"can't write to the folder {folder}: {error.strerror}") from None
+
+
+def withdraw(folder: Path) -> None:
+    """Remove an earlier run's report, so that it can't be taken for this run's."""
+    for name in ("report.json", "report.md", "junit.xml", "report.html"):
+        with suppress(OSError):  # check_writable says what is wrong with the folder
+            with (folder / name).open("rb") as file:
+                is_ours = b"halfcheck" in file.read(1024)
+            if is_ours:
+                (folder / name).unlink()
 
 
 def write(report: Report, folder: Path) -> None:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._engine.compare import Comparison
 from halfcheck._errors import HalfcheckError
+from halfcheck._oracle import Tally
 from halfcheck._report.assemble import Run, own_version
 from halfcheck._report.files import read_json
 from halfcheck._report.model import VERSION, Report, Shard
@@ -85,17 +86,24 @@ def _mismatch(first: Run, second: Run) -> str:
     lists = first.outcome.evidence, second.outcome.evidence
     if len({tuple((each.backend, each.op) for each in evidence) for evidence in lists}) > 1:
         return "it has other backends or operations"
-    if first.source_ids != second.source_ids:
-        return "the code under test differs"
     for one, other in zip(*lists, strict=True):
-        for name in ("claim", "against", "skipped", "cases_id", "model", "constants"):
+        if one.claim != other.claim:
+            return f"{one.backend} {one.op.name} differs in its claim"
+    if first.source_ids != second.source_ids:
+        return "the code under test differs, or how it is built or bound"
+    for one, other in zip(*lists, strict=True):
+        for name, words in _ALIKE.items():
             if getattr(one, name) != getattr(other, name):
-                return f"{one.backend} {one.op.name} differs in its {name.removesuffix('_id')}"
+                return f"{one.backend} {one.op.name} differs in {words}"
     return ""
 
 
 def _add(into: Evidence, other: Evidence) -> None:
     into.tally.add(other.tally)
+    for edition, tally in other.added.items():
+        into.added.setdefault(edition, Tally()).add(tally)
+    for spelling, same in zip(into.other_spellings, other.other_spellings, strict=False):
+        _add(spelling, same)
     into.incidents += other.incidents
     into.exhaustive &= other.exhaustive
     into.unfinished, into.error = into.unfinished or other.unfinished, into.error or other.error
@@ -108,4 +116,12 @@ def _sum(first: Comparison, second: Comparison) -> Comparison:
     return replace(first, exhaustive=first.exhaustive and second.exhaustive, **sums)
 
 
+_ALIKE = {
+    "against": "--against",
+    "skipped": "whether it ran",
+    "cases_id": "its cases",
+    "probe_digest": "its results on the same cases",
+    "model": "its model",
+    "constants": "its constants",
+}
 _COUNTS = ("count", "nan_only", "checked")

@@ -47,7 +47,6 @@ def show(report: Report, out: Console) -> None:
             show_table(out, table)
     for title, lines in (
         ("Backends", outline.about(report)),
-        ("Not run", outline.not_run(report)),
         ("Baseline", outline.baseline_lines(report)),
     ):
         if lines:
@@ -55,6 +54,8 @@ def show(report: Report, out: Console) -> None:
         for line in lines:
             _line(out, line, 2)
     out.print()
+    for notice in report.notices:
+        _line(out, notice, 0, "yellow" if notice.startswith("Warning") else "")
     out.print(verdict(report), soft_wrap=True)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from halfcheck._errors import printable as printable
 from halfcheck._formats import BOOL, F32, F64, FloatFormat, Format, IntFormat
 from halfcheck._ops import Op
 from halfcheck._reference import Number, decode, encode
@@ -54,8 +55,3 @@ def fields(fmt: FloatFormat, code: int) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def printable(text: str) -> str:
-    """Users' text, with no control characters to act on a terminal or to break XML."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

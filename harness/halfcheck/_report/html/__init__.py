@@ -33,6 +33,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["plural"] = plural
+    environment.tests["warning"] = lambda notice: notice.startswith("Warning")
     environment.globals.update(outline=outline, witness_rows=bits.witness_rows)
     return environment
 

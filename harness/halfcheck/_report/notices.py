@@ -1,0 +1,97 @@
+"""What stands beside the verdict, since without it a pass could mislead."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from halfcheck._report.findings import claim_options
+from halfcheck._report.model import Report, Result
+from halfcheck._report.values import plural
+
+_NAMED = 6
+_DEFAULTS = ("IEEE 754 (nearest-even, subnormals kept, any NaN)", "every n by every d but 0")
+
+
+def notices(report: Report, chosen: Sequence[str]) -> list[str]:
+    """`chosen` holds the globs of --op."""
+    judged = [result for result in report.results if result.status in ("pass", "fail")]
+    lines = [_claims(judged)] if judged else []
+    if narrowed := _narrowed(report, judged, chosen):
+        lines.append(f"Checked: {'; '.join(narrowed)}.")
+    lines += [f"Not run: {line}" for line in not_run(report)]
+    return lines + [f"Warning: {line}" for line in warnings(report)]
+
+
+def in_brief(report: Report) -> str:
+    """For the end of the verdict's own line."""
+    skipped = {backend.name for backend in report.backends if backend.skipped}
+    results = sum(r.status == "skipped" and r.backend not in skipped for r in report.results)
+    what = "file" if report.command == "verify" else "backend"
+    counts = {f"skipped {what}": len(skipped), "skipped result": results}
+    counts["warning"] = len(warnings(report))
+    words = [plural(count, noun) for noun, count in counts.items() if count]
+    return f" See above for {', '.join(words)}." if words else ""
+
+
+def _claims(judged: list[Result]) -> str:
+    default = " and ".join(dict.fromkeys(_DEFAULTS[r.divisors_checked is not None] for r in judged))
+
+    def options(result: Result) -> str:
+        return claim_options(result.claim) or default
+
+    (usual, _), *others = Counter(map(options, judged)).most_common()
+    parts = [usual]
+    for claim, _ in others:
+        ops = list(dict.fromkeys(result.op for result in judged if options(result) == claim))
+        parts.append(f"{claim} for {_some(ops, 2)}")
+    return f"Claim: {'; '.join(parts)}."
+
+
+def _narrowed(report: Report, judged: list[Result], chosen: Sequence[str]) -> list[str]:
+    parts = [f"only --op {', '.join(chosen)}"] if chosen else []
+    if report.shard:
+        parts.append(f"only shard {report.shard.index} of {report.shard.count}")
+    if samples := sum(not result.exhaustive for result in judged):
+        parts.append(f"a sample, not every input, in {samples} of {plural(len(judged), 'result')}")
+    if stopped := [result.op for result in judged if not result.complete]:
+        parts.append(f"less than was planned of {_some(stopped, _NAMED)}")
+    return parts
+
+
+def _some(names: list[str], most: int) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def _folded_builds(report: Report) -> set[str]:
+    return {name for group in report.build_groups for name in group.builds[1:]}
+
+
+def not_run(report: Report) -> list[str]:
+    """What could not run and why, with operations of one reason together."""
+    skipped = {backend.name: backend.skipped for backend in report.backends if backend.skipped}
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in skipped.items():
+        by_reason.setdefault(reason, []).append(name)
+    lines = [f"{', '.join(names)}: skipped: {reason}" for reason, names in by_reason.items()]
+    groups: dict[tuple[str, str, str], list[str]] = {}
+    hidden = _folded_builds(report) | skipped.keys()
+    for r in report.results:
+        if r.status in ("skipped", "error") and r.backend not in hidden:
+            groups.setdefault((r.backend, r.status, r.reason or ""), []).append(r.op)
+    return lines + [
+        f"{backend} {', '.join(ops)}: {status}: {reason}"
+        for (backend, status, reason), ops in groups.items()
+    ]
+
+
+def warnings(report: Report) -> list[str]:
+    """Each once, with all that it is about."""
+    about: dict[str, list[str]] = {}
+    for backend in report.backends:
+        for text in backend.warnings:
+            about.setdefault(text, []).append(backend.name)
+    for result in report.results:
+        for text in result.warnings:
+            about.setdefault(text, []).append(f"{result.backend} {result.op}")
+    lines = [f"{_some(names, 2)}: {text}" for text, names in about.items()]
+    return lines + (report.baseline.notes if report.baseline else [])

@@ -1,0 +1,234 @@
+"""What was asked for and did not run is no pass, and right code is never accused."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from helpers import DATA, causes, finding, result
+from helpers import halfcheck as command
+
+import halfcheck
+from halfcheck import _commands
+from halfcheck._backends.toolkit import cuda_headers
+from halfcheck._build.processor import has_feature
+from halfcheck._cases import divisors, plan
+from halfcheck._claims import Claim
+from halfcheck._engine.context import Settings
+from halfcheck._ops import find
+
+FAULTS = DATA / "faults.h"
+NEGATES = {"f16_neg": "x ^ 0x8000"}
+RIGHT = f'[[implementation]]\ntarget = "{FAULTS}"\nbind.f16_neg = "x ^ 0x8000"\n'
+AUDIT = [sys.executable, "-m", "halfcheck", "audit", str(FAULTS), "--bind"]
+
+
+def beside_a_right_one(tmp_path, keys, **options):
+    (tmp_path / "halfcheck.toml").write_text(f'{RIGHT}{RIGHT}name = "second"\n{keys}\n')
+    try:
+        return halfcheck.audit(tmp_path, **options)
+    except halfcheck.HalfcheckError as error:
+        return halfcheck.Report(verdict=str(error))
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ('cxx = "clang+++"', "clang+++"),
+        ('runner = "qemu-misspelt"', "qemu-misspelt"),
+        ('build = [{ name = "other", cxx = "no-such-compiler" }]', "no-such-compiler"),
+        ('ops = "f16_add"', "leaves out every operation"),
+        ('ops = ["f16_neg", "f16_add"]', "f16_add can't run"),
+        ('requires-cpu = "avx3000"', "no processor has 'avx3000'"),
+        ('runner = "env"\nstate = "up"', "`state`"),
+        ('runner = "env"\nsanitize = true', "`sanitize`"),
+    ],
+)
+def test_an_implementation_that_cannot_run_is_no_pass(tmp_path, keys, words):
+    report = beside_a_right_one(tmp_path, keys)
+    assert report.exit_code == 2 and words in report.verdict
+
+
+@pytest.mark.parametrize(
+    ("keys", "notice"),
+    [
+        ('cxx = "clang+++"\noptional = true', "Not run: second: skipped: compiler"),
+        ('package = "not-installed"', "Not run: second: skipped: the package"),
+        ('requires-cpu = "Altivec"', "Not run: second: skipped: this processor has no ALTIVEC"),
+        (
+            'bind.f16_abs = "x"\nops = "f16_neg"',
+            "Warning: second: --op or `ops` leaves out f16_abs",
+        ),
+        ('format = "bf16"', "Warning: second: Ignored, as nothing here uses it: `format`"),
+    ],
+)
+def test_what_was_skipped_or_ignored_stands_beside_the_pass(tmp_path, keys, notice):
+    report = beside_a_right_one(tmp_path, keys)
+    assert report.passed and "See above" in report.verdict
+    assert any(line.startswith(notice) for line in report.notices), report.notices
+
+
+def test_a_named_compiler_is_never_replaced(monkeypatch):
+    assert halfcheck.audit(FAULTS, bind=NEGATES, matrix=True, cxx="nope").exit_code == 2
+    monkeypatch.setenv("CXX", "nope")
+    assert halfcheck.audit(FAULTS, bind=NEGATES).exit_code == 2
+
+
+def test_a_glob_that_nothing_answers_is_no_pass():
+    assert halfcheck.audit(FAULTS, bind=NEGATES, op=["f16_neg", "bf16_*"]).exit_code == 2
+
+
+def test_the_usual_spellings_of_a_feature_agree():
+    for names in ("avx512bf16 AVX512_BF16 avx512-bf16 -mavx512bf16", "sse4.2 sse4_2", "neon asimd"):
+        assert len({has_feature(name) for name in names.split()}) == 1
+    assert has_feature("SSE2") or has_feature("NEON")
+
+
+def test_a_report_is_true_only_for_a_pass():
+    assert halfcheck.audit(FAULTS, bind=NEGATES)
+    assert not halfcheck.audit(FAULTS, bind={"f16_neg": "x"})
+
+
+@pytest.mark.parametrize("mistake", ["--bogus", "--rounding=sideways", "--op=nothing", "--type=("])
+def test_no_verdict_leaves_no_earlier_pass(tmp_path, mistake):
+    assert halfcheck.audit(FAULTS, bind=NEGATES, out=tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
+    assert command(*AUDIT[3:], "f16_neg=x", mistake, "--out", tmp_path).returncode == 2
+    assert not any("Pass" in path.read_text() for path in tmp_path.glob("report.*"))
+    assert (tmp_path / "notes.txt").exists()
+
+
+def test_ranges_are_joined():
+    words = "u32_div=d == 1 ? 0 : n / d", "--depth=quick", "--d-range=1:1", "--d-range=5:100"
+    done = command(*AUDIT[3:], *words)
+    assert done.returncode == 1 and "Claim: --d-range 1:1 --d-range 5:100." in done.stdout
+
+    bind = {"u8_div": "n / d + (n == 50 || d == 50)", "u32_div": "n / d + (n == 50 || d == 50)"}
+    ranges = [(0, 9), (5, 19), (100, 109)]
+    report = halfcheck.assert_conforms(FAULTS, bind=bind, n_range=ranges, d_range=ranges)
+    assert (report.results[0].checked, report.results[0].exhaustive) == (30 * 29, True)
+    assert report.results[1].divisors_checked == 29
+    numerators = plan.probe_cases(find("u32_div"), Claim(n_range=((0, 19), (100, 109))), 0)[1]
+    assert {0, 19, 100, 109} <= set(numerators.tolist()) <= {*range(20), *range(100, 110)}
+
+
+def test_the_hard_divisions():
+    for bits, factorings in divisors._SIGNED_FACTORS.items():
+        assert [np.prod(each, dtype=object) - 2 ** (bits - 1) for each in factorings] == [-1, 1]
+    cases = plan.probe_cases(find("i64_div"), Claim(), 0).view(np.int64)
+    held = set(zip(*cases.tolist(), strict=True))
+    assert len(held) == cases.shape[1]
+    assert {(-77158673929, -(2**63)), (649657, 2**63 - 1), (2, 2**32 - 1), (3, -(2**31))} <= held
+
+
+def test_divisors_of_added_cases_count_once():
+    bind = {"u64_div": "n / d + (n == 1ull << 32 || (d == 7 && n == 7))"}
+    found = halfcheck.audit(FAULTS, bind=bind, d_range=(1, 5000)).results[0]
+    assert (found.divisors_checked, found.wrong_divisors) == (5000, found.wrong - 1)
+
+
+def test_the_reference_runs_every_input_of_a_small_operation():
+    report = _commands.run(["reference"], _commands.Options(("f16_to_f32", "f32_to_f16")))
+    assert [found.exhaustive for found in report.results] == [False, True]
+
+
+def test_shards_of_other_code_do_not_merge(tmp_path):
+    def shard(index, target, **given):
+        out = tmp_path / str(len(list(tmp_path.iterdir())))
+        options = _commands.Options(settings=Settings("quick", shard=(index, 2)), out=out)
+        _commands.audit(_commands.load_target(str(target), given), options)
+        return out
+
+    def refused(*folders):
+        with pytest.raises(halfcheck.HalfcheckError, match="not from the same run"):
+            _commands.merge(folders, _commands.Options())
+
+    first = shard(1, FAULTS, bind=NEGATES)
+    assert _commands.merge([first, shard(2, FAULTS, bind=NEGATES)], _commands.Options())
+    refused(first, shard(2, FAULTS, bind={"f16_neg": "0x8000 ^ x"}))
+    refused(first, shard(2, FAULTS, bind=NEGATES, cflags="-O1"))
+
+    (tmp_path / "code.py").write_text("from helper import negate\n")
+    folders = []
+    for index, text in enumerate(["x ^ 0x8000", "x + 0x8000"], 1):
+        (tmp_path / "helper.py").write_text(f"def negate(x): return {text}\n")
+        folders.append(shard(index, tmp_path / "code.py", bind={"f16_neg": "negate"}))
+    refused(*folders)
+
+
+def test_canonical_nans_are_those_of_the_hardware():
+    e5m2 = "x != x ? {} : to_narrow(x, 5, 2, 15, IEEE, RIGHT)"
+    bind = {**NEGATES, "f16_abs": "x & 0x7fff", "f32_to_e5m2": e5m2.format(0x7F)}
+    assert halfcheck.audit(FAULTS, bind=bind, nan="canonical", depth="quick")
+    assert halfcheck.expected("f32_to_e5m2", 0xFFC00000, nan="canonical") == 0x7F
+    for code, passes in ((0x7E, True), (0x7D, False), ("0x7e + (x_bits & 1)", False)):
+        bind = {"f32_to_e5m2": e5m2.format(code)}
+        assert halfcheck.audit(FAULTS, bind=bind, nan="canonical", depth="quick").passed == passes
+
+
+def test_cuda_nans_are_those_of_nvidias_functions():
+    assert halfcheck.expected("bf16_to_f32", 0xFF81, nan="cuda") == 0xFF810000
+    assert halfcheck.expected("f32_to_e4m3fn", 0xFF800000, nan="cuda") == 0xFF
+    assert halfcheck.expected("f32_to_e4m3fn", 0xFFC00000, nan="cuda") == 0x7F
+    keeps = halfcheck.audit(FAULTS, bind={"f16_to_f32": "to_float(x, RIGHT)"}, nan="cuda")
+    assert causes(keeps.results[0])
+    if not cuda_headers():
+        pytest.skip("no CUDA toolkit")
+    bind = {
+        "bf16_to_f32": "__bfloat162float",
+        "f32_to_e4m3fn": "__nv_cvt_float_to_fp8(x, __NV_NOSAT, __NV_E4M3)",
+        "f64_to_e5m2": "__nv_cvt_double_to_fp8(x, __NV_NOSAT, __NV_E5M2)",
+        "f64_to_f16": "__double2half",
+        "f16_to_f64": "__half2float",
+    }
+    halfcheck.assert_conforms("<cuda_fp8.h>", bind=bind, nan="cuda", depth="quick")
+
+
+def test_a_slow_first_call_gets_time_of_its_own(tmp_path):
+    (tmp_path / "lazy.c").write_text(
+        "#include <unistd.h>\nstatic int calls;\n"
+        "short negate(short x) { if (!calls++) sleep(1);"
+        " while (x == 77) pause(); return x ^ 0x8000; }"
+    )
+    report = halfcheck.audit(tmp_path / "lazy.c", bind={"f16_neg": "negate"}, timeout=0.3, jobs=1)
+    found = finding(result(report, "f16_neg"), "timeout")
+    assert found.witness.inputs == ["0x004d"] and "--timeout" in found.detail
+
+
+@pytest.mark.parametrize(("code", "status"), [("x ^ 0x8000", 0), ("x", 1)])
+def test_a_closed_pipe_leaves_the_status_alone(code, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*AUDIT, f"f16_neg={code}"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, b"Error" in done.stderr) == (status, False)
+
+
+def test_a_full_stdout_is_one_line():
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        done = subprocess.run([*AUDIT[:3], "magic", "7"], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr.count(b"\n")) == (2, 1) and b"No space" in done.stderr
+
+
+@pytest.mark.parametrize("text", ["a" + ".a" * 40000 + " = 1", "a = " + "[" * 9000], ids=len)
+def test_deeply_nested_toml_is_refused(tmp_path, text):
+    (tmp_path / "halfcheck.toml").write_text(text)
+    with pytest.raises(halfcheck.HalfcheckError, match="nested too deeply"):
+        halfcheck.audit(tmp_path)
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9.h", b"caf\xe9/code.py", b"caf\xe9/halfcheck.toml"])
+def test_a_latin_1_name_is_one_line(tmp_path, name):
+    path = tmp_path / os.fsdecode(name)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(RIGHT if path.suffix == ".toml" else "")
+    bind = ["--bind", "f16_neg=x"] * (path.suffix != ".toml")
+    done = command("audit", path, *bind, "--out", tmp_path / "out")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "UTF-8" in done.stderr
+
+
+def test_an_unsupported_system_is_one_line():
+    code = "import sys; from halfcheck._cli import main; sys.platform = 'wasi'; main()"
+    done = subprocess.run([sys.executable, "-c", code, "run"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "not supported" in done.stderr
