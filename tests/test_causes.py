@@ -1,0 +1,262 @@
+"""Every cause is named for code that has that fault, and no other cause is.
+
+The faulty code in data/causes was written without sight of the oracle's models. To cover a new
+cause or variant, add a line to FAULTS.
+"""
+
+# ruff: noqa: E501 (a fault is one line)
+
+import re
+import subprocess
+from typing import NamedTuple
+
+import pytest
+from helpers import DATA, finding, result
+from helpers import halfcheck as command
+
+import halfcheck
+
+CODE = DATA / "causes"
+
+
+class Fault(NamedTuple):
+    op: str
+    code: str  # a C expression of x; a, b and c; or n and d
+    cause: str
+    word: str = ""  # in the finding's detail, to tell variants apart; a full stop marks its end
+    claim: str = ""  # as in halfcheck.toml
+    also: tuple[str, ...] = ()  # other causes that the same mistake rightly brings
+
+
+NARROW, SMALL, WIDEN = "f32_to_f16", "f16_to_e5m2", "f16_to_f32"
+
+SATURATE_ALL = "overflow = 'saturate', infinity = 'saturate'"
+KEPT = ("signaling-nan-kept",)
+ANY_PAYLOAD = (*KEPT, "nan-payload-changed")
+OTHER_NAN = ("nan-payload-changed", "nan-sign-lost")  # another operand's NaN is passed on
+UNDEFINED = ("no-defined-result",)  # every signed divider meets INT_MIN / -1
+
+# fmt: off
+FAULTS = [
+    # Rounding
+    Fault(NARROW, "to_half(x, TRUNCATE)", "rounds-toward-zero", "zero."),
+    Fault(SMALL, "to_e5m2(x, TRUNCATE_NORMALS)", "rounds-toward-zero", "is normal"),
+    Fault(SMALL, "to_e5m2(x, TRUNCATE_SUBNORMALS)", "rounds-toward-zero", "is subnormal"),
+    Fault(NARROW, "to_half(x, ADD_HALF)", "rounds-ties-away"),
+    Fault(SMALL, "to_e5m2(x, ABOVE_HALF)", "rounds-ties-toward-zero"),
+    Fault(SMALL, "to_e5m2(x, FLOOR_OF_PLUS_HALF)", "rounds-ties-up"),
+    Fault(SMALL, "to_e5m2(x, CEILING)", "rounds-up"),
+    Fault(SMALL, "to_e5m2(x, FLOOR)", "rounds-down"),
+    Fault(SMALL, "to_e5m2(x, ADD_ALMOST_ONE)", "rounds-away-from-zero"),
+    Fault(SMALL, "to_e5m2(x, JAM)", "rounds-to-odd"),
+    Fault(SMALL, "to_e5m2(x, NONE)", "rounds-to-nearest", claim="rounding = 'toward-zero'"),
+    Fault(SMALL, "to_e5m2(x, MASK_CARRY)", "carry-lost", "drops"),
+    Fault(SMALL, "to_e5m2(x, OR_CARRY)", "carry-lost", "ORs"),
+    Fault(SMALL, "to_e5m2(x, SKIP_CARRY)", "carry-lost", "never"),
+    Fault(SMALL, "to_e5m2(x, THREE_GUARD_BITS)", "sticky-bits-lost", "3 bits below"),
+    Fault(NARROW, "to_half(x, DENORMALISE_WITHOUT_STICKY)", "sticky-bits-lost", "subnormal"),
+    Fault(NARROW, "to_half(x, ROUND_THEN_DENORMALISE)", "double-rounding", "full precision"),
+    Fault(NARROW, "scale_and_shift(x)", "double-rounding", "scaled"),
+    Fault("f64_to_f16", "to_half((float)x, NONE)", "double-rounding", "float32"),
+    Fault("f32_to_e5m2", "to_e5m2(to_half(x, NONE), NONE)", "double-rounding", "to f16"),
+    Fault("f16_mulAdd", "unfused(a, b, c)", "double-rounding", "product", also=OTHER_NAN),
+    # Range
+    Fault(NARROW, "to_half(x, FLUSH_BEFORE_ROUNDING)", "flushes-subnormal-results"),
+    Fault(NARROW, "to_half(x, FLUSH_AFTER_ROUNDING)", "flushes-subnormal-results"),
+    Fault(SMALL, "to_e5m2(x, NONE)", "keeps-subnormals", claim="subnormals = 'flush'"),
+    Fault(NARROW, "to_half(x, CUT_AT_SMALLEST)", "early-underflow", "5.96"),
+    Fault(NARROW, "to_half(x, CHECK_MAX_FIRST)", "early-overflow", "65504"),
+    Fault(NARROW, "to_half(x, CLAMP_OVERFLOW)", "saturates", "overflow"),
+    Fault(SMALL, "to_e5m2(x, CLAMP_INFINITY)", "saturates", "infinity"),
+    Fault(SMALL, "to_e5m2(x, NONE)", "does-not-saturate", "overflows", "overflow = 'saturate'"),
+    Fault(SMALL, "to_e5m2(x, CLAMP_OVERFLOW)", "does-not-saturate", "for infinity", SATURATE_ALL),
+    Fault(NARROW, "to_half(x, CLAMP_EXPONENT)", "overflow-gives-nan", "clamps"),
+    Fault(NARROW, "to_half(x, CLAMP_TO_NAN)", "overflow-gives-nan", "NaN"),
+    Fault(NARROW, "to_half(x, OVERFLOW_OFF_BY_ONE)", "overflow-gives-nan", "first binade"),
+    Fault(NARROW, "to_half(x, MASK_LARGE_EXPONENT)", "overflow-wraps", "wrap"),
+    Fault(NARROW, "to_half(x, UNCHECKED_LARGE_EXPONENT)", "overflow-wraps", "sign"),
+    Fault(NARROW, "isnormal(x) ? rebias_and_mask(x) : to_half(x, NONE)", "underflow-wraps", "underflow."),
+    Fault(NARROW, "rebias_and_mask(x)", "underflow-wraps", "for zero"),
+    # Reading
+    Fault(WIDEN, "to_float(x, ZERO_SUBNORMALS)", "flushes-subnormal-inputs"),
+    Fault(WIDEN, "to_float(x, NO_SUBNORMAL_BRANCH)", "subnormal-misread", "subnormals as if"),
+    Fault(WIDEN, "to_float(x, NO_ZERO_BRANCH)", "subnormal-misread", "and zero"),
+    Fault(WIDEN, "to_float(x, KEEP_HIDDEN_BIT)", "subnormal-misread", "hidden bit"),
+    Fault(WIDEN, "to_float(x, KEEP_EXPONENT_ZERO)", "subnormal-misread", "float32"),
+    Fault(WIDEN, "to_float(x, EXPONENT_ONE_LOW)", "subnormal-misread", "half"),
+    Fault(WIDEN, "to_float(x, EXPONENT_ONE_HIGH)", "subnormal-misread", "twice"),
+    Fault(WIDEN, "to_float(x, NO_SPECIAL_BRANCH)", "specials-misread"),
+    # Infinity, NaN and zero
+    Fault(SMALL, "to_e5m2(x, QUIET_INFINITY)", "infinity-becomes-nan"),
+    Fault(SMALL, "to_e5m2(x, NAN_IS_OVERFLOW)", "nan-becomes-infinity", "every"),
+    Fault(SMALL, "to_e5m2(x, SHIFT_PAYLOAD)", "nan-becomes-infinity", "top 2", also=KEPT),
+    Fault(SMALL, "to_e5m2(x, MASK_PAYLOAD)", "nan-becomes-infinity", "low", also=ANY_PAYLOAD),
+    Fault("f32_to_bf16", "add_and_shift(bits_of(x))", "nan-becomes-infinity", "or zero", also=ANY_PAYLOAD),
+    Fault("f32_to_bf16", "add_and_shift_magnitude(bits_of(x))", "nan-becomes-infinity", "-0", also=ANY_PAYLOAD),
+    Fault(SMALL, "to_e5m2(x, NAN_IS_MAX)", "nan-becomes-number", "largest"),
+    Fault(SMALL, "to_e5m2(x, NAN_IS_ZERO)", "nan-becomes-number", "zero"),
+    Fault(SMALL, "pack(value(x) < 57344 ? value(x) : 57344)", "nan-becomes-number", "highest", SATURATE_ALL),
+    Fault(SMALL, "pack(value(x) > -57344 ? value(x) : -57344)", "nan-becomes-number", "lowest", SATURATE_ALL),
+    Fault("f32_to_e5m2", "pack(fminf(fmaxf(x, -57344), 57344))", "nan-becomes-number", "", SATURATE_ALL),
+    Fault(SMALL, "to_e5m2(x, UNSIGNED_ZERO)", "zero-sign-lost", "reads -0"),
+    Fault(SMALL, "to_e5m2(x, UNSIGNED_UNDERFLOW)", "zero-sign-lost", "a negative underflow"),
+    Fault(SMALL, "to_e5m2(x, NONE) == 0x80 ? 0 : to_e5m2(x, NONE)", "zero-sign-lost", "every"),
+    Fault(NARROW, "to_half(x, UNSIGNED_TINY)", "zero-sign-lost", "far"),
+    Fault("f16_to_e5m2fnuz", "to_e5m2fnuz(x, 0)", "negative-zero-is-nan", "any"),
+    Fault("f16_to_e5m2fnuz", "to_e5m2fnuz(x, 1)", "negative-zero-is-nan", "underflow"),
+    # Ordering
+    Fault("f16_lt", "a < b", "compares-bits", "unsigned"),
+    Fault("f16_lt", "(int16_t)a < (int16_t)b", "compares-bits", "as signed"),
+    Fault("f16_lt", "total_key(a) < total_key(b)", "compares-bits", "patterns."),
+    Fault("f16_lt", "signed_key(a) < signed_key(b)", "compares-bits", "large numbers"),
+    Fault("f16_lt", "!is_nan(a) && !is_nan(b) && total_key(a) < total_key(b)", "compares-bits", "-0"),
+    Fault("f16_lt", "!(value(a) >= value(b))", "unordered-is-true"),
+    Fault("f16_ne", "value(a) < value(b) || value(a) > value(b)", "unordered-is-false"),
+    Fault("f16_min", "value(a) < value(b) ? a : b", "other-minmax", "second-operand", "minmax = 'std'", OTHER_NAN + KEPT),
+    Fault("f16_min", "value(b) < value(a) ? b : a", "other-minmax", "std", "minmax = 'minimum'", KEPT),
+    # Division
+    Fault("u32_div", "add_in_a_word(n, d)", "sum-overflows", "every"),
+    Fault("u32_div", "add_in_a_word_if_needed(n, d)", "sum-overflows", "divisors that"),
+    Fault("u32_div", "shift_a_word(n, d)", "shift-too-wide"),
+    Fault("u32_div", "wide_reciprocal(n, d)", "divisor-one", "takes 0"),
+    Fault("u32_div", "always_halve(n, d)", "divisor-one", "n / 2"),
+    Fault("u32_div", "d == 1 ? high(n, UINT32_MAX) : n / d", "divisor-one", "n - 1"),
+    Fault("u32_div", "times(n, ((1ull << 32) + d - 1) / d, 32)", "multiplier-too-short", "ceil(2^32"),
+    Fault("u32_div", "times(n, (1ull << 32) / d + 1, 32)", "multiplier-too-short", "+ 1"),
+    Fault("u32_div", "times(n, (1ull << 32) / d, 32)", "multiplier-too-short", "(2^32 / d) with"),
+    Fault("u32_div", "d == 1 ? n : high(n, UINT32_MAX / d)", "multiplier-too-short", "- 1"),
+    Fault("u32_div", "shifted_ceiling(n, d)", "multiplier-too-short", "2^(31"),
+    Fault("u32_div", "wide_floor(n, d)", "multiplier-too-short", "2^(32"),
+    Fault("i32_div", "floor_divide(n, d)", "rounds-down", "quotient", also=UNDEFINED),
+    Fault("i32_div", "with_sign(n, d, wrapping_abs(n) / wide_abs(d))", "most-negative-sign", "numerator", also=UNDEFINED),
+    Fault("i32_div", "with_sign(n, d, wide_abs(n) / wrapping_abs(d))", "most-negative-sign", "the divisor", also=UNDEFINED),
+    Fault("i32_div", "d == INT32_MIN ? 0 : (int64_t)n / d", "most-negative-sign", "gives 0", also=UNDEFINED),
+    # No model
+    Fault(SMALL, "to_e5m2(x, NONE) ^ (x == 0x4321)", "unexplained"),
+    # Permitted and unspecified
+    Fault(SMALL, "to_e5m2(x, FIXED_NAN)", "nan-canonicalized"),
+    Fault(SMALL, "to_e5m2(x, UNSIGNED_NAN)", "nan-sign-lost"),
+    Fault(SMALL, "to_e5m2(x, LOW_PAYLOAD)", "nan-payload-changed"),
+    Fault(SMALL, "to_e5m2(x, STAY_SIGNALLING)", "signaling-nan-kept"),
+    Fault("i32_div", "(int64_t)n / d", "no-defined-result"),
+    Fault("u32_div", "add_in_a_word(n, d)", "outside-claim", claim="n-range = [0, 0x7fffffff]"),
+]
+# fmt: on
+
+# With no mistake asked for, the code must be right, or the table shows nothing.
+SOUND = [
+    Fault(NARROW, "to_half(x, NONE)", ""),
+    Fault(SMALL, "to_e5m2(x, NONE)", ""),
+    Fault(WIDEN, "to_float(x, NONE)", ""),
+]
+
+# Truncates on that percentage of the inputs, and rounds rightly on the others.
+SOMETIMES = {
+    percent: Fault(SMALL, f"to_e5m2(x, by_lot(x, {percent}) ? TRUNCATE : NONE)", "")
+    for percent in (60, 92, 98)
+}
+
+# The operation in data/causes/halfcheck.toml that has each of these causes.
+UNRULY = {
+    "crash": "f16_abs",
+    "timeout": "f16_isfinite",
+    "undefined-behaviour": "f16_neg",
+    "wrong-constant": "f16_limits",
+}
+
+# These have a command of their own, in the tests that are named after them.
+APART = {"wrong-flags", "differs-from-backend"}
+
+C_TYPES = {"f32": "float", "f64": "double", "f16": "uint16_t", "bf16": "uint16_t"}
+C_TYPES |= {"u32": "uint32_t", "i32": "int32_t"}
+
+
+def c_function(name, fault):
+    """With the signature that halfcheck expects of a shared library."""
+    source, kind, *target = fault.op.split("_")
+    operands = {"to": "x", "mulAdd": "abc", "div": "nd"}.get(kind, "ab")
+    returned = target[0] if target else "bool" if kind in ("lt", "ne") else source
+    parameters = ", ".join(f"{C_TYPES[source]} {operand}" for operand in operands)
+    return f"{C_TYPES.get(returned, 'uint8_t')} {name}({parameters}) {{ return {fault.code}; }}\n"
+
+
+def named(found):
+    """The causes of every severity."""
+    assert found.status in ("pass", "fail"), found.reason
+    return {each.cause for each in found.findings}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """By fault. They share one library, since a build for each would take far longer."""
+    faults, folder = [*FAULTS, *SOUND, *SOMETIMES.values()], tmp_path_factory.mktemp("causes")
+    source, config = '#include "convert.h"\n#include "divide.h"\n', "version = 1\n"
+    for i, fault in enumerate(faults):
+        source += c_function(f"fault{i}", fault)
+        config += f"[[implementation]]\nname = 'fault{i}'\ntarget = 'faults.so'\n"
+        config += f"bind.{fault.op} = 'fault{i}'\nclaim = {{ {fault.claim} }}\n"
+    (folder / "faults.c").write_text(source)
+    (folder / "halfcheck.toml").write_text(config)
+    build = ["cc", "-O1", "-shared", "-fPIC", f"-I{CODE}", "faults.c", "-o", "faults.so", "-lm"]
+    subprocess.run(build, cwd=folder, check=True)
+    report = halfcheck.audit(folder / "halfcheck.toml", depth="quick", jobs=1)
+    return {fault: result(report, fault.op, f"fault{i}") for i, fault in enumerate(faults)}
+
+
+@pytest.fixture(scope="module")
+def unruly():
+    return halfcheck.audit(CODE / "halfcheck.toml", depth="quick", jobs=1, timeout=0.2)
+
+
+def test_every_listed_cause_has_faulty_code():
+    rows = re.findall(r"^([a-z-]+)  +[a-z]+  ", command("list", "causes").stdout, re.MULTILINE)
+    assert set(rows) - {"name"} == {fault.cause for fault in FAULTS} | UNRULY.keys() | APART
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: f"{fault.cause}: {fault.code}")
+def test_a_fault_gets_its_cause_and_no_other(results, fault):
+    assert named(results[fault]) == {fault.cause, *fault.also}
+    found = finding(results[fault], fault.cause)
+    assert fault.word in f"{found.detail}."
+    assert found.affected is None, "the model errs where the code does not"
+
+
+@pytest.mark.parametrize("sound", SOUND, ids=lambda sound: sound.op)
+def test_the_code_without_a_mistake_gets_no_cause(results, sound):
+    assert named(results[sound]) == set()
+
+
+@pytest.mark.parametrize("percent", [60, 92])
+def test_truncating_on_too_few_inputs_is_not_called_truncation(results, percent):
+    assert named(results[SOMETIMES[percent]]) == {"unexplained"}
+
+
+def test_truncating_on_nearly_all_inputs_is_named_with_both_numbers(results):
+    assert named(results[SOMETIMES[98]]) == {"rounds-toward-zero"}
+    found = finding(results[SOMETIMES[98]], "rounds-toward-zero")
+    assert found.count / found.affected == pytest.approx(0.98, abs=0.005)
+
+
+@pytest.mark.parametrize("cause", UNRULY)
+def test_a_fault_that_is_no_wrong_result_gets_its_cause_and_no_other(unruly, cause):
+    backend = "sanitized@ubsan" if cause == "undefined-behaviour" else "plain"
+    assert named(result(unruly, UNRULY[cause], backend)) == {cause}
+
+
+def test_wrong_flags(tmp_path):
+    # The values are right, but every subnormal result raises underflow, even an exact one.
+    cases = ["3f800000 3c00 00", "3f800001 3c00 01", "33800000 0001 02", "33800001 0001 03"]
+    (tmp_path / "results.txt").write_text("\n".join(cases) + "\n")
+    options = "--op", "f32_to_f16", "--flags", "--out", tmp_path / "out"
+    assert command("vectors", "verify", tmp_path / "results.txt", *options).returncode == 1
+    found = result(halfcheck.read_report(tmp_path / "out" / "report.json"), "f32_to_f16")
+    assert named(found) == {"wrong-flags"}
+    assert (found.wrong, finding(found, "wrong-flags").witness.inputs) == (1, ["0x33800000"])
+
+
+def test_differs_from_backend():
+    # Right by IEEE 754, so no fault of its own explains why it leaves a backend that truncates.
+    options = {"against": "fastdeploy", "depth": "quick", "jobs": 1}
+    report = halfcheck.audit(CODE / "convert.h", bind={NARROW: "to_half(x, NONE)"}, **options)
+    # The backend's NaNs are demanded too, and it doesn't make them quiet.
+    assert named(result(report, NARROW)) == {"differs-from-backend", "nan-payload-changed"}
