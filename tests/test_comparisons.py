@@ -11,11 +11,11 @@ import halfcheck
 BINADE = 1 << 23  # float32 inputs of one sign and exponent
 
 
-def audit(folder, op, implementations, **claim):
+def audit(folder, op, implementations, cflags, **claim):
     config = "version = 1\n"
     for name, code in implementations.items():
         config += f"[[implementation]]\nname = '{name}'\nbind.{op} = '{code}'\n"
-        config += f"target = '{DATA / 'causes' / 'regions.h'}'\ncflags = '-O3'\n"
+        config += f"target = '{DATA / 'causes' / 'regions.h'}'\ncflags = '{cflags}'\n"
     (folder / "halfcheck.toml").write_text(config)
     return halfcheck.audit(folder / "halfcheck.toml", jobs=2, **claim)
 
@@ -23,7 +23,7 @@ def audit(folder, op, implementations, **claim):
 def test_two_faulty_converters(tmp_path):
     op = "f32_to_bf16"
     code = {"first": "first_bf16(x_bits)", "second": "second_bf16(x_bits)"}
-    report = audit(tmp_path, op, code, rounding="toward-zero")
+    report = audit(tmp_path, op, code, "-O3 -march=native", rounding="toward-zero")
 
     by_binade = {
         100: 0,  # both flip the last bit
@@ -49,7 +49,7 @@ def test_two_faulty_comparisons(tmp_path):
         "second": "less(a, b) != second_errs(a, b)",
         "apart": "less(a, b) != (first_errs(a, b) != second_errs(a, b))",
     }
-    report = audit(tmp_path, op, code)
+    report = audit(tmp_path, op, code, "-O1")
     first, second, apart = (result(report, op, name) for name in code)
     assert 0 < apart.wrong < first.wrong + second.wrong, "they must differ, and share errors"
 

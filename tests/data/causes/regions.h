@@ -6,8 +6,9 @@
 
 static inline uint16_t first_bf16(uint32_t u) {
     uint16_t h = u >> 16, binade = h >> 7;
-    h ^= (binade == 100) | (binade == 110) | (binade == 130) | (binade == 140);
-    return h >= 0xffc0 ? h & 0x7fff : h;
+    uint16_t flipped = (binade == 100) | (binade == 110) | (binade == 130) | (binade == 140);
+    uint16_t negative_quiet_nan = (uint16_t)(h >> 6) == 0x3ff;
+    return h ^ flipped ^ negative_quiet_nan << 15;
 }
 
 static inline uint16_t second_bf16(uint32_t u) {
