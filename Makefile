@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test test-slow test-gpu lint benchmark baseline vectors survey clean
+.PHONY: report test test-slow test-gpu mutations lint benchmark baseline vectors survey clean
 
 report: .venv/installed  ## The main job: compare the bundled backends, and write out/report.html
 	$(BIN)/halfcheck run --out out
@@ -14,6 +14,9 @@ test-slow: .venv/installed-test  ## Hash whole tables of 2^32 results
 
 test-gpu: .venv/installed-test  ## First: .venv/bin/pip install '.[cuda13]'
 	$(BIN)/pytest -m gpu
+
+mutations: .venv/installed-test  ## Plant faults in halfcheck, and see the tests catch each
+	$(BIN)/python tests/mutations.py
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -10,11 +10,10 @@ from halfcheck import _commands
 from halfcheck._backends import sources
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.prepare import Request
-from halfcheck._cases.plan import Depth, probe
+from halfcheck._cases.plan import Depth
+from halfcheck._core.catalog import find
 from halfcheck._engine.check import Check
 from halfcheck._engine.context import Context, Settings
-from halfcheck._ops import find
-from halfcheck._oracle import library
 
 Row = tuple[str, float, str]
 
@@ -36,15 +35,15 @@ def warm_context(backend: Backend, op: str, depth: Depth, jobs: int = 1) -> Iter
     """Workers that have started and loaded the code."""
     with closing(Context(Settings(depth=depth, jobs=jobs))) as context:
         check = Check(context, backend, find(op), None)
-        check.infer(probe(check.op, check.claim, 0))
-        library.rows()
+        check.infer(check.op.family.hard_set(check.op, check.claim, 0))
+        _ = check.op.family.oracle.rows
         yield context
 
 
 def checked(context: Context, backend: Backend, op: str) -> Check:
-    """The probe, the diagnosis and the sweep."""
+    """The hard set, the diagnosis and the sweep."""
     check = Check(context, backend, find(op), None)
-    check.run(probe(check.op, check.claim, 0))
+    check.run(check.op.family.hard_set(check.op, check.claim, 0))
     return check
 
 

@@ -16,7 +16,7 @@ from halfcheck._backends.backend import Backend
 from halfcheck._backends.host import user_flags
 from halfcheck._backends.sources import BUNDLED
 from halfcheck._build.compilers import find_compiler
-from halfcheck._formats import NARROW
+from halfcheck._core.formats import NARROW
 
 HERE = Path(__file__).parent
 
@@ -33,7 +33,7 @@ def _on_one_core() -> Iterator[None]:
 
 
 def _sweep_beside(backend: Backend, op: str, rival: list[str]) -> tuple[float, float]:
-    """CPU time of the probe, the diagnosis and all 2^32 cases; and of the rival program.
+    """CPU time of the hard set, the diagnosis and all 2^32 cases; and of the rival program.
 
     Without a rival, the second is that of the programs that the sweep itself ran.
     """

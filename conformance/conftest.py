@@ -11,8 +11,8 @@ from halfcheck import _commands
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.prepare import Request
 from halfcheck._backends.sources import bundled_backends
+from halfcheck._core.catalog import catalog
 from halfcheck._engine.context import Settings, available_cores
-from halfcheck._ops import catalog
 from halfcheck._report.model import Report
 
 
@@ -68,7 +68,7 @@ def call() -> Callable[..., int]:
             if name in backend.errors:
                 pytest.fail(backend.errors[name])
             evaluators[backend.name, name] = backend.recipes[name].open(op)
-        cases = np.array(op.sort_order(operands), np.uint64)[:, None]
+        cases = np.array(op.in_sort_order(operands), np.uint64)[:, None]
         return int(evaluators[backend.name, name].evaluate(cases)[0])
 
     return one_case

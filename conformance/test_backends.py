@@ -3,7 +3,7 @@
 import pytest
 
 from halfcheck._backends.backend import Backend
-from halfcheck._ops import Op
+from halfcheck._core.ops import Op
 from halfcheck._report.model import Report
 
 

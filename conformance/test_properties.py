@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from halfcheck._backends.backend import Backend
-from halfcheck._formats import F32, FloatFormat
-from halfcheck._ops import Op
-from halfcheck._reference import decode
+from halfcheck._core.formats import F32, FloatFormat
+from halfcheck._core.numbers import decode
+from halfcheck._core.ops import Op
 from halfcheck.strategies import divisor_pairs, hard_floats, hard_halves
 
 Call = Callable[..., int]

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from halfcheck._commands import Options
-from halfcheck._oracle.arrays import is_nan
+from halfcheck._core.arrays import is_nan
 from halfcheck._report import baseline
-from halfcheck._vectors.folder import read_manifest
 from halfcheck._vectors.header import claim_of
-from halfcheck._vectors.verify import verify
+from halfcheck._vectors.judging.verify import verify
+from halfcheck._vectors.writing.folder import read_manifest
 
 VECTORS = Path(__file__).parent.parent / "vectors"
 FILES = read_manifest(VECTORS).files
@@ -27,7 +27,7 @@ def load(name, op):
         table = {key: 2 * column for key, column in table.items()} | {
             "x": table["first"] + table["last"]
         }
-    operands = op.operand_names[::-1] if op.is_division else op.operand_names
+    operands = op.operand_names[::-1] if op.held else op.operand_names
     values = np.array([[int(t, 16) for t in table[key]] for key in (*operands, "result")], "u8")
     return values[:-1], values[-1], np.array(table["match"])
 
@@ -41,7 +41,8 @@ def test_only_known_deviations(backend, op, tmp_path):
         for name, entry in FILES.items()
         if entry.op == op.name
         and not (backend.case_limit and entry.layout == "ranges")  # slow, and their very source
-        and claim_of(entry.claim, name).behaviours(op)[0] == claim.behaviours(op)[0]
+        and op.family.behaviours(op, claim_of(entry.claim, name))[0]
+        == op.family.behaviours(op, claim)[0]
     ]
     if not names:
         pytest.skip(f"no published file is written for the claim {claim.stated()}")
@@ -53,13 +54,13 @@ def test_only_known_deviations(backend, op, tmp_path):
 
     pins = [p for e in PINNED if (e.backend, e.op) == (backend.name, op.name) for p in e.violations]
     known = {pin.cause for pin in pins} - {"undefined-behaviour"}
-    if kept.all() and not known and not op.is_minmax:
+    if kept.all() and not known and op.kind not in ("min", "max"):
         return
     path = tmp_path / "results.npz"
-    operands = cases[::-1] if op.is_division else cases
+    operands = cases[::-1] if op.held else cases
     np.savez(path, result=got, **dict(zip(op.operand_names, operands, strict=True)))
     (result,) = verify([str(path)], Options((op.name,), claim)).results
     # Equality: a deviation that the published set misses is a fault of the set.
     assert {finding.cause for finding in result.violations} == known
-    if not claim.stated() and not op.is_minmax:
+    if not claim.stated() and op.kind not in ("min", "max"):
         assert result.wrong == np.count_nonzero(~kept)

@@ -10,7 +10,8 @@ import numpy as np
 
 from halfcheck._backends import sources
 from halfcheck._backends.prepare import Request
-from halfcheck._ops import find
+from halfcheck._core.catalog import find
+from halfcheck._core.claims import Claim
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(__file__).parent / "data"
@@ -63,3 +64,12 @@ def table_digest(backend, name):
             got[got & 0x7FFF > 0x7C00] = 0x7E00
         digest.update(got)
     return digest.hexdigest()
+
+
+def reference(op, operands, **rules):
+    """The pure Python answer, under the family's default rules but for these."""
+    return op.family.reference(op, operands, op.family.rules(**rules))
+
+
+def hard_cases(op, claim=None):
+    return op.family.hard_set(op, claim or Claim(), 0).cases

@@ -12,12 +12,10 @@ import halfcheck
 from halfcheck import _commands
 from halfcheck._backends import prepare, sources, targets
 from halfcheck._backends.cuda.device import Gpu
+from halfcheck._build.libraries import including
 from halfcheck._build.processor import has_feature
-from halfcheck._ops import find
+from halfcheck._core.catalog import find
 from halfcheck._oracle import Job
-from halfcheck._oracle.judge import c_job
-from halfcheck._oracle.library import SOURCES, ffi
-from halfcheck._rules import Rules
 
 needs_arm = pytest.mark.skipif(
     platform.machine() == "aarch64"
@@ -115,35 +113,47 @@ def test_a_bundled_backend_gives_the_same_bits_on_arm(name):
 
 
 @needs_arm
-def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path):
+@pytest.mark.parametrize(
+    ("names", "fault"),
+    [
+        (
+            "f32_to_f16 f64_to_bf16 f32_to_e4m3fn f16_add f16_mul bf16_div f16_mulAdd",
+            {"rounding": "toward-zero"},
+        ),
+        ("f16_lt f16_min", {"comparing": "sign-magnitude"}),
+        ("u32_div i64_rem", {"sum_overflows": "needed"}),
+    ],
+    ids=["rounding", "ordering", "division"],
+)
+def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path, names, fault):
+    ops = list(map(find, names.split()))
+    family, jobs = ops[0].family, b""
+    for op in ops:
+        for faults in ([], [family.rules(**fault)]):
+            job = Job(op, (family.rules(), *faults))
+            table = family.oracle.row_table(job)
+            jobs += bytes(family.oracle.ffi.buffer(family.oracle.c_job(job)))
+            jobs += bytes(4 << 16) if table is None else table.tobytes()
+    (tmp_path / "rows.c").write_text(family.oracle.host_source(rows=True))
+    (tmp_path / "main.c").write_text(
+        family.oracle.host_source() + including(DATA / "oracle_checksum.c")
+    )
+
     def output(compiler, *runner):
-        files = [DATA / "oracle_checksum.c", SOURCES / "oracle.c", SOURCES / "rows.c"]
-        flags = ["-O2", "-ftree-vectorize", "-ffp-contract=off", "-static", f"-I{SOURCES}"]
-        subprocess.run([compiler, *flags, *files, "-lm", "-o", tmp_path / "sum"], check=True)
-        return subprocess.run(
-            [*runner, tmp_path / "sum"], input=jobs(), capture_output=True, check=True
-        ).stdout
+        flags = [
+            "-O2",
+            "-ftree-vectorize",
+            "-ffp-contract=off",
+            "-static",
+            f"-D{family.name.upper()}",
+        ]
+        subprocess.run([compiler, *flags, "main.c", "rows.c", "-lm"], cwd=tmp_path, check=True)
+        program = [*runner, tmp_path / "a.out"]
+        return subprocess.run(program, input=jobs, capture_output=True, check=True).stdout
 
     here = output("cc")
-    assert len(set(here.split())) > 10
+    assert len(set(here.split())) > len(ops)
     assert output("aarch64-linux-gnu-gcc", "qemu-aarch64") == here
-
-
-def jobs():
-    """Jobs with a fault in their model, as oracle_checksum.c reads them."""
-
-    data = b""
-    names = ["f32_to_f16", "f64_to_bf16", "f32_to_e4m3fn", "f16_add", "f16_mul", "bf16_div"]
-    for name in [*names, "f16_mulAdd", "f16_lt", "u32_div", "i64_rem"]:
-        for faults in ([], [Rules("toward-zero", sum_overflows="needed")]):
-            job = Job(find(name), (Rules(), *faults))
-            data += bytes(ffi.buffer(c_job(job)))
-            data += (
-                job.operand_values().tobytes()
-                if job.op.input_bits == 32 and job.op.arity == 2
-                else b""
-            )
-    return data
 
 
 @pytest.fixture
@@ -160,7 +170,7 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
     if backend.skipped:
         pytest.skip(backend.skipped)
     assert not backend.errors and not backend.missing
-    assert {op.name for op in backend.ops if not op.is_table} <= backend.recipes.keys()
+    assert {op.name for op in backend.ops if op.inputs} <= backend.recipes.keys()
 
 
 @needs_cupy

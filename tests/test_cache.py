@@ -9,6 +9,7 @@ from helpers import DATA
 
 import halfcheck
 from halfcheck._build import cache, libraries
+from halfcheck._build.libraries import including
 
 
 @pytest.mark.parametrize(
@@ -77,4 +78,4 @@ def test_a_cache_that_cannot_execute_says_so(tmp_path):
 
     (tmp_path / "one.c").write_text("int one;")
     with pytest.raises(halfcheck.HalfcheckError, match=r"noexec.*HALFCHECK_CACHE"):
-        libraries.load(Refusing(), tmp_path / "one.c", [], [])
+        libraries.load(Refusing(), including(tmp_path / "one.c"), [], [])

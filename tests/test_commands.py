@@ -6,17 +6,19 @@ import os
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from helpers import DATA, ROOT, bundled, causes, disagreement, finding, result
+from helpers import DATA, ROOT, bundled, causes, disagreement, finding, hard_cases, result
 from helpers import halfcheck as command
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._cases import divisors, plan
+from halfcheck._cases import plan
 from halfcheck._cases.random import random_at
-from halfcheck._claims import Claim
 from halfcheck._cli import cli
+from halfcheck._core.catalog import find
+from halfcheck._core.claims import Claim
 from halfcheck._engine.context import Settings
-from halfcheck._ops import find
+from halfcheck._families.division import divisors
+from halfcheck._oracle import first_job
 
 
 def run(names, *ops, out=None, **settings):
@@ -45,13 +47,15 @@ def test_the_main_job_finds_the_known_figures():
 def test_the_disagreement_from_tallies_is_that_of_a_plain_count():
     names, op = ["fastdeploy", "cutlass-2017"], find("f16_mul")
     swept = plan.plan(op, Claim(), "standard", slow=False)
-    job, probe = plan.first_job(op, Claim(), 0), plan.probe_cases(op, Claim(), 0)
+    job, probe = first_job(op, Claim(), 0), hard_cases(op)
     evaluators = [bundled(name, op.name).recipes[op.name].open(op) for name in names]
     pieces = [swept.parts[0].piece(i, 64) for i in range(64)]
     count = 0
     for piece in [None, *pieces]:
         cases = (
-            piece.cases(job) if piece else probe[:, ~swept.covers(job, plan.probe(op, Claim(), 0))]
+            piece.cases(job)
+            if piece
+            else probe[:, ~swept.covers(job, op.family.hard_set(op, Claim(), 0))]
         )
         first, second = (each.evaluate(cases) for each in evaluators)
         count += np.count_nonzero(
@@ -250,7 +254,7 @@ def test_the_random_cases_are_splitmix64():
 
 def test_no_case_is_counted_twice_and_the_families_are_there():
     op = find("i32_div")
-    cases = plan.probe_cases(op, Claim(), 0)
+    cases = hard_cases(op)
     assert len(np.unique(cases[0] << 32 | cases[1])) == cases.shape[1]
     assert {1, 641, 6700417, 2**31, 2**32 - 1} <= set(cases[0].tolist()) and 0 not in cases[0]
     for bits, (below, above) in divisors._FACTORS.items():

@@ -2,19 +2,17 @@
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, finding, result
+from helpers import DATA, causes, finding, hard_cases, result
 
 import halfcheck
 from halfcheck._backends.prepare import Request, prepare
-from halfcheck._cases.plan import first_job, probe_cases
-from halfcheck._claims import Claim
 from halfcheck._commands import load_target
+from halfcheck._core.catalog import find
+from halfcheck._core.claims import Claim
 from halfcheck._diagnosis.causes import causes as known_causes
 from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._diagnosis.fit import fit
-from halfcheck._diagnosis.suspects import suspects
-from halfcheck._ops import find
-from halfcheck._oracle import compute
+from halfcheck._diagnosis.fit import fit, suspects
+from halfcheck._oracle import compute, first_job
 from halfcheck._report.results import result_of
 
 FMA = "to_half(fmaf(to_float(a, RIGHT), to_float(b, RIGHT), to_float(c, RIGHT)), RIGHT)"
@@ -141,7 +139,9 @@ def test_a_reported_fault_gets_its_cause_at_quick(audited, index):
     assert found.wrong == sum(each.count for each in found.violations)
 
     op, source = find(name), load_target(str(config), {}).sources[index]
-    case = np.array(op.sort_order([int(word, 16) for word in inputs.split()]), np.uint64)[:, None]
+    case = np.array(op.in_sort_order([int(word, 16) for word in inputs.split()]), np.uint64)[
+        :, None
+    ]
     assert prepare(source, Request()).recipes[name].open(op).evaluate(case)[0] == reported
 
 
@@ -216,8 +216,8 @@ def test_a_port_is_held_to_a_backend_bit_for_bit():
 
 def diagnose(name, alter):
     op, claim = find(name), Claim()
-    job, cases = first_job(op, claim, 0), probe_cases(op, claim, 0)[:, ::3].copy()
-    model, tally = fit(job, claim.behaviours(op), cases, alter(op, job.chain[0], cases))
+    job, cases = first_job(op, claim, 0), hard_cases(op, claim)[:, ::3].copy()
+    model, tally = fit(job, op.family.behaviours(op, claim), cases, alter(op, job.chain[0], cases))
     return result_of(Evidence("code", op, claim, model, tally))
 
 
@@ -226,7 +226,7 @@ def test_noise_and_local_faults_are_left_unexplained():
         return cases[0] * np.uint64(0x9E3779B97F4A7C15) >> 48
 
     def truncates_in_one_binade(op, rules, cases):
-        truncated = compute(op, rules._replace(rounding="toward-zero"), cases)[0]
+        truncated = compute(op, rules.changed(rounding="toward-zero"), cases)[0]
         return np.where(cases[0] >> 23 == 130, truncated, compute(op, rules, cases)[0])
 
     assert causes(diagnose("f32_to_f16", noise)) == {"unexplained"}
@@ -258,19 +258,14 @@ def test_noise_and_local_faults_are_left_unexplained():
 )
 def test_several_causes_at_once(changes, expected):
     found = diagnose(
-        "f32_to_f16", lambda op, rules, cases: compute(op, rules._replace(**changes), cases)[0]
+        "f32_to_f16", lambda op, rules, cases: compute(op, rules.changed(**changes), cases)[0]
     )
     assert causes(found) == set(expected.split())
 
 
-def test_every_suspect_has_advice():
-    for op in map(
-        find,
-        ["f32_to_f16", "f16_mulAdd", "f16_lt", "f16_min", "f32_to_e5m2fnuz", "u32_div", "i32_div"],
-    ):
-        named = {
-            s.cause
-            for each in suspects(op, Claim(overflow="saturate").behaviours(op)[0])
-            for s in each
-        }
-        assert named and named <= known_causes().keys()
+def test_a_cause_has_one_advice_and_names_only_known_causes():
+    known = known_causes()
+    for op in map(find, ["f32_to_f16", "f16_mulAdd", "f16_lt", "f16_min", "u32_div", "i32_div"]):
+        claim = op.family.behaviours(op, Claim(overflow="saturate"))[0]
+        assert {step.cause for each in suspects(op, claim) for step in each} <= known.keys()
+        assert all(cause.advice == known[cause.name].advice for cause in op.family.causes)

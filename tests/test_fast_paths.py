@@ -1,16 +1,17 @@
 """Every shortcut of the sweeps must give the very tally that judging case by case gives."""
 
+from dataclasses import replace
+from itertools import accumulate, cycle
+
 import numpy as np
 import pytest
 
-from halfcheck._cases.parts import Block
-from halfcheck._cases.plan import first_job
-from halfcheck._cases.random import Strata, random_words
-from halfcheck._claims import Claim
-from halfcheck._diagnosis.suspects import suspects
-from halfcheck._ops import find
-from halfcheck._oracle import Job, Judge, compute
-from halfcheck._oracle.arrays import bits_type
+from halfcheck._cases.random import random_words
+from halfcheck._core.arrays import bits_type
+from halfcheck._core.catalog import find
+from halfcheck._core.claims import Claim
+from halfcheck._diagnosis.fit import suspects
+from halfcheck._oracle import Job, Judge, compute, first_job
 
 CLAIMS = [
     Claim(),
@@ -21,97 +22,112 @@ CLAIMS = [
 ]
 
 
-def jobs(op, count):
-    """Each claim alone, then seeded pairings of a claim with one or two faults."""
-    yield from (first_job(op, claim, 0) for claim in CLAIMS)
-    for draw in random_words(1, 0, count).tolist():
-        base = first_job(op, CLAIMS[draw % 8 % len(CLAIMS)], 0)
-        known = [
-            s
-            for s in suspects(op, base.chain[0])
-            if s[0].cause != "sticky-bits-lost" or draw % 9 == 0
-        ]
-        steps = known[(draw >> 8) % len(known)] + known[(draw >> 24) % len(known)][: draw >> 63]
-        chain = list(base.chain)
-        for step in sorted(steps, key=lambda step: step.stage):
-            chain.append(step.apply(chain[-1]))
-        yield Job(op, tuple(chain), base.allowed_nan, numerators=base.numerators)
+def with_faults(job, steps):
+    steps = sorted(steps, key=lambda step: step.stage)
+    chain = accumulate(steps, lambda rules, step: step.apply(rules), initial=job.chain[0])
+    return replace(job, chain=tuple(chain))
+
+
+def jobs(op, every=1):
+    """Each claim alone; every suspect alone; then seeded pairings of a claim with two suspects."""
+    plain = [first_job(op, claim, 0) for claim in CLAIMS]
+    yield from plain
+    yield from (with_faults(plain[0], each) for each in suspects(op, plain[0].chain[0])[::every])
+    for draw in random_words(1, 0, 12).tolist():
+        job = plain[draw % len(plain)]
+        known = [s for s in suspects(op, job.chain[0]) if s[0].cause != "sticky-bits-lost"]
+        yield with_faults(job, known[(draw >> 8) % len(known)] + known[(draw >> 24) % len(known)])
 
 
 def results(job, cases):
     """The model's results, with stretches of the claim's and of noise, and a few stray ones."""
-    got = compute(job.op, job.chain[-1], cases)[0]
-    got[1000:9000] = compute(job.op, job.chain[0], cases[:, 1000:9000])[0]
-    got[7::4099] ^= np.uint64(1)
-    got[20000:20500] ^= random_words(3, 0, 500) % 3
+    got, tenth = compute(job.op, job.chain[-1], cases)[0], cases.shape[1] // 10
+    # Where a model's fault is missed, a shortcut that has forgotten that fault sees nothing.
+    right = np.arange(len(got)) // 300 % 5 == 1
+    got[right] = compute(job.op, job.chain[0], cases[:, right])[0]
+    got[7::1031] ^= np.uint64(1)
+    got[3 * tenth : 3 * tenth + 200] ^= random_words(3, 0, 200) % 3
     return got.astype(bits_type(job.op.result))
 
 
+def assert_same_tally(job, rows):
+    """Each row is the other operand, if there is one, and the first and the count of the last."""
+    fast, slow = Judge.of(job), Judge(job)
+    for major, first, count in rows:
+        last = np.arange(first, first + count, dtype=np.uint64)
+        got = results(job, np.stack([last] if major is None else [np.full_like(last, major), last]))
+        assert fast.row(major, first, got) == slow.row(major, first, got)
+    assert (tally := fast.tally()) == slow.tally(), (job.chain, rows)
+    assert tally.cells
+
+
 @pytest.mark.parametrize(
-    "name",
+    ("name", "every"),
     [
-        "f16_add",
-        "f16_sub",
-        "f16_mul",
-        "f16_div",
-        "bf16_add",
-        "bf16_mul",
-        "bf16_div",
-        "f16_lt",
-        "f16_ne",
-        "f16_min",
+        *((name, 1) for name in ("f16_add", "f16_mul", "bf16_div", "f16_lt", "f16_ne", "f16_min")),
+        *((name, 19) for name in ("f16_sub", "f16_div", "bf16_add", "bf16_mul")),
     ],
 )
-def test_rows_of_pairs(name):
+def test_rows_of_pairs(name, every):
     op = find(name)
     fmt = op.source
-    rows = [1, fmt.min_normal + 5, fmt.one + 3, fmt.max_finite, fmt.sign_bit, fmt.mask - 1]
-    for i, job in enumerate(jobs(op, 12)):
-        for a in (rows[i % len(rows)], int(random_words(2, i, 1)[0]) & fmt.mask):
-            cases = Block(Strata(a, 1), ((0, 65536),)).cases(job)
-            got, judge = results(job, cases), Judge(job)
-            judge.row(a, 0, got)
-            assert judge.tally() == Judge(job).cases(cases, got).tally(), (job.chain, a)
+    edges = [1, fmt.min_normal + 5, fmt.max_finite, fmt.sign_bit, fmt.mask - 1]
+    for i, (job, edge) in enumerate(zip(jobs(op, every), cycle(edges))):
+        ordinary = fmt.one + fmt.min_normal // 3 + fmt.sign_bit * (i % 2)
+        assert_same_tally(job, [(a, 0, 65536) for a in (ordinary, edge)])
 
 
 def test_rows_with_a_canonical_nan():
-    job = Job(find("f16_mul"), canonical_nan=(0x7FFF, 0x7FFF))
+    op = find("f16_mul")
+    job = Job(op, (op.family.rules(),), canonical_nan=(0x7FFF, 0x7FFF))
     for a in (0x3C00, 0xFD00):
-        cases = Block(Strata(a, 1), ((0, 65536),)).cases(job)
-        got, judge = compute(job.op, job.chain[0]._replace(nan="cuda"), cases)[0], Judge(job)
+        cases = np.stack([np.full(65536, a, np.uint64), np.arange(65536, dtype=np.uint64)])
+        got, judge = compute(op, op.family.rules(nan="cuda"), cases)[0], Judge.of(job)
         judge.row(a, 0, got.astype("u2"))
         assert judge.tally().cells
         assert judge.tally() == Judge(job).cases(cases, got).tally()
 
 
 @pytest.mark.parametrize(
-    "name", ["f32_to_f16", "f32_to_bf16", "f32_to_e4m3fn", "f32_to_e2m1", "i32_to_f16"]
+    ("name", "every"),
+    [
+        ("f32_to_f16", 1),
+        ("f32_to_bf16", 1),
+        ("f32_to_e4m3fn", 1),
+        ("f32_to_e2m1", 7),
+        ("i32_to_f16", 7),
+    ],
 )
-def test_runs_of_a_conversion(name):
-    op = find(name)
-    starts = [0, 0x32FF8001, 0xB87F8000, 0x477F8000, 0x43E78000, 0x7F7F8003, 0x7FBF8000, 0xFFFF0000]
-    for i, job in enumerate(jobs(op, 24)):
-        for first in (starts[i % len(starts)], starts[i // 3 % len(starts)]):
-            cases = Block(None, ((first, 65536),)).cases(job)
-            got, judge = results(job, cases), Judge(job)
-            judge.inputs(first, got)
-            assert judge.tally() == Judge(job).cases(cases, got).tally(), (job.chain, first)
+def test_runs_of_a_conversion(name, every):
+    edges = [0x800, 0x33000000, 0xB87FF000, 0x3FFFF000, 0x477FF000, 0x43E80000, 0x7F7F8000]
+    edges += [0x7F800000, 0x7FC00000, 0xFFFFF800]
+    for job in jobs(find(name), every):
+        assert_same_tally(job, [(None, edge - 0x7FD, 0xFFD) for edge in edges])
 
 
 @pytest.mark.parametrize("name", ["u32_div", "u32_rem", "i32_div", "u16_div", "i16_rem"])
 def test_rows_of_numerators(name):
     op = find(name)
-    first = op.source.mask - 29999
-    for i, job in enumerate(jobs(op, 20)):
-        d = [1, 7, 19, op.source.sign_bit + 1, op.source.mask - 1][i % 5]
-        cases = Block(Strata(d, 1), ((first, 30000),)).cases(job)
-        got, judge = results(job, cases), Judge(job)
-        assert judge.row(d, first, got)
-        # Judging against the claim's own results takes no shortcut.
-        slow = Judge(job).against(cases, got, compute(op, job.chain[0], cases)[0]).tally()
-        wrong = {
-            index: cell
-            for index, cell in judge.tally().cells.items()
-            if not 7 <= index // 1024 < 14
-        }
-        assert wrong == {i: cell for i, cell in slow.cells.items() if not 7 <= i // 1024 < 14}
+    fmt = op.source
+    divisors = [1, 7, 19, fmt.sign_bit, fmt.sign_bit + 1, fmt.mask - 1]
+    for job in jobs(op):
+        starts = fmt.sign_bit - 1500, fmt.mask - 2999
+        assert_same_tally(job, [(d, first, 3000) for d in divisors for first in starts])
+
+
+@pytest.mark.parametrize("name", ["u32_div", "i32_rem", "u64_div", "i64_div"])
+def test_listed_divisions(name):
+    op = find(name)
+    cases = np.ascontiguousarray(op.family.hard_set(op, Claim(), 0).cases[:, ::5])
+    for job in jobs(op):
+        got = results(job, cases)
+        assert Judge.of(job).cases(cases, got).tally() == Judge(job).cases(cases, got).tally()
+
+
+def test_a_fault_that_no_shortcut_knows_is_judged_case_by_case(monkeypatch):
+    op = find("f16_mul")
+    oracle, claim = op.family.oracle, op.family.rules()
+    job = Job(op, (claim, claim.changed(kept_bits=13)), seed=1)
+    monkeypatch.setattr(oracle, "shortcuts_know", oracle.shortcuts_know - {"kept_bits"})
+    monkeypatch.setattr(oracle, "setup", lambda _, own=oracle.setup: own(Job(op, (claim,))))
+    assert_same_tally(job, [(0x3D55, 0, 65536)])

@@ -4,9 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from halfcheck._ops import find
-from halfcheck._reference.ranges import ranges
-from halfcheck._rules import Rules
+from halfcheck._core.catalog import find
+from halfcheck._core.encoding import Encoding
+from halfcheck._families.rounding.ranges import ranges
 
 DTYPES = {
     "bf16": ml_dtypes.bfloat16,
@@ -29,7 +29,7 @@ def test_every_float32_converts_as_in_ml_dtypes(name: str) -> None:
     fmt, counting = op.result, np.arange(BLOCK, dtype=np.uint32)
     inputs, results = np.empty(BLOCK, np.uint32), np.empty(BLOCK, DTYPES[name])
     compared = 0
-    for first, last, bits, specified in ranges(op, Rules()):
+    for first, last, bits, specified in ranges(op, Encoding()):
         for start in range(first, last + 1, BLOCK) if specified else ():
             count = min(BLOCK, last + 1 - start)
             np.add(counting[:count], np.uint32(start), out=inputs[:count])

@@ -9,7 +9,7 @@ from helpers import DATA, TRUTH, bundled, causes, disagreement, finding, result,
 import halfcheck
 from halfcheck import _commands
 from halfcheck._backends.cuda.device import first_gpu
-from halfcheck._claims import Claim
+from halfcheck._core.claims import Claim
 from halfcheck._engine.context import Settings
 from halfcheck._errors import UnavailableError
 

@@ -1,6 +1,7 @@
 """The native oracle against the pure Python reference, bit for bit, NaNs included."""
 
 import random
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from typing import get_args
@@ -8,13 +9,19 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from halfcheck import _claims, _oracle, _reference
+from halfcheck import _oracle
 from halfcheck._backends.config import OwnFormat
-from halfcheck._cases.floats import hard_cases, special_values, unpack
-from halfcheck._claims import Claim
-from halfcheck._formats import INTEGERS, NARROW, FloatFormat, Format
-from halfcheck._ops import ARITHMETIC, Op, catalog
-from halfcheck._rules import Rules
+from halfcheck._core import claims
+from halfcheck._core.arrays import unpack
+from halfcheck._core.catalog import catalog
+from halfcheck._core.claims import Claim
+from halfcheck._core.formats import F32, INTEGERS, NARROW, FloatFormat, Format
+from halfcheck._core.ops import Op, operands, result
+from halfcheck._core.rules import Rules
+from halfcheck._families.floats.cases import special_values
+from halfcheck._families.rounding.arrays import conversion
+from halfcheck._families.rounding.cases import boundary_cases
+from halfcheck._families.rounding.rules import ARITHMETIC, RoundingRules
 
 # The corners of what halfcheck.toml accepts.
 OWN = tuple(
@@ -28,15 +35,19 @@ OWN = tuple(
         ("high", 7, 5, 1, "none"),
     ]
 )
-OPS = [op for op in catalog(OWN).values() if not op.is_table]
+WITHOUT_SIGN = [
+    FloatFormat("e8m0", 8, 0, 127, "fn", signed=False, subnormals=False),
+    FloatFormat("ue4m3", 4, 3, 7, "fn", signed=False),
+]
+OPS = [op for op in catalog(OWN).values() if op.inputs]
 GROUPS = {
-    fmt.name: [op for op in OPS if fmt in (op.source, op.result) and not op.is_division]
+    fmt.name: [op for op in OPS if fmt in (op.source, op.result) and not op.held]
     for fmt in (*NARROW, *OWN)
 }
 GROUPS["f16"] = [op for op in GROUPS["f16"] if sum(op in ops for ops in GROUPS.values()) == 1]
 GROUPS["f32"] = [op for op in OPS if op.name in ("f32_min", "f32_max")]
-GROUPS |= {f.name: [op for op in OPS if op.is_division and op.source == f] for f in INTEGERS}
-ROUNDINGS = get_args(_claims.Rounding)
+GROUPS |= {f.name: [op for op in OPS if op.held and op.source == f] for f in INTEGERS}
+ROUNDINGS = get_args(claims.RoundingClaim)
 
 
 @cache
@@ -57,19 +68,19 @@ def candidates(op: Op) -> list[np.ndarray]:
         generator.integers(0, fmt.mask, (op.arity, 512), np.uint64, endpoint=True),
     ]
     if (op.arity > 1 and op.kind in ARITHMETIC) or (op.kind == "convert" and fmt.bits > 16):
-        pools.append(unpack(op, generator.choice(hard_cases(op, 0), 512)))
+        pools.append(unpack(op, generator.choice(boundary_cases(op, 0), 512)))
     return pools
 
 
 def any_claim(chance: random.Random) -> Claim:
     kinds = ["Rounding", "Overflow", "Infinity", "Subnormals", "Nan", "MinMax"]
-    return Claim(*(chance.choice(get_args(getattr(_claims, kind))) for kind in kinds))
+    return Claim(*(chance.choice(get_args(getattr(claims, f"{kind}Claim"))) for kind in kinds))
 
 
 def assert_agree(op: Op, rules: Rules, cases: np.ndarray) -> None:
     bits, specified = _oracle.compute(op, rules, cases)
     for case, *native in zip(cases.T.tolist(), bits.tolist(), specified.tolist(), strict=True):
-        expected = _reference.compute(op, op.sort_order(case), rules)
+        expected = op.family.reference(op, op.in_call_order(case), rules)
         assert native == [expected.bits, expected.specified], (op.name, [*map(hex, case)], rules)
 
 
@@ -81,8 +92,8 @@ def test_the_groups_hold_every_operation() -> None:
 def test_every_operation_in_every_rounding_mode_and_under_mixed_claims(group: str) -> None:
     for op in GROUPS[group]:
         chance, pools = random.Random(op.name), candidates(op)
-        behaviours = [Rules(rounding) for rounding in ROUNDINGS]
-        behaviours += [chance.choice(any_claim(chance).behaviours(op)) for _ in range(6)]
+        behaviours = [op.family.behaviours(op, Claim(rounding))[0] for rounding in ROUNDINGS]
+        behaviours += [chance.choice(op.family.behaviours(op, any_claim(chance))) for _ in range(6)]
         for rules in behaviours:
             drawn = [pool[:, chance.choices(range(pool.shape[1]), k=10)] for pool in pools]
             assert_agree(op, rules, np.concatenate(drawn, axis=1))
@@ -94,7 +105,7 @@ def test_every_class_of_operand_under_every_nan_and_minmax_rule(name: str) -> No
         op = catalog(OWN)[f"{name}_{kind}"]
         cases = np.array(list(product(landmarks(op.source), repeat=op.arity)), np.uint64).T
         for nan in ("x86", "arm", "cuda", "canonical"):
-            for rules in Claim(nan=nan).behaviours(op):
+            for rules in op.family.behaviours(op, Claim(nan=nan)):
                 assert_agree(op, rules, cases)
 
 
@@ -104,5 +115,33 @@ def test_every_way_to_flush_at_the_smallest_normal(fmt: FloatFormat) -> None:
     below = 2.0**fmt.min_exponent * (1 - np.arange(10) / (8 * fmt.min_normal))
     cases = np.concatenate([below, -below]).view(np.uint64)[None]
     for rounding in ROUNDINGS:
-        for rules in Claim(rounding, subnormals="flush").behaviours(op):
+        for rules in op.family.behaviours(op, Claim(rounding, subnormals="flush")):
             assert_agree(op, rules, cases)
+
+
+@pytest.mark.parametrize("fmt", WITHOUT_SIGN, ids=lambda fmt: fmt.name)
+def test_formats_without_a_sign_or_subnormals(fmt: FloatFormat) -> None:
+    codes = np.arange(fmt.mask + 1, dtype=np.uint64)[None]
+    values = _oracle.compute(conversion(fmt, F32), RoundingRules(), codes)[0]
+    assert values[0] == (0 if fmt.subnormals else 0x00400000)  # 2^-127
+    inputs = (values + np.array([[0], [1], [2**22], [2**31]], np.uint64)).reshape(1, -1) % 2**32
+    for rounding in ROUNDINGS:
+        assert_agree(conversion(fmt, F32), RoundingRules(rounding), codes)
+        assert_agree(conversion(F32, fmt), RoundingRules(rounding), inputs)
+    back = _oracle.compute(conversion(F32, fmt), RoundingRules(), values[None])[0]
+    assert back.tolist() == codes[0].tolist()
+
+
+def test_an_unknown_kind_is_an_error() -> None:
+    for name in ("f16_add", "f16_lt", "u8_div"):
+        op = replace(catalog()[name], kind="other")
+        with pytest.raises(ValueError, match="other"):
+            op.family.reference(op, [1, 1], op.family.rules())
+        with pytest.raises(ValueError, match="has no other"):
+            _oracle.compute(op, op.family.rules(), np.ones((2, 1), np.uint64))
+
+
+def test_the_oracle_refuses_a_division_that_it_would_get_wrong() -> None:
+    op = replace(catalog()["f16_div"], inputs=operands(F32, 2), outputs=result(F32))
+    with pytest.raises(ValueError, match="16 bits"):
+        _oracle.compute(op, RoundingRules(), np.ones((2, 1), np.uint64))

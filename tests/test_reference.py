@@ -15,15 +15,19 @@ import numpy as np
 import pytest
 import softfloatpy as sf
 from gfloat import formats as gformats
+from helpers import reference
 
-from halfcheck._cases.floats import hard_cases, special_values, unpack
-from halfcheck._claims import Claim
-from halfcheck._formats import F16, F32, F64, FORMATS, INTEGERS, NARROW, FloatFormat, Format
-from halfcheck._ops import Op, find
-from halfcheck._reference import Flag, compute
-from halfcheck._reference.limits import limit_numbers, limit_values
-from halfcheck._reference.ranges import ranges
-from halfcheck._rules import Rules
+from halfcheck._core.arrays import unpack
+from halfcheck._core.catalog import find
+from halfcheck._core.claims import Claim
+from halfcheck._core.formats import F16, F32, F64, FORMATS, INTEGERS, NARROW, FloatFormat, Format
+from halfcheck._core.numbers import Flag
+from halfcheck._core.ops import Op
+from halfcheck._families.constants.limits import limit_numbers, limit_values
+from halfcheck._families.floats.cases import special_pairs, special_values
+from halfcheck._families.rounding.cases import boundary_cases
+from halfcheck._families.rounding.ranges import ranges
+from halfcheck._families.rounding.rules import RoundingRules
 
 every_format = pytest.mark.parametrize("fmt", NARROW, ids=lambda fmt: fmt.name)
 DTYPES = {
@@ -70,7 +74,7 @@ def cases_of(op: Op, count: int) -> list[tuple[int, ...]]:
     cases = list(product(special, repeat=op.arity))
     cases += [tuple(chance.getrandbits(fmt.bits) for _ in range(op.arity)) for _ in range(count)]
     if op.arity > 1 or fmt.bits > 16:
-        hard = hard_cases(op, 0)
+        hard = boundary_cases(op, 0) if op.family.name == "rounding" else special_pairs(op, 0)
         chosen = hard[chance.choices(range(len(hard)), k=count)]
         cases += map(tuple, unpack(op, chosen).T.tolist())
     return cases
@@ -137,12 +141,12 @@ def test_softfloat_gives_the_same_values_and_flags(name: str) -> None:
     sf.set_tininess_mode(sf.TininessMode.AFTER_ROUNDING)
     for rounding in SOFT_MODES if name in SOFT_ROUNDING else ["nearest-even"]:
         sf.set_rounding_mode(SOFT_MODES[rounding])
-        rules = Rules(rounding)
+        rules = op.family.rules(rounding)
         for case, operands in cases:
             sf.set_exception_flags(0)
             result = function(*operands)
             bits = result if isinstance(result, bool) else int.from_bytes(result.to_bytes())
-            ours, where = compute(op, case, rules), (rounding, *map(hex, case))
+            ours, where = op.family.reference(op, case, rules), (rounding, *map(hex, case))
             assert ours.flags == sf.get_exception_flags(), where
             assert ours.specified != (op.to_integer and ours.flags == Flag.INVALID), where
             if ours.specified:
@@ -166,12 +170,13 @@ def test_every_line_of_testfloat_with_its_flags(shared: Path) -> None:
     assert paths
     for path in paths:
         name, mode, _ = path.name.split(".")
-        op, rules = find(name), Rules(TESTFLOAT_MODES[mode])
+        op = find(name)
+        rules = op.family.rules(TESTFLOAT_MODES[mode])
         lines = path.read_text().splitlines()
         assert lines, path.name
         for line in lines:
             *operands, bits, flags = (int(word, 16) for word in line.split())
-            ours = compute(op, operands, rules)
+            ours = op.family.reference(op, operands, rules)
             assert ours.flags == flags, (path.name, line)
             if name == "f32_to_bf16":  # SoftFloat shifts this payload by one bit less than x86
                 assert shown(op.result, ours.bits) == shown(op.result, bits), (path.name, line)
@@ -212,7 +217,7 @@ def test_mpfr_gives_the_same_values(pattern: str, name: str) -> None:
     truncate = getattr(mpfr_context(op.result, "toward-zero"), MPFR_METHODS.get(op.kind, op.kind))
     for rounding in MPFR_MODES:
         function = getattr(mpfr_context(op.result, rounding), MPFR_METHODS.get(op.kind, op.kind))
-        ours = floats_of(op.result, [compute(op, case, Rules(rounding)).bits for case in cases])
+        ours = floats_of(op.result, [reference(op, case, rounding=rounding).bits for case in cases])
         for case, xs, value in zip(cases, operands, ours, strict=True):
             assert repr(value) == repr(float(function(*xs))), (rounding, *map(hex, case))
 
@@ -221,7 +226,7 @@ def test_mpfr_gives_the_same_values(pattern: str, name: str) -> None:
         result = truncate(*xs)
         if gmpy2.is_finite(result):
             bits = np.array(float(result)).astype(DTYPES[name]).view(f"u{op.result.size}").item()
-            assert compute(op, case, Rules("odd")).bits == bits | (result.rc != 0), case
+            assert reference(op, case, rounding="odd").bits == bits | (result.rc != 0), case
 
 
 @pytest.mark.parametrize("fmt", INTEGERS, ids=lambda fmt: fmt.name)
@@ -232,7 +237,7 @@ def test_gmp_divides_the_same_way(fmt: Format) -> None:
     codes += [chance.getrandbits(fmt.bits) for _ in range(8)]
     values = dict(zip(codes, values_of(fmt, codes).tolist(), strict=True))
     for n, d in product(values, repeat=2):
-        ours = [compute(op, (n, d), Rules()) for op in ops]
+        ours = [reference(op, (n, d)) for op in ops]
         if d == 0 or values[n] // values[d] > fmt.highest:
             assert not any(outcome.specified for outcome in ours)
         else:
@@ -314,8 +319,8 @@ def test_gfloat_rounds_the_boundaries_the_same_way(fmt: FloatFormat, saturate: b
         op, inputs = find(f"{source.name}_to_{fmt.name}"), boundaries(fmt, source)
         exact = np.array(floats_of(source, inputs))
         for rounding, mode in GFLOAT_MODES.items():
-            rules = Claim(rounding, "saturate" if saturate else None).behaviours(op)[0]
-            codes = np.array([compute(op, [x], rules).bits for x in inputs])
+            rules = op.family.behaviours(op, Claim(rounding, "saturate" if saturate else None))[0]
+            codes = np.array([op.family.reference(op, [x], rules).bits for x in inputs])
             ours = gfloat.decode_ndarray(info, codes).tolist()
             for x, value in zip(exact.tolist(), ours, strict=True):
                 theirs = float(gfloat.round_float(info, x, mode, sat))
@@ -329,9 +334,9 @@ def test_gfloat_rounds_the_boundaries_the_same_way(fmt: FloatFormat, saturate: b
 
 
 def assert_same_codes(op: Op, cases: Sequence[Sequence[int]], theirs: np.ndarray) -> None:
-    rules = Claim().behaviours(op)[0]
+    rules = op.family.behaviours(op, Claim())[0]
     for case, code in zip(cases, theirs.view(f"u{op.result.size}").tolist(), strict=True):
-        ours = compute(op, case, rules)
+        ours = op.family.reference(op, case, rules)
         if ours.specified:
             assert shown(op.result, ours.bits) == shown(op.result, code), (op.name, *map(hex, case))
 
@@ -384,7 +389,7 @@ def test_nan_rules(nan: str, expected: list[int]) -> None:
         "f16_div": [0, 0],
         "f16_neg": [SIGNALLING],
     }
-    assert [compute(find(op), xs, Rules(nan=nan)).bits for op, xs in cases.items()] == expected
+    assert [reference(find(op), xs, nan=nan).bits for op, xs in cases.items()] == expected
 
 
 @pytest.mark.parametrize(
@@ -398,11 +403,14 @@ def test_nan_rules(nan: str, expected: list[int]) -> None:
 )
 def test_definitions_of_min(definition: str, expected: list[int]) -> None:
     op = find("f16_min")
-    (rules,) = Claim(minmax=definition).behaviours(op)
+    (rules,) = op.family.behaviours(op, Claim(minmax=definition))
     cases = [(QUIET, ONE), (ONE, QUIET), (SIGNALLING, ONE), (0, MINUS_ZERO), (MINUS_ZERO, 0)]
-    assert [compute(op, case, rules).bits for case in cases] == expected
+    assert [op.family.reference(op, case, rules).bits for case in cases] == expected
     for case in [(ONE, TWO), (TWO, ONE)]:
-        assert [compute(o, case, rules).bits for o in (op, find("f16_max"))] == [ONE, TWO]
+        assert [op.family.reference(o, case, rules).bits for o in (op, find("f16_max"))] == [
+            ONE,
+            TWO,
+        ]
 
 
 @pytest.mark.parametrize(
@@ -418,8 +426,8 @@ def test_the_ways_to_flush_differ_just_below_the_smallest_normal(
     flush: str, expected: list[int]
 ) -> None:
     below_by_quarter_units = [0x38800000 - 0x1000 * quarters for quarters in (4, 2, 1, 0)]
-    op, rules = find("f32_to_f16"), Rules(flush_results=flush)
-    assert [compute(op, [x], rules).bits for x in below_by_quarter_units] == expected
+    op, rules = find("f32_to_f16"), RoundingRules(flush_results=flush)
+    assert [op.family.reference(op, [x], rules).bits for x in below_by_quarter_units] == expected
 
 
 @pytest.mark.parametrize(
@@ -441,20 +449,28 @@ def test_the_overflow_table_in_the_docs(
         (Claim(overflow="saturate", infinity="saturate"), saturating),
         (Claim(overflow="saturate", infinity="keep"), keeping_infinity),
     ]:
-        (rules,) = claim.behaviours(op)
-        assert tuple(compute(op, [x], rules).bits for x in (0x7F000000, 0x7F800000)) == expected
-        assert compute(op, [0x7FC00000], rules).specified == (name != "e2m1")
+        (rules,) = op.family.behaviours(op, claim)
+        assert (
+            tuple(op.family.reference(op, [x], rules).bits for x in (0x7F000000, 0x7F800000))
+            == expected
+        )
+        assert op.family.reference(op, [0x7FC00000], rules).specified == (name != "e2m1")
 
 
 @pytest.mark.parametrize("fmt", [f for f in NARROW if f.bits <= 8], ids=lambda fmt: fmt.name)
 def test_ranges_cover_float32_and_hold_at_both_ends(fmt: FloatFormat) -> None:
     op, chance = find(f"f32_to_{fmt.name}"), random.Random(0)
-    for rules in (Rules(), Rules("odd"), Rules("up", "saturate"), Rules(flush_results="unbounded")):
+    for rules in (
+        op.family.rules(),
+        op.family.rules("odd"),
+        op.family.rules("up", "saturate"),
+        op.family.rules(flush_results="unbounded"),
+    ):
         found = ranges(op, rules)
         assert [r.first for r in found] + [1 << 32] == [0] + [r.last + 1 for r in found]
         for first, last, bits, specified in found:
             for x in (first, chance.randint(first, last), last):
-                assert compute(op, [x], rules)[::2] == (bits, specified), hex(x)
+                assert op.family.reference(op, [x], rules)[::2] == (bits, specified), hex(x)
 
 
 # Limits

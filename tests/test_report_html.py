@@ -10,7 +10,8 @@ import sys
 import pytest
 
 import halfcheck
-from halfcheck._formats import F16, F32, FORMATS
+from halfcheck._core.catalog import find
+from halfcheck._core.formats import FORMATS
 from halfcheck._report import html
 from halfcheck._report.html import bits, pictures
 from halfcheck._report.html.pictures import number_line
@@ -129,7 +130,7 @@ def test_places_are_put_on_the_number_line(fmt, places, ranges, spans):
 def test_a_witness_is_taken_apart_and_its_wrong_bits_marked():
     result = Result(backend="b", op="o", status="fail", operand_format="f32", result_format="f16")
     wrong = finding(inputs=["0xc77fe001"], got="0xfc00", expected="0xfbff")
-    x, got, expected = bits.witness_rows(result, wrong, {"f32": F32, "f16": F16})
+    x, got, expected = bits.witness_rows(find(result.op), wrong)
     assert (x.value, got.value, expected.value) == ("-65504.004", "-inf", "-65504")
     assert got.fields == (
         ("sign", [("1", False)]),

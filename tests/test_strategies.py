@@ -8,8 +8,8 @@ from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 from halfcheck import expected
+from halfcheck._core.formats import F16, F32, INTEGERS, NARROW, FloatFormat, IntFormat
 from halfcheck._errors import HalfcheckError
-from halfcheck._formats import F16, F32, INTEGERS, NARROW, FloatFormat, IntFormat
 from halfcheck._magic import Magic
 from halfcheck.strategies import divisor_pairs, hard_floats, hard_halves
 

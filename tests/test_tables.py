@@ -7,10 +7,10 @@ import pytest
 from helpers import TRUTH, bundled, causes, result, table_digest
 
 from halfcheck import _commands
+from halfcheck._core.catalog import find
+from halfcheck._core.encoding import Encoding
 from halfcheck._engine.context import Settings
-from halfcheck._ops import find
-from halfcheck._reference.ranges import ranges
-from halfcheck._rules import Rules
+from halfcheck._families.rounding.ranges import ranges
 
 TABLES = [
     pytest.param(name, op, marks=[pytest.mark.slow] * (find(op).input_bits > 16))
@@ -36,7 +36,7 @@ def test_a_bundled_backend_has_the_originals_table_and_counts(name, op):
 @pytest.mark.parametrize("rounding", TRUTH["reference_f32_to_f16"])
 def test_the_reference_has_softfloats_table(rounding):
     digest = hashlib.sha256()
-    for first, last, bits, _ in ranges(find("f32_to_f16"), Rules(rounding)):
+    for first, last, bits, _ in ranges(find("f32_to_f16"), Encoding(rounding)):
         for start in range(first, last + 1, 1 << 20):
             digest.update(np.full(min(1 << 20, last + 1 - start), bits, "<u2"))
     assert digest.hexdigest() == TRUTH["reference_f32_to_f16"][rounding]

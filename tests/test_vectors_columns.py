@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from helpers import ROOT, halfcheck
 
-from halfcheck._claims import Claim
 from halfcheck._commands import Options
+from halfcheck._core.catalog import canonical, catalog, find, select
+from halfcheck._core.claims import Claim
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import canonical, catalog, find, select
-from halfcheck._vectors.generate import Order, generate
-from halfcheck._vectors.verify import verify
+from halfcheck._vectors.judging.verify import verify
+from halfcheck._vectors.writing.generate import Order, generate
 
 OP = "e5m2_to_f16"
 HEADER = f"# format: halfcheck-vectors\n# version: 1\n# op: {OP}\n"

@@ -11,20 +11,23 @@ import jsonschema
 import numpy as np
 import pytest
 import softfloatpy as sf
-from helpers import ROOT, causes, halfcheck
+from helpers import ROOT, causes, halfcheck, hard_cases
 
-from halfcheck._claims import Claim
 from halfcheck._commands import Options
-from halfcheck._diagnosis.suspects import magnitude_key, suspects
+from halfcheck._core.catalog import find
+from halfcheck._core.claims import Claim
+from halfcheck._diagnosis.fit import suspects
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import find
+from halfcheck._families.rounding.causes.limits import magnitude_key
 from halfcheck._oracle import compute, matches
-from halfcheck._vectors.choose import choose, hard_set
-from halfcheck._vectors.generate import Order, generate
-from halfcheck._vectors.table import MATCHES
-from halfcheck._vectors.tags import TAGS, tag
-from halfcheck._vectors.verify import verify
+from halfcheck._vectors import fields
+from halfcheck._vectors.fields import MATCHES
+from halfcheck._vectors.judging.verify import verify
+from halfcheck._vectors.writing.choose import choose
+from halfcheck._vectors.writing.generate import Order, generate
+from halfcheck._vectors.writing.tags import tag
 
+TAGS = fields.words()["tag"]
 VECTORS = ROOT / "vectors"
 
 
@@ -40,7 +43,7 @@ def rows_of(path):
 @cache
 def published(name):
     op = find(name.partition(".")[0])
-    rows = [op.sort_order(row[: op.arity]) for row in rows_of(VECTORS / name)]
+    rows = [op.in_sort_order(row[: op.arity]) for row in rows_of(VECTORS / name)]
     return op, np.array([[int(text, 16) for text in row] for row in rows], np.uint64).T.copy()
 
 
@@ -74,7 +77,7 @@ def test_npz_has_fixed_bytes_and_loads_in_numpy(tmp_path):
 def test_json_follows_its_schema(tmp_path):
     schema = json.loads((ROOT / "docs/vectors.schema.json").read_text())
     words = schema["properties"]["cases"]["items"]["properties"]
-    assert (words["tag"]["enum"], words["match"]["enum"]) == (list(TAGS), list(MATCHES))
+    assert (set(words["tag"]["enum"]), words["match"]["enum"]) == (set(TAGS), list(MATCHES))
     for op, claim in (("e2m1_mulAdd", Claim("up")), ("i8_div", Claim(n_range=((-5, 9),)))):
         path = written(tmp_path, op, claim=claim, layout="json", count=40)
         jsonschema.validate(json.loads(path.read_text()), schema)
@@ -171,7 +174,7 @@ def test_testfloat_files_have_the_layout_of_real_ones(tmp_path, shared):
     ],
 )
 def test_tags(op, inputs, expected):
-    case = np.array(find(op).sort_order(inputs), np.uint64)[:, None]
+    case = np.array(find(op).in_sort_order(inputs), np.uint64)[:, None]
     assert TAGS[tag(find(op), case).tags[0]] == expected
 
 
@@ -185,7 +188,7 @@ def test_small_counts_keep_every_tag_and_nest():
 @pytest.mark.parametrize("name", ["e3m2_mulAdd", "u16_div"])
 def test_a_deeper_set_adds_to_the_hard_one(name):
     op = find(name)
-    hard = hard_set(op, Claim(), 0)
+    hard = hard_cases(op)
     deeper = choose(op, Claim(), "standard", 0, hard.shape[1] + 500)
     fresh = set(map(tuple, deeper.T.tolist())) - set(map(tuple, hard.T.tolist()))
     assert (len(fresh), deeper.shape[1]) == (500, hard.shape[1] + 500)
@@ -258,8 +261,8 @@ def test_the_published_set_catches_each_reported_fault(shared):
             continue
         rounding = None if rounding in ("-", "nearest-even") else rounding
         op, cases = published(".".join(filter(None, [name, rounding, "txt"])))
-        claim = Claim(rounding).behaviours(op)[0]
-        case = np.array(op.sort_order([int(x, 16) for x in inputs.split()]), np.uint64)[:, None]
+        claim = op.family.behaviours(op, Claim(rounding))[0]
+        case = np.array(op.in_sort_order([int(x, 16) for x in inputs.split()]), np.uint64)[:, None]
         got = np.array([op.result.sign_bit - 1 if wrong == "NaN" else int(wrong, 16)], np.uint64)
         models = [rules for rules in faulty_models(op, claim) if matches(op, rules, case, got)[0]]
         assert models, f"no model gives: {fault}"
@@ -270,7 +273,7 @@ def test_the_published_set_catches_each_reported_fault(shared):
 @pytest.mark.parametrize("name", ["f32_to_f16", "f32_to_e4m3fnuz", "f16_mul", "f16_lt", "u32_div"])
 def test_the_published_set_catches_what_the_hard_set_does(name):
     op, cases = published(f"{name}.txt")
-    claim, hard = Claim().behaviours(op)[0], hard_set(op, Claim(), 0)
+    claim, hard = op.family.behaviours(op, Claim())[0], hard_cases(op)
 
     def catches(cases, rules):
         return not matches(op, claim, cases, compute(op, rules, cases)[0]).all()
@@ -286,8 +289,8 @@ def faulty_models(op, claim):
         yield rules
     if op.kind == "convert" and op.result.bits <= 16:
         fmt = op.result
-        yield claim._replace(zero_below=magnitude_key(fmt, 1))
-        yield claim._replace(infinite_from=magnitude_key(fmt, fmt.max_finite) + 1)
+        yield claim.changed(zero_below=magnitude_key(fmt, 1))
+        yield claim.changed(infinite_from=magnitude_key(fmt, fmt.max_finite) + 1)
 
 
 @pytest.mark.skipif(not shutil.which("iverilog"), reason="Icarus Verilog is not installed")

@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 from helpers import ROOT, causes, finding, halfcheck
 
-from halfcheck._claims import Claim
 from halfcheck._commands import Options
+from halfcheck._core.claims import Claim
 from halfcheck._engine.context import Settings
 from halfcheck._errors import HalfcheckError
-from halfcheck._vectors import lines, sample, spool
-from halfcheck._vectors.generate import TESTFLOAT_ROUNDINGS, Order, generate
-from halfcheck._vectors.verify import verify
+from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS
+from halfcheck._vectors.judging import sample, spool
+from halfcheck._vectors.judging.verify import verify
+from halfcheck._vectors.reading import lines
+from halfcheck._vectors.writing.generate import Order, generate
 
 VECTORS = ROOT / "vectors"
 OP = "e5m2_to_f16"

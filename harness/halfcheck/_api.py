@@ -7,13 +7,21 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from pydantic import BaseModel, Field
 
-from halfcheck import _claims, _commands
+from halfcheck import _commands
 from halfcheck._backends.config import StatedClaim, validated
 from halfcheck._cases.plan import Depth
+from halfcheck._core.catalog import find
+from halfcheck._core.claims import (
+    Claim,
+    InfinityClaim,
+    MinMaxClaim,
+    NanClaim,
+    OverflowClaim,
+    RoundingClaim,
+    SubnormalsClaim,
+)
 from halfcheck._engine.context import Settings
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import find
-from halfcheck._reference import compute
 from halfcheck._report import output, shards, terminal
 from halfcheck._report.model import Report
 
@@ -24,12 +32,12 @@ Function = Callable[..., Any]
 
 
 class ClaimOptions(TypedDict, total=False):
-    rounding: _claims.Rounding
-    overflow: _claims.Overflow
-    infinity: _claims.Infinity
-    subnormals: _claims.Subnormals
-    nan: _claims.Nan
-    minmax: _claims.MinMax
+    rounding: RoundingClaim
+    overflow: OverflowClaim
+    infinity: InfinityClaim
+    subnormals: SubnormalsClaim
+    nan: NanClaim
+    minmax: MinMaxClaim
     n_range: tuple[int, int] | Sequence[tuple[int, int]]
     d_range: tuple[int, int] | Sequence[tuple[int, int]]
 
@@ -129,14 +137,16 @@ def assert_conforms(target: StrPath | Function, **options: Unpack[AuditOptions])
 def expected(op: str, *operands: int, **claim: Unpack[ClaimOptions]) -> int | None:
     """The reference's result, or None where there is none. All values are bit patterns."""
     operation, given = find(op), dict(claim)
-    stated = _take(given).claim if given else _claims.Claim()
+    stated = _take(given).claim if given else Claim()
     if given:
         raise HalfcheckError(f"{next(iter(given))} is not a claim")
-    fits = all(0 <= code <= operation.source.mask for code in operands)
-    if operation.is_table or len(operands) != operation.arity or not fits:
+    ports = zip(operation.inputs, operands, strict=False)
+    fits = all(0 <= code <= port.format.mask for port, code in ports)
+    if not (operands and len(operands) == operation.arity and fits):
         raise HalfcheckError(f"{op} takes {operation.arity} {operation.source.name} bit patterns")
-    outcome = compute(operation, list(map(int, operands)), stated.behaviours(operation)[0])
-    return outcome.bits if outcome.specified else None
+    rules = operation.family.behaviours(operation, stated)[0]
+    answer = operation.family.reference(operation, list(map(int, operands)), rules)
+    return answer.bits if answer.specified else None
 
 
 def read_report(path: StrPath) -> Report:

@@ -12,11 +12,12 @@ from halfcheck._backends import sources
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Implementation, read_config, validated
 from halfcheck._backends.prepare import Request, Source
-from halfcheck._claims import Claim
+from halfcheck._core.catalog import canonical, catalog
+from halfcheck._core.claims import Claim
+from halfcheck._core.ops import Op
 from halfcheck._engine.context import Context, Progress, Settings, silent
-from halfcheck._engine.session import Outcome, judge
+from halfcheck._engine.session import Observations, judge
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op, canonical, catalog
 from halfcheck._report import baseline as baselines
 from halfcheck._report import output, shards
 from halfcheck._report.assemble import Run, assemble, conclude, info
@@ -62,7 +63,7 @@ class Target:
 def finish(run: Run, options: Options, amend: Callable[[Report], None] | None = None) -> Report:
     """The report with its verdict, written where the options say."""
     if options.settings.shard == (1, 1):
-        for evidence in run.outcome.evidence:
+        for evidence in run.seen.evidence:
             evidence.check_repeatable()
     report = assemble(run)
     if amend:
@@ -125,9 +126,9 @@ def _judge(
         record.source_ids = [backend.source_id for backend in backends]
         for backend in backends:
             record.environment |= backend.environment
-        record.outcome = judge(context, backends, ops, against)
+        record.seen = judge(context, backends, ops, against)
     except KeyboardInterrupt:
-        record.outcome = Outcome(interrupted=True)
+        record.seen = Observations(interrupted=True)
     finally:
         context.close()
     return finish(record, options)

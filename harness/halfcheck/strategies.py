@@ -5,11 +5,12 @@ All values are bit patterns, since a Python float would lose NaN payloads.
 
 from hypothesis import strategies as st
 
-from halfcheck._cases.divisors import family_members
-from halfcheck._cases.floats import special_values
-from halfcheck._cases.plan import first_job, probe_cases
-from halfcheck._claims import Claim
-from halfcheck._ops import find
+from halfcheck._core.catalog import find
+from halfcheck._core.claims import Claim
+from halfcheck._families.division.divisors import family_members
+from halfcheck._families.division.oracle import critical_cases
+from halfcheck._families.floats.cases import special_values
+from halfcheck._oracle import first_job
 
 __all__ = ["divisor_pairs", "hard_floats", "hard_halves"]
 
@@ -23,7 +24,7 @@ def hard_halves(format: str = "f16") -> st.SearchStrategy[int]:
 def hard_floats(format: str = "f16") -> st.SearchStrategy[int]:
     """float32 patterns on and beside the rounding boundaries of a narrow format."""
     op = find(f"f32_to_{format}")
-    hard = probe_cases(op, Claim(), 0)[0]
+    hard = op.family.hard_set(op, Claim(), 0).cases[0]
     chosen = st.integers(0, len(hard) - 1).map(lambda index: int(hard[index]))
     return st.sampled_from(special_values(op.source).tolist()) | chosen
 
@@ -34,11 +35,11 @@ def divisor_pairs(format: str = "u32") -> st.SearchStrategy[tuple[int, int]]:
 
     op = find(f"{format}_div")
     fmt, job = op.source, first_job(op, Claim(), 0)
-    if not op.is_division:
+    if not op.held:
         raise ValueError(f"{format} is not an integer format")
 
     def with_numerator(d: int) -> st.SearchStrategy[tuple[int, int]]:
-        numerators = job.critical_cases(np.array([d], np.uint64))[1].tolist()
+        numerators = critical_cases(job, np.array([d], np.uint64))[1].tolist()
         return st.sampled_from(numerators).map(lambda n: (n, d))
 
     families = sorted(family_members(fmt, [(1, fmt.mask)]))  # type: ignore[arg-type]

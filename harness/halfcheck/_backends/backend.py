@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._cases.parts import Part
-from halfcheck._claims import Claim
-from halfcheck._ops import Op
-from halfcheck._oracle import Cases, Job, Tally, Words
-from halfcheck._oracle.arrays import bits_type
-
-Results = NDArray[Any]  # bit patterns, in the unsigned type of the result's size
+from halfcheck._core.arrays import Cases, Results, Words, operand_type
+from halfcheck._core.claims import Claim, RoundingClaim
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import Tally
+from halfcheck._oracle import Job
 
 
 class CrashError(Exception):
@@ -37,7 +36,7 @@ class Evaluator(ABC):
 
     def evaluate_rows(self, majors: Words | None, first: int, count: int) -> Results:
         """Consecutive values of the last operand, for each value of the other if there is one."""
-        operands = np.empty((self.op.arity, count), bits_type(self.op.source))
+        operands = np.empty((self.op.arity, count), operand_type(self.op))
         np.add(_counting(operands.dtype, count), operands.dtype.type(first), out=operands[-1])
         if majors is not None:
             operands = np.tile(operands, len(majors))
@@ -70,8 +69,8 @@ class Recipe(Hashable, Protocol):
 
 
 @dataclass(frozen=True)
-class RoundTrip:
-    """Widen with the backend's own conversion, and narrow again with the other."""
+class Legs:
+    """Several of the backend's own operations, one after the other."""
 
     steps: tuple[tuple[Op, Recipe], ...]
 
@@ -110,11 +109,11 @@ class Backend:
     source_id: str = ""  # changes when the code does
     environment: dict[str, str] = field(default_factory=dict)  # the device that it runs on
 
-    family: str = ""  # the backend of which this is another build
+    build_of: str = ""  # the backend of which this is another build
     optional: bool = False  # it may be skipped where this machine can't run it
     on_gpu: bool = False
     slow: bool = False
     may_be_unfit: bool = False  # only a trial call tells whether it takes our arguments at all
-    case_limit: int | None = None  # for code too slow even for the probe
+    case_limit: int | None = None  # for code too slow even for the hard set
     sanitized: bool = False
-    thread_rounding: str | None = None  # a rounding mode that this build may follow
+    thread_rounding: RoundingClaim | None = None  # a rounding mode that this build may follow

@@ -12,10 +12,10 @@ from fnmatch import fnmatchcase
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.glue import Unit, c_type
 from halfcheck._backends.prototypes import parameter_types
-from halfcheck._backends.tables import members
+from halfcheck._core.catalog import select
+from halfcheck._core.formats import Format, IntFormat, is_narrow
+from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
-from halfcheck._formats import Format, IntFormat, is_narrow
-from halfcheck._ops import Op, select
 
 _PART = r"[A-Za-z_]\w*(?:\s*<.*>)?"
 _NAME = re.compile(rf"&?((?:::)?{_PART}(?:(?:::|\.){_PART})*)")
@@ -25,7 +25,7 @@ def function_name(op: Op, text: str) -> str | None:
     """The function that the text names, unless it is an expression."""
     match = _NAME.fullmatch(text.strip())
     operands = [name + suffix for name in op.operand_names for suffix in ("", "_bits")]
-    if op.kind == "constant" or not match or re.split(r"\W", match[1])[0] in [*operands, "p"]:
+    if op.is_member or not match or re.split(r"\W", match[1])[0] in [*operands, "p"]:
         return None
     return match[1]
 
@@ -37,7 +37,7 @@ def bound(op: Op, text: str, spec: Implementation, fmt: Format, c_source: str | 
     unit = Unit(op, text, setup=setup, type=spec.type, typed=fmt if spec.type else None)
     if not (name := function_name(op, text)):
         return [unit]
-    operands = ["n", "p"] if op.is_division and setup else list(op.operand_names)
+    operands = ["p" if port.held and setup else port.name for port in op.inputs]
     by_value = replace(unit, text=f"{name}({', '.join(operands)})")
     if isinstance(op.source, IntFormat):
         return [by_value]
@@ -97,13 +97,15 @@ def bindings(patterns: Mapping[str, object], known: Mapping[str, Op]) -> Iterato
     for key in patterns:
         name, _, member_name = key.partition(".")
         for op in select([name], known):
-            if not op.is_table and not member_name:
+            if op.inputs and not member_name:
                 yield op, key
-            elif member_name and op.is_table and (found := _members_like(op, member_name)):
+            elif member_name and (found := _members_like(op, member_name)):
                 yield from ((member, key) for member in found)
             elif name == op.name:
                 raise HalfcheckError(f"can't bind {key}: bind a table by member, as f16_limits.max")
 
 
 def _members_like(table: Op, pattern: str) -> list[Op]:
-    return [member.op for member in members(table) if fnmatchcase(member.name, pattern)]
+    return [
+        op for op in table.family.members(table) if fnmatchcase(op.name.partition(".")[2], pattern)
+    ]

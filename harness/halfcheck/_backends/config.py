@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from halfcheck._claims import Claim, parse_ranges
+from halfcheck._core.claims import Claim, parse_ranges
+from halfcheck._core.formats import FORMATS, FloatFormat, Specials
 from halfcheck._errors import HalfcheckError
-from halfcheck._formats import FORMATS, FloatFormat, Specials
 
 VERSION = 1
 SIZE_LIMIT = 1 << 20
@@ -58,7 +58,7 @@ def _flat(value: object) -> object:
     return {f"{k}.{m}".rstrip("."): v for k, table in tables.items() for m, v in table.items()}
 
 
-Words = Annotated[list[str], BeforeValidator(_words)]
+ShellWords = Annotated[list[str], BeforeValidator(_words)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 StatedClaim = Annotated[Claim, BeforeValidator(_claim)]
 
@@ -77,10 +77,10 @@ class Build(_Strict):
 
     name: str = ""
     cxx: str | None = None
-    cflags: Words = []
+    cflags: ShellWords = []
     define: Names = []
     include: Names = []
-    runner: Words = []
+    runner: ShellWords = []
     state: State = "default"
     sanitize: bool = False
     requires_cpu: Names = []

@@ -15,11 +15,11 @@ import numpy as np
 from cffi import FFI
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import CrashError, Evaluator, Results
+from halfcheck._backends.backend import CrashError, Evaluator
 from halfcheck._build.compilers import describe_exit
+from halfcheck._core.arrays import Results, bits_type
+from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op
-from halfcheck._oracle.arrays import bits_type
 
 _PIPE_BYTES = 1 << 20
 _NAP_SECONDS = 0.0003
@@ -41,18 +41,17 @@ class _Executable(Evaluator):
         self._command = command
 
     def evaluate(self, cases: NDArray[Any]) -> Results:
-        in_call_order = cases[::-1] if self.op.is_division else cases
-        records = np.ascontiguousarray(in_call_order.T, bits_type(self.op.source))
-        results = np.empty(len(records), bits_type(self.op.result))
+        rows = zip(self.op.in_call_order(list(cases)), self.op.inputs, strict=True)
+        operands = [np.ascontiguousarray(row, bits_type(port.format)) for row, port in rows]
+        records = (np.rec.fromarrays(operands) if operands[1:] else operands[0]).view(np.uint8)
+        results = np.empty(cases.shape[1], bits_type(self.op.result))
         try:
             process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         except OSError as error:
             raise HalfcheckError(f"can't run {self._command[0]}: {error.strerror}") from None
         with process:
             assert process.stdin and process.stdout
-            size = _exchange(
-                process.stdin, records.data.cast("B"), process.stdout, results.data.cast("B")
-            )
+            size = _exchange(process.stdin, records.data, process.stdout, results.data.cast("B"))
             if too_long := size > results.nbytes:
                 process.kill()
         if process.returncode and not too_long:

@@ -9,12 +9,11 @@ import numpy as np
 from cffi import FFI
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import Evaluator, Results
+from halfcheck._backends.backend import Evaluator
 from halfcheck._build.cache import cache_root, cannot_execute
+from halfcheck._core.arrays import Cases, Results, Words, bits_type
+from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op
-from halfcheck._oracle import Cases, Words
-from halfcheck._oracle.arrays import bits_type
 from halfcheck._oracle.environment import Environment
 
 _DECLARATIONS = """

@@ -3,22 +3,23 @@
 import importlib.metadata
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from halfcheck._backends import targets
-from halfcheck._backends.backend import Backend, RoundTrip
+from halfcheck._backends.backend import Backend, Legs
 from halfcheck._backends.bindings import bindings
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.discovery import discovered, own_format
 from halfcheck._backends.suggestions import suggestion
 from halfcheck._build.cache import fingerprint
 from halfcheck._build.processor import has_feature
-from halfcheck._claims import Claim
+from halfcheck._core.catalog import catalog, select
+from halfcheck._core.claims import Claim
+from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError, UnavailableError
-from halfcheck._ops import Op, catalog, select
 
 _SOURCES = {".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh", ".inl", ".inc"}
 
@@ -41,18 +42,21 @@ class Source:
 
     spec: Implementation
     folder: Path = Path()
-    family: str = ""
+    build_of: str = ""
     command: str = ""
     bundled: bool = False
 
 
-def prepare(source: Source, request: Request) -> Backend:
-    """Whatever goes wrong with one backend is recorded in it. Bad usage is raised."""
+def prepare(source: Source, request: Request, tell: Callable[[list[Op]], object] = len) -> Backend:
+    """Whatever goes wrong with one backend is recorded in it. Bad usage is raised.
+
+    `tell` gets its operations before they are built.
+    """
     spec = source.spec
     backend = Backend(
         spec.name,
         re.sub(r" ?\{version\}", "", spec.stands_for),  # until the package is found
-        family=source.family,
+        build_of=source.build_of,
         command=source.command,
         optional=spec.optional or source.bundled,
         on_gpu=spec.device == ["cuda"],
@@ -65,6 +69,7 @@ def prepare(source: Source, request: Request) -> Backend:
     backend.skipped = _excuse(spec)
     try:
         if backend.ops and not backend.skipped:
+            tell(backend.ops)
             preparation.fill()
     except HalfcheckError as error:
         if spec.optional or (source.bundled and isinstance(error, UnavailableError)):
@@ -121,8 +126,7 @@ class _Preparation:
         self._bound = {op.name: (op, spec.bind[key]) for op, key in bindings(spec.bind, known)}
         listed = spec.ops or (request.ops if spec.exec else ())
         if spec.exec or spec.factory:
-            ops = [op for op in select(listed, known) if not op.is_table]
-            ops = [op for op in ops if spec.exec or not op.name.endswith("_roundtrip")]
+            ops = [op for op in select(listed, known) if op.inputs and (spec.exec or not op.legs)]
             self._bound = {op.name: (op, spec.factory or "") for op in ops} | self._bound
         self._check_usage()
         self._choose_ops()
@@ -153,7 +157,7 @@ class _Preparation:
 
     def _choose_ops(self) -> None:
         spec, backend = self._spec, self._backend
-        offered = {*map(table_of, [*self._found, *self._bound]), *self._round_trips()}
+        offered = {*map(table_of, [*self._found, *self._bound]), *self._derived()}
         own = offered & {op.name for op in select(spec.ops or ["*"], self._known)}
         if not own:
             raise HalfcheckError(f"{spec.name}: `ops` leaves out every operation that it has")
@@ -180,7 +184,7 @@ class _Preparation:
         spec, is_source = self._spec, self._kind == "source"
         is_used = {
             "format": spec.type or spec.divider,
-            "setup": any(op.is_division for op, _ in self._bound.values()),
+            "setup": any(op.held for op, _ in self._bound.values()),
             "include": is_source,
             "define": is_source,
             "cflags": is_source or self._backend.on_gpu,
@@ -188,21 +192,22 @@ class _Preparation:
         }
         return [f"`{key}`" for key, used in is_used.items() if getattr(spec, key) and not used]
 
-    def _round_trips(self) -> dict[str, list[Op]]:
-        offered, trips = {*self._found, *self._bound}, {}
-        for name, op in self._known.items():
-            legs = [f"{op.source.name}_to_f32", f"f32_to_{op.source.name}"]
-            derived = name not in offered and offered.issuperset(legs) and not self._spec.exec
-            if name.endswith("_roundtrip") and derived:
-                trips[name] = [self._known[leg] for leg in legs]
-        return trips
+    def _derived(self) -> dict[str, list[Op]]:
+        """The operations that the code has only by their legs."""
+        offered = {*self._found, *self._bound}
+        return {
+            name: [self._known[leg] for leg in op.legs]
+            for name, op in self._known.items()
+            if op.legs
+            and name not in offered
+            and offered.issuperset(op.legs)
+            and not self._spec.exec
+        }
 
     def _claim_for(self, op: Op) -> Claim:
         claim = self._spec.claim.overridden_by(self._request.claim)
-        if op.to_integer and op.name in self._found:
-            claim = replace(claim, rounding=None)  # a cast truncates, by the language's rule
-        if op.is_minmax and op.name in self._found and self._spec.shim:
-            claim = replace(claim, minmax=claim.minmax or "std")
+        if op.name in self._found:
+            claim = op.family.implied_claim(op, claim, self._spec)
         for pattern, special in self._spec.op_claims.items():
             if fnmatchcase(op.name, pattern):
                 claim = claim.overridden_by(special)
@@ -211,9 +216,9 @@ class _Preparation:
     def _needed(self) -> set[str]:
         """The reported operations, and those that they are built from or compared with."""
         names = {op.name for op in self._backend.ops}
-        names.update(f"f32_to_{op.source.name}" for op in self._backend.ops if op.is_table)
-        trips = self._round_trips()
-        return names | {leg.name for name in names & trips.keys() for leg in trips[name]}
+        names.update(name for op in self._backend.ops for name in op.family.consults(op))
+        derived = self._derived()
+        return names | {leg.name for name in names & derived.keys() for leg in derived[name]}
 
     def fill(self) -> None:
         spec, backend, needed = self._spec, self._backend, self._needed()
@@ -228,9 +233,9 @@ class _Preparation:
         target = targets.Target(located, bound, found, self._format, self._source.bundled)
         code = targets.KINDS[self._kind](target, backend)
         backend.source_id = fingerprint(code, targets.wiring(spec))
-        for name, legs in self._round_trips().items():
+        for name, legs in self._derived().items():
             if name in needed and all(leg.name in backend.recipes for leg in legs):
-                backend.recipes[name] = RoundTrip(tuple((o, backend.recipes[o.name]) for o in legs))
+                backend.recipes[name] = Legs(tuple((o, backend.recipes[o.name]) for o in legs))
             elif name in needed:
                 backend.missing[name] = "it needs both conversions"
             if backend.reread & {leg.name for leg in legs}:

@@ -13,14 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import CrashError, Evaluator, Results
+from halfcheck._backends.backend import CrashError, Evaluator
+from halfcheck._core.arrays import Results, bits_type, operand_type
+from halfcheck._core.formats import BOOL, Format, IntFormat, is_narrow
+from halfcheck._core.ops import Op
+from halfcheck._core.rules import Rules
 from halfcheck._errors import HalfcheckError
-from halfcheck._formats import BOOL, Format, IntFormat, is_narrow
-from halfcheck._ops import Op
-from halfcheck._oracle.arrays import bits_type
 from halfcheck._oracle.environment import Environment
-from halfcheck._reference import compute
-from halfcheck._rules import Rules
 
 
 def _describe(error: BaseException) -> str:
@@ -85,9 +84,12 @@ def value_type(fmt: Format) -> np.dtype[Any]:
 
 def call_on_arrays(op: Op, function: Callable[..., Any], operands: Any, xp: Any) -> Any:
     """The results' bits. `xp` is numpy or cupy."""
-    rows = operands.astype(bits_type(op.source), copy=False).view(value_type(op.source))
+    rows = [
+        row.astype(bits_type(port.format), copy=False).view(value_type(port.format))
+        for row, port in zip(operands, op.sorted_inputs, strict=True)
+    ]
     try:
-        returned = function(*(rows[::-1] if op.is_division else rows))
+        returned = function(*op.in_call_order(rows))
     except (Exception, SystemExit) as error:
         raise CrashError(_describe(error)) from None
     return _result_bits(op, xp.asarray(returned), operands.shape[1], xp)
@@ -132,7 +134,7 @@ class _Function(Evaluator):
         self._function = _case_by_case(op, function) if scalar else function
 
     def evaluate(self, cases: NDArray[Any]) -> Results:
-        if cases.itemsize == self.op.source.size == 8:
+        if cases.itemsize == operand_type(self.op).itemsize == 8:
             cases = cases.copy()  # the function may write to its arguments
         with np.errstate(all="ignore"), self._environment:
             return np.asarray(call_on_arrays(self.op, self._function, cases, np))
@@ -162,6 +164,8 @@ class _Reference(Evaluator):
         self._rules = rules
 
     def evaluate(self, cases: NDArray[Any]) -> Results:
-        op = self.op
-        results = [compute(op, op.sort_order(case), self._rules).bits for case in cases.T.tolist()]
+        op, reference = self.op, self.op.family.reference
+        results = [
+            reference(op, op.in_call_order(case), self._rules).bits for case in cases.T.tolist()
+        ]
         return np.array(results, bits_type(op.result))

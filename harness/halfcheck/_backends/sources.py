@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
@@ -13,9 +13,9 @@ from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Build, read_config
 from halfcheck._backends.prepare import Request, Source, kind_of_target, prepare
 from halfcheck._backends.python import ReferenceRecipe
+from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op
-from halfcheck._oracle import library
+from halfcheck._oracle import environment
 
 BUNDLED = Path(__file__).parent / "bundled"
 REFERENCE = "reference"
@@ -27,11 +27,11 @@ def variants(source: Source, with_matrix: bool = False) -> Iterator[Source]:
 
     def built(build: Build, **update: object) -> Source:
         variant = spec.built_as(build).model_copy(update={"device": spec.device[:1], **update})
-        return replace(source, spec=variant, family=spec.name)
+        return replace(source, spec=variant, build_of=spec.name)
 
     if "cpu" in spec.device or source.bundled:
         first = spec.model_copy(update={"device": ["cpu" if "cpu" in spec.device else "cuda"]})
-        yield replace(source, spec=first, family=spec.name)
+        yield replace(source, spec=first, build_of=spec.name)
         spec = first
     if "cuda" in source.spec.device and not (source.bundled and spec.device == ["cuda"]):
         yield built(Build(name="cuda"), device=["cuda"])
@@ -65,7 +65,9 @@ def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[
     sources = [
         source
         for name, source in bundled().items()
-        if not names or name in names or (source.family in names and source.spec.device == ["cpu"])
+        if not names
+        or name in names
+        or (source.build_of in names and source.spec.device == ["cpu"])
     ]
     backends = prepare_all(sources, request, jobs)
     if names and REFERENCE not in names:
@@ -77,12 +79,14 @@ def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[
 
 
 def reference(ops: list[Op], request: Request) -> Backend:
-    ops = [op for op in ops if not op.is_table]
+    ops = [op for op in ops if op.inputs]
     return Backend(
         REFERENCE,
         "halfcheck's reference, in pure Python",
         ops,
-        recipes={op.name: ReferenceRecipe(request.claim.behaviours(op)[0]) for op in ops},
+        recipes={
+            op.name: ReferenceRecipe(op.family.behaviours(op, request.claim)[0]) for op in ops
+        },
         claims={op.name: request.claim for op in ops},
         command=f"--backend {REFERENCE}",
         case_limit=max((1 << 16) // max(len(ops), 1), 256),
@@ -90,9 +94,15 @@ def reference(ops: list[Op], request: Request) -> Backend:
 
 
 def prepare_all(sources: Sequence[Source], request: Request, jobs: int) -> list[Backend]:
-    """Compile side by side, the oracle too."""
-    with ThreadPoolExecutor(jobs + 1) as threads:
-        oracle = threads.submit(library.core)
-        backends = list(threads.map(lambda source: prepare(source, request), sources))
-        oracle.result()
+    """Compile side by side, the oracles too."""
+    with ThreadPoolExecutor(jobs) as threads, ThreadPoolExecutor(1) as aside:
+        ours: list[Future[object]] = [aside.submit(environment.library)]
+
+        def build_oracles(ops: list[Op]) -> None:
+            for oracle in dict.fromkeys(op.family.oracle for op in ops if op.inputs):
+                ours.append(aside.submit(getattr, oracle, "library"))
+
+        backends = list(threads.map(lambda each: prepare(each, request, build_oracles), sources))
+        for build in ours:
+            build.result()
     return backends

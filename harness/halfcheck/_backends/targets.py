@@ -23,9 +23,9 @@ from halfcheck._backends.native import NativeRecipe
 from halfcheck._backends.python import PythonRecipe
 from halfcheck._backends.units import Choices, Compiled, numbered
 from halfcheck._build.cache import file_digest
+from halfcheck._core.formats import BOOL, Format
+from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError, UnavailableError
-from halfcheck._formats import BOOL, Format
-from halfcheck._ops import Op
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _library(target: Target, backend: Backend) -> object:
         if not re.fullmatch(r"[A-Za-z_]\w*", str(symbol)):
             raise HalfcheckError(f"{name}={symbol}: a shared library is bound by a symbol's name")
         result = "uint8_t" if op.result == BOOL else c_type(op.result)
-        signature = f"{result} (*)({', '.join([c_type(op.source)] * op.arity)})"
+        signature = f"{result} (*)({', '.join(c_type(port.format) for port in op.inputs)})"
         backend.notes.append(f"Called as {signature.replace('(*)', str(symbol))}.")
         choices[name] = [Unit(op, f"(({signature})hc_symbol)({', '.join(op.operand_names)})")]
     built = host.build(spec, None, lambda _: choices)

@@ -9,16 +9,20 @@ from halfcheck._build.compilers import find_compiler
 from halfcheck._errors import HalfcheckError
 
 
-def load(ffi: Any, source: Path, flags: Sequence[str], included: Iterable[Path]) -> Any:
+def including(*paths: Path) -> str:
+    return "".join(f'#include "{path}"\n' for path in paths)
+
+
+def load(ffi: Any, source: str, flags: Sequence[str], included: Iterable[Path]) -> Any:
     compiler = find_compiler("c")
-    arguments = [*flags, "-std=gnu11", "-fPIC", "-shared", str(source), "-lm"]
+    arguments = [*flags, "-std=gnu11", "-fPIC", "-shared", "-x", "c", "-", "-lm"]
 
     def build(folder: Path) -> None:
-        if log := compiler.complaints([*arguments, "-o", str(folder / "library.so")]):
-            raise HalfcheckError(f"{compiler.version} can't build {source.name}:\n{log}")
+        if log := compiler.complaints([*arguments, "-o", str(folder / "library.so")], source):
+            raise HalfcheckError(f"{compiler.version} can't build halfcheck's own C:\n{log}")
 
-    texts = [path.read_bytes() for path in (source, *included)]
-    folder = cached(fingerprint(compiler, arguments, texts), build)
+    texts = [path.read_bytes() for path in included]
+    folder = cached(fingerprint(compiler, arguments, source, texts), build)
     try:
         return ffi.dlopen(str(folder / "library.so"))
     except OSError:

@@ -9,3 +9,8 @@ edition it was written under, and is held against the results on that edition's 
 
 FIRST = 1
 CURRENT = 2
+
+
+def took_any_spelling(op: str) -> bool:
+    """Whether edition 1 took the operation for a type's own whenever it compiled."""
+    return "_to_" in op or op.endswith(("_roundtrip", "_min", "_max"))

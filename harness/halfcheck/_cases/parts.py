@@ -4,48 +4,46 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from halfcheck._cases.floats import unpack
 from halfcheck._cases.random import Strata
-from halfcheck._oracle import Cases, Job
-from halfcheck._oracle.judge import NUMERATORS
+from halfcheck._core.arrays import Cases, unpack
+from halfcheck._oracle import Job
 
 
 @dataclass(frozen=True)
 class Scatter:
-    """Packed cases, or divisors that each stand for their critical numerators."""
+    """Packed cases, or values of a held operand that each stand for several."""
 
     strata: Strata
-    of_divisors: bool = False
-    n_ranges: int = 1  # each has critical numerators of its own
+    each: int = 1  # the most cases that a value stands for
 
     @property
     def size(self) -> int:
-        """The number of cases; for divisors, an upper bound."""
-        return self.strata.count * (NUMERATORS * self.n_ranges if self.of_divisors else 1)
+        """The number of cases, or an upper bound."""
+        return self.strata.count * self.each
 
     @property
     def identity(self) -> str:
         """Baselines hold a digest of this text, so it never changes."""
-        return f"Scatter(strata={self.strata.identity}, of_divisors={self.of_divisors})"
+        return f"Scatter(strata={self.strata.identity}, of_divisors={self.each > 1})"
 
     def piece(self, index: int, pieces: int) -> "Scatter":
         return replace(self, strata=self.strata.part(*_share(self.strata.count, index, pieces)))
 
     def cases(self, job: Job) -> Cases:
         values = self.strata.values(job.seed)
-        return job.critical_cases(values) if self.of_divisors else unpack(job.op, values)
+        return job.op.family.expand(job, values) if self.each > 1 else unpack(job.op, values)
 
 
 @dataclass(frozen=True)
 class Block:
     """The last operand runs through `spans` of (first, count), once for each value in `rows`.
 
-    A conversion has no other operand, and so no rows.
+    With one operand there are no rows.
     """
 
     rows: Strata | None
     spans: tuple[tuple[int, int], ...]
-    whole_rows: bool = True  # rows are never cut, and each counts as a divisor
+    whole_rows: bool = True  # rows are never cut, and each counts as a group
 
     @property
     def row_length(self) -> int:

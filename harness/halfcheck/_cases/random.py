@@ -5,8 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from halfcheck._oracle import Words
-from halfcheck._oracle.arrays import Mask
+from halfcheck._core.arrays import Mask, Words
 
 
 def _mix(x: Words) -> Words:

@@ -12,24 +12,22 @@ import numpy as np
 from halfcheck._backends import sources
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.prepare import Request
-from halfcheck._cases.plan import first_job
-from halfcheck._claims import Claim
 from halfcheck._commands import Target
+from halfcheck._core.catalog import catalog, find
+from halfcheck._core.claims import Claim
+from halfcheck._core.encoding import IEEE
+from halfcheck._core.formats import FloatFormat, Format, IntFormat
+from halfcheck._core.numbers import Answer, Flag, Number, decode, encode
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import NANS, VIOLATIONS
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._engine import tasks
-from halfcheck._engine.constants import check_table
 from halfcheck._engine.context import Context, Settings
 from halfcheck._engine.guard import Guard
 from halfcheck._errors import HalfcheckError
-from halfcheck._formats import FloatFormat, Format, IntFormat
-from halfcheck._ops import ARITHMETIC, Op, catalog, find
-from halfcheck._oracle import Judge
-from halfcheck._oracle.tally import NANS, VIOLATIONS
-from halfcheck._reference import Flag, Number, compute, decode, encode
-from halfcheck._reference.operations import exact_result
+from halfcheck._oracle import Judge, first_job
 from halfcheck._report import terminal, values
 from halfcheck._report.outline import Table
-from halfcheck._rules import Rules
 
 _MAX_INPUT_LENGTH = 2000
 
@@ -58,10 +56,10 @@ def parse_operand(fmt: Format, text: str) -> int:
         exact = Number(number.is_signed(), *number.copy_abs().as_integer_ratio())
     else:
         exact = Number(number.is_signed(), 0, kind="quiet" if number.is_nan() else "infinite")
-    outcome = encode(fmt, exact, Rules())
-    if not outcome.specified:
+    answer = encode(fmt, exact, IEEE)
+    if not answer.specified:
         raise HalfcheckError(f"{fmt.name} has no NaN")
-    return outcome.bits
+    return answer.bits
 
 
 def _exact(x: Number) -> str:
@@ -76,24 +74,24 @@ def _row(label: str, fmt: Format, code: int, remark: str = "") -> list[str]:
     return [label, values.decimal(fmt, code), fmt.hex(code), fields, remark]
 
 
-def _facts(op: Op, operands: list[int], rules: Rules) -> list[list[str]]:
+def _facts(op: Op, operands: list[int], claim: Claim) -> list[list[str]]:
+    def under(claim: Claim) -> Answer:
+        return op.family.reference(op, operands, op.family.behaviours(op, claim)[0])
+
     rows = []
-    for name, code in zip(op.operand_names, operands, strict=True):
-        x = decode(op.source, code)
-        is_real = isinstance(op.source, FloatFormat) and x.kind == "finite"
-        rows.append(_row(name, op.source, code, f"exactly {_exact(x)}" if is_real else ""))
-    outcome = compute(op, operands, rules)
-    if not outcome.specified:
+    for port, code in zip(op.inputs, operands, strict=True):
+        x = decode(port.format, code)
+        is_real = isinstance(port.format, FloatFormat) and x.kind == "finite"
+        rows.append(_row(port.name, port.format, code, f"exactly {_exact(x)}" if is_real else ""))
+    if not (answer := under(claim)).specified:
         return [*rows, ["expected", "unspecified", "", "", ""]]
-    if op.kind == "convert" or op.kind in ARITHMETIC:
-        exact = exact_result(op.kind, [decode(op.source, code) for code in operands], rules)
-        if exact.kind == "finite" and op.kind != "convert":
-            rows.append(["exact", _exact(exact), "", "", ""])
-        if outcome.flags & Flag.INEXACT:
-            for label, rounding in (("neighbour below", "down"), ("neighbour above", "up")):
-                rows.append(_row(label, op.result, compute(op, operands, Rules(rounding)).bits))
-    flags = ", ".join(flag.name.lower().replace("_", " ") for flag in Flag if outcome.flags & flag)
-    return [*rows, _row("expected", op.result, outcome.bits, flags)]
+    if (exact := op.family.before_rounding(op, operands)) and exact.kind == "finite":
+        rows.append(["exact", _exact(exact), "", "", ""])
+    if answer.flags & Flag.INEXACT:
+        rows.append(_row("neighbour below", op.result, under(Claim("down")).bits))
+        rows.append(_row("neighbour above", op.result, under(Claim("up")).bits))
+    flags = ", ".join(flag.name.lower().replace("_", " ") for flag in Flag if answer.flags & flag)
+    return [*rows, _row("expected", op.result, answer.bits, flags)]
 
 
 def _answers(context: Context, backend: Backend, op: Op, operands: list[int]) -> list[list[str]]:
@@ -110,20 +108,20 @@ def _answers(context: Context, backend: Backend, op: Op, operands: list[int]) ->
 
 def _answer(context: Context, backend: Backend, op: Op, operands: list[int]) -> list[str]:
     claim = backend.claims[op.name]
-    if op.is_division and operands[1] == 0 and not claim.takes_zero_divisor:
-        return [backend.name, "", "", "", "not run: d = 0 is not claimed"]
-    job, cases = first_job(op, claim, 0), np.array(op.sort_order(operands), np.uint64)[:, None]
+    if reason := op.family.why_not_run(op, claim, operands):
+        return [backend.name, "", "", "", f"not run: {reason}"]
+    job, cases = first_job(op, claim, 0), np.array(op.in_sort_order(operands), np.uint64)[:, None]
     code = tasks.Code(op, (backend.recipes[op.name],))
     guard = Guard(context.pool(backend), code, job, context.settings.timeout)
     got = guard.evaluate(cases).got
     for incident in guard.incidents.values():
         return [backend.name, "", "", "", f"{incident.cause.upper()}: {incident.detail}"]
-    jobs = [replace(job, chain=(rules,)) for rules in claim.behaviours(op)]
+    jobs = [replace(job, chain=(rules,)) for rules in op.family.behaviours(op, claim)]
     tally = min(
         (Judge(job).cases(cases, got).tally() for job in jobs), key=lambda t: t.count(*VIOLATIONS)
     )
     remark = "WRONG" if tally.count(*VIOLATIONS) else "another NaN" if tally.count(*NANS) else "ok"
-    if not compute(op, operands, job.chain[0]).specified:
+    if not op.family.reference(op, operands, job.chain[0]).specified:
         remark = "unspecified"
     if backend.sanitized:
         remark = "; ".join([remark, *(site for site, _ in guard.call(tasks.undefined, 1, cases))])
@@ -132,9 +130,9 @@ def _answer(context: Context, backend: Backend, op: Op, operands: list[int]) -> 
 
 def _constant(context: Context, backend: Backend, op: Op, member: str) -> list[str]:
     evidence = Evidence(backend.name, op, backend.claims[op.name])
-    check_table(context, backend, evidence)
+    op.family.check_members(context, backend, evidence)
     for constant in (each for each in evidence.constants if each.name == member):
-        verdict = "ok" if constant.right else f"WRONG: expected {constant.expected}"
+        verdict = f"WRONG: expected {constant.expected}" if constant.cause else "ok"
         return [backend.name, constant.got, "", "", verdict]
     return [backend.name, "", "", "", f"it has no {member}"]
 
@@ -166,23 +164,25 @@ def explain_case(
         raise HalfcheckError(
             f"{op.name} takes {wanted}, but got {values.plural(len(inputs), 'input')}"
         )
-    operands = [] if op.is_table else [parse_operand(op.source, text) for text in inputs]
+    operands = [
+        parse_operand(port.format, text) for port, text in zip(op.inputs, inputs, strict=False)
+    ]
     backends = [b for b in _backends(names, target, Request(known, (op.name,), claim)) if b.ops]
     if (names or target) and not backends:
         raise HalfcheckError(f"{', '.join(names) or 'the target'} has no {op.name}")
 
-    rows = [] if op.is_table else _facts(op, operands, claim.behaviours(op)[0])
+    rows = _facts(op, operands, claim) if op.inputs else []
     facts = len(rows)
     with closing(Context(Settings(jobs=1))) as context:
         for backend in backends:
             problem = backend.skipped or backend.errors.get(op.name) or backend.missing.get(op.name)
             if problem and (backend.name in names or len(backends) == 1):
                 raise HalfcheckError(f"{backend.name} can't run: {problem}")
-            if op.is_table and not problem:
+            if not (op.inputs or problem):
                 rows.append(_constant(context, backend, op, inputs[0]))
             elif not problem:
                 rows += _answers(context, backend, op, operands)
-        if against and not op.is_table:
+        if against and op.inputs:
             request = Request(known, (op.name,), claim)
             other = next(
                 b for b in sources.bundled_backends([against], request, 1) if b.name == against

@@ -4,10 +4,11 @@ from itertools import groupby
 
 from halfcheck._backends.prepare import Request
 from halfcheck._backends.sources import bundled_backends
+from halfcheck._core.catalog import catalog
+from halfcheck._core.formats import is_narrow
+from halfcheck._core.ops import Op
 from halfcheck._diagnosis.causes import causes
 from halfcheck._engine.context import available_cores
-from halfcheck._formats import is_narrow
-from halfcheck._ops import Op, catalog
 from halfcheck._report import terminal
 from halfcheck._report.outline import Table
 
@@ -21,16 +22,14 @@ def _backends() -> Table:
     return Table("Backends", ["name", "stands for", "can run here"], rows)
 
 
-def _family(op: Op) -> str:
-    if op.is_division:
-        return "division"
+def _heading(op: Op) -> str:
     narrow = [fmt.name for fmt in (op.source, op.result) if is_narrow(fmt)]
-    return max(narrow, key=lambda name: name != "f16", default=op.name.partition("_")[0])
+    return max(narrow, key=lambda name: name != "f16", default=op.topic)
 
 
 def _operations() -> Table:
-    families = groupby(catalog().values(), _family)
-    rows = [[family, " ".join(op.name for op in ops)] for family, ops in families]
+    groups = groupby(catalog().values(), _heading)
+    rows = [[heading, " ".join(op.name for op in ops)] for heading, ops in groups]
     return Table("Operations", ["of", "names"], rows)
 
 

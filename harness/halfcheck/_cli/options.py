@@ -10,8 +10,17 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
-from halfcheck import _claims
-from halfcheck._claims import Claim, Ranges, parse_ranges
+from halfcheck._core.claims import (
+    Claim,
+    InfinityClaim,
+    MinMaxClaim,
+    NanClaim,
+    OverflowClaim,
+    Ranges,
+    RoundingClaim,
+    SubnormalsClaim,
+    parse_ranges,
+)
 
 if TYPE_CHECKING:
     from halfcheck._commands import Options
@@ -93,18 +102,16 @@ def _withdraw_report(given: dict[str, Any]) -> None:
 claims = _together(
     click.option(
         "--rounding",
-        type=_choice(_claims.Rounding),
+        type=_choice(RoundingClaim),
         help="Default: nearest-even; toward-zero to integers.",
     ),
     click.option(
-        "--overflow", type=_choice(_claims.Overflow), help="What a result too large becomes."
+        "--overflow", type=_choice(OverflowClaim), help="What a result too large becomes."
     ),
-    click.option(
-        "--infinity", type=_choice(_claims.Infinity), help="Whether infinity saturates too."
-    ),
-    click.option("--subnormals", type=_choice(_claims.Subnormals), help="Default: keep."),
-    click.option("--nan", type=_choice(_claims.Nan), help="Which NaN is right. Default: any."),
-    click.option("--minmax", type=_choice(_claims.MinMax), help="The definition of min and max."),
+    click.option("--infinity", type=_choice(InfinityClaim), help="Whether infinity saturates too."),
+    click.option("--subnormals", type=_choice(SubnormalsClaim), help="Default: keep."),
+    click.option("--nan", type=_choice(NanClaim), help="Which NaN is right. Default: any."),
+    click.option("--minmax", type=_choice(MinMaxClaim), help="The definition of min and max."),
     _ranges("--n-range", "Claimed numerators; repeatable."),
     _ranges("--d-range", "Claimed divisors; repeatable."),
 )

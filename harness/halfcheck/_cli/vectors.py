@@ -53,8 +53,8 @@ def generate(
     """Write cases and their results into DIR, with a manifest of SHA-256 hashes."""
     from halfcheck._cli.progress import progress_display
     from halfcheck._report.values import plural, printable
-    from halfcheck._vectors.generate import Order
-    from halfcheck._vectors.generate import generate as write
+    from halfcheck._vectors.writing.generate import Order
+    from halfcheck._vectors.writing.generate import generate as write
 
     with progress_display() as progress:
         order = Order(ops, shared.claim_from(given), depth, seed, count, layout, backend, progress)
@@ -81,7 +81,7 @@ def verify(paths: tuple[str, ...], flags: bool, columns: str, **given: Any) -> N
     For a file with no header, --op and the claims say what it holds. Every case in a file is
     judged, whatever the --depth.
     """
-    from halfcheck._vectors.verify import verify as judge
+    from halfcheck._vectors.judging.verify import verify as judge
 
     names = columns.replace(",", " ").split()
     shared.judge_and_exit(given, lambda options: judge(paths, options, flags, names))

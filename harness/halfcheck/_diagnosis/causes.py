@@ -1,26 +1,86 @@
-"""Every cause that a finding can name, with why it matters and how it is usually mended."""
+"""The causes that any family can have, and the list of all."""
 
-import tomllib
-from functools import cache
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import get_args
 
-Severity = Literal["violation", "permitted", "unspecified"]
+from halfcheck._core.catalog import families
+from halfcheck._core.causes import Cause, Severity
+from halfcheck._core.tally import NanChange
 
-# In the order of the oracle's NaN slots.
-NAN_CAUSES = ("nan-canonicalized", "nan-sign-lost", "nan-payload-changed", "signaling-nan-kept")
+WRONG_FLAGS = Cause(
+    "wrong-flags",
+    "The value is right and the exception flags are not. Underflow needs an inexact result that "
+    "is tiny after rounding; overflow also raises inexact.",
+)
+UNDEFINED_BEHAVIOUR = Cause(
+    "undefined-behaviour",
+    "The result is at the compiler's whim, even where it comes out right today. Use unsigned or "
+    "wider types, and keep shift counts below the width.",
+)
+CRASH = Cause(
+    "crash",
+    "This input takes the caller's process down. Handle it, or leave it out of the claim.",
+)
+TIMEOUT = Cause(
+    "timeout",
+    "This input never returns. Look for a loop whose counter overflows or whose shift wraps.",
+)
+DIFFERS_FROM_BACKEND = Cause(
+    "differs-from-backend",
+    "The bits are not those of the backend given with --against, and no fault of this code "
+    "explains that.",
+)
+UNEXPLAINED = Cause(
+    "unexplained",
+    "No known fault gives these bits throughout. Start from the witness and the ranges.",
+)
+NO_DEFINED_RESULT = Cause(
+    "no-defined-result",
+    "No standard gives a result here: NaN or out of range to an integer, NaN to a format that "
+    "has none, d = 0, or the most negative value over -1.",
+    "unspecified",
+)
+OUTSIDE_CLAIM = Cause(
+    "outside-claim",
+    "These numerators are outside --n-range, and their results are wrong.",
+    "unspecified",
+)
+NAN_CAUSES = {
+    NanChange.CANONICALIZED: Cause(
+        "nan-canonicalized",
+        "Every NaN becomes one fixed NaN, with or without its sign. IEEE 754 allows it; payloads "
+        "don't survive.",
+        "permitted",
+        to_nans="drops NaN payloads",
+    ),
+    NanChange.SIGN_LOST: Cause(
+        "nan-sign-lost",
+        "The NaN's sign differs. IEEE 754 gives that sign no meaning, but it shows in printing and "
+        "in hashes.",
+        "permitted",
+        to_nans="changes the sign of NaNs",
+    ),
+    NanChange.PAYLOAD_CHANGED: Cause(
+        "nan-payload-changed",
+        "The NaN's payload differs. IEEE 754 only recommends keeping it.",
+        "permitted",
+        to_nans="changes NaN payloads",
+    ),
+    NanChange.SIGNALING_KEPT: Cause(
+        "signaling-nan-kept",
+        "A signalling NaN stays signalling, where hardware makes it quiet. That matters only with "
+        "traps on.",
+        "permitted",
+        to_nans="keeps signalling NaNs signalling",
+    ),
+}
+NAN_NAMES = {cause.name for cause in NAN_CAUSES.values()}
+_WITHOUT_MODEL = (UNDEFINED_BEHAVIOUR, CRASH, TIMEOUT, DIFFERS_FROM_BACKEND, UNEXPLAINED)
+WITHOUT_MODEL = {cause.name for cause in _WITHOUT_MODEL}
 
 
-class Cause(NamedTuple):
-    severity: Severity  # under the default claim
-    advice: str
-
-
-@cache
 def causes() -> dict[str, Cause]:
-    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
-    return {
-        name: Cause(severity, advice)
-        for severity in ("violation", "permitted", "unspecified")
-        for name, advice in table[severity].items()
-    }
+    """By name, the violations first."""
+    known = [cause for family in families().values() for cause in family.causes]
+    known += [WRONG_FLAGS, *_WITHOUT_MODEL, *NAN_CAUSES.values(), NO_DEFINED_RESULT, OUTSIDE_CLAIM]
+    known.sort(key=lambda cause: get_args(Severity).index(cause.severity))
+    return {cause.name: cause for cause in known}

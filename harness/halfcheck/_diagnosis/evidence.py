@@ -4,12 +4,11 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from halfcheck._cases import editions
-from halfcheck._claims import Claim
-from halfcheck._diagnosis.causes import Severity
+from halfcheck._core.causes import Severity
+from halfcheck._core.claims import Claim
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import VIOLATIONS, Tally
 from halfcheck._diagnosis.fit import Model
-from halfcheck._ops import Op
-from halfcheck._oracle import Tally
-from halfcheck._oracle.tally import VIOLATIONS
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,12 @@ class Constant:
     name: str
     got: str
     expected: str
-    right: bool
+    cause: str  # empty if it is right
 
 
 @dataclass(frozen=True)
-class Sample:
-    """One result that reports show whether or not it is right."""
+class NanResult:
+    """What came of one NaN, which reports show whether or not it is right."""
 
     label: str
     input: int
@@ -44,10 +43,10 @@ class Sample:
 
 @dataclass
 class Focus:
-    """The first failing divisor, at every numerator."""
+    """The first failing value of a held operand, with every value of the other."""
 
-    d: int
-    wrong_before: int  # among its critical numerators, which the main tally holds
+    held: int
+    wrong_before: int  # among those of its cases that the main tally holds
     checked_before: int
     tally: Tally
 
@@ -61,14 +60,14 @@ class Evidence:
     tally: Tally = field(default_factory=Tally)  # of the first edition's cases
     added: dict[int, Tally] = field(default_factory=dict)  # of those that each later one added
     incidents: list[Incident] = field(default_factory=list)
-    wrong_in_probe: int = 0
+    wrong_at_first: int = 0
     focus: Focus | None = None
     constants: list[Constant] = field(default_factory=list)
 
     spelling: str = ""  # of a type's operation
     other_spellings: list["Evidence"] = field(default_factory=list)
     reread: bool = False  # edition 1 may have run other code for it
-    probe_digest: str = ""  # of the results, which every shard has
+    hard_digest: str = ""  # of the results, which every shard has
 
     coverage: str = ""  # which cases were planned, in words
     cases_id: str = ""  # equal for equal cases
@@ -79,7 +78,7 @@ class Evidence:
 
     against: str = ""  # the backend that stood in for the claim
     passes_with: Claim | None = None
-    nan_samples: list[Sample] = field(default_factory=list)
+    nan_samples: list[NanResult] = field(default_factory=list)
     nan_patterns_changed: int | None = None
     nearby: list[tuple[int, int, int]] = field(default_factory=list)  # input, got, expected
     notes: list[str] = field(default_factory=list)
@@ -99,12 +98,12 @@ class Evidence:
         )
 
     def check_repeatable(self) -> None:
-        """A whole sweep repeats the probe's cases. If their faults are gone, that is no pass."""
+        """A whole sweep repeats the hard set's cases. If their faults are gone, that is no pass."""
         for other in self.other_spellings:
             other.check_repeatable()
-        vanished = self.wrong_in_probe and not self.whole_tally().count(*VIOLATIONS)
+        vanished = self.wrong_at_first and not self.whole_tally().count(*VIOLATIONS)
         if vanished and not (self.unfinished or self.error):
             self.error = (
-                f"{self.wrong_in_probe:,} results were wrong at first and right in the sweep, so "
+                f"{self.wrong_at_first:,} results were wrong at first and right in the sweep, so "
                 "they depend on earlier calls or on how the loop is compiled; see --depth quick"
             )

@@ -1,4 +1,4 @@
-"""Checking one operation of one backend: probe, infer a model, then sweep with it."""
+"""Checking one operation of one backend: run the hard set, infer a model, then sweep with it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -6,27 +6,26 @@ from hashlib import sha256
 
 import numpy as np
 
-from halfcheck._backends.backend import Backend, Results
-from halfcheck._cases import editions, plan
-from halfcheck._cases.parts import Block, Part
-from halfcheck._cases.plan import Probe
-from halfcheck._cases.random import Strata
-from halfcheck._claims import Claim
-from halfcheck._diagnosis import observe
-from halfcheck._diagnosis.evidence import Evidence, Focus
+from halfcheck._backends.backend import Backend
+from halfcheck._cases import editions
+from halfcheck._cases.parts import Part
+from halfcheck._cases.plan import HardSet, plan
+from halfcheck._core.arrays import Cases, Mask, Results
+from halfcheck._core.formats import BOOL
+from halfcheck._core.ops import Op, result
+from halfcheck._core.tally import VIOLATIONS, Tally
+from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import Model, fit
-from halfcheck._engine import probing, sweeping, tasks
+from halfcheck._engine import listed as listing
+from halfcheck._engine import sweeping, tasks
 from halfcheck._engine.context import Context
 from halfcheck._engine.guard import Guard, Outputs
-from halfcheck._formats import BOOL, IntFormat
-from halfcheck._ops import Op
-from halfcheck._oracle import Cases, Tally
-from halfcheck._oracle.arrays import Mask
-from halfcheck._oracle.tally import VIOLATIONS
+from halfcheck._oracle import first_job, specified
+from halfcheck._oracle.job import AllowedNan
 
 
-class RawBitsError(Exception):
-    """What looked like a type's conversion moves its bits."""
+class MisreadError(Exception):
+    """A spelling turned out to mean something else. The text is the warning."""
 
 
 class Check:
@@ -41,72 +40,75 @@ class Check:
         self.backend, self.op = backend, op
         self._context, self._settings, self._against = context, context.settings, against
         self.recipe = backend.spellings[op.name][spelling] if spelling else backend.recipes[op.name]
-        # A conversion that runs only for a table's round_style takes the table's claim.
-        self.claim = backend.claims.get(op.name) or backend.claims[f"{op.result.name}_limits"]
+        self.claim = backend.claims[op.name]
         self.evidence = Evidence(backend.name, op, self.claim, reproducer=backend.command)
         self.evidence.spelling, self.evidence.reread = spelling, op.name in backend.reread
-        self.job = plan.first_job(op, self.claim, self._settings.seed)
+        self.job = first_job(op, self.claim, self._settings.seed)
         involved = [backend, against] if against else [backend]
         depth = self._settings.depth_for(backend)
-        self._is_slow = any(each.slow for each in involved) and depth != "full"
+        self.is_slow = any(each.slow for each in involved) and depth != "full"
         self._case_limit = backend.case_limit if op.input_bits > 16 else None
-        probe_only = any(each.case_limit for each in involved)
-        self.plan = plan.plan(op, self.claim, "quick" if probe_only else depth, self._is_slow)
+        hard_only = any(each.case_limit for each in involved)
+        self.plan = plan(op, self.claim, "quick" if hard_only else depth, self.is_slow)
         self.bulk = Tally()  # of the plan's parts alone
-        self.probe: Probe
-        self.outputs: Outputs  # on the probe
-        self.probe_tally: Tally
-        self._guard = self._new_guard()
+        self.hard: HardSet
+        self.outputs: Outputs  # on the hard set
+        self.hard_tally: Tally
+        self.guard = self._new_guard()
 
-    def infer(self, probe: Probe) -> Model:
-        """Run the probe, and fit a model to its results."""
-        backend, guard, evidence = self.backend, self._guard, self.evidence
+    def infer(self, hard: HardSet) -> Model:
+        """Run the hard set, and fit a model to its results."""
+        backend, guard, evidence, family = self.backend, self.guard, self.evidence, self.op.family
         if backend.may_be_unfit:
-            probing.try_one_call(guard, self.job, probe.cases)
-        chosen = probing.thinned(probe.cases.shape[1], self._case_limit)
+            listing.try_one_call(guard, self.job, hard.cases)
+        chosen = listing.thinned(hard.cases.shape[1], self._case_limit)
         if backend.sanitized:
-            chosen &= probing.specified_cases(self.job, probe.cases)
-        self.probe = probe
-        self.outputs, incidents = probing.run_probe(guard, self._new_guard, self.job, probe, chosen)
+            chosen &= specified(self.op, self.job.chain[0], hard.cases)
+        self.hard = hard
+        self.outputs, incidents = listing.run_hard_set(
+            guard, self._new_guard, self.job, hard, chosen
+        )
         evidence.incidents += incidents
-        if evidence.spelling and probing.moves_raw_bits(self.op, self.outputs):
-            raise RawBitsError
+        observed = evidence.spelling, hard.cases, self.outputs.got
+        if evidence.spelling and (warning := family.misreading(self.op, *observed)):
+            raise MisreadError(warning)
         if backend.sanitized:
-            probing.set_aside_undefined(guard, self.outputs, evidence, probe)
+            listing.set_aside_undefined(guard, self.outputs, evidence, hard)
 
-        behaviours = self.claim.behaviours(self.op)
-        if backend.thread_rounding and not self.op.is_division:
-            behaviours += [rules._replace(rounding=backend.thread_rounding) for rules in behaviours]
+        behaviours = family.behaviours(self.op, self.claim)
+        if backend.thread_rounding:
+            behaviours += family.behaviours(
+                self.op, replace(self.claim, rounding=backend.thread_rounding)
+            )
         good = self.outputs.only(self.outputs.ran)
-        model, self.probe_tally = fit(self.job, behaviours, good.cases, good.got, self._run_more)
+        model, self.hard_tally = fit(self.job, behaviours, good.cases, good.got, self._run_more)
         evidence.model, self.job = model, model.job
-        observe.describe(evidence, good.cases, good.got)
+        family.observe(evidence, good.cases, good.got)
         if self._settings.shard != (1, 1):
-            got = good.got[probing.specified_cases(self.job, good.cases)]
-            evidence.probe_digest = sha256(got.tobytes()).hexdigest()
+            got = good.got[specified(self.op, self.job.chain[0], good.cases)]
+            evidence.hard_digest = sha256(got.tobytes()).hexdigest()
         return model
 
-    def run(self, probe: Probe) -> None:
+    def run(self, hard: HardSet) -> None:
         evidence = self.evidence
         evidence.unfinished = "the run was interrupted"
-        self._describe_plan(probe)
-        self.infer(probe)
+        self._describe_plan(hard)
+        self.infer(hard)
         self._look_for_dropped_bits()
-        if self._guard.stopped:
+        if self.guard.stopped:
             self.plan = replace(self.plan, parts=())
-        self._tally_probe()
+        self._tally_hard_set()
         try:
-            self._sweep(self.bulk, map(self._settings.share_of, self.plan.parts))
+            self.sweep(self.bulk, map(self._settings.share_of, self.plan.parts))
         finally:
             evidence.tally.add(self.bulk)
-            evidence.incidents += self._guard.incidents.values()
-        if self.op.is_division:
-            self._focus()
-            self._look_outside_claim()
-        evidence.unfinished = "it stopped at the inputs that crashed or hung" * self._guard.stopped
-        # After a crash, the other numerators of that divisor are left out.
+            evidence.incidents += self.guard.incidents.values()
+        self.op.family.follow_up(self)
+        self._look_outside_claim()
+        evidence.unfinished = "it stopped at the inputs that crashed or hung" * self.guard.stopped
+        # After a crash, the other cases of that held operand are left out.
         evidence.exhaustive &= bool((self.outputs.ran | self.outputs.failed).all())
-        evidence.exhaustive &= not (self.op.is_division and self._guard.incidents)
+        evidence.exhaustive &= not (self.op.held and self.guard.incidents)
 
     def own_share(self, cases: Cases) -> Mask:
         index, count = self._settings.shard
@@ -115,8 +117,8 @@ class Check:
         return np.asarray(cases[0] % count == index - 1)
 
     def listed(self) -> Mask:
-        """The cases of the probe that count here: this shard's, and in no part of the plan."""
-        return self.own_share(self.outputs.cases) & ~self.plan.covers(self.job, self.probe)
+        """The cases of the hard set that count here: this shard's, and in no part of the plan."""
+        return self.own_share(self.outputs.cases) & ~self.plan.covers(self.job, self.hard)
 
     def _new_guard(self, other: Backend | None = None) -> Guard:
         backends = [self.backend, other] if other else [self.backend]
@@ -126,12 +128,11 @@ class Check:
     def _guard_of(self, code: tasks.Code, *backends: Backend) -> Guard:
         return Guard(self._context.pool(*backends), code, self.job, self._settings.timeout)
 
-    def _describe_plan(self, probe: Probe) -> None:
+    def _describe_plan(self, hard: HardSet) -> None:
         evidence, limit = self.evidence, self._case_limit
         evidence.coverage, evidence.exhaustive = self.plan.description, self.plan.exhaustive
-        ranges = self.claim if self.op.is_division else Claim()
-        evidence.cases_id = self.plan.cases_id(probe, ranges, self._settings.seed)
-        if limit and probe.cases.shape[1] > limit:
+        evidence.cases_id = self.plan.cases_id(hard, self.job.domain, self._settings.seed)
+        if limit and hard.cases.shape[1] > limit:
             evidence.coverage, evidence.exhaustive = "a smaller sample for a slow backend", False
             evidence.cases_id += f"/{limit}"
 
@@ -143,78 +144,57 @@ class Check:
         if not (recipe := self.backend.dropped.get(self.op.name)):
             return
         cases = self.outputs.only(self.outputs.ran).cases
-        cases = cases[:, probing.specified_cases(self.job, cases)]
-        code = tasks.Code(replace(self.op, result=BOOL), (recipe,))
+        cases = cases[:, specified(self.op, self.job.chain[0], cases)]
+        code = tasks.Code(replace(self.op, outputs=result(BOOL)), (recipe,))
         if count := np.count_nonzero(self._guard_of(code, self.backend).evaluate(cases).got):
             self.evidence.warnings.append(
                 f"The result is wider than {self.op.result.name}, and high bits were set and "
                 f"dropped on {count:,} of {cases.shape[1]:,} cases. Cast it, if that is meant."
             )
 
-    def _tally_probe(self) -> None:
+    def _tally_hard_set(self) -> None:
         evidence, listed, expected = self.evidence, self.listed(), None
         if self._against:
             expected = self._turn_against(self._against)
         else:
-            evidence.wrong_in_probe = self.probe_tally.count(*VIOLATIONS)
+            evidence.wrong_at_first = self.hard_tally.count(*VIOLATIONS)
 
         def tally(mask: Mask) -> Tally:
             if mask.all() and expected is None and not self.outputs.failed.any():
-                return self.probe_tally
+                return self.hard_tally
             some = None if expected is None else expected[mask]
             return self.outputs.only(mask).tally(self.job, some) if mask.any() else Tally()
 
-        evidence.tally.add(tally(listed & (self.probe.editions == editions.FIRST)))
+        evidence.tally.add(tally(listed & (self.hard.editions == editions.FIRST)))
         swept = self.own_share(self.outputs.cases) & ~listed
         for edition in range(editions.FIRST + 1, editions.CURRENT + 1):
-            if (new := self.probe.editions == edition).any():
+            if (new := self.hard.editions == edition).any():
                 added = evidence.added[edition] = Tally().add(tally(listed & new))
-                # A divisor that has cases in an earlier edition, or in the sweep, counts there.
-                earlier = swept | listed & (self.probe.editions < edition)
+                # A group that has cases in an earlier edition, or in the sweep, counts there.
+                earlier = swept | listed & (self.hard.editions < edition)
                 before, after = tally(earlier), tally(earlier | listed & new)
-                added.divisors = after.divisors - before.divisors
-                added.wrong_divisors = after.wrong_divisors - before.wrong_divisors
+                added.groups = after.groups - before.groups
+                added.wrong_groups = after.wrong_groups - before.wrong_groups
 
     def _turn_against(self, other: Backend) -> Results:
-        """From here on, judge by the other backend. Returns its results on the probe."""
+        """From here on, judge by the other backend. Returns its results on the hard set."""
         self.evidence.against, self.evidence.passes_with = other.name, None
         self.evidence.reproducer += f" --against {other.name}"
-        self.job = replace(self.job, allowed_nan="exact")
-        alone, self._guard = self._guard, self._new_guard(other)
-        self._guard.incidents = alone.incidents
-        self._guard.seconds_per_case = alone.seconds_per_case
+        self.job = replace(self.job, allowed_nan=AllowedNan.EXACT)
+        alone, self.guard = self.guard, self._new_guard(other)
+        self.guard.incidents = alone.incidents
+        self.guard.seconds_per_case = alone.seconds_per_case
         code = tasks.Code(self.op, (other.recipes[self.op.name],))
         return self._guard_of(code, other).evaluate(self.outputs.cases).got
 
-    def _sweep(self, into: Tally, parts: Iterable[Part], label: str = "") -> None:
+    def sweep(self, into: Tally, parts: Iterable[Part], label: str = "") -> None:
         title = f"{self.backend.name} {self.op.name}{label}"
         on_device = self.backend.on_gpu and not self._against
-        sweeping.sweep(self._context, self._guard, self.job, parts, into, title, on_device)
-
-    def _focus(self) -> None:
-        """Try every numerator of the first divisor that failed."""
-        fmt, failures = self.op.source, self.evidence.whole_tally().by_place(*VIOLATIONS)
-        assert isinstance(fmt, IntFormat)
-        affordable = self.plan.exhaustive or (self.plan.parts and not self._is_slow)
-        if not (failures and affordable) or fmt.bits > 32 or self._guard.incidents or self._against:
-            return
-        d = min(cell.first for cell in failures.values())
-
-        def row_without(done: list[int]) -> Block:
-            return Block(Strata(d, 1), plan.numerator_spans(fmt, self.claim, d, done), False)
-
-        if self.plan.exhaustive:
-            checked = row_without([]).cases(self.job)
-        else:
-            checked = self.job.critical_cases(np.array([d], np.uint64))
-        before = self._guard.evaluate(checked).tally(self.job)
-        focus = Focus(d, before.count(*VIOLATIONS), before.checked, Tally())
-        self._sweep(focus.tally, [row_without(checked[1].tolist())], f", d = {fmt.value(d)}")
-        self.evidence.focus = focus
-        self.evidence.incidents += self._guard.incidents.values()
+        sweeping.sweep(self._context, self.guard, self.job, parts, into, title, on_device)
 
     def _look_outside_claim(self) -> None:
-        cases = plan.cases_outside(self.op, self.claim, self._settings.seed)
-        if cases.shape[1] and not (self.backend.sanitized or self.backend.case_limit):
-            guard = self._new_guard()
-            self.evidence.incidents += probing.look_outside_claim(guard, self.job, cases)
+        cases = self.op.family.cases_outside(self.op, self.claim, self._settings.seed)
+        if cases is not None and not (self.backend.sanitized or self.backend.case_limit):
+            self.evidence.incidents += listing.look_outside_claim(
+                self._new_guard(), self.job, cases
+            )

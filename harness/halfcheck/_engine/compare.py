@@ -9,13 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from halfcheck._cases.parts import Block, Part, cut
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import NANS, STEPS, Slot, Tally
 from halfcheck._engine import tasks
 from halfcheck._engine.check import Check
 from halfcheck._engine.context import Context
 from halfcheck._engine.guard import Guard
-from halfcheck._ops import Op
-from halfcheck._oracle import Slot, Tally
-from halfcheck._oracle.tally import NANS, STEPS
 
 _TOO_MANY_TO_REPEAT = 1 << 28
 _PLACES_IN_A_ROW = 32
@@ -57,17 +56,17 @@ def _departures(op: Op, tally: Tally) -> dict[int, tuple[int, int]]:
 
 def _share_a_reference(first: Check, second: Check) -> bool:
     rules = first.job.chain[0]
-    return rules == second.job.chain[0] and rules.tie != "either"
+    return rules == second.job.chain[0] and not rules.leaves_a_choice
 
 
 def _is_too_costly(first: Check, second: Check) -> bool:
-    """Decided on the probe, so that every shard decides alike."""
+    """Decided on the hard set, so that every shard decides alike."""
     op, on_gpu = first.op, first.backend.on_gpu or second.backend.on_gpu
     if sum(part.size for part in first.plan.parts) <= _TOO_MANY_TO_REPEAT:
         return False
-    if not (op.is_division or (on_gpu and op.arity > 1)):
+    if not (op.held or (on_gpu and op.arity > 1)):
         return False
-    left, right = (_departures(op, check.probe_tally) for check in (first, second))
+    left, right = (_departures(op, check.hard_tally) for check in (first, second))
     return not _share_a_reference(first, second) or bool(left and right and left != right)
 
 
@@ -79,7 +78,7 @@ def _in_bulk(context: Context, first: Check, second: Check) -> tuple[int, int]:
         left, right = (_departures(op, check.bulk) for check in (first, second))
         per_region = 1 if op.arity == 1 else _PLACES_IN_A_ROW
         clashes = {p // per_region for p in left.keys() & right.keys() if left[p] != right[p]}
-        if not clashes or not (op.is_division or not isinstance(parts[0], Block)):
+        if not clashes or (isinstance(parts[0], Block) and not op.held):
             parts = [_region(op, parts[0], region) for region in sorted(clashes)]
             for check, own in ((first, left), (second, right)):
                 alone = {p for p in own if p // per_region not in clashes}

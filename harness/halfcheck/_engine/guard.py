@@ -8,16 +8,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from halfcheck._backends.backend import CrashError, Results
+from halfcheck._backends.backend import CrashError
 from halfcheck._cases.parts import Part, cut
-from halfcheck._diagnosis.causes import Severity
+from halfcheck._core.arrays import Cases, Mask, Results, bits_type
+from halfcheck._core.causes import Severity
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import Tally
+from halfcheck._diagnosis.causes import CRASH, TIMEOUT
 from halfcheck._diagnosis.evidence import Incident
 from halfcheck._engine import tasks
 from halfcheck._engine.pool import HangError, Pool, Worker
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op
-from halfcheck._oracle import Cases, Job, Judge, Tally, compute
-from halfcheck._oracle.arrays import Mask, bits_type
+from halfcheck._oracle import Job, Judge, specified
 
 T = TypeVar("T")
 MAX_CRASHES = 3
@@ -50,24 +52,25 @@ class Outputs:
 
     def tally(self, job: Job, expected: Results | None = None) -> Tally:
         """Failed cases count as checked here; their findings are incidents."""
-        good, judge = self.only(self.ran), Judge(job)
+        good, judge = self.only(self.ran), Judge.of(job)
         if expected is None:
             tally = judge.cases(good.cases, good.got).tally()
         else:
             tally = judge.against(good.cases, good.got, expected[self.ran]).tally()
         tally.checked += int(np.count_nonzero(self.failed))
-        if job.op.is_division and self.failed.any():
-            divisors = np.unique(self.cases[0, self.failed])
-            counted = good.only(np.isin(good.cases[0], divisors)).tally(job)
-            tally.divisors += len(divisors) - counted.divisors
-            tally.wrong_divisors += len(divisors) - counted.wrong_divisors
+        if job.op.held and self.failed.any():
+            held = np.unique(self.cases[0, self.failed])
+            counted = good.only(np.isin(good.cases[0], held)).tally(job)
+            tally.groups += len(held) - counted.groups
+            tally.wrong_groups += len(held) - counted.wrong_groups
         return tally
 
 
 class Guard:
     """Slow code is never accused: a batch that is late is only split, down to one case."""
 
-    def __init__(self, pool: Pool, code: tasks.Code, job: Job, timeout: float) -> None:
+    def __init__(self, pool: Pool, code: tasks.Code, job: Job | None, timeout: float) -> None:
+        """Without a job, every case is taken to have a specified result."""
         self._pool, self._code, self._job, self._timeout = pool, code, job, timeout
         self.incidents: dict[tuple[int, ...], Incident] = {}
         self.seconds_per_case = 0.0
@@ -76,7 +79,7 @@ class Guard:
     @property
     def stopped(self) -> bool:
         causes = [incident.cause for incident in list(self.incidents.values())]
-        return "timeout" in causes or len(causes) >= MAX_CRASHES
+        return TIMEOUT.name in causes or len(causes) >= MAX_CRASHES
 
     def call(self, task: Callable[..., T], size: int, *arguments: Any, patient: bool = True) -> T:
         limit = self._timeout if patient else min(_NARROWING_SECONDS, self._timeout)
@@ -120,7 +123,7 @@ class Guard:
 
     def _evaluate(self, into: Outputs, start: int, stop: int, patient: bool) -> bool:
         """Returns whether any case failed."""
-        if self._code.op.is_division and into.failed.any():  # the rest of a failed divisor is left
+        if self._code.op.held and into.failed.any():  # the rest of a failed group is left
             last_failed = into.cases[0, np.flatnonzero(into.failed)[-1]]
             start += int(np.count_nonzero(into.cases[0, start:stop] == last_failed))
         if start >= stop or self.stopped:
@@ -150,10 +153,10 @@ class Guard:
 
     def _record(self, cases: Cases, error: Exception) -> None:
         case, op = tuple(cases[:, 0].tolist()), self._code.op
-        cause, detail = "crash", str(error)
+        cause, detail = CRASH.name, str(error)
         if isinstance(error, HangError):
-            cause, detail = "timeout", f"no answer in {self._timeout:g} s (see --timeout)"
-        claimed = op.kind == "constant" or bool(compute(op, self._job.chain[0], cases)[1][0])
+            cause, detail = TIMEOUT.name, f"no answer in {self._timeout:g} s (see --timeout)"
+        claimed = not self._job or specified(op, self._job.chain[0], cases)[0]
         severity: Severity = "violation" if claimed else "unspecified"
         self.incidents[case] = Incident(cause, case, detail, severity=severity)
 
@@ -178,5 +181,5 @@ class Guard:
             expected = Guard(self._pool, code, job, self._timeout).evaluate(outputs.cases).got
         tally = outputs.tally(job, expected)
         if not getattr(part, "whole_rows", True):
-            tally.divisors = tally.wrong_divisors = 0
+            tally.groups = tally.wrong_groups = 0
         return tally, bool(outputs.failed.any())

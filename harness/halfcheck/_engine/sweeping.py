@@ -5,9 +5,10 @@ from concurrent.futures import wait
 from threading import Lock
 
 from halfcheck._cases.parts import Block, Part, Scatter, cut
+from halfcheck._core.tally import Tally
 from halfcheck._engine.context import Context
 from halfcheck._engine.guard import Guard
-from halfcheck._oracle import Job, Tally, library
+from halfcheck._oracle import Job
 
 _TASK_SECONDS = 0.5
 
@@ -44,7 +45,7 @@ def sweep(
                 run(part)
             return
         if any(isinstance(part, Block) and part.rows for part in parts):
-            library.rows()  # built here, where no clock is running
+            _ = job.op.family.oracle.rows  # built here, where no clock is running
         pieces = [p for part in parts for p in cut(part, _task_size(part, guard.seconds_per_case))]
         futures = [context.threads.submit(run, piece) for piece in pieces]
         try:

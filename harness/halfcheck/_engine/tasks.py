@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfcheck._backends.backend import DeviceEvaluator, Evaluator, Recipe, Results
+from halfcheck._backends.backend import DeviceEvaluator, Evaluator, Recipe
 from halfcheck._cases.parts import Block, Part, Scatter, cut
-from halfcheck._ops import Op
-from halfcheck._oracle import Cases, Job, Judge, Tally, Words, compute
-from halfcheck._oracle.arrays import Mask, is_nan
+from halfcheck._core.arrays import Cases, Mask, Results, Words, is_nan
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import Tally
+from halfcheck._oracle import Job, Judge, specified
 
 
 class Code(NamedTuple):
@@ -51,14 +52,14 @@ def sweep(code: Code, job: Job, part: Part) -> Tally:
     evaluator, *others = _evaluators(code)
     if isinstance(evaluator, DeviceEvaluator) and not others:
         return evaluator.sweep(job, part)
-    judge = Judge(job)
+    judge = Judge.of(job)
     if isinstance(part, Block) and not others:
         return _sweep_block(evaluator, judge, job, part)
     alike = 0
     for piece in cut(part, evaluator.block):
         if others:
             cases, (got, expected) = _side_by_side(code, job, piece)
-            if cases is None and not job.op.is_division and np.array_equal(got, expected):
+            if cases is None and not job.op.held and np.array_equal(got, expected):
                 alike += len(got)
             else:
                 judge.against(piece.cases(job) if cases is None else cases, got, expected)
@@ -67,7 +68,7 @@ def sweep(code: Code, job: Job, part: Part) -> Tally:
             judge.cases(cases, evaluator.evaluate(cases))
     tally = judge.tally().add(Tally(checked=alike))
     if isinstance(part, Block) and not part.whole_rows:
-        tally.divisors = tally.wrong_divisors = 0
+        tally.groups = tally.wrong_groups = 0
     return tally
 
 
@@ -87,14 +88,14 @@ def _sweep_block(evaluator: Evaluator, judge: Judge, job: Job, block: Block) -> 
     for majors, first, count in _stretches(block, job, evaluator.block):
         got = evaluator.evaluate_rows(majors, first, count)
         if majors is None:
-            judge.inputs(first, got)
+            judge.row(None, first, got)
             continue
         for major, row in zip(majors.tolist(), got.reshape(-1, count), strict=True):
             if judge.row(major, first, row):
                 wrong_rows.add(major)
     tally = judge.tally()
-    if job.op.is_division and block.rows and block.whole_rows:
-        tally.divisors, tally.wrong_divisors = block.rows.count, len(wrong_rows)
+    if job.op.held and block.rows and block.whole_rows:
+        tally.groups, tally.wrong_groups = block.rows.count, len(wrong_rows)
     return tally
 
 
@@ -111,14 +112,10 @@ def compare(code: Code, job: Job, part: Part) -> tuple[int, int]:
     total = np.zeros(2, np.int64)
     for piece in cut(part, max(evaluator.block for evaluator in _evaluators(code))):
         cases, (first, second) = _side_by_side(code, job, piece)
-        if cases is None and may_be_unspecified(job.op):
+        if cases is None and job.op.family.may_be_unspecified(job.op):
             cases = piece.cases(job)
         total += differences(job, cases, first, second)
     return int(total[0]), int(total[1])
-
-
-def may_be_unspecified(op: Op) -> bool:
-    return op.to_integer or op.is_division or getattr(op.result, "specials", "") == "none"
 
 
 def differences(job: Job, cases: Cases | None, first: Results, second: Results) -> tuple[int, int]:
@@ -129,8 +126,8 @@ def differences(job: Job, cases: Cases | None, first: Results, second: Results) 
     op, differs = job.op, first != second
     if not differs.any():
         return 0, 0
-    if cases is not None and may_be_unspecified(op):
-        differs[differs] = compute(op, job.chain[0], cases[:, differs])[1]
+    if cases is not None:
+        differs[differs] = specified(op, job.chain[0], cases[:, differs])
     both_nan = int(np.count_nonzero(differs & is_nan(op.result, first) & is_nan(op.result, second)))
     count = int(np.count_nonzero(differs))
     return (count, both_nan) if op.arity == 1 else (count - both_nan, 0)

@@ -1,19 +1,8 @@
-"""The fast oracle: the C in `c/`, and the Python that calls it."""
+"""What every family's fast oracle is built on: the C in `c/`, and the Python that calls it."""
 
-from halfcheck._oracle.arrays import Cases, Words, compute, magnitudes, matches, places
-from halfcheck._oracle.judge import Job, Judge
-from halfcheck._oracle.tally import Cell, Slot, Tally
+from halfcheck._oracle.arrays import compute, matches, specified
+from halfcheck._oracle.job import Job, first_job
+from halfcheck._oracle.judge import Judge
+from halfcheck._oracle.library import Oracle
 
-__all__ = [
-    "Cases",
-    "Cell",
-    "Job",
-    "Judge",
-    "Slot",
-    "Tally",
-    "Words",
-    "compute",
-    "magnitudes",
-    "matches",
-    "places",
-]
+__all__ = ["Job", "Judge", "Oracle", "compute", "first_job", "matches", "specified"]

@@ -1,21 +1,33 @@
 """Keeping the floating-point state of code under test apart from the oracle's."""
 
+from functools import cache
 from typing import Any
 
+from cffi import FFI
+
+from halfcheck._build.libraries import including, load
 from halfcheck._errors import UnavailableError
-from halfcheck._oracle.library import constant, core, ffi
+from halfcheck._oracle.declarations import SOURCES
+
+
+@cache
+def library() -> tuple[Any, Any]:
+    ffi, header, source = FFI(), SOURCES / "environment.h", SOURCES / "environment.c"
+    ffi.cdef(header.read_text())
+    return ffi, load(ffi, including(source), ["-O1"], [header, source])
 
 
 class Environment:
     """A floating-point state of its own. What code in `with` does to it stays in it."""
 
     def __init__(self, like: "Environment | None" = None) -> None:
+        ffi, self._library = library()
         self._saved: Any = ffi.new("Environment *")
-        self._swap = core().swap_environment
+        self._swap = self._library.swap_environment
         if like:
             self._saved[0] = like._saved[0]
         else:
-            core().default_environment(self._saved)
+            self._library.default_environment(self._saved)
 
     def __enter__(self) -> None:
         self._swap(self._saved)
@@ -25,9 +37,9 @@ class Environment:
 
     def in_state(self, state: str) -> "Environment":
         """A copy with a rounding mode or a flushing mode set."""
-        copy = Environment(self)
+        copy, name = Environment(self), f"STATE_{state.replace('-', '_').upper()}"
         with copy:
-            entered = core().enter_state(constant("state", state))
+            entered = self._library.enter_state(getattr(self._library, name))
         if not entered:
             raise UnavailableError(f"this processor has no {state} mode")
         return copy

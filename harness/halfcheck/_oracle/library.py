@@ -1,71 +1,169 @@
-"""Building and loading the oracle's C, and filling its structs."""
+"""Building and loading one family's oracle, and filling its structs."""
 
+from collections.abc import Callable, Sequence
+from enum import StrEnum
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from threading import RLock
+from typing import Any, ClassVar
 
 from cffi import FFI
+from numpy.typing import NDArray
 
-from halfcheck._build.libraries import load
+from halfcheck._build.libraries import including, load
 from halfcheck._build.processor import has_feature
-from halfcheck._formats import Format, IntFormat
-from halfcheck._ops import Op
-from halfcheck._rules import Rules
-
-SOURCES = Path(__file__).parent / "c"
-
-ffi: Any = FFI()
-ffi.cdef((SOURCES / "types.h").read_text() + (SOURCES / "oracle.h").read_text())
-_constants = ffi.dlopen(None)
-
-# Rules fields that share another field's words.
-_WORDS = {"subnormal_rounding": "rounding", "sum_overflows": "adding", "shift_wraps": "adding"}
+from halfcheck._core.formats import Format, IntFormat
+from halfcheck._core.ops import Op
+from halfcheck._core.rules import Rules
+from halfcheck._oracle import declarations
+from halfcheck._oracle.declarations import SOURCES, SPECIALS
+from halfcheck._oracle.job import AllowedNan, Job
+from halfcheck._oracle.judge import Judge
 
 
-def constant(*words: str) -> int:
-    return int(getattr(_constants, "_".join(words).replace("-", "_").upper()))
+class Oracle:
+    """The C in a family's folder. Only the first of these files is needed.
 
+    oracle.h     `compute`: the answer under any of the family's rules, for the host and the device
+    setup.h      the `Setup` of its shortcuts, and the prototypes of the next two; cffi reads it
+    entries.c    more entry points
+    rows.c       those for whole rows, which are slow to compile and so are built when first needed
+    kernels.cuh  its shortcuts on the device
+    """
 
-@cache
-def core() -> Any:
-    return _load("oracle.c", vectorised=False)
+    judge: ClassVar[type[Judge]] = Judge
+    # The fields of the rules that the shortcuts allow for. Any other is judged case by case.
+    shortcuts_know: ClassVar[frozenset[str]] = frozenset()
 
+    def __init__(self, kinds: type[StrEnum], rules: type[Rules], folders: Sequence[Path]) -> None:
+        """The family's own folder comes first, then any that it includes files from."""
+        self._kinds, self._rules, self._folders = kinds, rules, folders
+        self._enum_fields = declarations.enum_fields(rules)
+        self._lock = RLock()
+        self._made: dict[str, Any] = {}
+        self.c_operation = cache(self._c_operation)
+        self.c_rules = lru_cache(4096)(self._c_rules)
+        self.c_job = lru_cache(64)(self._c_job)
 
-@cache
-def rows() -> Any:
-    return _load("rows.c", vectorised=True)
+    def check_limits(self, op: Op) -> None:
+        """Raise if the C would give wrong answers for this signature."""
 
+    def setup(self, job: Job) -> dict[str, Any]:
+        """The fields of the C Setup."""
+        return {}
 
-def _load(name: str, vectorised: bool) -> Any:
-    flags = ["-O2"]
-    if vectorised:
+    def row_table(self, job: Job) -> NDArray[Any] | None:
+        """An array that the shortcut for rows reads."""
+        return None
+
+    def kernels(self, op: Op) -> dict[str, str]:
+        """The function that sweeps a "scatter" on the device, and the one for a "block"."""
+        return {"scatter": "sweep_scattered"}
+
+    def files(self) -> list[Path]:
+        found = (path for folder in (SOURCES, *self._folders) for path in sorted(folder.iterdir()))
+        return [path for path in found if path.suffix in (".c", ".h", ".cuh")]
+
+    def source(self, *more: Path) -> str:
+        """All but what the families share. Of `more`, what isn't there is left out."""
+        files = self._folders[0] / "oracle.h", SOURCES / "judge.h"
+        return self._declarations() + including(*files, *filter(Path.is_file, more))
+
+    def device_source(self) -> str:
+        return self.source(SOURCES / "scatter.cuh", self._folders[0] / "kernels.cuh")
+
+    def host_source(self, rows: bool = False) -> str:
+        own = self._folders[0]
+        more = [own / "rows.c"] if rows else [SOURCES / "host.c", own / "entries.c"]
+        return declarations.common() + including(SOURCES / "tally.h") + self.source(*more)
+
+    @property
+    def ffi(self) -> Any:
+        return self._once("ffi", self._parsed)
+
+    @property
+    def library(self) -> Any:
+        return self._once("library", lambda: self._load(self.host_source(), ["-O2"]))
+
+    @property
+    def rows(self) -> Any:
+        """None if the family has no rows.c."""
+        return self._once("rows", self._load_rows)
+
+    def _once(self, name: str, make: Callable[[], Any]) -> Any:
+        if name not in self._made:
+            with self._lock:  # two threads would each get types of their own
+                if name not in self._made:
+                    self._made[name] = make()
+        return self._made[name]
+
+    def _declarations(self) -> str:
+        setup = self._folders[0] / "setup.h"
+        return "".join(
+            [
+                declarations.enum(self._kinds, "OP"),
+                declarations.rules_struct(self._rules),
+                "typedef struct Job Job;\n",
+                setup.read_text() if setup.is_file() else "typedef struct { int unused; } Setup;\n",
+                (SOURCES / "job.h").read_text(),
+            ]
+        )
+
+    def _parsed(self) -> Any:
+        ffi = FFI()
+        ffi.cdef(declarations.common() + self._declarations() + (SOURCES / "host.h").read_text())
+        return ffi
+
+    def _load(self, source: str, flags: list[str]) -> Any:
+        return load(self.ffi, source, [*flags, "-ffp-contract=off"], self.files())
+
+    def _load_rows(self) -> Any:
+        if not (self._folders[0] / "rows.c").is_file():
+            return None
         sets = [f"-m{feature}" for feature in ("avx2", "f16c") if has_feature(feature)]
-        flags = ["-O3", "-fno-trapping-math", *sets]
-    return load(ffi, SOURCES / name, [*flags, "-ffp-contract=off"], sorted(SOURCES.iterdir()))
+        return self._load(self.host_source(rows=True), ["-O3", "-fno-trapping-math", *sets])
+
+    def c_kind(self, op: Op) -> int:
+        if op.kind not in _numbers(self._kinds) or not 1 <= op.arity <= 3:
+            raise ValueError(f"the {op.family.name} oracle has no {op.kind} of {op.arity} operands")
+        return _numbers(self._kinds)[op.kind]
+
+    def _c_operation(self, op: Op) -> Any:
+        self.check_limits(op)
+        inputs = [_format_fields(port.format) for port in op.sorted_inputs]
+        fields = [self.c_kind(op), op.arity, bool(op.held), inputs, _format_fields(op.result)]
+        return self.ffi.new("Operation *", fields)
+
+    def _c_rules(self, rules: Rules) -> Any:
+        fields = dict(vars(rules))
+        for name, words in self._enum_fields.items():
+            fields[name] = _numbers(words)[fields[name]]
+        return self.ffi.new("Rules *", fields)
+
+    def _c_job(self, job: Job) -> Any:
+        chain = [self.c_rules(rules) for rules in job.chain]
+        fields = {
+            "op": self.c_operation(job.op)[0],
+            "steps": len(chain) - 1,
+            "allowed_nan": _numbers(AllowedNan)[job.allowed_nan],
+            "passes_nans_on": job.chain[0].passes_nans_on,
+            "has_shortcuts": all(rules.departures() <= self.shortcuts_know for rules in job.chain),
+            "rules": [rules[0] for rules in chain],
+            "canonical_nan": job.canonical_nan,
+            "seed": job.seed,
+            "setup": self.setup(job),
+        }
+        return self.ffi.new("Job *", fields)
 
 
-def _format_fields(fmt: Format) -> list[int]:
+@cache
+def _numbers(words: type[StrEnum]) -> dict[str, int]:
+    return {word: number for number, word in enumerate(words)}
+
+
+def _format_fields(fmt: Format) -> dict[str, int]:
+    fields = {"bits": fmt.bits, "is_signed": fmt.signed, "sign_bit": fmt.sign_bit}
     if isinstance(fmt, IntFormat):
-        return [constant("signed" if fmt.signed else "unsigned", "integer"), fmt.bits]
-    specials = constant("specials", fmt.specials)
-    return [specials, fmt.bits, fmt.fraction_bits, fmt.bias, fmt.max_finite]
-
-
-@cache
-def c_operation(op: Op) -> Any:
-    formats = _format_fields(op.source), _format_fields(op.result)
-    return ffi.new("Operation *", [constant("op", op.kind), op.arity, *formats])
-
-
-@lru_cache(maxsize=4096)
-def c_rules(rules: Rules) -> Any:
-    fields = {
-        name: _word(name, value) if isinstance(value, str) else value
-        for name, value in zip(Rules._fields, rules, strict=True)
-    }
-    return ffi.new("Rules *", fields)
-
-
-@cache
-def _word(field: str, word: str) -> int:
-    return constant(_WORDS.get(field, field), word)
+        return fields | {"specials": SPECIALS.index("integer")}
+    names = "subnormals", "fraction_bits", "bias", "max_finite"
+    return fields | {n: getattr(fmt, n) for n in names} | {"specials": SPECIALS.index(fmt.specials)}

@@ -7,8 +7,9 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from halfcheck._backends.backend import Backend
-from halfcheck._engine.session import Outcome
-from halfcheck._formats import Format, IntFormat
+from halfcheck._core.formats import Format, IntFormat
+from halfcheck._core.ops import Op
+from halfcheck._engine.session import Observations
 from halfcheck._report import baseline as baselines
 from halfcheck._report import notices
 from halfcheck._report.model import BackendInfo, BuildGroup, Disagreement, FormatInfo, Report
@@ -25,13 +26,13 @@ def own_version() -> str:
 
 @dataclass
 class Run:
-    """What was asked and what was found. Shards of one run differ only in their outcome."""
+    """What was asked and what was found. Shards of one run differ only in what they have seen."""
 
     command: str
     depth: str = ""
     seed: int = 0
     backends: list[BackendInfo] = field(default_factory=list)
-    outcome: Outcome = field(default_factory=Outcome)
+    seen: Observations = field(default_factory=Observations)
     named_backends: list[str] = field(default_factory=list)  # these must run, for any verdict
     named_ops: list[str] = field(default_factory=list)  # globs, each on some backend
     required: dict[str, list[str]] = field(default_factory=dict)  # operations, by backend
@@ -46,7 +47,7 @@ def info(backend: Backend) -> BackendInfo:
     return BackendInfo(
         name=backend.name,
         stands_for=backend.stands_for,
-        build_of=backend.family if backend.family not in ("", backend.name) else None,
+        build_of=backend.build_of if backend.build_of not in ("", backend.name) else None,
         skipped=backend.skipped or None,
         notes=backend.notes,
         warnings=backend.warnings,
@@ -54,23 +55,27 @@ def info(backend: Backend) -> BackendInfo:
 
 
 def assemble(run: Run) -> Report:
-    evidence = run.outcome.evidence
-    formats = {fmt.name: fmt for each in evidence for fmt in (each.op.source, each.op.result)}
+    evidence = run.seen.evidence
+    formats = {fmt.name: fmt for each in evidence for fmt in _formats(each.op)}
     report = Report(
         halfcheck=own_version(),
         command=run.command,
         depth=run.depth,
         seed=run.seed,
-        partial=run.outcome.interrupted,
+        partial=run.seen.interrupted,
         environment=run.environment,
         backends=run.backends,
         formats={name: _format_info(fmt) for name, fmt in formats.items()},
         results=[result_of(each) for each in evidence],
-        disagreements=[Disagreement(**asdict(each)) for each in run.outcome.comparisons],
+        disagreements=[Disagreement(**asdict(each)) for each in run.seen.comparisons],
     )
     if run.command != "run":
         report.build_groups = _build_groups(report)
     return report
+
+
+def _formats(op: Op) -> list[Format]:
+    return [port.format for port in (*op.inputs, *op.outputs)]
 
 
 def _format_info(fmt: Format) -> FormatInfo:
@@ -90,8 +95,8 @@ def _build_groups(report: Report) -> list[BuildGroup]:
         return [each for each in differing if set(each.backends) == {first, second}]
 
     groups: list[BuildGroup] = []
-    for family in dict.fromkeys(each.build_of for each in report.backends if each.build_of):
-        names = [b.name for b in report.backends if family in (b.name, b.build_of)]
+    for original in dict.fromkeys(each.build_of for each in report.backends if each.build_of):
+        names = [b.name for b in report.backends if original in (b.name, b.build_of)]
         own: list[BuildGroup] = []
         for name in (name for name in names if name in compared):
             for group in own:
@@ -102,12 +107,14 @@ def _build_groups(report: Report) -> list[BuildGroup]:
                     break
             else:
                 apart = between(own[0].builds[0], name) if own else []
-                own.append(BuildGroup(builds=[name], differs=[_division(report, d) for d in apart]))
+                own.append(
+                    BuildGroup(builds=[name], differs=[_difference(report, d) for d in apart])
+                )
         groups += own
     return groups
 
 
-def _division(report: Report, disagreement: Disagreement) -> str:
+def _difference(report: Report, disagreement: Disagreement) -> str:
     """One operation on which two builds differ, with the causes that only one of them has."""
     first, second = (
         {finding.cause for finding in result.findings}
@@ -123,7 +130,7 @@ def _division(report: Report, disagreement: Disagreement) -> str:
 
 def conclude(report: Report, run: Run, baseline: Path | None, update: bool = False) -> None:
     """Hold the report against its baseline, and set the verdict."""
-    blocked, evidence = _no_verdict(report, run), run.outcome.evidence
+    blocked, evidence = _no_verdict(report, run), run.seen.evidence
     if update and baseline and not blocked and not _errors(report):
         baselines.update(baseline, report, evidence)
     elif update:
@@ -154,7 +161,7 @@ def conclude(report: Report, run: Run, baseline: Path | None, update: bool = Fal
         report.exit_code, report.verdict = 0, f"Pass: {words} {report.baseline.name}."
     else:
         report.exit_code, report.verdict = 0, f"Pass: no violation in {plural(judged, 'result')}."
-    report.notices = notices.notices(report, run.named_ops)
+    report.notices = notices.notices(report, run.named_ops, {e.op.name: e.op for e in evidence})
     report.verdict += notices.in_brief(report) * report.passed
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from halfcheck._cases import editions
-from halfcheck._diagnosis.causes import NAN_CAUSES
+from halfcheck._diagnosis.causes import NAN_NAMES
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._errors import HalfcheckError
 from halfcheck._report.files import read_json, write_atomically
@@ -154,8 +154,8 @@ class _Match:
 
     def _corrected_causes(self, entry: Entry) -> set[str]:
         """Edition 1 held some operations to NaNs that their hardware does not give."""
-        has_more_rules = len(self._evidence.claim.nan_rules(self._evidence.op)) > 1
-        return set(NAN_CAUSES) if entry.edition == editions.FIRST and has_more_rules else set()
+        op, claim = self._evidence.op, self._evidence.claim
+        return NAN_NAMES if op.family.had_other_nans(op, claim, entry.edition) else set()
 
     def is_withdrawn(self, entry: Entry) -> bool:
         """Whether the entry pins only a mistake of an earlier halfcheck."""

@@ -6,12 +6,20 @@ from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 
-from halfcheck._diagnosis.causes import NAN_CAUSES, Severity, causes
+from halfcheck._core.causes import Severity
+from halfcheck._core.claims import claim_options
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import Cell, Slot, Tally
+from halfcheck._diagnosis.causes import (
+    DIFFERS_FROM_BACKEND,
+    NAN_CAUSES,
+    NO_DEFINED_RESULT,
+    UNDEFINED_BEHAVIOUR,
+    UNEXPLAINED,
+    causes,
+)
 from halfcheck._diagnosis.evidence import Evidence, Incident
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op
-from halfcheck._oracle import Cell, Slot, Tally
-from halfcheck._reference import compute
 from halfcheck._report import values
 from halfcheck._report.model import Finding, Witness
 
@@ -29,7 +37,7 @@ def findings(evidence: Evidence, tally: Tally) -> list[Finding]:
 def _from_tally(evidence: Evidence, tally: Tally) -> Iterator[Finding]:
     if not (model := evidence.model):
         return
-    other = "differs-from-backend" if evidence.against else "unexplained"
+    other = (DIFFERS_FROM_BACKEND if evidence.against else UNEXPLAINED).name
     named = [
         step.cause if evidence.against or model.holds(i, tally) else other
         for i, step in enumerate(model.steps)
@@ -44,10 +52,10 @@ def _from_tally(evidence: Evidence, tally: Tally) -> Iterator[Finding]:
                 misses = tally.count(*(Slot.MISSED + i for i in steps))
                 finding.affected = finding.count + misses if misses else None
             yield finding
-    for kind, cause in enumerate(NAN_CAUSES):
-        yield from _gathered(evidence, tally, [Slot.FORBIDDEN_NAN + kind], cause, "violation")
-        yield from _gathered(evidence, tally, [Slot.PERMITTED_NAN + kind], cause, "permitted")
-    yield from _gathered(evidence, tally, [Slot.UNSPECIFIED], "no-defined-result", "unspecified")
+    for kind, nan in NAN_CAUSES.items():
+        yield from _gathered(evidence, tally, [Slot.FORBIDDEN_NAN + kind], nan.name, "violation")
+        yield from _gathered(evidence, tally, [Slot.PERMITTED_NAN + kind], nan.name, "permitted")
+    yield from _gathered(evidence, tally, [Slot.UNSPECIFIED], NO_DEFINED_RESULT.name, "unspecified")
 
 
 def case_of(op: Op, cell: Cell) -> tuple[int, ...]:
@@ -62,7 +70,7 @@ def _gathered(
     if not cells:
         return
     total = reduce(Cell.joined, cells.values())
-    case = case_of(op, total)
+    case, first = case_of(op, total), op.sorted_inputs[0].format
     expected = None if severity == "unspecified" else total.expected
     if expected is not None and not evidence.against and expected != _reference(evidence, case):
         # Two separate implementations must agree before anyone is accused.
@@ -72,7 +80,7 @@ def _gathered(
         severity=severity,
         count=total.cases,
         witness=_witness(op, case, total.got, expected),
-        ranges=[(op.source.hex(low), op.source.hex(high)) for low, high in _ranges(op, cells)],
+        ranges=[(first.hex(low), first.hex(high)) for low, high in _ranges(cells)],
         digest=f"{total.digest:016x}",
     )
     if severity == "violation":
@@ -84,11 +92,11 @@ def _gathered(
 def _reference(evidence: Evidence, case: tuple[int, ...]) -> int | None:
     assert evidence.model
     op = evidence.op
-    outcome = compute(op, op.sort_order(case), evidence.model.job.chain[0])
-    return outcome.bits if outcome.specified else None
+    answer = op.family.reference(op, op.in_call_order(case), evidence.model.job.chain[0])
+    return answer.bits if answer.specified else None
 
 
-def _ranges(op: Op, cells: dict[int, Cell]) -> list[tuple[int, int]]:
+def _ranges(cells: dict[int, Cell]) -> list[tuple[int, int]]:
     """The cells' extents, joined across the narrowest gaps until there are few."""
     merged: list[tuple[int, int]] = []
     for low, high in sorted((cell.first, cell.last) for cell in cells.values()):
@@ -104,22 +112,17 @@ def _ranges(op: Op, cells: dict[int, Cell]) -> list[tuple[int, int]]:
 
 
 def _witness(op: Op, case: tuple[int, ...], got: int | None, expected: int | None) -> Witness:
-    operands = op.sort_order(case)
+    operands = op.in_call_order(case)
     text = f"{values.call(op, operands)} -> "
     text += "no result" if got is None else values.shown(op.result, got)
     if expected is not None:
         text += f", expected {values.shown(op.result, expected)}"
     return Witness(
-        inputs=[op.source.hex(code) for code in operands],
+        inputs=[port.format.hex(code) for port, code in zip(op.inputs, operands, strict=True)],
         got=None if got is None else op.result.hex(got),
         expected=None if expected is None else op.result.hex(expected),
         text=text,
     )
-
-
-def claim_options(stated: dict[str, str]) -> str:
-    pairs = ((name, value) for name, joined in stated.items() for value in joined.split("+"))
-    return " ".join(f"--{name}{'=' if value[0] == '-' else ' '}{value}" for name, value in pairs)
 
 
 def _reproducer(evidence: Evidence, witness: Witness) -> str:
@@ -131,7 +134,7 @@ def _reproducer(evidence: Evidence, witness: Witness) -> str:
 
 def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
     def kind(incident: Incident) -> tuple[str, str, str]:
-        site = incident.detail if incident.cause == "undefined-behaviour" else ""
+        site = incident.detail if incident.cause == UNDEFINED_BEHAVIOUR.name else ""
         return incident.cause, incident.severity, site
 
     distinct = {replace(each, edition=0) for each in evidence.incidents}
@@ -152,11 +155,11 @@ def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _from_constants(evidence: Evidence) -> Iterator[Finding]:
-    for each in (constant for constant in evidence.constants if not constant.right):
+    for each in (constant for constant in evidence.constants if constant.cause):
         text = f"{each.name} is {each.got}, expected {each.expected}"
         witness = Witness(inputs=[each.name], got=each.got, expected=each.expected, text=text)
         yield Finding(
-            cause="wrong-constant",
+            cause=each.cause,
             severity="violation",
             count=1,
             witness=witness,

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from halfcheck._diagnosis.causes import Severity
+from halfcheck._core.causes import Severity
 
 VERSION = 1
 Status = Literal["pass", "fail", "skipped", "error"]
@@ -146,6 +146,7 @@ class FormatInfo(_Record):
     fraction_bits: int | None = None
     bias: int | None = None
     specials: str | None = None
+    subnormals: bool | None = None
 
 
 class BaselineChange(_Record):

@@ -1,20 +1,20 @@
 """What stands beside the verdict, since without it a pass could mislead."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from halfcheck._report.findings import claim_options
+from halfcheck._core.claims import claim_options
+from halfcheck._core.ops import Op
 from halfcheck._report.model import Report, Result
 from halfcheck._report.values import plural
 
 _NAMED = 6
-_DEFAULTS = ("IEEE 754 (nearest-even, subnormals kept, any NaN)", "every n by every d but 0")
 
 
-def notices(report: Report, chosen: Sequence[str]) -> list[str]:
+def notices(report: Report, chosen: Sequence[str], ops: Mapping[str, Op]) -> list[str]:
     """`chosen` holds the globs of --op."""
     judged = [result for result in report.results if result.status in ("pass", "fail")]
-    lines = [_claims(judged)] if judged else []
+    lines = [_claims(judged, ops)] if judged else []
     if narrowed := _narrowed(report, judged, chosen):
         lines.append(f"Checked: {'; '.join(narrowed)}.")
     lines += [f"Not run: {line}" for line in not_run(report)]
@@ -32,8 +32,8 @@ def in_brief(report: Report) -> str:
     return f" See above for {', '.join(words)}." if words else ""
 
 
-def _claims(judged: list[Result]) -> str:
-    default = " and ".join(dict.fromkeys(_DEFAULTS[r.divisors_checked is not None] for r in judged))
+def _claims(judged: list[Result], known: Mapping[str, Op]) -> str:
+    default = " and ".join(dict.fromkeys(known[r.op].family.default_claim for r in judged))
 
     def options(result: Result) -> str:
         return claim_options(result.claim) or default

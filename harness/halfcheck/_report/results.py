@@ -1,26 +1,21 @@
 """From the evidence of one operation to its result."""
 
-from halfcheck._claims import MINMAX
+from halfcheck._core.claims import claim_options
+from halfcheck._core.tally import MISSES, NANS, Tally
+from halfcheck._diagnosis.causes import (
+    CRASH,
+    NAN_NAMES,
+    TIMEOUT,
+    UNEXPLAINED,
+    WITHOUT_MODEL,
+    causes,
+)
 from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._diagnosis.suspects import ROUNDINGS
-from halfcheck._formats import FloatFormat, is_narrow
-from halfcheck._ops import ARITHMETIC, Op
-from halfcheck._oracle import Tally
-from halfcheck._oracle.tally import MISSES, NANS
-from halfcheck._report import divisions
-from halfcheck._report.findings import claim_options, findings
+from halfcheck._report.findings import findings
 from halfcheck._report.model import Finding, NanSample, Result
 from halfcheck._report.values import plural
-from halfcheck._rules import Rules
 
-_NAN_WORDS = {
-    "nan-canonicalized": "drops NaN payloads",
-    "nan-sign-lost": "changes the sign of NaNs",
-    "nan-payload-changed": "changes NaN payloads",
-    "signaling-nan-kept": "keeps signalling NaNs signalling",
-}
-_NO_PATTERN = ("unexplained", "crash", "timeout")
-_WITHOUT_MODEL = (*_NO_PATTERN, "differs-from-backend", "undefined-behaviour")
+_NO_PATTERN = (UNEXPLAINED.name, CRASH.name, TIMEOUT.name)
 
 
 def result_of(evidence: Evidence) -> Result:
@@ -97,27 +92,8 @@ def _of_one_spelling(evidence: Evidence) -> Result:
     if result.status in ("pass", "fail"):
         result.summary = _summary(evidence, result, tally)
         result.passes_with = _passing_options(evidence, result, tally)
-        if op.is_division:
-            divisions.describe(result, evidence, tally)
+        op.family.describe(result, evidence, tally)
     return result
-
-
-def _claimed_behaviour(op: Op, rules: Rules) -> list[str]:
-    if op.is_minmax:
-        name = next(name for name, known in MINMAX.items() if (rules.unordered, rules.tie) in known)
-        return [f"follows `{name}`"]
-    rounds = op.kind in ARITHMETIC or op.to_integer
-    if op.kind == "convert" and is_narrow(op.result) and op.source != op.result:
-        rounds = op.source.bits > 1
-    shows_inputs = is_narrow(op.source)  # wider subnormals become zero anyway
-    phrases = [ROUNDINGS[rules.rounding][1]] if rounds else []
-    if rules.overflow == "saturate" and getattr(op.result, "specials", "none") != "none":
-        infinity = "too" if rules.infinity == "saturate" else "excepted"
-        phrases.append(
-            f"saturates, infinity {infinity}" if isinstance(op.source, FloatFormat) else "saturates"
-        )
-    phrases += ["reads subnormal operands as zero"] * (rules.flush_inputs and shows_inputs)
-    return phrases + ["flushes subnormal results"] * (rules.flush_results != "never")
 
 
 def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
@@ -131,16 +107,13 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
         return f"{scope}, this {verdict} {evidence.against}."
 
     steps = model.evident_steps(tally)
-    changed = {field for step in steps for field, _ in step.changes}
-    phrases = _claimed_behaviour(evidence.op, model.job.chain[0])
-    if changed & {"rounding", "unordered", "comparing"}:
-        phrases = phrases[1:]
-    if changed & {"overflow", "infinity", "flush_results"}:
-        phrases = [phrase for phrase in phrases if phrase.startswith("rounds")]
+    phrases = evidence.op.family.phrases(evidence.op, model.job.chain[0], steps)
     phrases += [step.phrase for step in steps]
     phrases = phrases or ["is exact"]
-    phrases += dict.fromkeys(_NAN_WORDS[f.cause] for f in result.findings if f.cause in _NAN_WORDS)
-    others = sum(f.count for f in result.violations if f.cause in _WITHOUT_MODEL)
+    phrases += dict.fromkeys(
+        causes()[f.cause].to_nans for f in result.findings if f.cause in NAN_NAMES
+    )
+    others = sum(f.count for f in result.violations if f.cause in WITHOUT_MODEL)
     if 2 * sum(f.count for f in result.violations if f.cause in _NO_PATTERN) > result.checked:
         return f"{scope}, this follows no known model. Are the binding and --format right?"
     apart = f", apart from {plural(others, 'case')} below" if others else ""
@@ -150,12 +123,12 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
 
 
 def _passing_options(evidence: Evidence, result: Result, tally: Tally) -> str | None:
-    explained = not any(finding.cause in _WITHOUT_MODEL for finding in result.violations)
+    explained = not any(finding.cause in WITHOUT_MODEL for finding in result.violations)
     if not (result.wrong and explained and evidence.passes_with) or tally.count(*MISSES):
         return None
     passing, claimed = evidence.passes_with.stated(), evidence.claim.stated()
     defaults = {"overflow": "default", "subnormals": "keep"}
     dropped = {name: defaults.get(name, "any") for name in claimed.keys() - passing.keys()}
-    if not any(finding.cause in _NAN_WORDS for finding in result.violations):
+    if not any(finding.cause in NAN_NAMES for finding in result.violations):
         dropped.pop("nan", None)
     return claim_options(passing | dict(sorted(dropped.items()))) or None

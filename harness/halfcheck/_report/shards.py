@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from halfcheck._core.tally import Tally
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._engine.compare import Comparison
 from halfcheck._errors import HalfcheckError
-from halfcheck._oracle import Tally
 from halfcheck._report.assemble import Run, own_version
 from halfcheck._report.files import read_json
 from halfcheck._report.model import VERSION, Report, Shard
@@ -54,12 +54,12 @@ def merge(paths: Sequence[Path]) -> Run:
     for path, run in (runs[index] for index in range(2, count + 1)):
         if difference := _mismatch(merged, run):
             raise HalfcheckError(f"{path} is not from the same run as {first_path}: {difference}")
-        for into, evidence in zip(merged.outcome.evidence, run.outcome.evidence, strict=True):
+        for into, evidence in zip(merged.seen.evidence, run.seen.evidence, strict=True):
             _add(into, evidence)
-        others = {(each.op, each.backends): each for each in run.outcome.comparisons}
-        merged.outcome.comparisons = [
+        others = {(each.op, each.backends): each for each in run.seen.comparisons}
+        merged.seen.comparisons = [
             _sum(each, others[each.op, each.backends])
-            for each in merged.outcome.comparisons
+            for each in merged.seen.comparisons
             if (each.op, each.backends) in others
         ]
     return merged
@@ -83,7 +83,7 @@ def _mismatch(first: Run, second: Run) -> str:
     for name in ("command", "depth", "seed"):
         if getattr(first, name) != getattr(second, name):
             return f"its {name} is {getattr(second, name)}, not {getattr(first, name)}"
-    lists = first.outcome.evidence, second.outcome.evidence
+    lists = first.seen.evidence, second.seen.evidence
     if len({tuple((each.backend, each.op) for each in evidence) for evidence in lists}) > 1:
         return "it has other backends or operations"
     for one, other in zip(*lists, strict=True):
@@ -107,8 +107,8 @@ def _add(into: Evidence, other: Evidence) -> None:
     into.incidents += other.incidents
     into.exhaustive &= other.exhaustive
     into.unfinished, into.error = into.unfinished or other.unfinished, into.error or other.error
-    # Each shard swept its own first failing divisor; only the lowest is the whole run's.
-    into.focus = min(filter(None, (into.focus, other.focus)), key=lambda f: f.d, default=None)
+    # Each shard swept its own first failing value; only the lowest is the whole run's.
+    into.focus = min(filter(None, (into.focus, other.focus)), key=lambda f: f.held, default=None)
 
 
 def _sum(first: Comparison, second: Comparison) -> Comparison:
@@ -120,7 +120,7 @@ _ALIKE = {
     "against": "--against",
     "skipped": "whether it ran",
     "cases_id": "its cases",
-    "probe_digest": "its results on the same cases",
+    "hard_digest": "its results on the same cases",
     "model": "its model",
     "constants": "its constants",
 }

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from halfcheck._core.encoding import IEEE
+from halfcheck._core.formats import BOOL, F32, F64, FloatFormat, Format, IntFormat
+from halfcheck._core.numbers import Number, decode, encode
+from halfcheck._core.ops import Op
 from halfcheck._errors import printable as printable
-from halfcheck._formats import BOOL, F32, F64, FloatFormat, Format, IntFormat
-from halfcheck._ops import Op
-from halfcheck._reference import Number, decode, encode
-from halfcheck._rules import Rules
 
 
 def decimal(fmt: Format, code: int) -> str:
@@ -31,7 +31,7 @@ def decimal(fmt: Format, code: int) -> str:
 def _bits(fmt: FloatFormat, value: float) -> int | None:
     if value == float("inf"):
         return None
-    return encode(fmt, Number(False, *value.as_integer_ratio()), Rules()).bits
+    return encode(fmt, Number(False, *value.as_integer_ratio()), IEEE).bits
 
 
 def shown(fmt: Format, code: int) -> str:
@@ -43,14 +43,15 @@ def shown(fmt: Format, code: int) -> str:
 
 
 def call(op: Op, operands: Sequence[int]) -> str:
-    symbol = {"quotient": " / ", "remainder": " % "}.get(op.kind, ", ")
-    return symbol.join(shown(op.source, code) for code in operands)
+    ports = zip(op.inputs, operands, strict=True)
+    return op.separator.join(shown(port.format, code) for port, code in ports)
 
 
 def fields(fmt: FloatFormat, code: int) -> str:
     """Sign, exponent and fraction in binary."""
     digits = f"{code & fmt.mask:0{fmt.bits}b}"
-    return f"{digits[0]} {digits[1 : 1 + fmt.exponent_bits]} {digits[1 + fmt.exponent_bits :]}"
+    fraction = fmt.signed + fmt.exponent_bits
+    return f"{digits[: fmt.signed]} {digits[fmt.signed : fraction]} {digits[fraction:]}".strip()
 
 
 def plural(count: int, noun: str) -> str:

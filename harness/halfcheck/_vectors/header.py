@@ -5,11 +5,20 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from halfcheck import _claims
 from halfcheck._backends.config import check_version, validated
-from halfcheck._claims import Claim, parse_ranges
+from halfcheck._core.catalog import canonical, catalog, find
+from halfcheck._core.claims import (
+    Claim,
+    InfinityClaim,
+    MinMaxClaim,
+    NanClaim,
+    OverflowClaim,
+    RoundingClaim,
+    SubnormalsClaim,
+    parse_ranges,
+)
+from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
-from halfcheck._ops import Op, canonical, catalog, find
 
 FORMAT = "halfcheck-vectors"
 VERSION = 1
@@ -24,12 +33,12 @@ TESTFLOAT_ROUNDINGS = {
 }
 
 _WORDS = {
-    "rounding": _claims.Rounding,
-    "overflow": _claims.Overflow,
-    "infinity": _claims.Infinity,
-    "subnormals": _claims.Subnormals,
-    "nan": _claims.Nan,
-    "minmax": _claims.MinMax,
+    "rounding": RoundingClaim,
+    "overflow": OverflowClaim,
+    "infinity": InfinityClaim,
+    "subnormals": SubnormalsClaim,
+    "nan": NanClaim,
+    "minmax": MinMaxClaim,
 }
 
 
@@ -68,7 +77,7 @@ def operation(name: str, where: str) -> Op:
 
 
 def with_operands(op: Op) -> Op:
-    if op.is_table:
+    if not op.inputs:
         raise HalfcheckError(f"{op.name} is a table of constants, and has no vectors")
     return op
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from halfcheck._cases.random import random_at
-from halfcheck._oracle import Cases, Words
+from halfcheck._core.arrays import Cases, Words
 
 
 def keys_of(cases: Cases) -> Words:

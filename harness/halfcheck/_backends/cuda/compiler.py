@@ -13,15 +13,16 @@ from typing import Any
 from halfcheck._backends import glue
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.cuda.device import Gpu
-from halfcheck._backends.cuda.runtime import sweeps
+from halfcheck._backends.cuda.runtime import LAUNCH_STRUCT, sweeps
 from halfcheck._backends.glue import Unit
 from halfcheck._backends.host import Built, user_flags
 from halfcheck._backends.toolkit import cuda_headers
 from halfcheck._backends.units import Choices, Compiled, compile_units, first_error
 from halfcheck._build.cache import cached, fingerprint
+from halfcheck._build.libraries import including
+from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError, UnavailableError
-from halfcheck._ops import Op
-from halfcheck._oracle.library import SOURCES
+from halfcheck._oracle import Oracle, declarations
 
 _C_HEADERS = ["assert", "float", "inttypes", "limits", "math", "stdbool", "stddef", "stdint"]
 _C_HEADERS += ["stdio", "stdlib", "string"]
@@ -94,19 +95,31 @@ def build(
     spec: Implementation, include: str | None, choices: Choices, architecture: str, bundled: bool
 ) -> Built:
     """`include` is the target as #include spells it, or None for the judges of array functions."""
-    own = [f"-I{folder}" for folder in (SOURCES, glue.FOLDER)]
+    swept = [units[0].op for units in choices.values() if sweeps(units[0].op)]
+    oracles = {op.family.name: op.family.oracle for op in swept}
+    judges, ours = _judges(oracles), [file for each in oracles.values() for file in each.files()]
+    texts = [
+        judges.encode(),
+        *(file.read_bytes() for file in ours or declarations.SOURCES.iterdir()),
+    ]
     flags = [f"--gpu-architecture={architecture}", "-default-device", "--device-int128", "-w"]
     flags += ["-rdc=true"]  # or the oracle is compiled again for every kernel
     flags += ["-maxrregcount=80"] * (not any("rregcount" in flag for flag in spec.cflags))
-    flags += [*own, *user_flags(spec), *(f"-I{folder}" for folder in include_folders())]
+    flags += [
+        f"-I{glue.FOLDER}",
+        *user_flags(spec),
+        *(f"-I{folder}" for folder in include_folders()),
+    ]
     flags += ["-std=c++17"] * (not any("-std=" in flag for flag in spec.cflags))
     cubin = b""
 
     def attempt(units: list[Unit], prelude: tuple[str, ...]) -> str:
         nonlocal cubin
         values = {"units": units, "discovers": any(unit.own for unit in units), "prelude": prelude}
-        hidden = glue.clashing_macros(user_flags(spec))
-        source = glue.render("device.cu.j2", target=include, sweeps=sweeps, hidden=hidden, **values)
+        hidden = glue.clashing_macros(user_flags(spec), texts)
+        source = glue.render(
+            "device.cu.j2", target=include, sweeps=sweeps, judges=judges, hidden=hidden, **values
+        )
         cubin, log = compile_source(source, flags)
         return log
 
@@ -126,9 +139,7 @@ def build(
 
     path = Path((include or "").strip('"<>'))
     if bundled or not include:
-        texts = [
-            p.read_bytes() for p in (*sorted(SOURCES.iterdir()), *_beside(path)) if p.is_file()
-        ]
+        texts += [file.read_bytes() for file in _beside(path) if file.is_file()]
         key = fingerprint(_nvrtc().getVersion(), flags, include, choices, texts, glue.own_sources())
         folder = cached(key, lambda folder: fill(folder, compiled()))
     else:  # NVRTC doesn't say what a header includes, so only compiling it tells if it changed
@@ -140,6 +151,13 @@ def build(
         notes.append("Its host-only functions ran on the device.")
     result = Compiled(**json.loads((folder / "units.json").read_text()))
     return Built(result, folder / "target.cubin", notes, folder.name)
+
+
+def _judges(oracles: Mapping[str, Oracle]) -> str:
+    """Our part of the device code. Each family has its own Rules, and so a namespace."""
+    shared = declarations.common() + including(declarations.SOURCES / "tally.h") + LAUNCH_STRUCT
+    own = (f"namespace hc_{name} {{\n{each.device_source()}}}\n" for name, each in oracles.items())
+    return f'namespace hc_device {{\n{shared}#include "kernels.cuh"\n{"".join(own)}}}\n'
 
 
 def _beside(path: Path) -> list[Path]:

@@ -10,45 +10,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import CrashError, DeviceEvaluator, Evaluator, Results
-from halfcheck._backends.glue import has_rows
+from halfcheck._backends.backend import CrashError, DeviceEvaluator, Evaluator
 from halfcheck._backends.python import PythonRecipe, call_on_arrays
 from halfcheck._cases.parts import Block, Part, Scatter, cut
 from halfcheck._cases.random import Strata
-from halfcheck._formats import FloatFormat
-from halfcheck._ops import Op
-from halfcheck._oracle import Job, Tally
-from halfcheck._oracle.arrays import bits_type
-from halfcheck._oracle.judge import c_job
-from halfcheck._oracle.library import ffi
-from halfcheck._oracle.tally import USED_WORDS, blank_memory, read_memory
+from halfcheck._core.arrays import Results, bits_type, operand_type
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import Tally
+from halfcheck._oracle import Job
+from halfcheck._oracle.judge import USED_WORDS, blank_memory, read_memory
 
 THREADS = 256
 _CUBIN_INPUT = 0  # CU_JIT_INPUT_CUBIN
 _ENOUGH_THREADS = 1 << 20
 _ARRAY_CASES = 1 << 23  # leaves room for a function's temporaries within a gigabyte
-_LAUNCH = np.dtype(
-    [
-        (name, np.uint64)
-        for name in (
-            *("job", "tally", "values", "wrong_rows", "operands", "results", "length"),
-            *("first", "count", "stride", "span_first", "span_count", "per_thread"),
-        )
-    ]
+_POINTERS = (
+    *("job", "tally", "table"),  # the last is the oracle's row_table
+    "wrong_rows",  # a flag for each value of a held operand
+    *("operands", "results"),  # for arrays: `length` values of each operand, and of the result
 )
+_NUMBERS = (
+    *("first", "count", "stride", "seed"),  # the strata of a Scatter, or of a Block's rows
+    *("span_first", "span_count", "length", "per_thread"),
+)
+_LAUNCH = np.dtype([(name, np.uint64) for name in (*_POINTERS, *_NUMBERS)])
+LAUNCH_STRUCT = f"struct Launch {{ void *{', *'.join(_POINTERS)}; u64 {', '.join(_NUMBERS)}; }};\n"
 
 
 def sweeps(op: Op) -> dict[str, str]:
     """The kernels that an operation needs, for a Scatter and for a Block."""
-    if op.input_bits <= 16:
-        return {}
-    kernels = {"scatter": "sweep_divisors" if op.is_division else "sweep_scattered"}
-    if has_rows(op) and isinstance(op.source, FloatFormat):
-        kernels.clear()  # a GPU is never so slow that these need sampling
-    if has_rows(op):
-        shape = "numerators" if op.is_division else "inputs" if op.arity == 1 else "pairs"
-        kernels["block"] = f"sweep_{shape}"
-    return kernels
+    return op.family.oracle.kernels(op) if op.input_bits > 16 else {}
 
 
 @cache
@@ -127,25 +118,26 @@ class _Kernels(DeviceEvaluator):
         return results
 
     def sweep(self, job: Job, part: Part) -> Tally:
-        xp = self._xp
+        xp, oracle = self._xp, self.op.family.oracle
         with _faults_as_crashes():
             shared = {
-                "job": xp.asarray(np.frombuffer(ffi.buffer(c_job(job)), np.uint8)),
+                "job": xp.asarray(np.frombuffer(oracle.ffi.buffer(oracle.c_job(job)), np.uint8)),
                 "tally": _blank_tally().copy(),
+                "seed": job.seed,
             }
-            if isinstance(part, Block) and part.rows and not self.op.is_division:
-                shared["values"] = xp.asarray(job.operand_values())
+            if isinstance(part, Block) and (table := oracle.row_table(job)) is not None:
+                shared["table"] = xp.asarray(table)
             wrong_rows = sum(self._sweep_piece(piece, shared) for piece in self._pieces(part))
             tally = read_memory(shared["tally"][:USED_WORDS].get())
-        if isinstance(part, Block) and part.rows and part.whole_rows and self.op.is_division:
-            tally.divisors, tally.wrong_divisors = part.rows.count, wrong_rows
+        if isinstance(part, Block) and part.rows and part.whole_rows and self.op.held:
+            tally.groups, tally.wrong_groups = part.rows.count, wrong_rows
         return tally
 
     def _pieces(self, part: Part) -> list[Part]:
         return [part]
 
     def _sweep_piece(self, part: Part, shared: dict[str, Any]) -> int:
-        """Returns how many of its rows are wrong divisors."""
+        """Returns how many of its rows are wrong groups."""
         strata = part.strata if isinstance(part, Scatter) else part.rows or Strata(0, 1)
         fields: dict[str, Any] = shared | {
             "first": strata.first,
@@ -164,7 +156,7 @@ class _Kernels(DeviceEvaluator):
             threads = strata.count * (-(-count // each) + (not part.rows))
             span = {"span_first": first, "span_count": count, "per_thread": each}
             self._sweep("block", threads, strata.count * count, fields | span)
-        return int(fields["wrong_rows"].get().sum()) if self.op.is_division else 0
+        return int(fields["wrong_rows"].get().sum()) if self.op.held else 0
 
     def _sweep(self, kernel: str, threads: int, cases: int, fields: dict[str, Any]) -> None:
         self._launch(kernel, threads, fields)
@@ -184,7 +176,7 @@ class _ArrayFunction(_Kernels):
         return cut(part, _ARRAY_CASES)
 
     def _sweep(self, kernel: str, threads: int, cases: int, fields: dict[str, Any]) -> None:
-        operands = self._xp.empty((self.op.arity, cases), bits_type(self.op.source))
+        operands = self._xp.empty((self.op.arity, cases), operand_type(self.op))
         fields = fields | {"operands": operands, "length": cases}
         self._launch(f"{kernel}_operands", threads, fields)
         self._launch(kernel, threads, fields | {"results": self._run(operands)})

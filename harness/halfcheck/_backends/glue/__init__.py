@@ -1,14 +1,14 @@
 """The code generated around a bound expression, and the headers that it includes."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from halfcheck._formats import BOOL, Format, IntFormat, is_narrow
-from halfcheck._ops import Op
-from halfcheck._oracle.library import SOURCES
+from halfcheck._core.formats import BOOL, Format, IntFormat, is_narrow
+from halfcheck._core.ops import Op
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -39,7 +39,7 @@ class Unit:
     @property
     def may_drop_bits(self) -> bool:
         """Whether the result may be an integer wider than its format."""
-        return not (self.optional or self.op.kind == "constant" or self.op.result == BOOL)
+        return not (self.optional or self.op.is_member or self.op.result == BOOL)
 
 
 DROPPED = "_dropped"  # after a unit's number: the entry that tells whether its result was cut
@@ -47,7 +47,7 @@ DROPPED = "_dropped"  # after a unit's number: the entry that tells whether its 
 
 def has_rows(op: Op) -> bool:
     """Whether sweeps run through consecutive values of the operation's last operand."""
-    if op.is_division:
+    if op.held:
         return op.source.bits in (16, 32)
     return op.arity <= 2 and op.input_bits == 32
 
@@ -97,10 +97,10 @@ def own_sources() -> list[bytes]:
     return [path.read_bytes() for path in paths if path.suffix in (".h", ".cuh", ".inc", ".j2")]
 
 
-def clashing_macros(flags: list[str]) -> list[str]:
+def clashing_macros(flags: list[str], more: Iterable[bytes] = ()) -> list[str]:
     """Those of the user's -D macros that are also names in our headers, which must not see them."""
     defined = re.findall(r"(?:^|\n)(?:-D|--define-macro=?)\n?([A-Za-z]\w*)", "\n".join(flags))
     if not defined:
         return []
-    texts = [*own_sources(), *(path.read_bytes() for path in SOURCES.iterdir())]
+    texts = [*own_sources(), *more]
     return sorted(set(defined) & set(re.findall(r"\w+", b" ".join(texts).decode())))

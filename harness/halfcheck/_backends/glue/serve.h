@@ -5,8 +5,11 @@
 
 typedef struct {
     const char *name;
-    int arity, operand_size, result_size, is_division;
+    int arity, result_size;
     void (*run)(uint64_t, const uint64_t *, void *);
+    struct {
+        size_t size, row;
+    } operands[3]; /* in call order */
 } hc_entry;
 
 static int hc_results = -1;
@@ -24,12 +27,14 @@ static int hc_serve(const hc_entry *entry, const char *name) {
     while (entry->name && strcmp(entry->name, name)) entry++;
     if (!entry->name) return 2;
     FILE *out = fdopen(hc_results, "wb");
-    size_t count, size = (size_t)entry->operand_size;
-    while ((count = fread(records, size * entry->arity, BATCH, stdin))) {
+    size_t count, size = 0;
+    for (int k = 0; k < entry->arity; k++) size += entry->operands[k].size;
+    while ((count = fread(records, size, BATCH, stdin))) {
+        const unsigned char *next = records;
         memset(cases, 0, count * entry->arity * sizeof *cases);
         for (size_t i = 0; i < count; i++)
-            for (int k = 0; k < entry->arity; k++)
-                memcpy(&cases[(entry->is_division ? 1 - k : k) * count + i], records + (i * entry->arity + k) * size, size);
+            for (int k = 0; k < entry->arity; next += entry->operands[k++].size)
+                memcpy(&cases[entry->operands[k].row * count + i], next, entry->operands[k].size);
         entry->run(count, cases, results);
         fwrite(results, (size_t)entry->result_size, count, out);
     }

@@ -2,13 +2,12 @@
 #ifndef HC_BASE_H
 #define HC_BASE_H
 
-#include "types.h"
-
 #ifdef __CUDACC__
 #define HC_FAST static __device__ __forceinline__
 #define HC_FN static __device__
 #define HC_SLOW static __device__ __noinline__
 #define HC_UNROLL _Pragma("unroll")
+HC_FAST void unknown_kind(void) { __trap(); }
 HC_FAST int leading_zeros(u64 x) { return __clzll(x); }
 HC_FAST u32 bits_of(float x) { return __float_as_uint(x); }
 HC_FAST float float_of(u32 bits) { return __uint_as_float(bits); }
@@ -24,6 +23,7 @@ HC_FAST float float_of(u32 bits) { return __uint_as_float(bits); }
 #define HC_FN static inline
 #define HC_SLOW static __attribute__((noinline))
 #define HC_UNROLL
+HC_FAST void unknown_kind(void) { __builtin_trap(); }
 HC_FAST int leading_zeros(u64 x) { return __builtin_clzll(x); }
 HC_FAST u32 bits_of(float x) {
     u32 bits;

@@ -3,7 +3,7 @@
 #ifndef HC_TALLY_H
 #define HC_TALLY_H
 
-#include "division.h"
+#include "formats.h"
 
 /* One thread's way into a tally. It gathers cases of one cell, as the device's atomics are slow. */
 typedef struct {
@@ -17,9 +17,9 @@ HC_FAST int precedes(u64 first, u64 rest, u64 other_first, u64 other_rest) {
 }
 
 HC_FAST void absorb(Cell *into, Cell from) {
-    into->count += from.count;
+    into->cases += from.cases;
     into->digest += from.digest;
-    if (precedes(from.first, from.rest, into->first, into->rest) || into->count == from.count) {
+    if (precedes(from.first, from.rest, into->first, into->rest) || into->cases == from.cases) {
         into->first = from.first;
         into->rest = from.rest;
         into->got = from.got;
@@ -38,7 +38,7 @@ HC_FAST int improves_witness(volatile Cell *cell, const Cell *from) {
 HC_SLOW void publish(Tally *tally, int index, Cell from) {
     Cell *cell = &tally->cells[index];
     volatile Cell *shared = cell;
-    atomicAdd(&cell->count, from.count);
+    atomicAdd(&cell->cases, from.cases);
     atomicAdd(&cell->digest, from.digest);
     if (from.last > shared->last) atomicMax(&cell->last, from.last);
     if (from.least < shared->least) atomicMin(&cell->least, from.least);
@@ -75,11 +75,11 @@ HC_FAST void flush(Sink *sink) {
 }
 
 HC_FAST void record(Sink *sink, int slot, int place, Cell cases) {
-    if (sink->index == slot * CELLS + place) {
+    if (sink->index == slot * PLACES + place) {
         absorb(&sink->held, cases);
     } else {
         flush(sink);
-        sink->index = slot * CELLS + place;
+        sink->index = slot * PLACES + place;
         sink->held = cases;
     }
 }
@@ -99,19 +99,19 @@ HC_FAST u64 top_bits(u64 x, int width, int count) {
     return width >= count ? x >> (width - count) : x << (count - width);
 }
 
-/* Where a divisor lies: its sign, then eight steps to each (2^(k-1), 2^k]. */
-HC_FAST int divisor_place(Word w, u64 d) {
-    u64 below = magnitude_of(w, d) - (d != 0);
+/* Where a held operand lies: its sign, then eight steps to each (2^(k-1), 2^k]. */
+HC_FAST int octave_place(int negative, u64 magnitude) {
+    u64 below = magnitude - (magnitude != 0);
     int octave = below ? 64 - leading_zeros(below) : 0;
     int step = octave ? (octave - 1) * 8 + (int)(top_bits(below, octave, 4) & 7) + (octave == 1) : 0;
-    return is_negative(w, d) * (CELLS / 2) + step;
+    return negative * (PLACES / 2) + step;
 }
 
-/* Where a case lies: ten bits of one operand, or five of each of the first two. */
+/* Where any other case lies: ten bits of one operand, or five of each of the first two. */
 HC_FAST int place_of(const Operation *op, Case in) {
-    if (op->kind >= OP_QUOTIENT) return divisor_place(word_of(op), in.a);
-    if (op->arity == 1) return (int)top_bits(in.a, op->source.bits, 10);
-    return (int)(top_bits(in.a, op->source.bits, 5) << 5 | top_bits(in.b, op->source.bits, 5));
+    if (op->holds_first) return octave_place(has_sign(op->inputs, in.a), integer_magnitude(op->inputs, in.a));
+    if (op->arity == 1) return (int)top_bits(in.a, op->inputs[0].bits, 10);
+    return (int)(top_bits(in.a, op->inputs[0].bits, 5) << 5 | top_bits(in.b, op->inputs[1].bits, 5));
 }
 
 HC_FAST u64 rest_of(const Operation *op, Case in) { return op->arity == 3 ? in.b << 32 | in.c : in.b; }

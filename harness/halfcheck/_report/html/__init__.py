@@ -39,19 +39,17 @@ def _environment() -> Environment:
 
 
 def render(report: Report) -> str:
-    formats = bits.formats_of(report)
     backends = sections.by_backend(report)
     cards = [card for backend in backends for card in backend.cards]
-    pictures.illustrate(cards, formats)
+    pictures.illustrate(cards)
     script = (_TEMPLATES / "report.js").read_text("utf-8")
     page = _environment().get_template("report.html.j2")
     return page.render(
         report=report,
-        formats=formats,
         backends=backends,
         overview=grids.overview(backends),
         matrix=grids.matrix(backends),
-        nan_tables=nans.tables(cards, formats),
+        nan_tables=nans.tables(cards),
         style=Markup((_TEMPLATES / "report.css").read_text("utf-8")),
         script=Markup(script),
         script_hash=Markup(b64encode(sha256(script.encode()).digest()).decode()),

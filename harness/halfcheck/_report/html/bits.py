@@ -3,14 +3,13 @@
 import math
 import re
 from itertools import groupby
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from halfcheck._formats import FloatFormat, Format, IntFormat, Specials
-from halfcheck._reference import decode
-from halfcheck._report.model import Finding, Report, Result
+from halfcheck._core.formats import FloatFormat, Format
+from halfcheck._core.numbers import decode
+from halfcheck._core.ops import Op
+from halfcheck._report.model import Finding
 from halfcheck._report.values import decimal
-
-Formats = dict[str, Format]
 
 
 class Field(NamedTuple):
@@ -25,19 +24,6 @@ class Row(NamedTuple):
     fields: tuple[Field, ...] = ()
 
 
-def formats_of(report: Report) -> Formats:
-    formats: Formats = {}
-    for name, info in report.formats.items():
-        if info.exponent_bits is None or info.fraction_bits is None or info.bias is None:
-            formats[name] = IntFormat(name, info.bits, info.signed)
-        else:
-            specials = cast(Specials, info.specials or "ieee")
-            formats[name] = FloatFormat(
-                name, info.exponent_bits, info.fraction_bits, info.bias, specials
-            )
-    return formats
-
-
 def number(fmt: Format, code: int) -> float:
     if code > fmt.mask:
         return math.nan
@@ -48,17 +34,15 @@ def number(fmt: Format, code: int) -> float:
     return -size if x.negative else size
 
 
-def witness_rows(result: Result, finding: Finding, formats: Formats) -> list[Row]:
+def witness_rows(op: Op | None, finding: Finding) -> list[Row]:
     """Nothing where the witness is not made of bit patterns: its text has to do."""
-    source, target = formats.get(result.operand_format), formats.get(result.result_format)
-    witness, rows = finding.witness, []
+    if not op:
+        return []
+    witness, target, rows = finding.witness, op.result, []
     got, expected = _code(witness.got), _code(witness.expected)
     operands = [code for code in map(_code, witness.inputs) if code is not None]
-    if not source or not target:
-        return []
     if len(operands) == len(witness.inputs):
-        names = "x" if len(operands) == 1 else "nd" if isinstance(source, IntFormat) else "abc"
-        rows = [_row(name, source, code) for name, code in zip(names, operands, strict=False)]
+        rows = [_row(p.name, p.format, code) for p, code in zip(op.inputs, operands, strict=False)]
     elif got is None or expected is None or not isinstance(target, FloatFormat):
         return []
     rows.append(Row("got", "no result") if got is None else _row("got", target, got, expected))
@@ -74,7 +58,11 @@ def _row(role: str, fmt: Format, code: int, against: int | None = None) -> Row:
     if code > fmt.mask or fmt.bits == 1:
         return row
     if isinstance(fmt, FloatFormat):
-        widths = [("sign", 1), ("exponent", fmt.exponent_bits), ("fraction", fmt.fraction_bits)]
+        widths = [
+            ("sign", int(fmt.signed)),
+            ("exponent", fmt.exponent_bits),
+            ("fraction", fmt.fraction_bits),
+        ]
     else:
         widths = [("byte", 8)] * (fmt.bits // 8)
     differing = 0 if against is None else code ^ against

@@ -3,21 +3,15 @@
 from collections import Counter
 from typing import NamedTuple
 
-from halfcheck._ops import ARITHMETIC, SHIM_TABLES, catalog
+from halfcheck._core.catalog import catalog
+from halfcheck._diagnosis.causes import NAN_NAMES, causes
 from halfcheck._report.html.sections import Card, Section
-from halfcheck._report.model import Result
 from halfcheck._report.outline import SAMPLE_MARK
 
 LEAD_OPS = ("f32_to_f16", "f16_to_f32")
 _FEW_BACKENDS = 3
 _FEW_OPS = 8
 _WORST_FIRST = ("fail", "error", "known", "pass", "skipped")
-_NAN_WORDS = {
-    "nan-canonicalized": "NaN payload lost",
-    "nan-sign-lost": "NaN sign changes",
-    "nan-payload-changed": "NaN payload changes",
-    "signaling-nan-kept": "keeps sNaN",
-}
 
 
 class Cell(NamedTuple):
@@ -53,7 +47,7 @@ def matrix(sections: list[Section]) -> Grid:
 
 
 def overview(sections: list[Section]) -> Grid:
-    return _by_operation(sections) if len(sections) <= _FEW_BACKENDS else _by_family(sections)
+    return _by_operation(sections) if len(sections) <= _FEW_BACKENDS else _by_topic(sections)
 
 
 def _ops(sections: list[Section]) -> list[str]:
@@ -75,13 +69,13 @@ def _by_operation(sections: list[Section]) -> Grid:
     return full._replace(rows=[*rows, Row(label, "matrix", rest)], abridged=True)
 
 
-def _by_family(sections: list[Section]) -> Grid:
+def _by_topic(sections: list[Section]) -> Grid:
     """A row for each backend, and a column for each kind of operation."""
     ops = _ops(sections)
-    families = {c.result.op: _family(c.result) for section in sections for c in section.cards}
+    topics = {c.result.op: c.op.topic if c.op else "others" for s in sections for c in s.cards}
     columns: dict[str, list[str]] = {}
     for op in ops:
-        columns.setdefault(op if len(ops) <= 4 or op in LEAD_OPS else families[op], []).append(op)
+        columns.setdefault(op if len(ops) <= 4 or op in LEAD_OPS else topics[op], []).append(op)
     if "conversions" in columns and columns.keys() & LEAD_OPS:
         columns = {("other " * (k == "conversions")) + k: own for k, own in columns.items()}
     rows = [
@@ -99,18 +93,6 @@ def _by_family(sections: list[Section]) -> Grid:
     return Grid("backend", header, rows, abridged=len(columns) < len(ops))
 
 
-def _family(result: Result) -> str:
-    """By name, since operations on a user's own format are in no catalogue."""
-    kind = result.op.removeprefix(f"{result.operand_format}_").removesuffix("_assign")
-    if result.op in SHIM_TABLES or kind == "limits":
-        return "constants"
-    if kind.startswith("to_") or kind == "roundtrip":
-        return "conversions"
-    if result.op in catalog() and catalog()[result.op].is_division:
-        return "integer division"
-    return "arithmetic" if kind in (*ARITHMETIC, "neg", "abs") else "comparisons"
-
-
 def _cell(cards: list[Card], section: str = "", counts_ops: bool = False) -> Cell | None:
     if not cards:
         return None
@@ -126,17 +108,17 @@ def _cell(cards: list[Card], section: str = "", counts_ops: bool = False) -> Cel
         text += star + f", {len(cards) - len(judged)} not run" * (len(cards) > len(judged))
     else:
         text = (f"{worst.result.wrong:,}" if failed else "ok") + star
-    causes = Counter(cause for card in cards for cause in card.causes)
+    named = Counter(cause for card in cards for cause in card.causes)
     return Cell(
         state=worst.state,
         anchor=worst.anchor if worst.needs_attention or len(cards) == 1 else section,
         text=text,
-        causes=[cause for cause, _ in causes.most_common()],
+        causes=[cause for cause, _ in named.most_common()],
         change=next((change.change for card in (worst, *cards) for change in card.changes), ""),
         nans=[
-            _NAN_WORDS[finding.cause]
+            causes()[finding.cause].to_nans
             for finding in worst.result.findings
             if not counts_ops and worst.result.op.startswith("f32_to_")
-            if finding.severity == "permitted" and finding.cause in _NAN_WORDS
+            if finding.severity == "permitted" and finding.cause in NAN_NAMES
         ],
     )

@@ -2,20 +2,11 @@
 
 from typing import NamedTuple
 
-from halfcheck._formats import Format
-from halfcheck._report.html.bits import Formats
+from halfcheck._core.formats import Format
+from halfcheck._diagnosis.causes import causes
 from halfcheck._report.html.sections import Card
 from halfcheck._report.model import Result
 from halfcheck._report.values import decimal
-
-_WORDS = {
-    "nan-canonicalized": "drops the payload",
-    "nan-sign-lost": "changes the sign",
-    "nan-payload-changed": "changes the payload",
-    "signaling-nan-kept": "leaves signalling NaNs signalling",
-    "nan-becomes-infinity": "turns NaNs into infinity",
-    "nan-becomes-number": "turns NaNs into numbers",
-}
 
 
 class Output(NamedTuple):
@@ -36,19 +27,21 @@ class Table(NamedTuple):
     rows: list[Row]
 
 
-def tables(cards: list[Card], formats: Formats) -> list[Table]:
+def tables(cards: list[Card]) -> list[Table]:
     """The conversions that most backends have come first, and of those the narrowing ones."""
     by_op: dict[str, list[Card]] = {}
     for card in cards:
         result = card.result
         has_f32 = "f32" in (result.operand_format, result.result_format)
-        if has_f32 and len(result.nan_samples) > 2 and result.result_format in formats:
+        if has_f32 and len(result.nan_samples) > 2 and card.op:
             by_op.setdefault(result.op, []).append(card)
     ordered = sorted(by_op, key=lambda op: (-len(by_op[op]), not op.startswith("f32_")))
-    return [_table(op, by_op[op], formats[by_op[op][0].result.result_format]) for op in ordered]
+    return [_table(op, by_op[op]) for op in ordered]
 
 
-def _table(op: str, cards: list[Card], fmt: Format) -> Table:
+def _table(op: str, cards: list[Card]) -> Table:
+    assert cards[0].op
+    fmt = cards[0].op.result
     inputs = {sample.kind: sample.input for card in cards for sample in card.result.nan_samples}
     alike: dict[tuple[str, ...], list[Card]] = {}
     for card in sorted(cards, key=lambda card: card.result.nan_differences > 0):
@@ -71,7 +64,8 @@ def _table(op: str, cards: list[Card], fmt: Format) -> Table:
 
 
 def _behaviour(result: Result, fmt: Format) -> str:
-    if words := dict.fromkeys(_WORDS[f.cause] for f in result.findings if f.cause in _WORDS):
+    phrases = {name: cause.to_nans for name, cause in causes().items() if cause.to_nans}
+    if words := dict.fromkeys(phrases[f.cause] for f in result.findings if f.cause in phrases):
         return "; ".join(words)
     if result.claim.keys() & {"nan", "against"} or not getattr(fmt, "quiet_bit", 0):
         return ""

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from halfcheck._core.ops import Op
 from halfcheck._report import outline
 from halfcheck._report.model import BackendInfo, BaselineChange, Report, Result
+from halfcheck._report.operations import operations_of
 
 
 class Picture(NamedTuple):
@@ -20,6 +22,7 @@ class Picture(NamedTuple):
 class Card:
     anchor: str  # numbered, so that no user's text gets into an address
     result: Result
+    op: Op | None  # None if it is not one that this release knows
     known: bool
     changes: list[BaselineChange]
     open: bool = False
@@ -47,13 +50,14 @@ class Section(NamedTuple):
 
 
 def by_backend(report: Report) -> list[Section]:
-    labels, sections = outline.folded(report), []
+    labels, known, sections = outline.folded(report), operations_of(report), []
     changes = report.baseline.changes if report.baseline else []
     for number, info in enumerate(report.backends):
         cards = [
             Card(
                 f"r{index}",
                 result,
+                known.get(result.op),
                 report.is_known(result),
                 [c for c in changes if (c.backend, c.op) == (result.backend, result.op)],
             )

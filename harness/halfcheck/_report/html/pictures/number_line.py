@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
-from halfcheck._formats import FloatFormat, Format, IntFormat
+from halfcheck._core.formats import FloatFormat, Format, IntFormat
 from halfcheck._report.html.bits import number
 from halfcheck._report.html.pictures import svg
 from halfcheck._report.html.sections import Picture

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from itertools import groupby
 
-from halfcheck._formats import Format
+from halfcheck._core.formats import Format
 from halfcheck._report.html.bits import number
 from halfcheck._report.html.pictures import svg
 from halfcheck._report.html.sections import Picture

@@ -3,7 +3,7 @@
 import math
 from itertools import chain, groupby
 
-from halfcheck._formats import Format
+from halfcheck._core.formats import Format
 from halfcheck._report.html.bits import number
 from halfcheck._report.html.pictures import svg
 from halfcheck._report.html.sections import Picture

@@ -1,0 +1,65 @@
+"""The families, and every operation by name."""
+
+import re
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from halfcheck._core.family import Family
+from halfcheck._core.formats import BOOL, F32, INTEGERS, NARROW, FloatFormat, Format
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
+
+_FOLDERS = ("rounding", "ordering", "division", "constants")
+
+
+@cache
+def families() -> dict[str, Family[Any]]:
+    return {name: import_module(f"halfcheck._families.{name}").FAMILY for name in _FOLDERS}
+
+
+def register(family: Family[Any]) -> None:
+    """Add a family from outside the package."""
+    families()[family.name] = family
+    catalog.cache_clear()
+
+
+@cache
+def catalog(own_formats: tuple[FloatFormat, ...] = ()) -> Mapping[str, Op]:
+    """In the order that reports list them: by format, and within a format by topic."""
+    known: dict[str, Op] = {}
+    formats: list[Format] = [*NARROW, *own_formats, F32, *INTEGERS, BOOL]
+    for fmt in formats:
+        ops = [op for family in families().values() for op in family.ops(fmt)]
+        topics = [op.topic for op in ops]
+        known |= {op.name: op for op in sorted(ops, key=lambda op: topics.index(op.topic))}
+    return known
+
+
+def canonical(name: str) -> str:
+    """Our spelling of a name or a glob: TestFloat's ui32 and ui64 are u32 and u64."""
+    return re.sub(r"(?<![A-Za-z0-9])ui(?=(32|64)(?![A-Za-z0-9])|[*?])", "u", name)
+
+
+def select(patterns: Iterable[str], known: Mapping[str, Op]) -> list[Op]:
+    """The operations that match any glob. A glob that matches none is the user's mistake."""
+    chosen: set[str] = set()
+    for pattern in patterns:
+        names = [name for name in known if fnmatchcase(name, canonical(pattern))]
+        if not names:
+            close = get_close_matches(canonical(pattern), known, n=3)
+            hint = f"Did you mean {', '.join(close)}?" if close else "See `halfcheck list`."
+            raise HalfcheckError(f"no operation is named {pattern!r}. {hint}")
+        chosen.update(names)
+    return [op for name, op in known.items() if name in chosen]
+
+
+def find(name: str, known: Mapping[str, Op] | None = None) -> Op:
+    """The one operation with this name."""
+    ops = select([name], known or catalog())
+    if len(ops) > 1:
+        raise HalfcheckError(f"{name!r} matches {len(ops)} operations; name one")
+    return ops[0]

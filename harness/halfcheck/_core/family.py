@@ -1,0 +1,189 @@
+"""A family is a kind of operation, and all that is particular to it. The rest of halfcheck asks.
+
+A new one needs `name`, `rules`, `oracle`, `ops`, `behaviours`, `reference` and `hard_set`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from halfcheck._core.claims import Claim
+from halfcheck._core.rules import Rules
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from halfcheck._backends.backend import Backend
+    from halfcheck._backends.config import Implementation
+    from halfcheck._backends.glue import Unit
+    from halfcheck._cases.plan import Depth, HardSet, Plan
+    from halfcheck._core.arrays import Cases, Mask, Results, Words
+    from halfcheck._core.causes import Cause, Step, Suspect
+    from halfcheck._core.formats import Format
+    from halfcheck._core.numbers import Answer, Number
+    from halfcheck._core.ops import Op
+    from halfcheck._core.tally import Tally
+    from halfcheck._diagnosis.evidence import Evidence
+    from halfcheck._engine.check import Check
+    from halfcheck._engine.context import Context
+    from halfcheck._oracle import Job, Oracle
+    from halfcheck._report.html.sections import Picture
+    from halfcheck._report.model import Result
+
+    Evaluate = Callable[[Cases], tuple[Cases, Results]]  # runs the code; gives the cases that ran
+    # A tag and where it fits, or (under no name) a feature that tells variants of a tag apart.
+    Marks = Iterable[tuple[str, Any]]
+
+R = TypeVar("R", bound=Rules)
+
+
+@dataclass(frozen=True)  # so that a worker's copy equals ours
+class Family(Generic[R]):
+    name: ClassVar[str]
+    rules: ClassVar[type[Rules]] = Rules
+    oracle: ClassVar[Oracle]
+    causes: ClassVar[Sequence[Cause]] = ()  # of two that explain the same, the earlier is named
+    default_claim: ClassVar[str] = "exact results"
+    tags: ClassVar[tuple[str, ...]] = ()  # a case in a vector file has the first that fits it
+    raises_flags: ClassVar[bool] = False
+
+    def ops(self, fmt: Format) -> Iterable[Op]:
+        """Those that are listed under this format."""
+        raise NotImplementedError
+
+    # What is right.
+
+    def behaviours(self, op: Op, claim: Claim) -> list[R]:
+        """Code must follow one of them on every input. Vectors are written with the first."""
+        raise NotImplementedError
+
+    def reference(self, op: Op, operands: Sequence[int], rules: R) -> Answer:
+        """The exact answer, in pure Python, for bit patterns in call order."""
+        raise NotImplementedError
+
+    def may_be_unspecified(self, op: Op) -> bool:
+        return False
+
+    def had_other_nans(self, op: Op, claim: Claim, edition: int) -> bool:
+        """Whether that edition demanded NaNs that the claim's own hardware does not give."""
+        return False
+
+    # Which cases.
+
+    def domain(self, op: Op, claim: Claim) -> Claim:
+        """The part of a claim that decides which cases are tried."""
+        return Claim()
+
+    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+        raise NotImplementedError
+
+    def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
+        """Asked only where the hard set is not every input."""
+        raise NotImplementedError
+
+    def expand(self, job: Job, values: Words) -> Cases:
+        """The cases that values of a held operand stand for in a Scatter."""
+        raise NotImplementedError
+
+    def more_cases(self, op: Op, claim: Claim, seed: int, count: int) -> Cases:
+        """About `count`, for a vector file that goes beyond the hard set."""
+        raise NotImplementedError
+
+    def easy_case(self, op: Op, hard: Cases) -> Cases:
+        """One that code bound rightly can do, whatever its faults."""
+        return hard[:, [hard.shape[1] // 3]]
+
+    def is_claimed(self, op: Op, claim: Claim, cases: Cases) -> Mask | None:
+        """None where the claim covers every input."""
+        return None
+
+    def claimed_count(self, op: Op, claim: Claim) -> int:
+        return 1 << op.input_bits
+
+    def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
+        """Cases that the claim leaves out and that are tried all the same, to be shown."""
+        return None
+
+    def why_not_run(self, op: Op, claim: Claim, operands: Sequence[int]) -> str:
+        """For `explain`: a case that nobody promised to survive."""
+        return ""
+
+    # How code is found and run.
+
+    def spellings(self, op: Op, spec: Implementation, fmt: Format) -> Iterable[Unit]:
+        """What --type, --divider or --shim, of this format, may offer for the operation."""
+        return ()
+
+    def implied_claim(self, op: Op, claim: Claim, spec: Implementation) -> Claim:
+        """For code that was found by its spelling, which the language gives a meaning."""
+        return claim
+
+    def misreading(self, op: Op, spelling: str, cases: Cases, got: Results) -> str:
+        """A warning, if the results show that the spelling means something else."""
+        return ""
+
+    def members(self, table: Op) -> list[Op]:
+        return []
+
+    def consults(self, op: Op) -> list[str]:
+        """Other operations that are run to judge this one."""
+        return []
+
+    def check_members(self, context: Context, backend: Backend, evidence: Evidence) -> None:
+        raise NotImplementedError
+
+    def follow_up(self, check: Check) -> None:
+        """After the sweep, run what its findings call for."""
+
+    # Diagnosis.
+
+    def measured_suspects(self, op: Op, rules: R, cases: Cases, got: Results) -> Iterable[Suspect]:
+        """Suspects with a parameter that is read off results that the rules get wrong."""
+        return ()
+
+    def sharpened(self, op: Op, claim: R, step: Step, hard: Cases, evaluate: Evaluate) -> Step:
+        """The step, with such a parameter made exact by running more cases."""
+        return step
+
+    def canonical_nan(self, op: Op, claim: R, cases: Cases, got: Results) -> tuple[int, int]:
+        """The one NaN, perhaps in both signs, that the code gives where the claim has many."""
+        return 0, 0
+
+    def observe(self, evidence: Evidence, cases: Cases, got: Results) -> None:
+        """Note what is read straight off the results of ascending cases."""
+
+    # What is told.
+
+    def phrases(self, op: Op, claim: R, faults: Sequence[Step]) -> list[str]:
+        """What the code does as claimed, in spite of these faults. Each completes "This ..."."""
+        return []
+
+    def describe(self, result: Result, evidence: Evidence, tally: Tally) -> None:
+        """Fill in the family's own fields of a result."""
+
+    def pictures(self, op: Op, result: Result) -> list[Picture | None]:
+        return []
+
+    def before_rounding(self, op: Op, operands: Sequence[int]) -> Number | None:
+        """For `explain`: the exact result, unless it is an operand or nothing is rounded."""
+        return None
+
+    def marks(self, op: Op, cases: Cases) -> Marks:
+        return ()
+
+    def column_names(self, op: Op) -> dict[str, str]:
+        """What other headings mean in a vector file."""
+        return {}
+
+    def has_ranges(self, op: Op) -> bool:
+        """Whether few ranges of equal result cover all inputs, so that a file can hold them."""
+        return False
+
+    def ranges(self, op: Op, rules: R) -> tuple[Words, Words]:
+        """The first input and the result of each."""
+        raise NotImplementedError
+
+    def range_edges(self, op: Op) -> Words:
+        """Where what else is right can change, though the result does not."""
+        raise NotImplementedError

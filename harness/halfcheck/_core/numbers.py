@@ -1,0 +1,177 @@
+"""From bit patterns to exact numbers, and back with one rounding."""
+
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+from halfcheck._core.encoding import Encoding, Flush, Infinity, Nan, Overflow, Rounding
+from halfcheck._core.formats import F32, FloatFormat, Format, IntFormat
+
+
+class Flag(IntEnum):
+    """IEEE 754 exceptions, numbered as in Berkeley TestFloat."""
+
+    INEXACT = 1
+    UNDERFLOW = 2
+    OVERFLOW = 4
+    DIVIDE_BY_ZERO = 8
+    INVALID = 16
+
+
+class Answer(NamedTuple):
+    bits: int
+    flags: int = 0
+    specified: bool = True  # False where no standard says what the result is
+
+
+_NO_CODE = Answer(0, Flag.INVALID, specified=False)  # for a value of a kind that the format lacks
+
+
+class Number(NamedTuple):
+    """The magnitude is top / bottom. For a NaN that is its fraction field, in [0, 1)."""
+
+    negative: bool
+    top: int
+    bottom: int = 1
+    kind: Literal["finite", "infinite", "quiet", "signalling"] = "finite"
+
+    @property
+    def is_nan(self) -> bool:
+        return self.kind in ("quiet", "signalling")
+
+    @property
+    def is_zero(self) -> bool:
+        return self.kind == "finite" and self.top == 0
+
+    @property
+    def signed_top(self) -> int:
+        return -self.top if self.negative else self.top
+
+
+def _scaled(top: int, bottom: int, exponent: int) -> tuple[int, int]:
+    return (top << exponent, bottom) if exponent >= 0 else (top, bottom << -exponent)
+
+
+def decode(fmt: Format, code: int, flush: bool = False) -> Number:
+    if isinstance(fmt, IntFormat):
+        return Number(fmt.value(code) < 0, abs(fmt.value(code)))
+    negative = code >= fmt.sign_bit
+    magnitude = code % fmt.sign_bit
+    exponent, fraction = divmod(magnitude, fmt.hidden_bit)
+    if fmt.is_nan(code):
+        if fmt.specials != "ieee":
+            return Number(negative and fmt.specials == "fn", 0, kind="quiet")
+        quiet = fraction & fmt.quiet_bit
+        return Number(negative, fraction, fmt.hidden_bit, "quiet" if quiet else "signalling")
+    if magnitude == fmt.infinity:
+        return Number(negative, 1, kind="infinite")
+    significand = (
+        fraction + fmt.hidden_bit if magnitude >= fmt.min_normal else fraction * (not flush)
+    )
+    scale = max(exponent - fmt.bias, fmt.min_exponent) - fmt.fraction_bits
+    return Number(negative, *_scaled(significand, 1, scale))
+
+
+def passed_nan(xs: list[Number], rules: Encoding) -> int:
+    """Which operand: x86 passes on the first NaN, and Arm prefers a signalling one."""
+    signalling = [i for i, x in enumerate(xs) if x.kind == "signalling" and rules.nan == Nan.ARM]
+    return (signalling or [i for i, x in enumerate(xs) if x.is_nan])[0]
+
+
+def round_to_units(x: Number, unit_exponent: int, rounding: Rounding) -> tuple[int, bool]:
+    """The magnitude as a whole number of units of 2**unit_exponent, and whether that is inexact."""
+    top, bottom = _scaled(x.top, x.bottom, -unit_exponent)
+    whole, rest = divmod(top, bottom)
+    if rest == 0:
+        return whole, False
+    away = {
+        Rounding.NEAREST_EVEN: 2 * rest > bottom or (2 * rest == bottom and whole % 2 == 1),
+        Rounding.NEAREST_AWAY: 2 * rest >= bottom,
+        Rounding.TOWARD_ZERO: False,
+        Rounding.UP: not x.negative,
+        Rounding.DOWN: x.negative,
+        Rounding.ODD: whole % 2 == 0,
+    }[rounding]
+    return whole + away, True
+
+
+def encode(fmt: Format, x: Number, rules: Encoding) -> Answer:
+    if isinstance(fmt, IntFormat):
+        return _encode_integer(fmt, x, rules)
+    if x.is_nan:
+        return _encode_nan(fmt, x, rules)
+    if x.negative and not (fmt.signed or x.is_zero):
+        return _NO_CODE
+    if x.kind == "infinite":
+        return _beyond_range(fmt, x.negative, rules, saturate=rules.infinity == Infinity.SATURATE)
+    if x.top == 0:
+        return Answer(with_sign(fmt, x.negative, 0)) if fmt.subnormals else _NO_CODE
+
+    binade = x.top.bit_length() - x.bottom.bit_length()
+    top, bottom = _scaled(x.top, x.bottom, -binade)
+    binade -= top < bottom
+    if binade < fmt.min_exponent and not fmt.subnormals:
+        return _NO_CODE
+    exponent = max(binade, fmt.min_exponent)
+    units, inexact = round_to_units(x, exponent - fmt.fraction_bits, rules.rounding)
+    # The hidden bit in `units` carries into the exponent field, as does rounding up.
+    magnitude = (exponent + fmt.bias - 1) * fmt.hidden_bit + units
+
+    if magnitude > fmt.max_finite:
+        inward = (Rounding.TOWARD_ZERO, Rounding.ODD, Rounding.UP if x.negative else Rounding.DOWN)
+        saturate = rules.overflow == Overflow.SATURATE or rules.rounding in inward
+        bits = _beyond_range(fmt, x.negative, rules, saturate).bits
+        return Answer(bits, Flag.OVERFLOW | Flag.INEXACT)
+
+    unbounded, _ = round_to_units(x, binade - fmt.fraction_bits, rules.rounding)
+    tiny = {
+        Flush.NEVER: False,
+        Flush.EXACT: binade < fmt.min_exponent,
+        Flush.UNBOUNDED: binade + (unbounded == 2 * fmt.hidden_bit) < fmt.min_exponent,
+        Flush.ROUNDED: magnitude < fmt.min_normal,
+    }
+    if tiny[rules.flush_results]:
+        return Answer(with_sign(fmt, x.negative, 0), Flag.UNDERFLOW | Flag.INEXACT)
+    flags = inexact * (Flag.INEXACT | tiny[Flush.UNBOUNDED] * Flag.UNDERFLOW)
+    return Answer(with_sign(fmt, x.negative, magnitude), flags)
+
+
+def with_sign(fmt: FloatFormat, negative: bool, magnitude: int) -> int:
+    if magnitude == 0 and fmt.specials == "fnuz":
+        return 0
+    return (negative and fmt.signed) * fmt.sign_bit + magnitude
+
+
+def _beyond_range(fmt: FloatFormat, negative: bool, rules: Encoding, saturate: bool) -> Answer:
+    if saturate or fmt.specials == "none":
+        return Answer(with_sign(fmt, negative, fmt.max_finite))
+    if fmt.infinity is None:
+        signed = rules.changed(nan=Nan.X86) if rules.nan == Nan.CUDA_CAST else rules
+        return _encode_nan(fmt, Number(negative, 0, kind="quiet"), signed)
+    return Answer(with_sign(fmt, negative, fmt.infinity))
+
+
+def _encode_nan(fmt: FloatFormat, x: Number, rules: Encoding) -> Answer:
+    if fmt.specials == "none":
+        return _NO_CODE
+    if fmt.specials == "fnuz":
+        return Answer(fmt.sign_bit)
+    if rules.nan == Nan.CUDA:
+        return Answer(fmt.sign_bit - 1)
+    if rules.nan == Nan.CUDA_CAST:
+        unset = max(fmt.fraction_bits - F32.fraction_bits, 0)
+        return Answer(fmt.sign_bit - 1 >> unset << unset)
+    default = (fmt.max_finite + 1) | fmt.quiet_bit * (rules.nan != Nan.SHIFTED or x.kind == "quiet")
+    if rules.nan == Nan.CANONICAL:
+        return Answer(default)
+    payload = x.top * fmt.hidden_bit // x.bottom
+    return Answer(with_sign(fmt, x.negative, default | payload))
+
+
+def _encode_integer(fmt: IntFormat, x: Number, rules: Encoding) -> Answer:
+    if x.kind == "finite":
+        magnitude, _ = round_to_units(x, 0, rules.rounding)
+        value = -magnitude if x.negative else magnitude
+        if fmt.lowest <= value <= fmt.highest:
+            return Answer(value & fmt.mask)
+    x86_indefinite = fmt.sign_bit if fmt.signed else fmt.mask
+    return Answer(x86_indefinite, Flag.INVALID, specified=False)

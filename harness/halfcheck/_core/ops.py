@@ -1,0 +1,92 @@
+"""An operation: its name, its signature, and the family that knows what it computes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, TypeVar
+
+from halfcheck._core.family import Family
+from halfcheck._core.formats import BOOL, FloatFormat, Format, IntFormat
+from halfcheck._core.stored import FamilyByName
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Port:
+    """One operand or result."""
+
+    name: str
+    format: Format
+    held: bool = False  # code may prepare for this operand once, and keep it while the others vary
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str
+    family: Annotated[Family[Any], FamilyByName()]
+    kind: str  # one of the family's own words; nothing else looks at it
+    inputs: tuple[Port, ...]  # in call order
+    outputs: tuple[Port, ...]
+    topic: str = ""  # the heading that reports gather it under
+    separator: str = ", "  # between its operands, in a report
+    legs: tuple[str, ...] = ()  # operations that, one after the other, stand in for it
+
+    @cached_property
+    def arity(self) -> int:
+        return len(self.inputs)
+
+    @cached_property
+    def source(self) -> Format:
+        """The format of the first operand; of a table, the format that it is about."""
+        return (self.inputs or self.outputs)[0].format
+
+    @cached_property
+    def result(self) -> Format:
+        return self.outputs[0].format
+
+    @cached_property
+    def input_bits(self) -> int:
+        return sum(port.format.bits for port in self.inputs)
+
+    @cached_property
+    def operand_names(self) -> list[str]:
+        return [port.name for port in self.inputs]
+
+    @cached_property
+    def held(self) -> Port | None:
+        return next((port for port in self.inputs if port.held), None)
+
+    @cached_property
+    def sorted_inputs(self) -> tuple[Port, ...]:
+        """In sort order, the order of a case's operands inside halfcheck: a held one is first."""
+        return tuple(sorted(self.inputs, key=lambda port: not port.held))
+
+    @property
+    def to_integer(self) -> bool:
+        from_float = isinstance(self.source, FloatFormat)
+        return from_float and isinstance(self.result, IntFormat) and self.result != BOOL
+
+    @property
+    def is_member(self) -> bool:
+        """An operation without inputs is a table, whose members are bound as TABLE.MEMBER."""
+        return "." in self.name
+
+    def in_sort_order(self, operands: Sequence[T]) -> tuple[T, ...]:
+        return tuple(operands[self.operand_names.index(p.name)] for p in self.sorted_inputs)
+
+    def in_call_order(self, case: Sequence[T]) -> tuple[T, ...]:
+        return tuple([case[row] for row in self._rows])
+
+    @cached_property
+    def _rows(self) -> list[int]:
+        return [self.sorted_inputs.index(port) for port in self.inputs]
+
+
+def operands(fmt: Format, count: int) -> tuple[Port, ...]:
+    """Of one format, under the usual names."""
+    return tuple(Port(name, fmt) for name in ("x" if count == 1 else "abc"[:count]))
+
+
+def result(fmt: Format) -> tuple[Port, ...]:
+    return (Port("result", fmt),)

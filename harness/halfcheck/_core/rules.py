@@ -1,0 +1,34 @@
+"""Rules: one exact behaviour of an implementation, be it one that a claim admits or a fault."""
+
+from dataclasses import dataclass
+from typing import NewType, Self
+
+Word64 = NewType("Word64", int)  # a field that needs all 64 bits in C
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Each family has a subclass, from which its C struct and enums are generated.
+
+    A field is a StrEnum, a bool, an int or a Word64, and its default is the right behaviour.
+    """
+
+    def changed(self, **changes: object) -> Self:
+        """As dataclasses.replace, which would be most of the time of a diagnosis."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        return copy
+
+    def departures(self) -> set[str]:
+        """The fields that differ from their defaults."""
+        return {name for name, value in vars(self).items() if value != getattr(type(self), name)}
+
+    @property
+    def leaves_a_choice(self) -> bool:
+        """Whether, NaNs apart, two results can both be right."""
+        return False
+
+    @property
+    def passes_nans_on(self) -> bool:
+        """Whether a NaN result is one of the NaN operands."""
+        return False

@@ -1,0 +1,101 @@
+"""Running the listed cases, whose results all come back for the diagnosis."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from halfcheck._backends.backend import CrashError
+from halfcheck._cases import editions
+from halfcheck._cases.plan import HardSet
+from halfcheck._core.arrays import Cases, Mask
+from halfcheck._diagnosis.causes import NO_DEFINED_RESULT, OUTSIDE_CLAIM, UNDEFINED_BEHAVIOUR
+from halfcheck._diagnosis.evidence import Evidence, Incident
+from halfcheck._engine import tasks
+from halfcheck._engine.guard import Guard, Outputs
+from halfcheck._engine.pool import HangError
+from halfcheck._errors import HalfcheckError
+from halfcheck._oracle import Job, compute, matches, specified
+
+
+def try_one_call(guard: Guard, job: Job, hard: Cases) -> None:
+    """Code that can't do an easy case is bound wrongly, and no input is to blame."""
+    try:
+        guard.call(tasks.evaluate, 1, job.op.family.easy_case(job.op, hard))
+    except (CrashError, HangError) as error:
+        raised = re.match(r"\w*[eE]rror", str(error))
+        hint = " (a function of single values needs --scalar)" if raised else ""
+        reason = str(error) or f"no answer in {guard.first_call_seconds:g} s (see --timeout)"
+        raise HalfcheckError(f"it fails on the very first call: {reason}{hint}") from None
+
+
+def thinned(count: int, limit: int | None) -> Mask:
+    """At most `limit` of `count` cases, evenly spread."""
+    if not limit or count <= limit:
+        return np.ones(count, np.bool_)
+    chosen = np.zeros(count, np.bool_)
+    chosen[np.linspace(0, count - 1, limit).astype(np.intp)] = True
+    return chosen
+
+
+def run_hard_set(
+    guard: Guard, another: Callable[[], Guard], job: Job, hard: HardSet, chosen: Mask
+) -> tuple[Outputs, list[Incident]]:
+    """The results, and the incidents of cases that ran under `another` guard.
+
+    Those have no specified result or are of a later edition, so a crash among them stops nothing.
+    """
+    cases, defined = hard.cases, specified(job.op, job.chain[0], hard.cases)
+    main = chosen & defined & (hard.editions == editions.FIRST)
+    if main.all():
+        return guard.evaluate(cases), []
+    outputs, incidents = Outputs.blank(job.op, cases), []
+
+    def run(runner: Guard, mask: Mask) -> list[Incident]:
+        part = runner.evaluate(cases.compress(mask, axis=1))
+        outputs.got[mask], outputs.ran[mask], outputs.failed[mask] = part.got, part.ran, part.failed
+        return list(runner.incidents.values())
+
+    run(guard, main)
+    incidents += run(another(), chosen & ~defined)
+    for edition in range(editions.FIRST + 1, editions.CURRENT + 1):
+        added = chosen & defined & (hard.editions == edition) & (not guard.stopped)
+        added &= ~np.isin(cases[0], cases[0, outputs.failed])
+        incidents += [replace(each, edition=edition) for each in run(another(), added)]
+    return outputs, incidents
+
+
+def set_aside_undefined(guard: Guard, outputs: Outputs, evidence: Evidence, hard: HardSet) -> None:
+    """Each case goes to the rarest place that it reaches, so that no place hides another."""
+    ran = np.flatnonzero(outputs.ran)
+    sites = guard.call(tasks.undefined, 100 * len(ran), outputs.cases[:, ran])
+    for detail, reached in sorted(sites, key=lambda site: np.count_nonzero(site[1])):
+        own = ran[reached & outputs.ran[ran]]
+        if not len(own):
+            evidence.notes.append(f"The same inputs also reach {detail}.")
+            continue
+        for edition in np.unique(hard.editions[own]).tolist():
+            some = own[hard.editions[own] == edition]
+            case, got = tuple(outputs.cases[:, some[0]].tolist()), int(outputs.got[some[0]])
+            found = Incident(
+                UNDEFINED_BEHAVIOUR.name, case, detail, len(some), got, edition=edition
+            )
+            evidence.incidents.append(found)
+        outputs.ran[own], outputs.failed[own] = False, True
+
+
+def look_outside_claim(guard: Guard, job: Job, cases: Cases) -> list[Incident]:
+    """What the code does with cases that it does not claim."""
+    outputs = guard.evaluate(cases)
+    found = [replace(each, severity="unspecified") for each in guard.incidents.values()]
+    outputs = outputs.only(outputs.ran)
+    for cause, mask in (
+        (OUTSIDE_CLAIM.name, ~matches(job.op, job.chain[0], outputs.cases, outputs.got)),
+        (NO_DEFINED_RESULT.name, ~compute(job.op, job.chain[0], outputs.cases)[1]),
+    ):
+        if count := int(np.count_nonzero(mask)):
+            case, got = tuple(outputs.cases[:, mask][:, 0].tolist()), int(outputs.got[mask][0])
+            detail = f"among {len(mask):,} cases tried outside the claim"
+            found.append(Incident(cause, case, detail, count, got, "unspecified"))
+    return found

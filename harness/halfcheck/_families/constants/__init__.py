@@ -1,0 +1,51 @@
+"""Tables of constants: numeric_limits of a type, and what a stand-in for std must match."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from halfcheck._backends.glue import Unit
+from halfcheck._core.family import Family
+from halfcheck._core.formats import BOOL, Format, is_narrow
+from halfcheck._core.ops import Op, result
+from halfcheck._core.rules import Rules
+from halfcheck._families.constants.members import WRONG_CONSTANT, members
+from halfcheck._families.floats.family import IEEE_754
+
+if TYPE_CHECKING:
+    from halfcheck._backends.backend import Backend
+    from halfcheck._backends.config import Implementation
+    from halfcheck._diagnosis.evidence import Evidence
+    from halfcheck._engine.context import Context
+
+_SHIM_TABLES = ("shim_integers", "shim_limits", "shim_traits", "shim_tuple")
+
+
+class ConstantsFamily(Family[Rules]):
+    name = "constants"
+    causes = (WRONG_CONSTANT,)
+    default_claim = IEEE_754
+
+    def ops(self, fmt: Format) -> Iterator[Op]:
+        names = [f"{fmt.name}_limits"] if is_narrow(fmt) else _SHIM_TABLES * (fmt == BOOL)
+        return (Op(name, self, "table", (), result(fmt), "constants") for name in names)
+
+    def members(self, table: Op) -> list[Op]:
+        return [member.op for member in members(table)]
+
+    def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterator[Unit]:
+        if spec.type and not spec.bind and op.source == fmt:
+            for member in members(op):
+                yield Unit(member.op, member.expression, type=spec.type, typed=fmt, own=True)
+        if spec.shim and op.name in _SHIM_TABLES:
+            yield from (Unit(member.op, member.expression) for member in members(op))
+
+    def consults(self, op: Op) -> list[str]:
+        return [f"f32_to_{op.source.name}"]  # for round_style
+
+    def check_members(self, context: "Context", backend: "Backend", evidence: "Evidence") -> None:
+        from halfcheck._families.constants.check import check_table
+
+        check_table(context, backend, evidence)
+
+
+FAMILY = ConstantsFamily()

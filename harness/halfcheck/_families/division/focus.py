@@ -1,0 +1,34 @@
+"""Trying every numerator of the first divisor that failed."""
+
+import numpy as np
+
+from halfcheck._cases.parts import Block
+from halfcheck._cases.random import Strata
+from halfcheck._core.tally import VIOLATIONS, Tally
+from halfcheck._diagnosis.evidence import Focus
+from halfcheck._engine.check import Check
+from halfcheck._families.division.cases import numerator_spans
+from halfcheck._families.division.oracle import critical_cases
+from halfcheck._families.division.rules import word
+
+
+def focus(check: Check) -> None:
+    fmt, evidence, plan = word(check.op), check.evidence, check.plan
+    failures = evidence.whole_tally().by_place(*VIOLATIONS)
+    affordable = plan.exhaustive or (plan.parts and not check.is_slow)
+    if not (failures and affordable) or fmt.bits > 32 or check.guard.incidents or evidence.against:
+        return
+    d = min(cell.first for cell in failures.values())
+
+    def row_without(done: list[int]) -> Block:
+        return Block(Strata(d, 1), numerator_spans(fmt, check.claim, d, done), False)
+
+    if plan.exhaustive:
+        checked = row_without([]).cases(check.job)
+    else:
+        checked = critical_cases(check.job, np.array([d], np.uint64))
+    before = check.guard.evaluate(checked).tally(check.job)
+    found = Focus(d, before.count(*VIOLATIONS), before.checked, Tally())
+    check.sweep(found.tally, [row_without(checked[1].tolist())], f", d = {fmt.value(d)}")
+    evidence.focus = found
+    evidence.incidents += check.guard.incidents.values()

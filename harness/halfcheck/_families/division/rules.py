@@ -1,0 +1,90 @@
+"""The operations of this family, its rules, and the ranges that a claim leaves it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from halfcheck._core.claims import Claim, Ranges, pattern_ranges, spelled
+from halfcheck._core.formats import IntFormat
+from halfcheck._core.ops import Op
+from halfcheck._core.rules import Rules
+from halfcheck._errors import HalfcheckError
+
+
+class Kind(StrEnum):
+    QUOTIENT = "quotient"
+    REMAINDER = "remainder"
+
+
+class Adding(StrEnum):
+    """For which divisors a scheme adds n to the high product."""
+
+    NEVER = "never"
+    ALWAYS = "always"
+    NEEDED = "needed"  # those that no word-sized multiplier serves
+    SEARCHED = "searched"  # Hacker's Delight's search also finds 2^(bits - 1) + 1, by overflow
+    CAUTIOUS = "cautious"  # those that fail the usual cheap test for one
+
+
+class Multiplier(StrEnum):
+    """2^p / d with no correction: p is the width, or the largest that fits, or one more."""
+
+    RIGHT = "right"
+    CEILING = "ceiling"
+    FLOOR_PLUS_ONE = "floor-plus-one"
+    FLOOR = "floor"
+    BELOW = "below"
+    SHIFTED_CEILING = "shifted-ceiling"
+    WIDE_FLOOR = "wide-floor"
+
+
+class ByOne(StrEnum):
+    RIGHT = "right"
+    ZERO = "zero"
+    LESS = "less"
+    HALF = "half"
+
+
+class MostNegative(StrEnum):
+    RIGHT = "right"
+    DIVISOR = "divisor"
+    NUMERATOR = "numerator"
+    ZERO = "zero"
+
+
+@dataclass(frozen=True)
+class DivisionRules(Rules):
+    """There is one right answer, so these are all faults."""
+
+    sum_overflows: Adding = Adding.NEVER
+    shift_wraps: Adding = Adding.NEVER
+    multiplier: Multiplier = Multiplier.RIGHT
+    by_one: ByOne = ByOne.RIGHT
+    most_negative: MostNegative = MostNegative.RIGHT
+    floors: bool = False
+
+
+def word(op: Op) -> IntFormat:
+    assert isinstance(op.result, IntFormat)
+    return op.result
+
+
+def claimed_numerators(fmt: IntFormat, claim: Claim) -> Ranges:
+    return _within(fmt, claim.n_range, "--n-range")
+
+
+def claimed_divisors(fmt: IntFormat, claim: Claim) -> list[tuple[int, int]]:
+    """Inclusive ranges of bit patterns, ascending. Zero has no quotient, and is left out."""
+    ranges = pattern_ranges(fmt, _within(fmt, claim.d_range, "--d-range"))
+    return [(max(low, 1), high) for low, high in ranges if high]
+
+
+def takes_zero_divisor(claim: Claim) -> bool:
+    return any(low <= 0 <= high for low, high in claim.d_range or ())
+
+
+def _within(fmt: IntFormat, claimed: Ranges | None, option: str) -> Ranges:
+    ranges = claimed or ((fmt.lowest, fmt.highest),)
+    cut = [(max(low, fmt.lowest), min(high, fmt.highest)) for low, high in ranges]
+    if not any(low <= high for low, high in cut):
+        raise HalfcheckError(f"{option} {spelled(ranges)} holds no value of {fmt.name}")
+    return tuple((low, high) for low, high in cut if low <= high)

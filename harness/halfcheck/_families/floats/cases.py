@@ -1,0 +1,74 @@
+"""The hard cases that any float operation has, packed into one word each, and the sweeps."""
+
+from functools import cache
+
+import numpy as np
+
+from halfcheck._cases.parts import Block, Scatter
+from halfcheck._cases.plan import EVERY_INPUT, Depth, Plan, sample_of
+from halfcheck._cases.random import Strata, distinct, random_words, spread, spread_between
+from halfcheck._core.arrays import Words, pack
+from halfcheck._core.formats import F32, Format, IntFormat
+from halfcheck._core.ops import Op
+
+_BUILT_CASES = 1 << 13
+_ROW = 1 << 16
+
+
+def beside(fmt: Format, codes: Words) -> Words:
+    return np.stack([codes - 1, codes, codes + 1]) & fmt.mask
+
+
+@cache
+def special_values(fmt: Format) -> Words:
+    """Zeros, the ends of each range, small whole numbers, infinities and NaNs, in both signs."""
+    single_bits = np.uint64(1) << np.arange(fmt.bits, dtype=np.uint64)
+    if isinstance(fmt, IntFormat):
+        return distinct(beside(fmt, single_bits), beside(fmt, 0 - single_bits))
+    landmarks = [1, fmt.min_normal, fmt.one, fmt.max_finite, fmt.sign_bit - 2]
+    landmarks += [fmt.one + halves * fmt.hidden_bit // 2 for halves in (-2, 1, 2, 3)]
+    top = np.uint64(fmt.max_finite + 1)
+    codes = distinct(
+        beside(fmt, np.array([code % fmt.sign_bit for code in landmarks], np.uint64)),
+        beside(fmt, np.array([top | fmt.quiet_bit])),
+        top | single_bits[: fmt.fraction_bits],
+    )
+    return distinct(codes & (fmt.sign_bit - 1), (codes | fmt.sign_bit) & fmt.mask)
+
+
+def random_operands(fmt: Format, seed: int) -> list[Words]:
+    return [random_words(seed, stream, _BUILT_CASES) & fmt.mask for stream in (1, 2, 3)]
+
+
+def special_pairs(op: Op, seed: int) -> Words:
+    """Special values with each other and with random ones, and operands that nearly cancel."""
+    fmt, (a, b, _) = op.source, random_operands(op.source, seed)
+    special = special_values(fmt)
+    any_special = np.resize(special, len(a))
+    built = [list(np.meshgrid(special, special)), [a, any_special], [any_special, b]]
+    built += [[a, beside(fmt, a)], [a, beside(fmt, a ^ fmt.sign_bit)]]
+    return distinct(*(pack(op, operands) for operands in built))
+
+
+def random_cases(cuts: list[int], seed: int, count: int) -> Words:
+    """An equal share between each two cuts of the packed cases; or all, if there are no more."""
+    strata = spread_between(cuts, count) if count < cuts[-1] else [Strata(0, cuts[-1])]
+    return distinct(*(each.values(seed) for each in strata))
+
+
+def plan(op: Op, depth: Depth, slow: bool, cuts: list[int]) -> Plan:
+    if depth == "quick":
+        return Plan((), "a sample: boundaries, special values and random cases")
+    sample = sample_of("boundaries, special values", slow)
+    if op.arity == 1 and op.input_bits == 32 and not slow and (op.source == F32 or depth == "full"):
+        return Plan((Block(None, ((0, 1 << 32),)),), EVERY_INPUT, exhaustive=True)
+    if op.arity == 2 and op.input_bits == 32:
+        if depth == "full":
+            return Plan((Block(Strata(0, _ROW), ((0, _ROW),)),), EVERY_INPUT, exhaustive=True)
+        rows = spread(0, _ROW - 1, 32 if slow else 1024)
+        return Plan((Block(rows, ((0, _ROW),)),), f"{sample}every b for {rows.count:,} values of a")
+    if depth == "full" and op.input_bits <= 32:
+        return Plan((Scatter(Strata(0, 1 << op.input_bits)),), EVERY_INPUT, exhaustive=True)
+    count = 1 << (26 if depth == "full" else 19 if slow else 22)
+    parts = tuple(map(Scatter, spread_between(cuts, count)))
+    return Plan(parts, f"{sample}random cases")

@@ -1,0 +1,110 @@
+"""Comparisons, min and max, and the tests of what a value is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from halfcheck._backends.glue import Unit
+from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
+from halfcheck._cases.random import distinct
+from halfcheck._core.arrays import Cases, unpack
+from halfcheck._core.causes import Step
+from halfcheck._core.claims import Claim
+from halfcheck._core.formats import BOOL, F32, Format, is_narrow
+from halfcheck._core.numbers import Answer
+from halfcheck._core.ops import Op, operands, result
+from halfcheck._families.floats import behaviours as claimed
+from halfcheck._families.floats import cases as float_cases
+from halfcheck._families.floats.family import FloatFamily, changes_any
+from halfcheck._families.floats.spellings import table_beside, units
+from halfcheck._families.floats.tags import Marks, operand_marks
+from halfcheck._families.ordering import reference
+from halfcheck._families.ordering.causes import CAUSES
+from halfcheck._families.ordering.oracle import OrderingOracle
+from halfcheck._families.ordering.rules import (
+    CHOICES,
+    CLASSIFIERS,
+    COMPARISONS,
+    DEFINITIONS,
+    Kind,
+    OrderingRules,
+)
+
+if TYPE_CHECKING:
+    from halfcheck._backends.config import Implementation
+
+_FOLDER = Path(__file__).parent
+
+
+class OrderingFamily(FloatFamily[OrderingRules]):
+    name = "ordering"
+    rules = OrderingRules
+    oracle = OrderingOracle(Kind, OrderingRules, [_FOLDER, _FOLDER.with_name("floats")])
+    causes = CAUSES
+
+    def ops(self, fmt: Format) -> Iterator[Op]:
+        def row(kind: Kind, arity: int, answer: Format) -> Op:
+            ports = operands(fmt, arity), result(answer)
+            return Op(f"{fmt.name}_{kind}", self, kind, *ports, "comparisons")
+
+        if is_narrow(fmt) or fmt == F32:
+            yield from (row(kind, 2, fmt) for kind in CHOICES)
+        if is_narrow(fmt):
+            yield from (row(kind, 2, BOOL) for kind in COMPARISONS)
+            yield from (row(kind, 1, BOOL) for kind in CLASSIFIERS)
+            yield replace(
+                row(Kind.NONZERO, 1, BOOL), name=f"{fmt.name}_to_bool", topic="conversions"
+            )
+
+    def behaviours(self, op: Op, claim: Claim) -> list[OrderingRules]:
+        variants = [OrderingRules()]
+        if op.kind in CHOICES:
+            names = DEFINITIONS if claim.minmax in (None, "any") else [str(claim.minmax)]
+            orders = (order for name in names for order in DEFINITIONS[name])
+            variants = [OrderingRules(unordered=unordered, tie=tie) for unordered, tie in orders]
+        return claimed.behaviours(op, claim, variants, claimed.nan_rules(op, claim), rounds=False)
+
+    def reference(self, op: Op, operands: Sequence[int], rules: OrderingRules) -> Answer:
+        return reference.compute(op, operands, rules)
+
+    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+        if op.input_bits <= 16:
+            return HardSet.of(every_case(op))
+        random = float_cases.random_cases([0, 1 << op.input_bits], seed, 1 << 16)
+        return HardSet.of(unpack(op, distinct(float_cases.special_pairs(op, seed), random)))
+
+    def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
+        return float_cases.plan(op, depth, slow, [0, 1 << op.input_bits])
+
+    def more_cases(self, op: Op, claim: Claim, seed: int, count: int) -> Cases:
+        return unpack(op, float_cases.random_cases([0, 1 << op.input_bits], seed, count))
+
+    def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterator[Unit]:
+        if spec.type and not spec.bind and op.source == fmt:
+            yield from units(op, spec.type, fmt, table_beside(__file__)[op.kind])
+        if spec.shim and op.source == F32:
+            yield Unit(op, f"$T::{op.kind}(a, b)")
+
+    def implied_claim(self, op: Op, claim: Claim, spec: "Implementation") -> Claim:
+        is_std = spec.shim and op.kind in CHOICES
+        return replace(claim, minmax=claim.minmax or "std") if is_std else claim
+
+    def phrases(self, op: Op, claim: OrderingRules, faults: Sequence[Step]) -> list[str]:
+        if op.kind not in CHOICES:
+            return super().phrases(op, claim, faults)
+        if changes_any(faults, "unordered", "comparing"):
+            return []
+        name = next(
+            n for n, orders in DEFINITIONS.items() if (claim.unordered, claim.tie) in orders
+        )
+        return [f"follows `{name}`"]
+
+    def marks(self, op: Op, cases: Cases) -> Marks:
+        yield from operand_marks(op, cases)
+        if op.arity == 2:
+            yield "equal", cases[0] % op.source.sign_bit == cases[1] % op.source.sign_bit
+            yield "neighbours", cases[0] - cases[1] + 1 <= 2
+
+
+FAMILY = OrderingFamily()

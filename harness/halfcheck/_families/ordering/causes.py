@@ -1,0 +1,70 @@
+"""The faults of comparisons, and of min and max."""
+
+from halfcheck._core.causes import Stage, Variants, cause
+from halfcheck._core.ops import Op
+from halfcheck._families.floats.causes import CAUSES as OF_ANY_FLOAT
+from halfcheck._families.ordering.rules import (
+    CHOICES,
+    CLASSIFIERS,
+    COMPARISONS,
+    DEFINITIONS,
+    Comparing,
+    Kind,
+    OrderingRules,
+)
+
+
+@cause(
+    "other-minmax",
+    "Definitions of min and max differ on NaN and on signed zeros, so two builds can disagree. "
+    "Order the comparison and operands as the claimed one does.",
+)
+def other_minmax(op: Op, claim: OrderingRules) -> Variants:
+    for name, orders in DEFINITIONS.items() if op.kind in CHOICES else ():
+        for nans, tie in orders:
+            yield other_minmax.step(f"follows `{name}`", Stage.WRITE, 1, unordered=nans, tie=tie)
+
+
+@cause(
+    "unordered-is-false",
+    "x != NaN must be true, or the usual test x != x misses every NaN. Negate ==, or use the "
+    "unordered instruction (__hneu).",
+)
+def unordered_is_false(op: Op, claim: OrderingRules) -> Variants:
+    if op.kind in COMPARISONS:
+        phrase = "is false when an operand is NaN"
+        yield unordered_is_false.step(phrase, Stage.WRITE, comparing=Comparing.UNORDERED_FALSE)
+
+
+@cause(
+    "unordered-is-true",
+    "An ordered comparison with NaN must be false. Don't write a >= b as !(a < b).",
+)
+def unordered_is_true(op: Op, claim: OrderingRules) -> Variants:
+    if op.kind in COMPARISONS:
+        phrase = "is true when an operand is NaN"
+        yield unordered_is_true.step(phrase, Stage.WRITE, comparing=Comparing.UNORDERED_TRUE)
+
+
+@cause(
+    "compares-bits",
+    "By value, -0 equals +0 and NaN equals nothing; bit patterns say otherwise. Compare values.",
+)
+def compares_bits(op: Op, claim: OrderingRules) -> Variants:
+    if op.kind in CLASSIFIERS:
+        return
+    if op.kind in COMPARISONS:
+        yield compares_bits.step(
+            "tells -0 from +0", Stage.WRITE, 1, comparing=Comparing.ZEROS_DIFFER
+        )
+    support = 1 if op.kind == Kind.NONZERO else 4
+    for rule, phrase in (
+        (Comparing.SIGN_MAGNITUDE, "bit patterns"),
+        (Comparing.NAN_AS_NUMBER, "NaNs as large numbers"),
+        (Comparing.UNSIGNED, "bit patterns as unsigned integers"),
+        (Comparing.SIGNED, "bit patterns as signed integers"),
+    ):
+        yield compares_bits.step(f"compares {phrase}", Stage.WRITE, support, comparing=rule)
+
+
+CAUSES = [other_minmax, unordered_is_false, unordered_is_true, compares_bits, *OF_ANY_FLOAT]

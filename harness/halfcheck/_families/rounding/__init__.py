@@ -1,0 +1,167 @@
+"""Conversions and arithmetic: an exact result, rounded once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from halfcheck._backends.glue import Unit
+from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
+from halfcheck._cases.random import distinct
+from halfcheck._core.arrays import Cases, Results, Words, unpack
+from halfcheck._core.causes import Step, Suspect
+from halfcheck._core.claims import Claim
+from halfcheck._core.encoding import IEEE, Infinity, Nan, Overflow
+from halfcheck._core.formats import (
+    BF16,
+    BOOL,
+    F16,
+    F32,
+    F64,
+    INTEGERS,
+    FloatFormat,
+    Format,
+    is_narrow,
+)
+from halfcheck._core.numbers import Answer, Number, decode
+from halfcheck._core.ops import Op, operands, result
+from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._families.floats import behaviours as claimed
+from halfcheck._families.floats import cases as float_cases
+from halfcheck._families.floats.family import FloatFamily, changes_any
+from halfcheck._families.floats.tags import Marks, operand_marks
+from halfcheck._families.rounding import ranges, reference, spellings, thresholds
+from halfcheck._families.rounding.arrays import conversion
+from halfcheck._families.rounding.cases import boundary_cases, sampling_cuts
+from halfcheck._families.rounding.causes import CAUSES
+from halfcheck._families.rounding.causes.modes import MODES
+from halfcheck._families.rounding.observe import observe_conversion
+from halfcheck._families.rounding.oracle import RoundingOracle
+from halfcheck._families.rounding.rules import (
+    ARITHMETIC,
+    BINARY,
+    SIGNS,
+    Kind,
+    RoundingRules,
+    narrowed_format,
+)
+from halfcheck._families.rounding.tags import result_marks
+
+if TYPE_CHECKING:
+    from halfcheck._backends.config import Implementation
+
+_FOLDER = Path(__file__).parent
+
+
+class RoundingFamily(FloatFamily[RoundingRules]):
+    name = "rounding"
+    rules = RoundingRules
+    oracle = RoundingOracle(Kind, RoundingRules, [_FOLDER, _FOLDER.with_name("floats")])
+    causes = CAUSES
+
+    def ops(self, fmt: Format) -> Iterator[Op]:
+        if not is_narrow(fmt):
+            return
+
+        def arithmetic(kind: str, arity: int, suffix: str = "") -> Op:
+            ports = operands(fmt, arity), result(fmt)
+            return Op(f"{fmt.name}_{kind}{suffix}", self, kind, *ports, "arithmetic")
+
+        narrow, widen = conversion(F32, fmt), conversion(fmt, F32)
+        trip = replace(conversion(fmt, fmt), name=f"{fmt.name}_roundtrip")
+        yield from (narrow, widen, replace(trip, legs=(widen.name, narrow.name)))
+        others: list[Format] = [F64, *([] if fmt == F16 else [F16]), *INTEGERS]
+        for other in others:
+            yield from (conversion(other, fmt), conversion(fmt, other))
+        yield conversion(BOOL, fmt)
+        yield from (arithmetic(kind, arity) for kind, arity in ARITHMETIC.items())
+        yield from (arithmetic(kind, 2, "_assign") for kind in BINARY)
+        yield from (arithmetic(kind, 1) for kind in SIGNS)
+
+    def behaviours(self, op: Op, claim: Claim) -> list[RoundingRules]:
+        nans = claimed.nan_rules(op, claim)
+        if claim.nan == "canonical" and op.kind in SIGNS:
+            nans = [Nan.X86, Nan.CANONICAL]  # only the sign changes
+        elif claim.nan == "cuda" and op.kind == Kind.CONVERT:
+            real = [Nan.SHIFTED] * ((op.source, op.result) == (BF16, F32))
+            real += [Nan.X86] * (op.source == F64 or (op.source, op.result) == (BF16, F64))
+            nans = real + [Nan.CUDA_CAST] * (op.result == F64 or op.result.name == "e4m3fn") + nans
+        return claimed.behaviours(op, claim, [RoundingRules()], nans, bool(narrowed_format(op)))
+
+    def reference(self, op: Op, operands: Sequence[int], rules: RoundingRules) -> Answer:
+        return reference.compute(op, operands, rules)
+
+    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+        if op.input_bits <= 16:
+            return HardSet.of(every_case(op))
+        random = float_cases.random_cases(sampling_cuts(op), seed, 1 << 16)
+        return HardSet.of(unpack(op, distinct(boundary_cases(op, seed), random)))
+
+    def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
+        return float_cases.plan(op, depth, slow, sampling_cuts(op))
+
+    def more_cases(self, op: Op, claim: Claim, seed: int, count: int) -> Cases:
+        return unpack(op, float_cases.random_cases(sampling_cuts(op), seed, count))
+
+    def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterable[Unit]:
+        return spellings.of_type(op, spec.type, fmt) if spec.type and not spec.bind else ()
+
+    def implied_claim(self, op: Op, claim: Claim, spec: "Implementation") -> Claim:
+        return replace(claim, rounding=None) if op.to_integer else claim  # a cast truncates
+
+    def misreading(self, op: Op, spelling: str, cases: Cases, got: Results) -> str:
+        is_raw = spellings.moves_raw_bits(op, cases, got)
+        return spellings.raw_bits_warning(op, spelling) if is_raw else ""
+
+    def measured_suspects(
+        self, op: Op, rules: RoundingRules, cases: Cases, got: Results
+    ) -> Iterable[Suspect]:
+        return thresholds.read_off(op, rules, cases, got)
+
+    def sharpened(
+        self, op: Op, claim: RoundingRules, step: Step, hard: Cases, evaluate: thresholds.Evaluate
+    ) -> Step:
+        return thresholds.sharpened(op, claim, step, hard, evaluate)
+
+    def observe(self, evidence: Evidence, cases: Cases, got: Results) -> None:
+        super().observe(evidence, cases, got)
+        if evidence.op.kind == Kind.CONVERT and isinstance(evidence.op.result, FloatFormat):
+            observe_conversion(evidence, cases, got)
+
+    def phrases(self, op: Op, claim: RoundingRules, faults: Sequence[Step]) -> list[str]:
+        rounds = op.kind in ARITHMETIC or op.to_integer
+        if op.kind == Kind.CONVERT and is_narrow(op.result) and op.source != op.result:
+            rounds = op.source != BOOL
+        phrases = [MODES[claim.rounding].phrase] * (rounds and not changes_any(faults, "rounding"))
+        if changes_any(faults, "overflow", "infinity", "flush_results"):
+            return phrases
+        if claim.overflow == Overflow.SATURATE and getattr(op.result, "specials", "none") != "none":
+            infinity = "too" if claim.infinity == Infinity.SATURATE else "excepted"
+            phrases.append(
+                "saturates" + f", infinity {infinity}" * isinstance(op.source, FloatFormat)
+            )
+        return phrases + super().phrases(op, claim, faults)
+
+    def before_rounding(self, op: Op, operands: Sequence[int]) -> Number | None:
+        xs = [decode(op.source, code) for code in operands]
+        return reference.exact_result(op.kind, xs, IEEE) if op.kind in ARITHMETIC else None
+
+    def marks(self, op: Op, cases: Cases) -> Marks:
+        yield from operand_marks(op, cases)
+        if op.kind not in SIGNS:
+            yield from result_marks(op, cases)
+
+    def has_ranges(self, op: Op) -> bool:
+        return op.source == F32
+
+    def ranges(self, op: Op, rules: RoundingRules) -> tuple[Words, Words]:
+        found = np.array(ranges.ranges(op, rules), np.uint64)
+        return found[:, 0], found[:, 2]
+
+    def range_edges(self, op: Op) -> Words:
+        return ranges.normal_edges(op)
+
+
+FAMILY = RoundingFamily()

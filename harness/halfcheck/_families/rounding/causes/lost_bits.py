@@ -1,0 +1,44 @@
+"""Rounding in the right mode that loses a bit on the way."""
+
+from halfcheck._core.causes import Stage, Variants, cause
+from halfcheck._core.formats import F32
+from halfcheck._core.ops import Op
+from halfcheck._families.floats.rules import Carry
+from halfcheck._families.rounding.rules import RoundingRules, narrowed_format
+
+
+@cause(
+    "carry-lost",
+    "Rounding up a fraction of all ones must raise the exponent. Add the increment to the packed "
+    "exponent and fraction together.",
+)
+def carry_lost(op: Op, claim: RoundingRules) -> Variants:
+    fates = {Carry.DROPPED: "drops", Carry.ORED: "ORs in", Carry.AVOIDED: "never makes"}
+    for rule, fate in fates.items() if narrowed_format(op) else ():
+        yield carry_lost.step(f"{fate} the carry into the exponent", Stage.ROUNDING, carry=rule)
+
+
+@cause(
+    "sticky-bits-lost",
+    "Values just above a tie are taken for the tie. OR every dropped bit into the lowest one "
+    "before rounding.",
+)
+def sticky_bits_lost(op: Op, claim: RoundingRules) -> Variants:
+    if not (fmt := narrowed_format(op)):
+        return
+    precision, widest = fmt.fraction_bits + 1, 24 if op.source == F32 else 33
+    for field, words, counts in (
+        ("guard_bits", "below the last place", range(1, widest - precision + 1)),
+        ("kept_bits", "from the top", range(precision + 1, widest)),
+    ):
+        for count in counts:
+            phrase = f"looks at only {count} bit{'s' * (count > 1)} {words}"
+            only_tiny, tiny = (
+                f"{phrase} where the result is subnormal",
+                {f"subnormal_{field}": count},
+            )
+            yield sticky_bits_lost.step(only_tiny, Stage.ROUNDING, 2, **tiny)
+            yield sticky_bits_lost.step(phrase, Stage.ROUNDING, 4, **tiny, **{field: count})
+
+
+CAUSES = [carry_lost, sticky_bits_lost]

@@ -1,0 +1,65 @@
+"""The Python side of this family's C."""
+
+from functools import cached_property
+from typing import Any, Self, cast
+
+from numpy.typing import NDArray
+
+from halfcheck._core.arrays import Cases, Results
+from halfcheck._core.formats import FloatFormat
+from halfcheck._core.ops import Op
+from halfcheck._families.rounding.rules import ARITHMETIC, Kind, RoundingRules
+from halfcheck._families.rounding.screen import operand_values, screen_fields
+from halfcheck._oracle import Job, Judge, Oracle
+from halfcheck._oracle.job import AllowedNan
+
+
+class _Judge(Judge):
+    def row(self, major: int | None, first: int, got: Results) -> bool:
+        results = self._ffi.from_buffer(got)
+        if major is None:
+            self._oracle.library.judge_inputs(*self._into, first, len(got), results, got.itemsize)
+        elif len(got) == 1 << 16:
+            self._oracle.rows.judge_pairs(*self._into, self._values, major, results)
+        else:
+            super().row(major, first, got)
+        return False
+
+    def ranges(self, ends: Cases, got: Results) -> Self:
+        return self._call(self._oracle.library.judge_ranges, ends, got)
+
+    @cached_property
+    def _values(self) -> Any:
+        return self._ffi.from_buffer("float[]", self._oracle.row_table(self.job))
+
+
+class RoundingOracle(Oracle):
+    judge = _Judge
+    shortcuts_know = frozenset(
+        {"rounding", "overflow", "infinity", "flush_inputs", "flush_results", "nan"}
+        | {"reading", "top_is_finite", "via_bits", "via_min_exponent", "subnormal_rounding"}
+        | {"kept_bits", "guard_bits", "subnormal_kept_bits", "subnormal_guard_bits", "carry"}
+        | {"underflow_wraps", "zero_below", "infinite_from", "nan_from", "zero_sign"}
+        | {"nan_becomes", "nan_seen_bits"}
+    )
+
+    def check_limits(self, op: Op) -> None:
+        limit = 16 if op.kind == Kind.DIV else 32
+        if op.kind in ARITHMETIC and getattr(op.source, "fraction_bits", 64) >= limit:
+            raise ValueError(f"the oracle's {op.kind} is exact for {limit} bits of precision only")
+
+    def setup(self, job: Job) -> dict[str, Any]:
+        permitted_nans = job.canonical_nan if job.allowed_nan == AllowedNan.ANY else (0, 0)
+        return screen_fields(job.op, cast(tuple[RoundingRules, ...], job.chain), permitted_nans)
+
+    def row_table(self, job: Job) -> NDArray[Any] | None:
+        fmt = job.op.source
+        is_pair = isinstance(fmt, FloatFormat) and job.op.arity == 2 and fmt.bits == 16
+        return operand_values(fmt, job.chain[-1]) if is_pair else None
+
+    def kernels(self, op: Op) -> dict[str, str]:
+        if op.input_bits != 32:
+            return super().kernels(op)
+        rows = {"block": "sweep_inputs" if op.arity == 1 else "sweep_pairs"}
+        # A GPU is never so slow that floats need sampling; the integers are sampled by default.
+        return rows if isinstance(op.source, FloatFormat) else super().kernels(op) | rows

@@ -1,0 +1,118 @@
+"""Setting up the fast check of 16-bit pairs (`pairs.h`) for one claim and model."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfcheck._core.encoding import Flush, Nan, Overflow, Rounding
+from halfcheck._core.formats import F32, F64, FloatFormat
+from halfcheck._core.ops import Op
+from halfcheck._families.floats.rules import Carry, NanBecomes, Reading, ZeroSign
+from halfcheck._families.rounding.arrays import conversion, convert
+from halfcheck._families.rounding.rules import RoundingRules as Rules
+from halfcheck._oracle import compute
+
+_F32_INFINITY = F32.max_finite + 1
+
+
+def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) -> dict[str, Any]:
+    """The C Setup. It stays disabled where the screen could not stand in for the whole model.
+
+    `canonical` holds the NaNs that the code may give in place of any other, or zeros.
+    """
+    fmt, claim, model = op.source, chain[0], chain[-1]
+    if not (isinstance(fmt, FloatFormat) and op.arity == 2 and fmt.bits == 16):
+        return {}
+    if fmt.infinity is None or fmt.fraction_bits > 10 or not -126 <= fmt.min_exponent < 0:
+        return {}
+    if fmt.max_exponent > F32.max_exponent:
+        return {}
+    nan_is_read_right = model.nan_becomes == NanBecomes.NAN and not model.top_is_finite
+
+    slot = _misrounding_step(chain)
+    via_float32_at_most = (model.via_bits, model.via_min_exponent) in ((0, 0), (24, -126))
+    rounds_plainly = not (model.kept_bits or model.guard_bits) and model.carry == Carry.RIGHT
+    if slot is None or not (rounds_plainly and via_float32_at_most):
+        return {}
+    min_normal, largest = convert(fmt, F32, np.array([fmt.min_normal, fmt.max_finite]), Rounding.UP)
+    limits = np.array([model.zero_below, model.infinite_from, model.nan_from], np.uint64)
+    zero_below, *too_large = convert(F64, F32, limits, Rounding.TOWARD_ZERO).tolist()
+    huge = _huge_results(op, claim)
+    huge_is_plain = (
+        model.overflow in (Overflow.BY_ROUNDING, Overflow.SATURATE, Overflow.INFINITE)
+        and not model.nan_from
+        and (not model.infinite_from or too_large[0] <= largest + 1)
+        and huge == _huge_results(op, model)
+    )
+    huge_from = (fmt.max_exponent + 1 + F32.bias) << F32.fraction_bits
+    tiny_is_plain = all(_treats_tiny_results_plainly(rules) for rules in chain)
+    plain_from = max(F32.min_normal if tiny_is_plain else int(min_normal), zero_below + 1) + 1
+    # float32's own subnormals are close enough for rounding to nearest, but for nothing else.
+    if tiny_is_plain and len(chain) == 1 and claim.rounding == Rounding.NEAREST_EVEN:
+        plain_from *= fmt.fraction_bits > 7 and fmt.min_exponent < -100
+    return {
+        "enabled": 1,
+        "dropped_bits": F32.fraction_bits - fmt.fraction_bits,
+        "min_exponent": fmt.min_exponent + F32.bias,
+        "infinity": fmt.infinity,
+        "plain_from": plain_from,
+        "plain_to": min([int(largest), *(limit for limit in too_large if limit)]),
+        "huge_from": huge_from if huge_is_plain else _F32_INFINITY + 1,
+        "claim_above": _rounding_limits(op, claim),
+        "model_above": _rounding_limits(op, model),
+        "huge": huge,
+        "model_is_exact": not model.via_bits,
+        "nan_is_plain": nan_is_read_right and claim.nan != Nan.ARM,
+        "nan_kept": fmt.mask * (claim.nan == Nan.X86),
+        "nan_set": fmt.sign_bit - 1 if claim.nan == Nan.CUDA else fmt.infinity | fmt.quiet_bit,
+        "canonical_nan": [code or 1 << 16 for code in canonical],
+        "slot": slot,
+    }
+
+
+def _misrounding_step(chain: Sequence[Rules]) -> int | None:
+    """The one step that changes ordinary results, if there is at most one."""
+    steps = [
+        step
+        for step, (before, after) in enumerate(pairwise(chain))
+        if before.rounding != after.rounding
+        or (before.via_bits != after.via_bits and not after.rounding.startswith("nearest"))
+    ]
+    return None if len(steps) > 1 else max(steps, default=0)
+
+
+def _treats_tiny_results_plainly(rules: Rules) -> bool:
+    return (
+        rules.flush_results == Flush.NEVER
+        and rules.subnormal_rounding == Rounding.SAME
+        and not rules.underflow_wraps
+        and rules.zero_sign in (ZeroSign.RIGHT, ZeroSign.INPUTS)
+        and not (rules.subnormal_kept_bits or rules.subnormal_guard_bits)
+    )
+
+
+def _rounding_limits(op: Op, rules: Rules) -> list[int]:
+    limit, c_rules = op.family.oracle.library.rounding_limit, op.family.oracle.c_rules(rules)
+    return [limit(c_rules, sign, odd) >> 32 for sign in (0, 1) for odd in (0, 1)]
+
+
+def _huge_results(op: Op, rules: Rules) -> list[int]:
+    huge = np.array([[F64.max_finite, F64.sign_bit | F64.max_finite]], np.uint64)
+    return list(compute(conversion(F64, op.result), rules, huge)[0].tolist())
+
+
+@lru_cache(maxsize=8)
+def operand_values(fmt: FloatFormat, model: Rules) -> NDArray[np.float32]:
+    """Every code as a float32, with NaN for those that the screen must leave alone."""
+    codes = np.arange(1 << 16)
+    bits = convert(fmt, F32, codes).astype(np.uint32)
+    magnitude = bits & (F32.sign_bit - 1)
+    special = (magnitude < F32.min_normal) | (magnitude >= _F32_INFINITY)
+    if model.flush_inputs or model.reading != Reading.RIGHT:
+        special |= codes & (fmt.sign_bit - 1) < fmt.min_normal
+    bits[special] = _F32_INFINITY | F32.quiet_bit
+    return bits.view(np.float32)

@@ -1,0 +1,17 @@
+/* What the fast check of 16-bit pairs needs; see pairs.h. */
+typedef struct {
+    u32 enabled, dropped_bits, min_exponent, infinity;
+    u32 plain_from, plain_to, huge_from;
+    u32 claim_above[4], model_above[4], huge[2];
+    u32 model_is_exact, slot;
+    u32 nan_is_plain, nan_kept, nan_set, canonical_nan[2];
+} Setup;
+
+void measure_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, u64 *keys);
+u64 rounding_limit(const Rules *rules, int negative, int odd);
+/* Consecutive inputs of a conversion. */
+void judge_inputs(const Job *job, Tally *tally, u64 first, u64 count, const void *got, int size);
+/* Ranges of float32 inputs with one result each: a row of first inputs, and a row of last ones. */
+void judge_ranges(const Job *job, Tally *tally, u64 count, const u64 *ends, const u64 *got);
+/* In rows.c: every b for one a. */
+void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, const void *got);

@@ -1,0 +1,17 @@
+"""The operations that a report names, which may be of formats of the user's own."""
+
+from collections.abc import Mapping
+
+from halfcheck._core.catalog import catalog
+from halfcheck._core.formats import FORMATS, FloatFormat
+from halfcheck._core.ops import Op
+from halfcheck._report.model import Report
+
+
+def operations_of(report: Report) -> Mapping[str, Op]:
+    own = [
+        FloatFormat(name, **info.model_dump(exclude={"bits"}, exclude_none=True))
+        for name, info in report.formats.items()
+        if name not in FORMATS and None not in (info.exponent_bits, info.fraction_bits, info.bias)
+    ]
+    return catalog(tuple(own))

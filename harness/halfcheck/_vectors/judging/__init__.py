@@ -1,0 +1,1 @@
+"""`vectors verify`: from the batches of a file to its evidence."""

@@ -1,0 +1,80 @@
+"""The one pass over a file: check that it is whole, spool it, and note what it covers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from halfcheck._core.arrays import Cases, Words
+from halfcheck._core.claims import Claim
+from halfcheck._core.formats import F32
+from halfcheck._errors import HalfcheckError
+from halfcheck._report.values import plural
+from halfcheck._vectors.judging.incidents import Outside
+from halfcheck._vectors.judging.sample import HardResults, Sample
+from halfcheck._vectors.judging.spool import Spool
+from halfcheck._vectors.keys import keys_of
+from halfcheck._vectors.reading.batches import Batch, Reading
+
+
+@dataclass
+class Intake:
+    hard: HardResults
+    sample: Sample
+    outside: Outside
+    digest: int = 0  # of the inputs, in any order
+
+
+def points(reading: Reading, batch: Batch) -> tuple[Cases, Words]:
+    """Cases and their results; of ranges, both ends, which is where every threshold lies."""
+    if reading.ranges:
+        return batch.cases.reshape(1, -1), np.tile(batch.got, 2)
+    return batch.cases, batch.got
+
+
+def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool) -> Intake:
+    op = reading.op
+    if reading.ranges and not op.family.has_ranges(op):
+        raise HalfcheckError(f"{reading.name}: only conversions from f32 have range files")
+    hard = HardResults(op.family.hard_set(op, claim, seed).cases)
+    intake = Intake(hard, Sample(op.arity), Outside(op, claim))
+    stated = reading.header.count if reading.header else None
+    count = line = following = 0
+    for batch in (batch for batch in reading.batches if len(batch.got)):
+        if stated is not None and count + len(batch.got) > stated:
+            place = reading.place(int(batch.lines[stated - count]))
+            raise HalfcheckError(f"{place}: more cases than the header's count of {stated:,}")
+        count, line = count + len(batch.got), int(batch.lines[-1])
+        if not len((batch := intake.outside.keep_claimed(batch)).got):
+            continue
+        cases, got = points(reading, batch)
+        keys = keys_of(cases)
+        if reading.ranges:
+            following = _check_ranges(reading, batch, following)
+            intake.hard.add_ranges(batch.cases[0], batch.cases[1], batch.got)
+        else:
+            intake.hard.add(got, keys)
+        intake.sample.add(cases, got, keys)
+        intake.digest = (intake.digest + int(keys.sum())) % 2**64
+        spool.add(batch)
+
+    if not count:
+        raise HalfcheckError(f"{reading.name}: it holds no case")
+    short = ""
+    if stated is not None and count < stated:
+        short = f"it has {plural(count, 'case')}, and its header says {stated:,}"
+    elif reading.ranges and following <= F32.mask:
+        short = f"the ranges end at {following - 1:08x}, not at {F32.mask:08x}"
+    if short:
+        raise HalfcheckError(f"{reading.place(line)}: the file is cut short: {short}")
+    return intake
+
+
+def _check_ranges(reading: Reading, batch: Batch, following: int) -> int:
+    """Returns the input at which the next range must start."""
+    firsts, lasts = batch.cases
+    due = np.append(np.uint64(following), lasts[:-1] + 1)
+    for i in np.flatnonzero((firsts != due) | (lasts < firsts))[:1]:
+        problem = f"starts at {firsts[i]:08x}, not at {due[i]:08x}: ranges ascend, with no gap"
+        problem = "ends before it starts" if lasts[i] < firsts[i] else problem
+        raise HalfcheckError(f"{reading.place(int(batch.lines[i]))}: this range {problem}")
+    return int(lasts[-1]) + 1

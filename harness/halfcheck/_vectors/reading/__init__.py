@@ -1,0 +1,1 @@
+"""From a file in any layout to batches of cases and results."""

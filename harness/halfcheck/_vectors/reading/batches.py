@@ -1,0 +1,64 @@
+"""What every reader is asked, and what it gives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import NamedTuple
+
+from halfcheck._core.arrays import Cases, Words
+from halfcheck._core.catalog import canonical, catalog
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
+from halfcheck._vectors.header import Header
+
+
+class Batch(NamedTuple):
+    cases: Cases  # in sort order; of a range file, the first and the last inputs
+    got: Words
+    lines: Words
+    flags: Words | None = None
+
+
+@dataclass(frozen=True)
+class Wishes:
+    ops: tuple[Op, ...] = ()
+    columns: tuple[str, ...] = ()
+    flags: bool = False
+
+    def only_op(self, name: str) -> Op:
+        """The operation of a file that doesn't say."""
+        if len(self.ops) == 1:
+            return self.ops[0]
+        guess = PurePath(name).name.partition(".")[0]
+        raise HalfcheckError(
+            f"{name}: it has no header, so name its one operation, as in --op "
+            f"{guess if canonical(guess) in catalog() else 'f32_to_f16'}, and any --rounding"
+        )
+
+
+@dataclass
+class Reading:
+    name: str
+    op: Op
+    header: Header | None
+    batches: Iterator[Batch]
+    ranges: bool = False
+    unit: str = ""  # what `lines` counts, if not lines
+    notes: list[str] = field(default_factory=list)
+    marked: bool = False  # it has our `match` column, which says where no result is specified
+    # These three are complete once the batches have been read.
+    warnings: list[str] = field(default_factory=list)
+    looks_decimal: bool = False
+    doubt: str = ""  # the error, unless the column taken for flags proves to hold the right ones
+
+    def place(self, line: int) -> str:
+        return f"{self.name}: {self.unit} {line}" if self.unit else f"{self.name}:{line}"
+
+
+def batch_of(rows: Words, inputs: int, flags: bool) -> Batch:
+    """From rows of the inputs, the result, perhaps flags, and last the line numbers."""
+    return Batch(rows[:inputs], rows[inputs], rows[-1], rows[inputs + 1] if flags else None)
+
+
+def no_flags(where: str) -> HalfcheckError:
+    return HalfcheckError(f"{where}: --flags was given, but there is no column of flags")

@@ -1,0 +1,103 @@
+"""Which field of a line is which."""
+
+import re
+
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
+from halfcheck._report.values import plural
+from halfcheck._vectors.header import RANGE_COLUMNS
+
+_RESULTS = ("result", "got", "actual", "out", "output", "res", "y", "z", "q", "r")
+_SYNONYMS = {
+    **dict.fromkeys(_RESULTS, "result"),
+    **dict.fromkeys(("in", "input"), "x"),
+    "flag": "flags",
+}
+
+
+def is_value(field: str) -> bool:
+    """Whether it was meant for a value, though it may be a faulty one."""
+    field = field.replace("_", "")
+    if re.fullmatch(r"(?i)(0x)?[0-9a-fxz]{2,}|[0-9a-f]|[-+]?[0-9.]+(e[-+]?\d+)?", field):
+        return True
+    strays = len(re.sub(r"(?i)^0x|[0-9a-f]", "", field))
+    return len(field) >= 4 and strays == 1 and bool(re.search(r"\d", field))
+
+
+def is_title(fields: list[str], width: int) -> bool:
+    """Whether a line above the cases is words. `width` is the digits of an operand."""
+    if width > 1 and all(len(field) == 1 and field.isalpha() for field in fields):
+        return True  # such as `a b c`
+    if is_value(fields[0]) and len(re.sub("^0[xX]|_", "", fields[0])) == width:
+        return False
+    return not is_value(fields[0]) or sum(not is_value(field) for field in fields[:4]) >= 2
+
+
+def inputs_of(op: Op, columns: list[str]) -> list[str]:
+    """The columns that make a case, in the order that cases sort in."""
+    if set(RANGE_COLUMNS) <= set(columns):
+        return list(RANGE_COLUMNS)
+    return [port.name for port in op.sorted_inputs]
+
+
+def by_option(op: Op, names: list[str], fields: int, where: str) -> list[str]:
+    if not (columns := by_names(op, names, where)):
+        needed = " ".join([*op.operand_names, "result"])
+        raise HalfcheckError(f"{where}: for {op.name}, --columns must name {needed}")
+    if len(columns) != fields:
+        raise HalfcheckError(f"{where}: {fields} fields, but {len(columns)} --columns")
+    return columns
+
+
+def by_names(op: Op, names: list[str], where: str) -> list[str] | None:
+    """The columns under our names, or None unless these name every input and the result."""
+    given, names = names, _ours(op, names)
+    needed = [*inputs_of(op, names), "result"]
+    if not set(needed) <= set(names):
+        return None
+    for name in (*needed, "flags"):
+        if names.count(name) > 1:
+            both = " and ".join(g for g, ours in zip(given, names, strict=True) if ours == name)
+            raise HalfcheckError(
+                f"{where}: two columns could be the {name}, {both}; say what each of "
+                f"{' '.join(given)} is with --columns, and - for one to ignore"
+            )
+    return names
+
+
+def by_heading(op: Op, heading: list[str], fields: int, where: str) -> list[str] | None:
+    """None for a title, or for names that leave the usual order in no doubt."""
+    columns, names = by_names(op, heading, where), _ours(op, heading)
+    if columns and len(columns) != fields:
+        names_text = f"{len(columns)} columns ({' '.join(heading)})"
+        raise HalfcheckError(f"{where}: {plural(fields, 'field')} under {names_text}")
+    says_result = not {"result", "got"}.isdisjoint(map(str.lower, heading))
+    usual = [*op.operand_names, "result", "flags"]
+    # Words such as `output` also turn up in titles, so they alone don't put the order in doubt.
+    telling = set(usual) - (set() if says_result else {"result"})
+    moved = any(name in telling and usual.index(name) != i for i, name in enumerate(names))
+    if not columns and len(names) == fields and moved:
+        raise HalfcheckError(
+            f"{where}: the columns are {' '.join(heading)}, and {op.name} has "
+            f"{' '.join(op.operand_names)} result; say which is which with --columns"
+        )
+    return columns
+
+
+def _ours(op: Op, names: list[str]) -> list[str]:
+    synonyms = _SYNONYMS | ({"a": "x"} if op.arity == 1 else {}) | op.family.column_names(op)
+    names = [synonyms.get(name.lower(), name.lower()) for name in names]
+    if "result" not in names and "expected" in names:
+        names[names.index("expected")] = "result"
+    return names
+
+
+def by_position(op: Op, fields: list[str], where: str) -> list[str]:
+    """The operands and the result, then perhaps flags, then perhaps words."""
+    columns = [*op.operand_names, "result"]
+    if len(fields) < len(columns):
+        needs = f"{op.name} needs {len(columns)}: {' '.join(columns)}"
+        raise HalfcheckError(f"{where}: {plural(len(fields), 'field')}, but {needs}")
+    if len(fields) > len(columns) and is_value(fields[len(columns)]):
+        columns.append("flags")
+    return columns + ["-"] * (len(fields) - len(columns))

@@ -1,0 +1,211 @@
+"""Reading text: our own, TestFloat's, and what people and simulators make of either."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, Literal
+
+import numpy as np
+
+from halfcheck._backends.config import check_version
+from halfcheck._core.catalog import catalog
+from halfcheck._core.numbers import Flag
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
+from halfcheck._vectors.fields import digits, format_of
+from halfcheck._vectors.header import FORMAT, VERSION, Header, claim_of, operation, read_header
+from halfcheck._vectors.reading import columns as naming
+from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, batch_of, no_flags
+from halfcheck._vectors.reading.lines import Lines, all_fields, comment_of, fields_of
+from halfcheck._vectors.reading.parser import Parser
+from halfcheck._vectors.reading.unread import Unread, ways_on
+
+_MAX_TITLES = 20
+# Underflow and overflow come with inexact; the others come alone.
+_POSSIBLE_FLAGS = {0x00, 0x01, 0x03, 0x05, 0x08, 0x10}
+
+
+@dataclass
+class _Top:
+    """All that stands above the first case."""
+
+    stated: dict[str, Any] = field(default_factory=dict)
+    header_at: str = ""
+    titles: dict[int, list[str]] = field(default_factory=dict)
+    first_case: bytes = b""
+
+
+def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
+    lines = Lines(name, stream)
+    top = _read_top(name, lines, wishes)
+    header = read_header(top.stated, top.header_at) if top.stated else None
+    if not top.first_case:
+        problem = "it ends before its first case" if lines.number else "the file is empty"
+        raise HalfcheckError(f"{name}:{max(lines.number, 1)}: {problem}")
+    op = catalog()[header.op] if header else wishes.only_op(name)
+    where = f"{name}:{lines.number}"
+    fields = fields_of(top.first_case.decode())
+    if joined := len(fields) == 1 and "_" in fields[0]:
+        fields = fields_of(fields[0].replace("_", " "))
+    heading = _heading(op, top, joined, where)
+    columns, told_by = _columns(op, fields, heading, header, wishes, where)
+    if wishes.flags and "flags" not in columns:
+        raise no_flags(where)
+    inputs = naming.inputs_of(op, columns)
+    labels = _labels(len(fields), heading, header)
+    unread = Unread(op, columns, labels, explicit=told_by == "option")
+    # Benches copy the header without reading it, so its flags too are held to their width.
+    flags = ["flags"] * ("flags" in columns and (wishes.flags or told_by in ("header", "place")))
+    guessed = bool(flags) and told_by == "place" and not wishes.flags
+    parser = Parser(name, op, columns, [*inputs, "result", *flags], lines.number)
+    if joined:  # or else 3f80_0000 could be one value
+        for column in (*inputs, "result"):
+            parser.state.digits[columns.index(column)] = digits(format_of(op, column))
+    if guessed:
+        at = columns.index("flags")
+        parser.state.digits[at] = 2  # as TestFloat and we write them
+        ways = ways_on(columns, at, "take it for flags")
+        parser.flags_hint = f"{labels[at]} could be the result: {ways}"
+
+    def batches() -> Iterator[Batch]:
+        seen_flags: set[int] = set()
+        for block in filter(None, chain([top.first_case], lines.rest())):
+            text = block.replace(b"_", b",") if joined else block
+            shortest, whole = parser.state.shortest, text.endswith(b"\n")
+            rows = parser.parse(text if whole else text + b"\n")
+            is_cut = not whole and parser.state.shortest < shortest and block is not top.first_case
+            if is_cut and columns[-1] in (*inputs, "result", *flags):
+                raise HalfcheckError(
+                    f"{name}:{parser.state.line - 1}: the file is cut short in the middle of its "
+                    "last value (if that is whole, end the line)"
+                )
+            words = all_fields(text) if unread.watched else []
+            for index in unread.watched:
+                values = dict.fromkeys(words[index :: len(columns)])
+                unread.see(index, map(bytes.decode, values), name)
+            if guessed:
+                seen_flags.update(np.flatnonzero(np.bincount(rows[-2].view(np.int64))).tolist())
+            yield batch_of(rows, len(inputs), wishes.flags or guessed)
+        reading.looks_decimal = not parser.state.letters
+        reading.warnings += unread.warnings(name)
+        if guessed:
+            reading.warnings.append(
+                f"Taken for flags, and not checked without --flags: {labels[at]}."
+            )
+            if _could_be_results(op, seen_flags, parser.state.two_digits[op.arity]):
+                reading.doubt = f"{name}: {parser.flags_hint}, or check it as flags with --flags"
+
+    reading = Reading(name, op, header, batches(), ranges=len(inputs) > op.arity)
+    reading.marked = told_by == "header" and "match" in columns
+    reading.notes += [
+        f"Line {number} was read as a heading, not as a case: {' '.join(fields)[:60]}"
+        for number, fields in top.titles.items()
+    ]
+    if top.titles:
+        numbers = f"line{'s' * (len(top.titles) > 1)} {', '.join(map(str, top.titles))}"
+        reading.warnings.append(f"Read as a heading, and not judged: {numbers}.")
+    return reading
+
+
+def _could_be_results(op: Op, values: set[int], looks_alike: bool) -> bool:
+    """Of a column of two digits. `looks_alike` is whether the results are written with two."""
+    if max(values) > op.result.mask:
+        return False
+    if not op.family.raises_flags or op.result.bits == 1:
+        return looks_alike or not values <= {0, Flag.INVALID * op.family.raises_flags}
+    # Beside wider results these are flags even if they are faulty.
+    return looks_alike or (op.result.bits <= 8 and not values <= _POSSIBLE_FLAGS)
+
+
+def _heading(op: Op, top: _Top, joined: bool, where: str) -> list[str]:
+    """The title that names the columns, if any does. A rule or units may stand below it."""
+    titles = [title for title in top.titles.values() if any(map(str.isalpha, "".join(title)))]
+    titles = [title[0].split("_") if joined and len(title) == 1 else title for title in titles]
+    naming_ones = (title for title in reversed(titles) if naming.by_names(op, title, where))
+    return next(naming_ones, titles[-1] if titles else [])
+
+
+def _labels(count: int, heading: list[str], header: Header | None) -> list[str]:
+    """What messages call each column."""
+    for names in (heading, header.columns if header else []):
+        if len(names) == count:
+            return [f"column {i} ({name[:24]})" for i, name in enumerate(names, 1)]
+    return [f"column {i + 1}" for i in range(count)]
+
+
+def _read_top(name: str, lines: Lines, wishes: Wishes) -> _Top:
+    top = _Top()
+    while line := lines.next_line():
+        text, where = line.decode(), f"{name}:{lines.number}"
+        if not (fields := fields_of(text)):
+            _read_comment(top, [word.lower() for word in comment_of(text)], where)
+            continue
+        op = catalog()[top.stated["op"]] if "op" in top.stated else wishes.only_op(name)
+        # Only the values tell a case from a title: words may stand in any other column.
+        names = list(wishes.columns) or _heading(op, top, False, where) or top.stated.get("columns")
+        columns, read = naming.by_names(op, names or [], where), fields
+        if columns and len(columns) == len(fields):
+            read = [fields[columns.index(c)] for c in (*naming.inputs_of(op, columns), "result")]
+        if not naming.is_title(read, digits(op.source)):
+            top.first_case = line
+            break
+        top.titles[lines.number] = fields
+        if len(top.titles) > _MAX_TITLES:
+            first = min(top.titles)
+            raise HalfcheckError(
+                f"{name}:{first}: {top.titles[first][0][:40]!r} is not a bit pattern in "
+                f"hexadecimal, and the next {_MAX_TITLES} lines hold no case either"
+            )
+    return top
+
+
+def _read_comment(top: _Top, words: list[str], where: str) -> None:
+    if words == ["format:", FORMAT] and not top.stated:
+        top.stated, top.header_at = {"format": FORMAT}, where
+    key = words[0].removesuffix(":") if words and words[0].endswith(":") else ""
+    if not top.stated or key == "format" or key not in Header.model_fields:
+        return
+    if key in top.stated:
+        raise HalfcheckError(f"{where}: the header has a second {key}")
+    value: Any = " ".join(words[1:])
+    if key in ("version", "seed", "count"):
+        if not (value.isascii() and value.isdigit()):
+            raise HalfcheckError(f"{where}: {key} {value[:40]!r} is not a whole number")
+        value = int(value)
+        check_version({key: value}, VERSION, where)
+    elif key == "op":
+        value = operation(value, where).name
+    elif key == "claim":
+        value = dict(word.partition("=")[::2] for word in words[1:] if word != "default")
+        claim_of(value, where)
+    elif key == "columns":
+        value = words[1:]
+    top.stated[key] = value
+
+
+def _columns(
+    op: Op, fields: list[str], heading: list[str], header: Header | None, wishes: Wishes, where: str
+) -> tuple[list[str], Literal["option", "heading", "header", "place"]]:
+    """What each field is, and what told us."""
+    if wishes.columns:
+        return naming.by_option(op, list(wishes.columns), len(fields), where), "option"
+    if columns := naming.by_heading(op, heading, len(fields), where):
+        return columns, "heading"
+    stated = header.columns if header else []
+    if len(stated) == len(fields) and (
+        columns := naming.by_heading(op, stated, len(fields), where)
+    ):
+        return columns, "header"
+    if len(naming.inputs_of(op, stated)) > op.arity:  # a range file without its marks
+        if len(fields) != 3:
+            raise HalfcheckError(f"{where}: a range is first, last and result")
+        return ["first", "last", "result"], "header"
+    columns = naming.by_position(op, fields, where)
+    named = naming.by_names(op, stated, where) or columns
+    if named[: op.arity + 1] != columns[: op.arity + 1]:
+        raise HalfcheckError(
+            f"{where}: {len(fields)} fields, but the header's columns are {' '.join(stated)}; "
+            "say which is which with --columns"
+        )
+    return columns, "place"

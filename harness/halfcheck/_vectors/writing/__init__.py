@@ -1,0 +1,1 @@
+"""`vectors generate`: choosing cases, getting their results, and laying them out."""

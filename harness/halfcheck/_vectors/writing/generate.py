@@ -1,0 +1,168 @@
+"""`vectors generate` from start to finish."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfcheck._backends import sources
+from halfcheck._backends.backend import Backend
+from halfcheck._backends.prepare import Request
+from halfcheck._cases.plan import Depth
+from halfcheck._cases.random import distinct
+from halfcheck._core.catalog import canonical, catalog, select
+from halfcheck._core.claims import Claim
+from halfcheck._core.encoding import IEEE, Encoding
+from halfcheck._core.ops import Op
+from halfcheck._engine.context import Context, Progress, Settings, silent
+from halfcheck._errors import HalfcheckError
+from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS, Header, with_operands
+from halfcheck._vectors.writing import answers, folder
+from halfcheck._vectors.writing.choose import choose
+from halfcheck._vectors.writing.published import Item, default_set
+from halfcheck._vectors.writing.tags import match_column, tag
+from halfcheck._vectors.writing.writers import LAYOUTS, Content
+
+Columns = dict[str, NDArray[Any]]
+Running = tuple[Context, Backend]
+
+
+@dataclass(frozen=True)
+class Order:
+    ops: tuple[str, ...] = ()
+    claim: Claim = field(default_factory=Claim)
+    depth: Depth = "quick"
+    seed: int = 0
+    count: int | None = None
+    layout: str = "text"
+    backend: str = sources.REFERENCE
+    progress: Progress = silent
+
+
+def generate(directory: Path, order: Order) -> Iterator[tuple[Path, folder.Entry]]:
+    """Write the files one by one, keeping the manifest in step."""
+    items, manifest = _items(order), folder.read_manifest(directory)
+    with ExitStack() as stack:
+        running = None
+        if order.backend != sources.REFERENCE:
+            backend, items = _backend(order, items)
+            context = stack.enter_context(closing(Context(Settings(jobs=1), order.progress)))
+            running = context, backend
+        for item in items:
+            content = _content(item, order, running)
+            layout = "ranges" if item.ranges else order.layout
+            path = directory / _name(content.op, item.claim, layout)
+            digest = folder.write_file(path, partial(LAYOUTS[layout][1], content))
+            fields = content.header.model_dump(include={"op", "claim", "source", "count"})
+            manifest.files[path.name] = folder.Entry(sha256=digest, layout=layout, **fields)
+            folder.write_manifest(directory, manifest)
+            yield path, manifest.files[path.name]
+
+
+def _has_ranges(op: Op) -> bool:
+    return op.family.has_ranges(op)
+
+
+def _items(order: Order) -> list[Item]:
+    if order.layout == "ranges" and order.count:
+        raise HalfcheckError("a range file holds every input, so it takes no --count")
+    complete = order.layout == "text" and not order.count and order.depth != "quick"
+    if order.ops:
+        for name in (name for name in map(canonical, order.ops) if name in catalog()):
+            if not _has_ranges(with_operands(catalog()[name])) and order.layout == "ranges":
+                raise HalfcheckError(f"{name} has no range file: only conversions from f32 do")
+        ops = [op for op in select(order.ops, catalog()) if op.inputs]
+        items = [Item(op.name) for op in ops]
+        items += [Item(op.name, ranges=True) for op in ops if _has_ranges(op)]
+    else:
+        # The set's own variants would repeat a stated claim, or be none that a backend makes.
+        varied = not order.claim.stated() and order.backend == sources.REFERENCE
+        items = [item for item in default_set() if varied or not item.claim.stated()]
+        complete |= order.layout == "text" and not order.count and varied
+    items = [
+        replace(
+            item,
+            count=order.count or (item.count if order.depth == "quick" else None),
+            claim=item.claim.overridden_by(order.claim),
+        )
+        for item in items
+        if complete or item.ranges == (order.layout == "ranges")
+    ]
+    if not items:
+        raise HalfcheckError(f"none of the chosen operations can be written as {order.layout}")
+    return items
+
+
+def _backend(order: Order, items: list[Item]) -> tuple[Backend, list[Item]]:
+    """The backend, and the items that it has."""
+    request = Request(catalog(), tuple(dict.fromkeys(item.op for item in items)), order.claim)
+    prepared = sources.bundled_backends([order.backend], request, Settings().jobs)
+    backend = next(each for each in prepared if each.name == order.backend)
+    if problem := backend.skipped or next(iter(backend.errors.values()), ""):
+        raise HalfcheckError(f"{backend.name} can't run: {problem}")
+    for name in map(canonical, order.ops):
+        if name in catalog() and name not in backend.recipes:
+            raise HalfcheckError(f"{backend.name} has no {name}")
+    if not (items := [item for item in items if item.op in backend.recipes]):
+        raise HalfcheckError(f"{backend.name} has none of the chosen operations")
+    return backend, [replace(item, claim=backend.claims[item.op]) for item in items]
+
+
+def _content(item: Item, order: Order, running: Running | None) -> Content:
+    op = catalog()[item.op]
+    if item.ranges:
+        columns, order = _range_columns(op, item.claim, running), replace(order, depth="full")
+    else:
+        columns = _case_columns(op, item, order, running)
+    header = Header(
+        op=op.name,
+        claim=item.claim.stated(),
+        source=order.backend,
+        depth=order.depth,
+        seed=None if item.ranges else order.seed,
+        count=len(columns["result"]),
+        columns=list(columns),
+    )
+    return Content(op, header, columns)
+
+
+def _case_columns(op: Op, item: Item, order: Order, running: Running | None) -> Columns:
+    cases = choose(op, item.claim, order.depth, order.seed, item.count)
+    if not cases.shape[1]:
+        raise HalfcheckError(f"the claim leaves {op.name} no case with a defined result")
+    columns: Columns = dict(zip(op.operand_names, op.in_call_order(list(cases)), strict=True))
+    # A backend reports no flags, but TestFloat's layout needs them.
+    if not running or order.layout == "testfloat":
+        columns["result"], columns["flags"] = answers.from_reference(op, item.claim, cases)
+    if running:
+        columns["result"] = answers.from_backend(*running, op, cases)
+    return columns | {"match": match_column(op, item.claim, cases), "tag": tag(op, cases).tags}
+
+
+def _range_columns(op: Op, claim: Claim, running: Running | None) -> Columns:
+    if running:
+        steps = answers.staircase_from_backend(*running, op)
+    else:
+        steps = answers.Staircase(*op.family.ranges(op, op.family.behaviours(op, claim)[0]))
+    firsts = distinct(steps.firsts, op.family.range_edges(op))
+    results = steps.results[np.searchsorted(steps.firsts, firsts, "right") - 1]
+    marks = match_column(op, claim, firsts[None])
+    changed = np.append(True, (results[1:] != results[:-1]) | (marks[1:] != marks[:-1]))
+    firsts = firsts[changed]
+    lasts = np.append(firsts[1:] - 1, np.uint64(op.source.mask))
+    return {"first": firsts, "last": lasts, "result": results[changed], "match": marks[changed]}
+
+
+def _name(op: Op, claim: Claim, layout: str) -> str:
+    stated = claim.stated()
+    rounding = stated.pop("rounding", "")
+    if layout == "testfloat":
+        rules = op.family.behaviours(op, claim)[0]
+        rounding = TESTFLOAT_ROUNDINGS[(rules if isinstance(rules, Encoding) else IEEE).rounding]
+    words = [f"{name}-{value.replace(':', '_')}" for name, value in stated.items()]
+    return ".".join(filter(None, [op.name, rounding, *words])) + LAYOUTS[layout][0]

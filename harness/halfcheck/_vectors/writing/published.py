@@ -1,0 +1,32 @@
+"""The set that is written when no operation is named, and is kept in `vectors/`."""
+
+from dataclasses import dataclass, field
+from typing import get_args
+
+from halfcheck._core.claims import Claim, RoundingClaim
+from halfcheck._core.formats import NARROW
+
+
+@dataclass(frozen=True)
+class Item:
+    op: str
+    count: int | None = None
+    claim: Claim = field(default_factory=Claim)
+    ranges: bool = False
+
+
+def default_set() -> list[Item]:
+    items = [Item("f32_to_f16", 8192)]
+    items += [Item("f32_to_f16", 2048, Claim(rounding)) for rounding in get_args(RoundingClaim)[1:]]
+    items += [Item(op, 4096) for op in ("f16_to_f32", "f64_to_f16", "f32_to_bf16", "f16_mulAdd")]
+    items += [Item(f"f16_{kind}", 2048) for kind in ("add", "sub", "mul", "div")]
+    items += [Item(op, 1024) for op in ("f16_sqrt", "i32_to_f16", "f16_to_i32", "bf16_to_f32")]
+    items += [Item(f"f16_{kind}", 512) for kind in ("eq", "ne", "lt", "le", "min", "max")]
+    small = [fmt.name for fmt in NARROW if fmt.bits <= 8]
+    for name in small:
+        items += [Item(f"f32_to_{name}", 1024)]
+        if name in ("e5m2", "e4m3fn"):
+            items += [Item(f"f32_to_{name}", 1024, Claim(overflow="saturate"))]
+        items += [Item(f"{name}_to_f32")]
+    items += [Item(op, 2048) for op in ("u32_div", "u32_rem", "i32_div", "u64_div", "i64_div")]
+    return items + [Item(f"f32_to_{name}", ranges=True) for name in ("f16", *small)]
