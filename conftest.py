@@ -1,5 +1,6 @@
 """What tests/ and conformance/ have in common."""
 
+import compileall
 import os
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from hypothesis import HealthCheck, settings
 settings.register_profile("local", deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.register_profile("ci", settings.get_profile("local"), derandomize=True, database=None)
 settings.load_profile("ci" if os.environ.get("CI") else "local")
+
+# Where bytecode is not written, each of the hundreds of workers would compile the package anew.
+compileall.compile_dir(Path(__file__).parent / "harness", quiet=1)
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from halfcheck._cases.random import random_words
 from halfcheck._core.arrays import bits_type
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
-from halfcheck._diagnosis.fit import suspects
+from halfcheck._diagnosis.fit import _with, suspects
 from halfcheck._oracle import Job, Judge, compute, first_job
 
 CLAIMS = [
@@ -36,7 +36,8 @@ def jobs(op, every=1):
     for draw in random_words(1, 0, 12).tolist():
         job = plain[draw % len(plain)]
         known = [s for s in suspects(op, job.chain[0]) if s[0].cause != "sticky-bits-lost"]
-        yield with_faults(job, known[(draw >> 8) % len(known)] + known[(draw >> 24) % len(known)])
+        first, second = (known[(draw >> shift) % len(known)] for shift in (8, 24))
+        yield with_faults(job, _with(first, second))
 
 
 def results(job, cases):

@@ -128,9 +128,8 @@ def test_places_are_put_on_the_number_line(fmt, places, ranges, spans):
 
 
 def test_a_witness_is_taken_apart_and_its_wrong_bits_marked():
-    result = Result(backend="b", op="o", status="fail", operand_format="f32", result_format="f16")
     wrong = finding(inputs=["0xc77fe001"], got="0xfc00", expected="0xfbff")
-    x, got, expected = bits.witness_rows(find(result.op), wrong)
+    x, got, expected = bits.witness_rows(find("f32_to_f16"), wrong)
     assert (x.value, got.value, expected.value) == ("-65504.004", "-inf", "-65504")
     assert got.fields == (
         ("sign", [("1", False)]),
@@ -246,7 +245,7 @@ def test_the_first_screen_tells_who_truncates_and_how_nans_differ(visit, run_fol
     for table, backend, words in (
         ("#overview", "fastdeploy", "truncates"),
         ("#nans", "fastdeploy", "leaves signalling NaNs signalling"),
-        ("#nans", "tensorrt-sample", "drops the payload"),
+        ("#nans", "tensorrt-sample", "drops NaN payloads"),
     ):
         row = page.locator(f"{table} tr", has_text=backend)
         box = row.bounding_box()

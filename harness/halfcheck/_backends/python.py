@@ -165,7 +165,6 @@ class _Reference(Evaluator):
 
     def evaluate(self, cases: NDArray[Any]) -> Results:
         op, reference = self.op, self.op.family.reference
-        results = [
-            reference(op, op.in_call_order(case), self._rules).bits for case in cases.T.tolist()
-        ]
+        calls = zip(*op.in_call_order(cases.tolist()), strict=True)
+        results = [reference(op, operands, self._rules).bits for operands in calls]
         return np.array(results, bits_type(op.result))

@@ -121,11 +121,13 @@ def encode(fmt: Format, x: Number, rules: Encoding) -> Answer:
         saturate = rules.overflow == Overflow.SATURATE or rules.rounding in inward
         bits = _beyond_range(fmt, x.negative, rules, saturate).bits
         return Answer(bits, Flag.OVERFLOW | Flag.INEXACT)
+    if binade >= fmt.min_exponent:
+        return Answer(with_sign(fmt, x.negative, magnitude), Flag.INEXACT if inexact else 0)
 
     unbounded, _ = round_to_units(x, binade - fmt.fraction_bits, rules.rounding)
     tiny = {
         Flush.NEVER: False,
-        Flush.EXACT: binade < fmt.min_exponent,
+        Flush.EXACT: True,
         Flush.UNBOUNDED: binade + (unbounded == 2 * fmt.hidden_bit) < fmt.min_exponent,
         Flush.ROUNDED: magnitude < fmt.min_normal,
     }

@@ -16,17 +16,19 @@ def compute(op: Op, operands: Sequence[int], rules: Encoding) -> Answer:
     xs = [decode(op.source, code, rules.flush_inputs) for code in operands]
     if op.kind in SIGNS:
         return _change_sign(op, operands[0], xs[0], rules)
-    flags = Flag.INVALID * any(x.kind == "signalling" for x in xs)
+    flags = Flag.INVALID if "signalling" in [x.kind for x in xs] else 0
     exact = exact_result(op.kind, xs, rules)
     if exact is _INVALID:
         flags, exact = Flag.INVALID, exact._replace(negative=rules.nan == Nan.X86)
     if op.kind == Kind.DIV and exact.kind == "infinite" and xs[0].kind == "finite":
         flags = Flag.DIVIDE_BY_ZERO
     answer = encode(op.result, exact, rules)
-    return answer._replace(flags=int(answer.flags | flags))
+    return Answer(answer.bits, int(answer.flags) | flags, answer.specified)
 
 
 def exact_result(kind: str, xs: list[Number], rules: Encoding) -> Number:
+    if kind == Kind.CONVERT:
+        return xs[0]
     if kind == Kind.MULADD:
         return exact_result(Kind.ADD, [exact_result(Kind.MUL, xs[:2], rules), xs[2]], rules)
     if any(x.is_nan for x in xs):
@@ -43,8 +45,6 @@ def exact_result(kind: str, xs: list[Number], rules: Encoding) -> Number:
             return _multiply(a, _reciprocal(b))
         case Kind.SQRT:
             return _square_root(a)
-        case Kind.CONVERT:
-            return a
     raise ValueError(f"the reference has no {kind}")
 
 

@@ -41,8 +41,8 @@ def witness_rows(op: Op | None, finding: Finding) -> list[Row]:
     witness, target, rows = finding.witness, op.result, []
     got, expected = _code(witness.got), _code(witness.expected)
     operands = [code for code in map(_code, witness.inputs) if code is not None]
-    if len(operands) == len(witness.inputs):
-        rows = [_row(p.name, p.format, code) for p, code in zip(op.inputs, operands, strict=False)]
+    if len(operands) == len(witness.inputs) == op.arity:
+        rows = [_row(p.name, p.format, code) for p, code in zip(op.inputs, operands, strict=True)]
     elif got is None or expected is None or not isinstance(target, FloatFormat):
         return []
     rows.append(Row("got", "no result") if got is None else _row("got", target, got, expected))
