@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test test-slow test-gpu mutations lint benchmark baseline vectors survey clean
+.PHONY: report test test-long test-slow test-gpu mutations lint benchmark baseline vectors survey clean
 
 report: .venv/installed  ## The main job: compare the bundled backends, and write out/report.html
 	$(BIN)/halfcheck run --out out
 
 test: .venv/installed-test
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile
+
+test-long: .venv/installed-test  ## Those that take many seconds each
+	$(BIN)/pytest -n 2 -m long
 
 test-slow: .venv/installed-test  ## Hash whole tables of 2^32 results
 	$(BIN)/pytest -n auto -m slow

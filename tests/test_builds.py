@@ -125,6 +125,7 @@ def test_a_bundled_backend_gives_the_same_bits_on_arm(name):
     ],
     ids=["rounding", "ordering", "division"],
 )
+@pytest.mark.long
 def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path, names, fault):
     ops = list(map(find, names.split()))
     family, jobs = ops[0].family, b""
@@ -165,6 +166,7 @@ def imagined_gpu(monkeypatch):
 @pytest.mark.parametrize(
     "name", [n for n, s in sources.bundled().items() if s.spec.device == ["cuda"]]
 )
+@pytest.mark.long
 def test_every_bundled_kernel_compiles(imagined_gpu, name):
     backend = prepare.prepare(sources.bundled()[name], prepare.Request())
     if backend.skipped:
@@ -186,6 +188,7 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
     ],
     ids=["host includes", "other widths", "array functions"],
 )
+@pytest.mark.long
 def test_users_kernels_compile(imagined_gpu, target, given):
     (source,) = _commands.load_target(str(target), {**given, "device": "cuda"}).sources
     backend = prepare.prepare(source, prepare.Request())

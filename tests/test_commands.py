@@ -25,6 +25,7 @@ def run(names, *ops, out=None, **settings):
     return _commands.run(names, _commands.Options(ops, settings=Settings(**settings), out=out))
 
 
+@pytest.mark.long
 def test_the_main_job_finds_the_known_figures():
     report = run(["fastdeploy", "tensorrt-sample", "flashinfer-legacy"], "f32_to_f16", "u32_div")
     assert report.exit_code == 0 and not report.baseline.notes
@@ -44,6 +45,7 @@ def test_the_main_job_finds_the_known_figures():
     assert divider.clean_ranges[-1].model_dump() == {"n": (0, 2**31), "d": (1, 2**31)}
 
 
+@pytest.mark.long
 def test_the_disagreement_from_tallies_is_that_of_a_plain_count():
     names, op = ["fastdeploy", "cutlass-2017"], find("f16_mul")
     swept = plan.plan(op, Claim(), "standard", slow=False)
@@ -87,6 +89,7 @@ def test_a_claim_sets_the_bundled_baseline_aside():
         (["flashinfer-legacy", "numpy"], ["u32_rem"], "quick"),
     ],
 )
+@pytest.mark.long
 def test_merged_shards_equal_the_unsplit_run(tmp_path, monkeypatch, names, ops, depth):
     monkeypatch.setattr(
         "halfcheck._report.output.write",

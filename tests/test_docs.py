@@ -20,6 +20,7 @@ BLOCKS = [
 
 
 @pytest.mark.parametrize("block", BLOCKS)
+@pytest.mark.long
 def test_the_commands_reach_a_verdict_and_print_what_is_shown(tmp_path, block):
     for tool in {"rustc", "iverilog"} & set(block.split()):
         if not shutil.which(tool):

@@ -244,7 +244,7 @@ def test_the_first_screen_tells_who_truncates_and_how_nans_differ(visit, run_fol
     page = visit(run_folder)
     for table, backend, words in (
         ("#overview", "fastdeploy", "truncates"),
-        ("#nans", "fastdeploy", "leaves signalling NaNs signalling"),
+        ("#nans", "fastdeploy", "keeps signalling NaNs signalling"),
         ("#nans", "tensorrt-sample", "drops NaN payloads"),
     ):
         row = page.locator(f"{table} tr", has_text=backend)

@@ -47,6 +47,7 @@ def published(name):
     return op, np.array([[int(text, 16) for text in row] for row in rows], np.uint64).T.copy()
 
 
+@pytest.mark.long
 def test_the_published_set_is_what_generate_writes(tmp_path):
     list(generate(tmp_path, Order()))
     kept = {path.name: path.read_bytes() for path in VECTORS.glob("[!.]*")}

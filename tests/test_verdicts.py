@@ -185,6 +185,7 @@ def test_cuda_nans_are_those_of_nvidias_functions():
     halfcheck.assert_conforms("<cuda_fp8.h>", bind=bind, nan="cuda", depth="quick")
 
 
+@pytest.mark.long
 def test_a_slow_first_call_gets_time_of_its_own(tmp_path):
     (tmp_path / "lazy.c").write_text(
         "#include <unistd.h>\nstatic int calls;\n"

@@ -46,7 +46,7 @@ class Context:
         self.settings, self.progress = settings, progress
         self.threads = ThreadPoolExecutor(settings.jobs)  # each waits on one worker
         self._cpu, self._gpu = Pool(settings.jobs), Pool(1)
-        self._cpu.start(min(settings.jobs, 2))
+        self._cpu.start(1 if settings.depth == "quick" else min(settings.jobs, 2))
 
     def pool(self, *backends: Backend) -> Pool:
         return self._gpu if any(backend.on_gpu for backend in backends) else self._cpu
