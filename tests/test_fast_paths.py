@@ -75,7 +75,7 @@ def test_rows_of_pairs(name, every):
     edges = [1, fmt.min_normal + 5, fmt.max_finite, fmt.sign_bit, fmt.mask - 1]
     for i, (job, edge) in enumerate(zip(jobs(op, every), cycle(edges))):
         ordinary = fmt.one + fmt.min_normal // 3 + fmt.sign_bit * (i % 2)
-        assert_same_tally(job, [(a, 0, 65536) for a in (ordinary, edge)])
+        assert_same_tally(job, [(ordinary, 0, 65536), (edge, 3, 65500)])
 
 
 def test_rows_with_a_canonical_nan():

@@ -15,7 +15,7 @@ from halfcheck._core import claims
 from halfcheck._core.arrays import unpack
 from halfcheck._core.catalog import catalog
 from halfcheck._core.claims import Claim
-from halfcheck._core.formats import F32, INTEGERS, NARROW, FloatFormat, Format
+from halfcheck._core.formats import F32, INTEGERS, NARROW, SCALES, FloatFormat, Format
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._core.rules import Rules
 from halfcheck._families.floats.cases import special_values
@@ -35,14 +35,10 @@ OWN = tuple(
         ("high", 7, 5, 1, "none"),
     ]
 )
-WITHOUT_SIGN = [
-    FloatFormat("e8m0", 8, 0, 127, "fn", signed=False, subnormals=False),
-    FloatFormat("ue4m3", 4, 3, 7, "fn", signed=False),
-]
 OPS = [op for op in catalog(OWN).values() if op.inputs]
 GROUPS = {
     fmt.name: [op for op in OPS if fmt in (op.source, op.result) and not op.held]
-    for fmt in (*NARROW, *OWN)
+    for fmt in (*NARROW, *OWN, *SCALES)
 }
 GROUPS["f16"] = [op for op in GROUPS["f16"] if sum(op in ops for ops in GROUPS.values()) == 1]
 GROUPS["f32"] = [op for op in OPS if op.name in ("f32_min", "f32_max")]
@@ -119,7 +115,7 @@ def test_every_way_to_flush_at_the_smallest_normal(fmt: FloatFormat) -> None:
             assert_agree(op, rules, cases)
 
 
-@pytest.mark.parametrize("fmt", WITHOUT_SIGN, ids=lambda fmt: fmt.name)
+@pytest.mark.parametrize("fmt", SCALES, ids=lambda fmt: fmt.name)
 def test_formats_without_a_sign_or_subnormals(fmt: FloatFormat) -> None:
     codes = np.arange(fmt.mask + 1, dtype=np.uint64)[None]
     values = _oracle.compute(conversion(fmt, F32), RoundingRules(), codes)[0]

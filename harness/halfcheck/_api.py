@@ -40,6 +40,7 @@ class ClaimOptions(TypedDict, total=False):
     minmax: MinMaxClaim
     n_range: tuple[int, int] | Sequence[tuple[int, int]]
     d_range: tuple[int, int] | Sequence[tuple[int, int]]
+    x_range: tuple[float, float] | Sequence[tuple[float, float]]
 
 
 class AuditOptions(ClaimOptions, total=False):

@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.glue import Unit, c_type
 from halfcheck._backends.prototypes import parameter_types
-from halfcheck._core.catalog import select
+from halfcheck._core.catalog import select_bound
 from halfcheck._core.formats import Format, IntFormat, is_narrow
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
@@ -96,7 +96,7 @@ def bindings(patterns: Mapping[str, object], known: Mapping[str, Op]) -> Iterato
     """Each operation or table member that a key of `bind` matches, and that key."""
     for key in patterns:
         name, _, member_name = key.partition(".")
-        for op in select([name], known):
+        for op in select_bound(name, known)[0]:
             if op.inputs and not member_name:
                 yield op, key
             elif member_name and (found := _members_like(op, member_name)):

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from halfcheck._core.claims import Claim, parse_ranges
-from halfcheck._core.formats import FORMATS, FloatFormat, Specials
+from halfcheck._core.claims import RANGE_READERS, Claim
+from halfcheck._core.formats import FORMATS, SCALES, FloatFormat, Specials
 from halfcheck._errors import HalfcheckError
 
 VERSION = 1
@@ -36,9 +36,9 @@ def _claim(value: object) -> object:
     if not isinstance(value, dict):
         return value
     fields = {name.replace("-", "_"): item for name, item in value.items()}
-    for name in {"n_range", "d_range"} & fields.keys():
+    for name in RANGE_READERS.keys() & fields.keys():
         if isinstance(fields[name], str | list | tuple):
-            fields[name] = parse_ranges(_range_text(fields[name]))
+            fields[name] = RANGE_READERS[name](_range_text(fields[name]))
     return fields
 
 
@@ -127,7 +127,7 @@ class OwnFormat(_Strict):
     @model_validator(mode="after")
     def _fits(self) -> Self:
         fmt = self.as_format()
-        if self.name in FORMATS or self.name == "shim":
+        if self.name in FORMATS.keys() - {fmt.name for fmt in SCALES} or self.name == "shim":
             raise ValueError(f"{self.name} is already the name of a format")
         if fmt.bits > 16:
             raise ValueError(f"{self.name} has {fmt.bits} bits; the limit is 16")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.glue import Unit, c_type
-from halfcheck._core.formats import FloatFormat, Format, IntFormat, is_narrow
+from halfcheck._core.formats import FloatFormat, Format, IntFormat, has_arithmetic
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 
@@ -34,8 +34,8 @@ def own_format(spec: Implementation, known: Mapping[str, Op], asked: list[Op]) -
     fmt = formats.get(name)
     if spec.divider and not (isinstance(fmt, IntFormat) and fmt.bits >= 8):
         raise HalfcheckError(f"--divider needs an integer --format, such as u64, not {name!r}")
-    if not spec.divider and not (isinstance(fmt, FloatFormat) and is_narrow(fmt)):
-        narrow = ", ".join(name for name, each in formats.items() if is_narrow(each))
+    if not spec.divider and not (isinstance(fmt, FloatFormat) and has_arithmetic(fmt)):
+        narrow = ", ".join(name for name, each in formats.items() if has_arithmetic(each))
         raise HalfcheckError(f"--format {name!r} is not one of {narrow}")
     assert fmt
     return fmt

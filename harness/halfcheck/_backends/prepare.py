@@ -16,7 +16,7 @@ from halfcheck._backends.discovery import discovered, own_format
 from halfcheck._backends.suggestions import suggestion
 from halfcheck._build.cache import fingerprint
 from halfcheck._build.processor import has_feature
-from halfcheck._core.catalog import catalog, select
+from halfcheck._core.catalog import catalog, select, select_bound
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError, UnavailableError
@@ -126,8 +126,10 @@ class _Preparation:
         self._bound = {op.name: (op, spec.bind[key]) for op, key in bindings(spec.bind, known)}
         listed = spec.ops or (request.ops if spec.exec else ())
         if spec.exec or spec.factory:
-            ops = [op for op in select(listed, known) if op.inputs and (spec.exec or not op.legs)]
+            ops = [op for glob in listed for op in select_bound(glob, known)[0]]
+            ops = [op for op in ops if op.inputs and (spec.exec or not op.legs)]
             self._bound = {op.name: (op, spec.factory or "") for op in ops} | self._bound
+        self._globs = [*map(table_of, spec.bind), *(listed if spec.exec or spec.factory else ())]
         self._check_usage()
         self._choose_ops()
         backend.claims = {op.name: self._claim_for(op) for op in backend.ops}
@@ -177,6 +179,10 @@ class _Preparation:
             backend.required = [n for n in named if n in chosen or (n in spec.ops and n in asked)]
         if left_out := [name for name in named if name in offered - chosen]:
             backend.warnings.append(f"--op or `ops` leaves out {', '.join(left_out)}.")
+        newer = {op.name for glob in self._globs for op in select_bound(glob, self._known)[1]}
+        if names := sorted(newer - offered):
+            some = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
+            backend.warnings.append(f"Globs leave out newer operations. Name those wanted: {some}.")
         if ignored := [*self._unused_options(), *unclaimed]:
             backend.warnings.append(f"Ignored, as nothing here uses it: {', '.join(ignored)}.")
 

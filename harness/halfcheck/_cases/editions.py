@@ -5,10 +5,13 @@ edition it was written under, and is held against the results on that edition's 
 
 1. The first release.
 2. Divisions gain the factors of 2^(w-1) +- 1, and at 64 bits the numerators around 2^31 and 2^32.
+3. Array code is tried at many lengths and positions. The narrow floats convert to each other, and
+   to the scale formats.
 """
 
 FIRST = 1
-CURRENT = 2
+ARRAYS = 3
+CURRENT = 3
 
 
 def took_any_spelling(op: str) -> bool:

@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 import click
 
 from halfcheck._core.claims import (
+    RANGE_READERS,
     Claim,
     InfinityClaim,
     MinMaxClaim,
     NanClaim,
     OverflowClaim,
-    Ranges,
     RoundingClaim,
     SubnormalsClaim,
-    parse_ranges,
 )
 
 if TYPE_CHECKING:
@@ -64,9 +63,11 @@ def _choice(words: Any) -> click.Choice[str]:
 
 
 def _ranges(name: str, text: str) -> Callable[[Any], Any]:
-    def joined(context: click.Context, option: object, given: tuple[str, ...]) -> Ranges | None:
+    read = RANGE_READERS[name[2:].replace("-", "_")]
+
+    def joined(context: click.Context, option: object, given: tuple[str, ...]) -> object:
         try:
-            return parse_ranges("+".join(each.strip() for each in given)) if given else None
+            return read("+".join(each.strip() for each in given)) if given else None
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
 
@@ -114,6 +115,7 @@ claims = _together(
     click.option("--minmax", type=_choice(MinMaxClaim), help="The definition of min and max."),
     _ranges("--n-range", "Claimed numerators; repeatable."),
     _ranges("--d-range", "Claimed divisors; repeatable."),
+    _ranges("--x-range", "Claimed values of float operands; repeatable."),
 )
 
 reporting = _together(

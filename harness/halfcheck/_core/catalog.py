@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from halfcheck._core.family import Family
-from halfcheck._core.formats import BOOL, F32, INTEGERS, NARROW, FloatFormat, Format
+from halfcheck._core.formats import BOOL, F32, INTEGERS, NARROW, SCALES, FloatFormat, Format
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 
@@ -31,7 +31,8 @@ def register(family: Family[Any]) -> None:
 def catalog(own_formats: tuple[FloatFormat, ...] = ()) -> Mapping[str, Op]:
     """In the order that reports list them: by format, and within a format by topic."""
     known: dict[str, Op] = {}
-    formats: list[Format] = [*NARROW, *own_formats, F32, *INTEGERS, BOOL]
+    scales = [fmt for fmt in SCALES if all(fmt.name != own.name for own in own_formats)]
+    formats: list[Format] = [*NARROW, *own_formats, *scales, F32, *INTEGERS, BOOL]
     for fmt in formats:
         ops = [op for family in families().values() for op in family.ops(fmt)]
         topics = [op.topic for op in ops]
@@ -63,3 +64,13 @@ def find(name: str, known: Mapping[str, Op] | None = None) -> Op:
     if len(ops) > 1:
         raise HalfcheckError(f"{name!r} matches {len(ops)} operations; name one")
     return ops[0]
+
+
+def select_bound(pattern: str, known: Mapping[str, Op]) -> tuple[list[Op], list[Op]]:
+    """The operations that a glob says some code has, and those that it leaves out.
+
+    A glob must mean the same in every release, so it takes only its oldest operations.
+    """
+    ops = select([pattern], known)
+    oldest = min(op.since for op in ops)
+    return [op for op in ops if op.since == oldest], [op for op in ops if op.since > oldest]

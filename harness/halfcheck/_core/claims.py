@@ -1,9 +1,10 @@
 """What the code says it does. Each family turns that into the exact behaviours that satisfy it."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from halfcheck._core.formats import IntFormat
 
@@ -16,7 +17,9 @@ MinMaxClaim = Literal[
     "any", "minimum", "minimum-number", "fmin", "std", "second-operand", "propagate"
 ]
 Ranges = tuple[tuple[int, int], ...]  # inclusive, ascending and apart
+RealRanges = tuple[tuple[float, float], ...]
 MAX_RANGES = 8
+N = TypeVar("N", int, float)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Claim:
     minmax: MinMaxClaim | None = None
     n_range: Ranges | None = None
     d_range: Ranges | None = None
+    x_range: RealRanges | None = None
 
     def stated(self) -> dict[str, str]:
         """The stated fields, spelled as on the command line."""
@@ -56,28 +60,54 @@ def pattern_ranges(fmt: IntFormat, values: Iterable[tuple[int, int]]) -> list[tu
     return sorted((first & fmt.mask, last & fmt.mask) for first, last in pieces if first <= last)
 
 
-def spelled(ranges: Ranges) -> str:
-    return "+".join(f"{low}:{high}" for low, high in ranges)
+def spelled(ranges: RealRanges) -> str:
+    return "+".join(f"{low!r}:{high!r}".replace("+", "") for low, high in ranges)
 
 
 def parse_ranges(text: str) -> Ranges:
     """Read LO:HI, inclusive, in decimal or 0x hexadecimal; or several, with + between them."""
-    joined: list[tuple[int, int]] = []
-    for low, high in sorted(map(_parse_range, re.split(r"(?<=\w)\+", text))):
-        if joined and low <= joined[-1][1] + 1:
+    pieces = re.split(r"(?<=\w)\+", text)
+    return _joined([_parse_range(p, _integer, "0:2147483648 or 1:0xffff") for p in pieces], 1)
+
+
+def parse_real_ranges(text: str) -> RealRanges:
+    pieces = re.split(r"(?<=[\w.])(?<![eEpP])\+", text)
+    return _joined([_parse_range(piece, _real, "-448:448 or 1e-3:inf") for piece in pieces], 0)
+
+
+# The fields of a claim that hold ranges, and how each is read.
+RANGE_READERS = {"n_range": parse_ranges, "d_range": parse_ranges, "x_range": parse_real_ranges}
+
+
+def _integer(text: str) -> int:
+    return int(text, 16 if "x" in text.lower() else 10)
+
+
+def _real(text: str) -> float:
+    if "x" in text.lower() and "p" not in text.lower():
+        raise ValueError("it could be a value or a bit pattern")
+    if math.isnan(value := float.fromhex(text) if "x" in text.lower() else float(text)):
+        raise ValueError("NaN is no bound")
+    return value + 0.0  # one spelling for both zeros
+
+
+def _parse_range(text: str, read: Callable[[str], N], example: str) -> tuple[N, N]:
+    try:
+        low, high = map(read, text.split(":"))
+    except (ValueError, OverflowError):
+        raise ValueError(f"{text!r} is not LO:HI, such as {example}") from None
+    if low > high:
+        raise ValueError(f"{text!r} is empty: LO is above HI")
+    return low, high
+
+
+def _joined(ranges: list[tuple[N, N]], step: int) -> tuple[tuple[N, N], ...]:
+    joined: list[tuple[N, N]] = []
+    for low, high in sorted(ranges):
+        if joined and low <= joined[-1][1] + step:
             low, before = joined.pop()
             high = max(high, before)
         joined.append((low, high))
     if len(joined) > MAX_RANGES:
         raise ValueError(f"there are {len(joined)} separate ranges; the limit is {MAX_RANGES}")
     return tuple(joined)
-
-
-def _parse_range(text: str) -> tuple[int, int]:
-    try:
-        low, high = (int(end, 16 if "x" in end.lower() else 10) for end in text.split(":"))
-    except ValueError:
-        raise ValueError(f"{text!r} is not LO:HI, such as 0:2147483648 or 1:0xffff") from None
-    if low > high:
-        raise ValueError(f"{text!r} is empty: LO is above HI")
-    return low, high

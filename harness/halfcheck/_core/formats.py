@@ -129,16 +129,25 @@ NARROW = (
     FloatFormat("e2m3", 2, 3, 1, "none"),
     FloatFormat("e2m1", 2, 1, 1, "none"),
 )
+# The scales of block formats. They are converted, and have no other operations.
+SCALES = (
+    FloatFormat("e8m0", 8, 0, 127, "fn", signed=False, subnormals=False),
+    FloatFormat("ue4m3", 4, 3, 7, "fn", signed=False),
+)
 INTEGERS = tuple(
     IntFormat(f"{letter}{width}", width, letter == "i")
     for letter in "iu"
     for width in (8, 16, 32, 64)
 )
 BOOL = IntFormat("bool", 1, False)
-_ALL: list[Format] = [F64, F32, *NARROW, *INTEGERS, BOOL]
+_ALL: list[Format] = [F64, F32, *NARROW, *SCALES, *INTEGERS, BOOL]
 FORMATS = {fmt.name: fmt for fmt in _ALL}
 
 
 def is_narrow(fmt: Format) -> bool:
     """Whether C has no portable type for the format, so that it travels as raw bits."""
     return isinstance(fmt, FloatFormat) and fmt.bits <= 16
+
+
+def has_arithmetic(fmt: Format) -> bool:
+    return is_narrow(fmt) and fmt not in SCALES

@@ -77,19 +77,25 @@ def passed_nan(xs: list[Number], rules: Encoding) -> int:
     return (signalling or [i for i, x in enumerate(xs) if x.is_nan])[0]
 
 
-def round_to_units(x: Number, unit_exponent: int, rounding: Rounding) -> tuple[int, bool]:
-    """The magnitude as a whole number of units of 2**unit_exponent, and whether that is inexact."""
+def round_to_units(
+    x: Number, unit_exponent: int, rounding: Rounding, base: int = 0
+) -> tuple[int, bool]:
+    """The magnitude as a whole number of units of 2**unit_exponent, and whether that is inexact.
+
+    Even and odd are said of `base` plus that number.
+    """
     top, bottom = _scaled(x.top, x.bottom, -unit_exponent)
     whole, rest = divmod(top, bottom)
     if rest == 0:
         return whole, False
     away = {
-        Rounding.NEAREST_EVEN: 2 * rest > bottom or (2 * rest == bottom and whole % 2 == 1),
+        Rounding.NEAREST_EVEN: 2 * rest > bottom
+        or (2 * rest == bottom and (base + whole) % 2 == 1),
         Rounding.NEAREST_AWAY: 2 * rest >= bottom,
         Rounding.TOWARD_ZERO: False,
         Rounding.UP: not x.negative,
         Rounding.DOWN: x.negative,
-        Rounding.ODD: whole % 2 == 0,
+        Rounding.ODD: (base + whole) % 2 == 0,
     }[rounding]
     return whole + away, True
 
@@ -109,12 +115,17 @@ def encode(fmt: Format, x: Number, rules: Encoding) -> Answer:
     binade = x.top.bit_length() - x.bottom.bit_length()
     top, bottom = _scaled(x.top, x.bottom, -binade)
     binade -= top < bottom
-    if binade < fmt.min_exponent and not fmt.subnormals:
-        return _NO_CODE
+    if (
+        not fmt.subnormals
+        and binade <= fmt.min_exponent
+        and (top, binade) != (bottom, fmt.min_exponent)
+    ):
+        return _NO_CODE  # no standard says, and libraries differ up to the second value
     exponent = max(binade, fmt.min_exponent)
-    units, inexact = round_to_units(x, exponent - fmt.fraction_bits, rules.rounding)
     # The hidden bit in `units` carries into the exponent field, as does rounding up.
-    magnitude = (exponent + fmt.bias - 1) * fmt.hidden_bit + units
+    below = (exponent + fmt.bias - 1) * fmt.hidden_bit
+    units, inexact = round_to_units(x, exponent - fmt.fraction_bits, rules.rounding, below)
+    magnitude = below + units
 
     if magnitude > fmt.max_finite:
         inward = (Rounding.TOWARD_ZERO, Rounding.ODD, Rounding.UP if x.negative else Rounding.DOWN)

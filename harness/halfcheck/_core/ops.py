@@ -31,6 +31,7 @@ class Op:
     topic: str = ""  # the heading that reports gather it under
     separator: str = ", "  # between its operands, in a report
     legs: tuple[str, ...] = ()  # operations that, one after the other, stand in for it
+    since: int = 1  # the edition that added it
 
     @cached_property
     def arity(self) -> int:

@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 PLACES = 1024  # the parts of the input space that are counted apart
+GROUP = 128  # pairs are screened in aligned groups of this many, which lie in one place
 MAX_STEPS = 7
 _ALL_ONES = 2**64 - 1
 

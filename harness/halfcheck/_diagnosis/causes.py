@@ -41,7 +41,7 @@ NO_DEFINED_RESULT = Cause(
 )
 OUTSIDE_CLAIM = Cause(
     "outside-claim",
-    "These numerators are outside --n-range, and their results are wrong.",
+    "These inputs are outside --n-range or --x-range, and their results are wrong.",
     "unspecified",
 )
 NAN_CAUSES = {

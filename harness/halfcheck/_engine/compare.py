@@ -79,7 +79,7 @@ def _in_bulk(context: Context, first: Check, second: Check) -> tuple[int, int]:
         per_region = 1 if op.arity == 1 else _PLACES_IN_A_ROW
         clashes = {p // per_region for p in left.keys() & right.keys() if left[p] != right[p]}
         if not clashes or (isinstance(parts[0], Block) and not op.held):
-            parts = [_region(op, parts[0], region) for region in sorted(clashes)]
+            parts = [_region(op, part, region) for part in parts for region in sorted(clashes)]
             for check, own in ((first, left), (second, right)):
                 alone = {p for p in own if p // per_region not in clashes}
                 alone -= left.keys() & right.keys()
@@ -104,6 +104,7 @@ def _region(op: Op, block: Part, region: int) -> Block:
             min(max((end - rows.first) // rows.stride, 0), rows.count) for end in (low, high)
         )
         return replace(block, rows=rows.part(start, stop))
-    ((first, count),) = block.spans
-    start, stop = max(low, first), min(high, first + count)
-    return replace(block, spans=((start, max(stop - start, 0)),))
+    cuts = [(max(low, first), min(high, first + count)) for first, count in block.spans]
+    return replace(
+        block, spans=tuple((start, stop - start) for start, stop in cuts if start < stop)
+    )

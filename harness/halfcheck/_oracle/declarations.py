@@ -9,7 +9,7 @@ from typing import get_args, get_type_hints
 from halfcheck._core.claims import MAX_RANGES
 from halfcheck._core.formats import Specials
 from halfcheck._core.rules import Rules, Word64
-from halfcheck._core.tally import MAX_STEPS, PLACES, Cell, NanChange, Slot
+from halfcheck._core.tally import GROUP, MAX_STEPS, PLACES, Cell, NanChange, Slot
 from halfcheck._oracle.job import AllowedNan
 
 SOURCES = Path(__file__).parent / "c"
@@ -50,7 +50,7 @@ def common() -> str:
     return "".join(
         [
             "typedef unsigned long long u64;\n",
-            constants(limits | {"CHAIN": MAX_STEPS + 1, "MAX_RANGES": MAX_RANGES}),
+            constants(limits | {"GROUP": GROUP, "CHAIN": MAX_STEPS + 1, "MAX_RANGES": MAX_RANGES}),
             _numbered("SPECIALS", SPECIALS),
             *(enum(Slot), enum(NanChange), enum(AllowedNan)),
             f"typedef struct {{ u64 {', '.join(Cell._fields)}; }} Cell;\n",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Cases, Results
-from halfcheck._core.tally import PLACES, Cell, Slot, Tally
+from halfcheck._core.tally import GROUP, PLACES, Cell, Slot, Tally
 from halfcheck._oracle.arrays import pointers
 from halfcheck._oracle.job import Job
 
@@ -70,6 +70,15 @@ class Judge:
         self.cases(np.stack([minor] if major is None else [np.full_like(minor, major), minor]), got)
         is_wrong, self._memory[1:_COUNTS] = self._memory[2] > before[1], before
         return bool(is_wrong)
+
+    def _whole_groups(self, major: int, first: int, got: Results) -> tuple[int, Results]:
+        """Judge the ends of a row case by case, and leave what lies in whole groups."""
+        start = min(-first % GROUP, len(got))
+        stop = start + (len(got) - start) // GROUP * GROUP
+        for begin, end in ((0, start), (stop, len(got))):
+            if begin < end:
+                Judge.row(self, major, first + begin, got[begin:end])
+        return first + start, got[start:stop]
 
     def ranges(self, ends: Cases, got: Results) -> Self:
         """From `ends[0]` to `ends[1]` inclusive, for an operation that has ranges."""

@@ -9,9 +9,9 @@ from halfcheck._report.model import Report
 
 
 def operations_of(report: Report) -> Mapping[str, Op]:
-    own = [
+    floats = [
         FloatFormat(name, **info.model_dump(exclude={"bits"}, exclude_none=True))
         for name, info in report.formats.items()
-        if name not in FORMATS and None not in (info.exponent_bits, info.fraction_bits, info.bias)
+        if None not in (info.exponent_bits, info.fraction_bits, info.bias)
     ]
-    return catalog(tuple(own))
+    return catalog(tuple(fmt for fmt in floats if fmt not in FORMATS.values()))

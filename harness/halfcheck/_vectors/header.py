@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from halfcheck._backends.config import check_version, validated
 from halfcheck._core.catalog import canonical, catalog, find
 from halfcheck._core.claims import (
+    RANGE_READERS,
     Claim,
     InfinityClaim,
     MinMaxClaim,
@@ -15,7 +16,6 @@ from halfcheck._core.claims import (
     OverflowClaim,
     RoundingClaim,
     SubnormalsClaim,
-    parse_ranges,
 )
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
@@ -86,9 +86,9 @@ def claim_of(stated: Mapping[str, str], where: str) -> Claim:
     """The reverse of `Claim.stated`."""
     fields: dict[str, Any] = {}
     for name, text in stated.items():
-        if name in ("n-range", "d-range"):
+        if read := RANGE_READERS.get(name.replace("-", "_")):
             try:
-                fields[name.replace("-", "_")] = parse_ranges(text)
+                fields[name.replace("-", "_")] = read(text)
             except ValueError as error:
                 raise HalfcheckError(f"{where}: the claim's {name}: {error}") from None
         elif text in get_args(_WORDS.get(name)):

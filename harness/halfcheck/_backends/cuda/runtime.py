@@ -153,7 +153,7 @@ class _Kernels(DeviceEvaluator):
         fields["wrong_rows"] = self._xp.zeros(strata.count, np.uint8)
         each = 256 if part.size < 1 << 30 else 4096
         for first, count in part.spans:
-            threads = strata.count * (-(-count // each) + (not part.rows))
+            threads = strata.count * -(-(first % each + count) // each)
             span = {"span_first": first, "span_count": count, "per_thread": each}
             self._sweep("block", threads, strata.count * count, fields | span)
         return int(fields["wrong_rows"].get().sum()) if self.op.held else 0

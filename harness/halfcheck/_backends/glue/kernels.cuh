@@ -13,6 +13,21 @@ HC_FAST u64 stratum(const Launch &l, u64 i) {
     return l.stride == 1 ? start : start + random_at(l.seed, start) % l.stride;
 }
 
+/* A thread's share of a Block of pairs: b from `start` to `end`, cut at multiples of per_thread.
+ * The lanes of a warp take neighbouring rows, so they meet NaNs and table entries together. */
+struct Stretch {
+    u64 index; /* of the case whose b is 0 */
+    u32 a, start, end;
+};
+
+HC_FAST Stretch stretch_of_pairs(const Launch &l) {
+    const u64 row = thread_number() % l.count, stop = l.span_first + l.span_count;
+    const u64 aligned = (l.span_first / l.per_thread + thread_number() / l.count) * l.per_thread;
+    const u64 start = smaller(aligned < l.span_first ? l.span_first : aligned, stop);
+    Stretch s = {row * l.span_count - l.span_first, (u32)stratum(l, row), (u32)start, (u32)smaller(aligned + l.per_thread, stop)};
+    return s;
+}
+
 /* Every thread of a warp must call this. */
 HC_FAST void add_up(u64 *total, u32 mine) {
     for (int lanes = 16; lanes; lanes /= 2) mine += __shfl_down_sync(~0u, mine, lanes);

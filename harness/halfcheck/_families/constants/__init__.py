@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from halfcheck._backends.glue import Unit
 from halfcheck._core.family import Family
-from halfcheck._core.formats import BOOL, Format, is_narrow
+from halfcheck._core.formats import BOOL, Format, has_arithmetic, is_narrow
 from halfcheck._core.ops import Op, result
 from halfcheck._core.rules import Rules
 from halfcheck._families.constants.members import WRONG_CONSTANT, members
@@ -26,7 +26,7 @@ class ConstantsFamily(Family[Rules]):
     default_claim = IEEE_754
 
     def ops(self, fmt: Format) -> Iterator[Op]:
-        names = [f"{fmt.name}_limits"] if is_narrow(fmt) else _SHIM_TABLES * (fmt == BOOL)
+        names = [f"{fmt.name}_limits"] if has_arithmetic(fmt) else _SHIM_TABLES * (fmt == BOOL)
         return (Op(name, self, "table", (), result(fmt), "constants") for name in names)
 
     def members(self, table: Op) -> list[Op]:

@@ -7,13 +7,17 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 import numpy as np
 
 from halfcheck._cases import editions
-from halfcheck._core.arrays import Cases, Results, is_nan
+from halfcheck._cases.plan import Depth, HardSet, Plan
+from halfcheck._cases.random import distinct
+from halfcheck._core.arrays import Cases, Mask, Results, Words, is_nan, unpack
 from halfcheck._core.causes import Step
 from halfcheck._core.claims import Claim, RoundingClaim
 from halfcheck._core.encoding import Flush, Nan, Overflow
 from halfcheck._core.family import Family
 from halfcheck._core.formats import FloatFormat, is_narrow
 from halfcheck._core.ops import Op
+from halfcheck._families.floats import within
+from halfcheck._families.floats.cases import plan, random_cases
 from halfcheck._families.floats.rules import FloatRules
 from halfcheck._families.floats.tags import TAGS
 from halfcheck._oracle import compute, matches
@@ -42,8 +46,53 @@ class FloatFamily(Family[R]):
         nans = {rules.nan for rules in self.behaviours(op, claim)}
         return edition == editions.FIRST and len(nans) > 1
 
+    def boundary_cases(self, op: Op, seed: int) -> Words:
+        """Packed, for an operation with more than 2^16 inputs."""
+        raise NotImplementedError
+
+    def sampling_cuts(self, op: Op) -> list[int]:
+        """Random cases are shared equally between these cuts of the packed cases."""
+        return [0, 1 << op.input_bits]
+
+    def domain(self, op: Op, claim: Claim) -> Claim:
+        return Claim(x_range=claim.x_range if isinstance(op.source, FloatFormat) else None)
+
+    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+        packed = random_cases(self.sampling_cuts(op), seed, 1 << 16)
+        if op.input_bits > 16:
+            packed = distinct(self.boundary_cases(op, seed), packed)
+        if codes := within.claimed_codes(op, claim):
+            packed = within.restricted(op, codes, packed, seed, 1 << 16)
+        return HardSet.of(unpack(op, packed))
+
+    def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
+        if codes := within.claimed_codes(op, claim):
+            return within.plan(op, codes, depth, slow)
+        return plan(op, depth, slow, self.sampling_cuts(op))
+
+    def more_cases(self, op: Op, claim: Claim, seed: int, count: int) -> Cases:
+        packed = random_cases(self.sampling_cuts(op), seed, count)
+        if codes := within.claimed_codes(op, claim):
+            packed = within.restricted(op, codes, packed[:0], seed, count)
+        return unpack(op, packed)
+
+    def is_claimed(self, op: Op, claim: Claim, cases: Cases) -> Mask | None:
+        codes = within.claimed_codes(op, claim)
+        return within.holds(codes, cases) if codes else None
+
+    def claimed_count(self, op: Op, claim: Claim) -> int:
+        codes = within.claimed_codes(op, claim)
+        return int(within.size_of(codes) ** op.arity) if codes else 1 << op.input_bits
+
+    def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
+        if not (codes := within.claimed_codes(op, claim)):
+            return None
+        cases = self.hard_set(op, Claim(), seed).cases
+        return cases[:, ~within.holds(codes, cases)]
+
     def easy_case(self, op: Op, hard: Cases) -> Cases:
-        return np.full((op.arity, 1), getattr(op.source, "one", 1), np.uint64)
+        is_one = (hard == getattr(op.source, "one", 1)).all(axis=0)
+        return hard[:, is_one] if is_one.any() else super().easy_case(op, hard)
 
     def canonical_nan(self, op: Op, claim: R, cases: Cases, got: Results) -> tuple[int, int]:
         nans = np.flatnonzero(is_nan(op.result, got))

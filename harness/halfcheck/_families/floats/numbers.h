@@ -191,6 +191,11 @@ HC_FAST u64 encode_finite(const Format *f, const Rules *r, Number x) {
     }
     int tiny = x.exponent < min_exponent && !r->underflow_wraps, exponent = tiny ? min_exponent : x.exponent;
     int rounding = tiny && r->subnormal_rounding != ROUNDING_SAME ? r->subnormal_rounding : r->rounding;
+    if (!f->fraction_bits) { /* then even and odd are said of the exponent field */
+        int is_odd = (exponent + f->bias) & 1;
+        if (rounding == ROUNDING_NEAREST_EVEN && !is_odd) rounding = ROUNDING_NEAREST_TOWARD_ZERO;
+        if (rounding == ROUNDING_ODD && !is_odd) rounding = ROUNDING_AWAY;
+    }
     int kept = tiny ? r->subnormal_kept_bits : r->kept_bits;
     if (kept) x.significand &= ~low_bits(64 - kept);
     u64 magnitude = ((u64)(exponent + f->bias - 1) << f->fraction_bits)
@@ -224,7 +229,8 @@ HC_FN Answer encode_integer(const Format *f, const Rules *r, Number x) {
 HC_FN int lacks(const Format *f, Number x) {
     if (is_a_nan(x)) return 0;
     if (x.kind == IS_ZERO) return !f->subnormals;
-    return (x.negative && !f->is_signed) || (!f->subnormals && x.kind == IS_FINITE && x.exponent < -f->bias);
+    return (x.negative && !f->is_signed) || (!f->subnormals && x.kind == IS_FINITE && x.exponent <= -f->bias
+                                             && (x.exponent < -f->bias || x.significand << 1));
 }
 
 HC_SLOW Answer encode(const Format *f, const Rules *r, Number x) {

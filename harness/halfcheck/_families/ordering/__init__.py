@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from halfcheck._backends.glue import Unit
 from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
 from halfcheck._cases.random import distinct
-from halfcheck._core.arrays import Cases, unpack
+from halfcheck._core.arrays import Cases, Words, unpack
 from halfcheck._core.causes import Step
 from halfcheck._core.claims import Claim
-from halfcheck._core.formats import BOOL, F32, Format, is_narrow
+from halfcheck._core.formats import BOOL, F32, Format, has_arithmetic, is_narrow
 from halfcheck._core.numbers import Answer
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._families.floats import behaviours as claimed
-from halfcheck._families.floats import cases as float_cases
+from halfcheck._families.floats.cases import special_pairs
 from halfcheck._families.floats.family import FloatFamily, changes_any
 from halfcheck._families.floats.spellings import table_beside, units
 from halfcheck._families.floats.tags import Marks, operand_marks
@@ -48,9 +48,9 @@ class OrderingFamily(FloatFamily[OrderingRules]):
             ports = operands(fmt, arity), result(answer)
             return Op(f"{fmt.name}_{kind}", self, kind, *ports, "comparisons")
 
-        if is_narrow(fmt) or fmt == F32:
+        if has_arithmetic(fmt) or fmt == F32:
             yield from (row(kind, 2, fmt) for kind in CHOICES)
-        if is_narrow(fmt):
+        if has_arithmetic(fmt):
             yield from (row(kind, 2, BOOL) for kind in COMPARISONS)
             yield from (row(kind, 1, BOOL) for kind in CLASSIFIERS)
             yield replace(
@@ -68,17 +68,8 @@ class OrderingFamily(FloatFamily[OrderingRules]):
     def reference(self, op: Op, operands: Sequence[int], rules: OrderingRules) -> Answer:
         return reference.compute(op, operands, rules)
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
-        if op.input_bits <= 16:
-            return HardSet.of(every_case(op))
-        random = float_cases.random_cases([0, 1 << op.input_bits], seed, 1 << 16)
-        return HardSet.of(unpack(op, distinct(float_cases.special_pairs(op, seed), random)))
-
-    def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
-        return float_cases.plan(op, depth, slow, [0, 1 << op.input_bits])
-
-    def more_cases(self, op: Op, claim: Claim, seed: int, count: int) -> Cases:
-        return unpack(op, float_cases.random_cases([0, 1 << op.input_bits], seed, count))
+    def boundary_cases(self, op: Op, seed: int) -> Words:
+        return special_pairs(op, seed)
 
     def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterator[Unit]:
         if spec.type and not spec.bind and op.source == fmt:

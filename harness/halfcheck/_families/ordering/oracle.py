@@ -12,9 +12,11 @@ from halfcheck._oracle import Job, Judge, Oracle
 
 class _Judge(Judge):
     def row(self, major: int | None, first: int, got: Results) -> bool:
-        if len(got) != 1 << 16:
-            return super().row(major, first, got)
-        self._oracle.rows.judge_pairs(*self._into, major, self._ffi.from_buffer(got))
+        assert major is not None
+        first, got = self._whole_groups(major, first, got)
+        self._oracle.rows.judge_pairs(
+            *self._into, major, first, len(got), self._ffi.from_buffer(got)
+        )
         return False
 
 

@@ -1,12 +1,10 @@
 #include "screen.h"
 
-enum { GROUP = 128 };
-
-HC_FAST void judge_row(const Job *job, Sink *sink, int kind, u32 a, const void *got) {
+HC_FAST void judge_row(const Job *job, Sink *sink, int kind, u32 a, u32 start, u32 count, const void *got) {
     const Setup setup = job->setup;
     const int size = kind == OP_MIN || kind == OP_MAX ? 2 : 1;
-    for (u32 first = 0; first < 0x10000; first += GROUP) {
-        const char *results = (const char *)got + first * size;
+    for (u32 first = start; first < start + count; first += GROUP) {
+        const char *results = (const char *)got + (first - start) * size;
         u32 settled = 0;
         for (u32 i = 0; i < GROUP; i++) settled += is_settled(setup, kind, a, first + i, (u32)result_at(results, size, i));
         for (u32 i = 0; i < GROUP && (settled < GROUP || !job->has_shortcuts); i++) {
@@ -17,9 +15,9 @@ HC_FAST void judge_row(const Job *job, Sink *sink, int kind, u32 a, const void *
     }
 }
 
-#define ROW_OF(kind) case kind: judge_row(job, &sink, kind, (u32)a, got); break;
+#define ROW_OF(kind) case kind: judge_row(job, &sink, kind, (u32)a, first, count, got); break;
 
-void judge_pairs(const Job *job, Tally *tally, u64 a, const void *got) {
+void judge_pairs(const Job *job, Tally *tally, u64 a, u32 first, u32 count, const void *got) {
     Sink sink = open_sink(tally);
     switch (job->op.kind) {
         ROW_OF(OP_MIN) ROW_OF(OP_MAX) ROW_OF(OP_EQ) ROW_OF(OP_NE)
@@ -27,5 +25,5 @@ void judge_pairs(const Job *job, Tally *tally, u64 a, const void *got) {
     default: unknown_kind();
     }
     flush(&sink);
-    tally->checked += 0x10000;
+    tally->checked += count;
 }

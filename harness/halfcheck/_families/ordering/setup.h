@@ -4,5 +4,5 @@ typedef struct {
     u32 last_number;   /* the magnitude above which both take a NaN for unordered */
 } Setup;
 
-/* In rows.c: every b for one a. */
-void judge_pairs(const Job *job, Tally *tally, u64 a, const void *got);
+/* In rows.c: whole groups of b for one a. */
+void judge_pairs(const Job *job, Tally *tally, u64 a, u32 first, u32 count, const void *got);

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from halfcheck._backends.glue import Unit
+from halfcheck._cases import editions
 from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
 from halfcheck._cases.random import distinct
 from halfcheck._core.arrays import Cases, Results, Words, unpack
 from halfcheck._core.causes import Step, Suspect
 from halfcheck._core.claims import Claim
-from halfcheck._core.encoding import IEEE, Infinity, Nan, Overflow
+from halfcheck._core.encoding import IEEE, Infinity, Nan, Overflow, Rounding
 from halfcheck._core.formats import (
     BF16,
     BOOL,
@@ -21,15 +23,16 @@ from halfcheck._core.formats import (
     F32,
     F64,
     INTEGERS,
+    NARROW,
     FloatFormat,
     Format,
+    has_arithmetic,
     is_narrow,
 )
 from halfcheck._core.numbers import Answer, Number, decode
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._families.floats import behaviours as claimed
-from halfcheck._families.floats import cases as float_cases
 from halfcheck._families.floats.family import FloatFamily, changes_any
 from halfcheck._families.floats.tags import Marks, operand_marks
 from halfcheck._families.rounding import ranges, reference, spellings, thresholds
@@ -69,12 +72,21 @@ class RoundingFamily(FloatFamily[RoundingRules]):
             ports = operands(fmt, arity), result(fmt)
             return Op(f"{fmt.name}_{kind}{suffix}", self, kind, *ports, "arithmetic")
 
-        narrow, widen = conversion(F32, fmt), conversion(fmt, F32)
-        trip = replace(conversion(fmt, fmt), name=f"{fmt.name}_roundtrip")
-        yield from (narrow, widen, replace(trip, legs=(widen.name, narrow.name)))
-        others: list[Format] = [F64, *([] if fmt == F16 else [F16]), *INTEGERS]
-        for other in others:
-            yield from (conversion(other, fmt), conversion(fmt, other))
+        def both_ways(others: Iterable[Format], since: int) -> Iterator[Op]:
+            pairs = (pair for other in others for pair in ((other, fmt), (fmt, other)))
+            return (replace(conversion(*pair), since=since) for pair in pairs)
+
+        since = editions.FIRST if has_arithmetic(fmt) else editions.ARRAYS
+        yield from both_ways([F32], since)
+        legs = f"{fmt.name}_to_f32", f"f32_to_{fmt.name}"
+        yield replace(conversion(fmt, fmt), name=f"{fmt.name}_roundtrip", legs=legs, since=since)
+        yield from both_ways([F64] if fmt == F16 else [F64, F16], since)
+        yield from both_ways(
+            list(takewhile(lambda other: other != fmt, NARROW))[1:], editions.ARRAYS
+        )
+        if not has_arithmetic(fmt):
+            return
+        yield from both_ways(INTEGERS, since)
         yield conversion(BOOL, fmt)
         yield from (arithmetic(kind, arity) for kind, arity in ARITHMETIC.items())
         yield from (arithmetic(kind, 2, "_assign") for kind in BINARY)
@@ -88,22 +100,20 @@ class RoundingFamily(FloatFamily[RoundingRules]):
             real = [Nan.SHIFTED] * ((op.source, op.result) == (BF16, F32))
             real += [Nan.X86] * (op.source == F64 or (op.source, op.result) == (BF16, F64))
             nans = real + [Nan.CUDA_CAST] * (op.result == F64 or op.result.name == "e4m3fn") + nans
-        return claimed.behaviours(op, claim, [RoundingRules()], nans, bool(narrowed_format(op)))
+        found = claimed.behaviours(op, claim, [RoundingRules()], nans, bool(narrowed_format(op)))
+        if getattr(op.result, "fraction_bits", 1) or claim.rounding not in (None, "nearest-even"):
+            return found
+        # With no fraction, "even" may be said of the significand, so that ties go up, or of the code.
+        return [rules.changed(rounding=Rounding.NEAREST_AWAY) for rules in found] + found
 
     def reference(self, op: Op, operands: Sequence[int], rules: RoundingRules) -> Answer:
         return reference.compute(op, operands, rules)
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
-        if op.input_bits <= 16:
-            return HardSet.of(every_case(op))
-        random = float_cases.random_cases(sampling_cuts(op), seed, 1 << 16)
-        return HardSet.of(unpack(op, distinct(boundary_cases(op, seed), random)))
+    def boundary_cases(self, op: Op, seed: int) -> Words:
+        return boundary_cases(op, seed)
 
-    def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
-        return float_cases.plan(op, depth, slow, sampling_cuts(op))
-
-    def more_cases(self, op: Op, claim: Claim, seed: int, count: int) -> Cases:
-        return unpack(op, float_cases.random_cases(sampling_cuts(op), seed, count))
+    def sampling_cuts(self, op: Op) -> list[int]:
+        return sampling_cuts(op)
 
     def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterable[Unit]:
         return spellings.of_type(op, spec.type, fmt) if spec.type and not spec.bind else ()
@@ -154,7 +164,7 @@ class RoundingFamily(FloatFamily[RoundingRules]):
             yield from result_marks(op, cases)
 
     def has_ranges(self, op: Op) -> bool:
-        return op.source == F32
+        return op.source == F32 and has_arithmetic(op.result)
 
     def ranges(self, op: Op, rules: RoundingRules) -> tuple[Words, Words]:
         found = np.array(ranges.ranges(op, rules), np.uint64)

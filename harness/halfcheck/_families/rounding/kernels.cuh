@@ -39,13 +39,14 @@ template <class Run> HC_FAST void sweep_inputs(const Launch &l) {
 }
 
 template <class Run, int way, class Function>
-HC_FAST void judge_group(const Launch &l, const Screen &screen, Sink *sink, Function &run, u64 row, u32 a, u32 start) {
+HC_FAST void judge_group(const Launch &l, const Screen &screen, Sink *sink, Function &run, Stretch group) {
+    const u32 a = group.a;
     const Job *job = (const Job *)l.job;
     const float *values = (const float *)l.table, x = values[a];
     u32 count = 0, stamps = 0, first = 0, first_got = 0, first_expected = 0;
 #pragma unroll 4
-    for (u32 b = start; b != start + GROUP; b++) {
-        u32 got = run(row << 16 | b, b, 0);
+    for (u32 b = group.start; b != group.end; b++) {
+        u32 got = run(group.index + b, b, 0);
         if (!Run::judged) continue;
         Screened s = screen_pair(&screen, Run::kind, way, a, b, x, __ldg(values + b), got);
         if (screen.enabled & s.settled) continue;
@@ -60,20 +61,19 @@ HC_FAST void judge_group(const Launch &l, const Screen &screen, Sink *sink, Func
     if (count) record_noted(job, sink, way, a, first, first_got, first_expected, count, stamps);
 }
 
-/* The lanes of a warp take neighbouring rows, so they meet NaNs and table entries together. */
 template <class Run> HC_FAST void sweep_pairs(const Launch &l) {
-    const u64 row = thread_number() % l.count, start = thread_number() / l.count * l.per_thread;
-    const u32 a = (u32)stratum(l, row), checked = start < 0x10000 ? (u32)l.per_thread : 0;
+    const Stretch s = stretch_of_pairs(l);
     const Job *job = (const Job *)l.job;
     Screen screen = job->setup;
     screen.enabled &= job->has_shortcuts;
     Sink sink = open_sink((Tally *)l.tally);
-    auto run = Run::with(l, a);
-    for (u32 b = (u32)start; b < (u32)start + checked; b += GROUP) {
-        int way = way_to_screen(job, a, b);
-        if (way == AS_NANS) judge_group<Run, AS_NANS>(l, screen, &sink, run, row, a, b);
-        else if (way == AS_PLAIN) judge_group<Run, AS_PLAIN>(l, screen, &sink, run, row, a, b);
-        else judge_group<Run, AS_MODELLED>(l, screen, &sink, run, row, a, b);
+    auto run = Run::with(l, s.a);
+    for (Stretch group = s; group.start < s.end; group.start = group.end) {
+        group.end = min((group.start | (GROUP - 1)) + 1, s.end);
+        int way = way_to_screen(job, s.a, group.start & -GROUP);
+        if (way == AS_NANS) judge_group<Run, AS_NANS>(l, screen, &sink, run, group);
+        else if (way == AS_PLAIN) judge_group<Run, AS_PLAIN>(l, screen, &sink, run, group);
+        else judge_group<Run, AS_MODELLED>(l, screen, &sink, run, group);
     }
-    finish<Run>(l, &sink, checked);
+    finish<Run>(l, &sink, s.end - s.start);
 }

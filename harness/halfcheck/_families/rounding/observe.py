@@ -35,7 +35,7 @@ def nan_inputs(fmt: FloatFormat) -> dict[str, int]:
             "signalling, low bit": top | 1,
             "negative quiet": fmt.sign_bit | quiet,
         }
-    negative = {"negative quiet": fmt.sign_bit | top} if fmt.specials == "fn" else {}
+    negative = {"negative quiet": fmt.sign_bit | top} if fmt.specials == "fn" and fmt.signed else {}
     return {} if fmt.specials == "none" else {"quiet": top, **negative}
 
 

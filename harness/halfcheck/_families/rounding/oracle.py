@@ -16,13 +16,13 @@ from halfcheck._oracle.job import AllowedNan
 
 class _Judge(Judge):
     def row(self, major: int | None, first: int, got: Results) -> bool:
-        results = self._ffi.from_buffer(got)
         if major is None:
+            results = self._ffi.from_buffer(got)
             self._oracle.library.judge_inputs(*self._into, first, len(got), results, got.itemsize)
-        elif len(got) == 1 << 16:
-            self._oracle.rows.judge_pairs(*self._into, self._values, major, results)
         else:
-            super().row(major, first, got)
+            first, got = self._whole_groups(major, first, got)
+            row = major, first, len(got), self._ffi.from_buffer(got)
+            self._oracle.rows.judge_pairs(*self._into, self._values, *row)
         return False
 
     def ranges(self, ends: Cases, got: Results) -> Self:
@@ -61,5 +61,5 @@ class RoundingOracle(Oracle):
         if op.input_bits != 32:
             return super().kernels(op)
         rows = {"block": "sweep_inputs" if op.arity == 1 else "sweep_pairs"}
-        # A GPU is never so slow that floats need sampling; the integers are sampled by default.
+        # A GPU is never so slow that floats need sampling; the integers may be.
         return rows if isinstance(op.source, FloatFormat) else super().kernels(op) | rows

@@ -6,7 +6,6 @@
  * rest to judge_case, and with it every operand that the table of values gives as NaN. */
 
 typedef Setup Screen;
-enum { GROUP = 128 };
 
 /* The first two are 0 or 1. A noted result is misrounded, or a canonical NaN. */
 typedef struct {

@@ -54,10 +54,10 @@ HC_FAST void judge_group(const Job *job, Sink *sink, int kind, int way, const fl
     case WAYS * kind + way: judge_group(job, &sink, kind, way, values, (u32)a, b, results); break;
 #define GROUPS_OF(kind) GROUP_OF(kind, AS_PLAIN) GROUP_OF(kind, AS_NANS) GROUP_OF(kind, AS_SIMPLE) GROUP_OF(kind, AS_MODELLED)
 
-void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, const void *got) {
+void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, u32 first, u32 count, const void *got) {
     Sink sink = open_sink(tally);
-    for (u32 b = 0; b < 0x10000; b += GROUP) {
-        const unsigned short *results = (const unsigned short *)got + b;
+    for (u32 b = first; b < first + count; b += GROUP) {
+        const unsigned short *results = (const unsigned short *)got + (b - first);
         switch (job->setup.enabled & job->has_shortcuts ? WAYS * job->op.kind + way_to_screen(job, (u32)a, b) : -1) {
             GROUPS_OF(OP_ADD) GROUPS_OF(OP_SUB) GROUPS_OF(OP_MUL) GROUPS_OF(OP_DIV)
         default:
@@ -68,5 +68,5 @@ void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, const
         }
     }
     flush(&sink);
-    tally->checked += 0x10000;
+    tally->checked += count;
 }

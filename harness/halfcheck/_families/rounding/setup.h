@@ -13,5 +13,5 @@ u64 rounding_limit(const Rules *rules, int negative, int odd);
 void judge_inputs(const Job *job, Tally *tally, u64 first, u64 count, const void *got, int size);
 /* Ranges of float32 inputs with one result each: a row of first inputs, and a row of last ones. */
 void judge_ranges(const Job *job, Tally *tally, u64 count, const u64 *ends, const u64 *got);
-/* In rows.c: every b for one a. */
-void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, const void *got);
+/* In rows.c: whole groups of b for one a. */
+void judge_pairs(const Job *job, Tally *tally, const float *values, u64 a, u32 first, u32 count, const void *got);

@@ -48,7 +48,7 @@ def result_marks(op: Op, cases: Cases) -> Marks:
         yield "cancellation", size == 0
     least = 2.0 ** (fmt.min_exponent - fmt.fraction_bits)
     top_unit = 2.0 ** (fmt.max_exponent - fmt.fraction_bits)
-    largest = (fmt.min_normal + fmt.max_finite % fmt.min_normal) * top_unit
+    largest = (fmt.hidden_bit + fmt.max_finite % fmt.hidden_bit) * top_unit
     tiny = (size > 0) & (binade < fmt.min_exponent)
     yield "overflow-edge", (size > largest - top_unit) & (size <= largest + top_unit)
     yield "overflow", size > largest

@@ -18,8 +18,8 @@ def read_off(op: Op, rules: RoundingRules, cases: Cases, results: Results) -> It
     if not (fmt := narrowed_format(op)):
         return
     keys = magnitudes(op, rules, cases)
-    large = keys >= magnitude_key(fmt, fmt.max_finite - min(2 * fmt.min_normal, fmt.one))
-    small = (keys > 0) & (keys < magnitude_key(fmt, 2 * fmt.min_normal))
+    large = keys >= magnitude_key(fmt, fmt.max_finite - min(2 * fmt.hidden_bit, fmt.one))
+    small = (keys > 0) & (keys < magnitude_key(fmt, 2 * fmt.hidden_bit))
     zero = small & (results % fmt.sign_bit == 0)
     if zero.any():
         yield (threshold_step("zero_below", int(keys[zero].max()) + 1),)

@@ -35,6 +35,10 @@ def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool) -> Intake:
     op = reading.op
     if reading.ranges and not op.family.has_ranges(op):
         raise HalfcheckError(f"{reading.name}: only conversions from f32 have range files")
+    if reading.ranges and claim.x_range:
+        raise HalfcheckError(
+            f"{reading.name}: a range file holds every input, so it takes no --x-range"
+        )
     hard = HardResults(op.family.hard_set(op, claim, seed).cases)
     intake = Intake(hard, Sample(op.arity), Outside(op, claim))
     stated = reading.header.count if reading.header else None

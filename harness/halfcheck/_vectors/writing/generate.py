@@ -69,9 +69,10 @@ def _has_ranges(op: Op) -> bool:
 
 
 def _items(order: Order) -> list[Item]:
-    if order.layout == "ranges" and order.count:
-        raise HalfcheckError("a range file holds every input, so it takes no --count")
-    complete = order.layout == "text" and not order.count and order.depth != "quick"
+    if order.layout == "ranges" and (order.count or order.claim.x_range):
+        raise HalfcheckError("a range file holds every input, so it takes no --count or --x-range")
+    is_whole = order.layout == "text" and not (order.count or order.claim.x_range)
+    complete = is_whole and order.depth != "quick"
     if order.ops:
         for name in (name for name in map(canonical, order.ops) if name in catalog()):
             if not _has_ranges(with_operands(catalog()[name])) and order.layout == "ranges":
@@ -83,7 +84,7 @@ def _items(order: Order) -> list[Item]:
         # The set's own variants would repeat a stated claim, or be none that a backend makes.
         varied = not order.claim.stated() and order.backend == sources.REFERENCE
         items = [item for item in default_set() if varied or not item.claim.stated()]
-        complete |= order.layout == "text" and not order.count and varied
+        complete |= is_whole and varied
     items = [
         replace(
             item,
