@@ -13,6 +13,7 @@ import pytest
 import softfloatpy as sf
 from helpers import ROOT, causes, halfcheck, hard_cases
 
+from halfcheck._cases.tags import tag
 from halfcheck._commands import Options
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
@@ -25,7 +26,7 @@ from halfcheck._vectors.fields import MATCHES
 from halfcheck._vectors.judging.verify import verify
 from halfcheck._vectors.writing.choose import choose
 from halfcheck._vectors.writing.generate import Order, generate
-from halfcheck._vectors.writing.tags import tag
+from halfcheck._vectors.writing.tags import tag_column
 
 TAGS = fields.words()["tag"]
 VECTORS = ROOT / "vectors"
@@ -176,7 +177,7 @@ def test_testfloat_files_have_the_layout_of_real_ones(tmp_path, shared):
 )
 def test_tags(op, inputs, expected):
     case = np.array(find(op).in_sort_order(inputs), np.uint64)[:, None]
-    assert TAGS[tag(find(op), case).tags[0]] == expected
+    assert TAGS[tag_column(find(op), case)[0]] == expected
 
 
 def test_small_counts_keep_every_tag_and_nest():

@@ -55,6 +55,12 @@ class AuditOptions(ClaimOptions, total=False):
     shim: str
     exec: bool
     scalar: bool
+    array: bool
+    lanes: int
+    lane_bits: int
+    align: int
+    tensors: Literal["torch", "jax", "cupy", "numpy"]
+    python: StrPath
     include: Sequence[str]
     define: Sequence[str]
     cxx: str
@@ -100,6 +106,8 @@ def audit(target: StrPath | Function, **options: Unpack[AuditOptions]) -> Report
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     if isinstance(given.get("out"), str | PathLike):
         output.withdraw(Path(given["out"]))
+    if isinstance(given.get("python"), PathLike):
+        given["python"] = fspath(given["python"])
     op = given.pop("op", ())
     ops = (op,) if isinstance(op, str) else tuple(op)
     checked = _take(given)

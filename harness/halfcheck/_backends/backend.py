@@ -8,11 +8,14 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._backends.arrays.calls import Calls, Numbers, Returned, Shape
+from halfcheck._backends.arrays.image import run_in_image
 from halfcheck._cases.parts import Part
-from halfcheck._core.arrays import Cases, Results, Words, operand_type
+from halfcheck._core.arrays import Cases, Results, Words, bits_type, operand_type
 from halfcheck._core.claims import Claim, RoundingClaim
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import Tally
+from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import Job
 
 
@@ -22,13 +25,17 @@ class CrashError(Exception):
     is_fatal = False  # the worker can't be used again
 
 
+class WrongSizeError(HalfcheckError):
+    """There are more or fewer results than cases."""
+
+
 class Evaluator(ABC):
     """Runs one operation of the code under test."""
 
     block = 1 << 17  # cases in one call: few enough to stay in the cache
 
-    def __init__(self, op: Op) -> None:
-        self.op = op
+    def __init__(self, op: Op, shape: Shape | None = None) -> None:
+        self.op, self.shape = op, shape
 
     @abstractmethod
     def evaluate(self, cases: NDArray[Any]) -> Results:
@@ -42,6 +49,21 @@ class Evaluator(ABC):
             operands = np.tile(operands, len(majors))
             operands[0].reshape(-1, count)[:] = majors[:, None]
         return self.evaluate(operands)
+
+    def run_calls(self, calls: Calls) -> Returned:
+        """Make exactly these calls, with no padding."""
+        return run_in_image(self.op, self.shape or Shape(), calls, self.run_in)
+
+    def run_in(self, image: NDArray[Any], table: Numbers) -> None:
+        types = [bits_type(port.format) for port in (*self.op.sorted_inputs, *self.op.outputs)]
+        for count, *starts, y in table.tolist():
+            places = zip([*starts[: self.op.arity], y], types, strict=True)
+            *operands, results = (image[at : at + count * t.itemsize].view(t) for at, t in places)
+            self.call(operands, results)
+
+    def call(self, operands: list[NDArray[Any]], results: NDArray[Any]) -> None:
+        """One call, on arrays that lie where they were laid out."""
+        results[:] = self.evaluate(np.stack(operands))
 
     def undefined(self, cases: Cases) -> list[tuple[str, NDArray[np.bool_]]]:
         """Each place of undefined behaviour with the cases that reach it, in a build that tells."""
@@ -65,6 +87,10 @@ class DeviceEvaluator(Evaluator):
 
 
 class Recipe(Hashable, Protocol):
+    @property
+    def shape(self) -> Shape | None:
+        """None for code that takes one case at a time."""
+
     def open(self, op: Op) -> Evaluator: ...
 
 
@@ -73,6 +99,14 @@ class Legs:
     """Several of the backend's own operations, one after the other."""
 
     steps: tuple[tuple[Op, Recipe], ...]
+
+    @property
+    def shape(self) -> Shape | None:
+        """Sweeps run whole vectors, so of the legs' faults only those between lanes show here."""
+        shapes = [
+            step.shape for _, step in self.steps if step.shape and step.shape.effort == "native"
+        ]
+        return Shape(max(shape.width for shape in shapes), effort="python") if shapes else None
 
     def open(self, op: Op) -> Evaluator:
         return _Chained(op, [recipe.open(step) for step, recipe in self.steps])
@@ -89,6 +123,14 @@ class _Chained(Evaluator):
         return np.asarray(cases[0])
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """A binding may have been misread. If easy cases show that, there is no verdict."""
+
+    message: str
+    other: Recipe | None = None  # it was, if this gets them right; with none, if most are wrong
+
+
 @dataclass
 class Backend:
     name: str
@@ -97,6 +139,7 @@ class Backend:
     recipes: dict[str, Recipe] = field(default_factory=dict)  # by operation or TABLE.MEMBER
     spellings: dict[str, dict[str, Recipe]] = field(default_factory=dict)  # of a type's operations
     dropped: dict[str, Recipe] = field(default_factory=dict)  # is true where a result was cut
+    doubts: dict[str, list[Doubt]] = field(default_factory=dict)
     claims: dict[str, Claim] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
@@ -117,3 +160,10 @@ class Backend:
     case_limit: int | None = None  # for code too slow even for the hard set
     sanitized: bool = False
     thread_rounding: RoundingClaim | None = None  # a rounding mode that this build may follow
+
+
+def padded(rows: Any, width: int, xp: Any = np) -> Any:
+    """With the last case repeated, up to a multiple of the width."""
+    if not (more := -rows.shape[-1] % width):
+        return rows
+    return xp.concatenate([rows, xp.repeat(rows[..., -1:], more, axis=-1)], axis=-1)

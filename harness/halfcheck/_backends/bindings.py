@@ -9,9 +9,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from halfcheck._backends.arrays import bindings as arrays
+from halfcheck._backends.arrays.signatures import Signature
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.glue import Unit, c_type
-from halfcheck._backends.prototypes import parameter_types
 from halfcheck._core.catalog import select_bound
 from halfcheck._core.formats import Format, IntFormat, is_narrow
 from halfcheck._core.ops import Op
@@ -30,20 +31,53 @@ def function_name(op: Op, text: str) -> str | None:
     return match[1]
 
 
-def bound(op: Op, text: str, spec: Implementation, fmt: Format, c_source: str | None) -> list[Unit]:
-    """The ways to read one --bind. `c_source` is the preprocessed target, if it is built as C."""
+def question(op: Op, function: str, c_types: tuple[str, ...] | None) -> list[Unit]:
+    """The unit that asks for a signature. In C, `c_types` are the prototype's parameters."""
+    if c_types is not None and not 0 < len(c_types) <= 7:
+        return []
+    return [Unit(op, function, "signature", c_types or (), optional=True)]
+
+
+def of_expression(op: Op, text: str, spec: Implementation, fmt: Format) -> Unit:
     _check_brackets(op, text)
-    setup = spec.setup or (spec.divider and f"{spec.divider}(d)")
-    unit = Unit(op, text, setup=setup, type=spec.type, typed=fmt if spec.type else None)
-    if not (name := function_name(op, text)):
-        return [unit]
-    operands = ["p" if port.held and setup else port.name for port in op.inputs]
-    by_value = replace(unit, text=f"{name}({', '.join(operands)})")
-    if isinstance(op.source, IntFormat):
-        return [by_value]
-    unit = replace(unit, text=name)
-    units = list(_in_cpp(unit) if c_source is None else _in_c(unit, c_source))
-    return [units[0], by_value] if op.source == unit.typed else units
+    unit = _plain(op, text, spec, fmt)
+    return arrays.of_expression(unit, spec) if _takes_several(op, spec) else unit
+
+
+def of_function(
+    op: Op,
+    name: str,
+    spec: Implementation,
+    fmt: Format,
+    c_types: tuple[str, ...] | None,
+    signature: Signature | None,
+) -> list[Unit]:
+    """The ways to call a function that was only named."""
+    unit = _plain(op, name, spec, fmt)
+    operands = ["p" if port.held and unit.setup else port.name for port in op.inputs]
+    call = f"{name}({', '.join(operands)})"
+    if signature and not unit.setup:
+        listed = f"decltype(hc::parameters({name}))"
+        count = len(signature.parameters)
+        types = c_types or tuple(f"hc::Parameter<{i}, {listed}>::type" for i in range(count))
+        if units := arrays.of_function(unit, signature, types, spec):
+            return units
+    if spec.array:
+        spelled = f"`{name}({', '.join(operands)}, y, count)`"
+        raise arrays.UnclearError(f"its signature can't be found, so bind such as {spelled}")
+    if _takes_several(op, spec) or isinstance(op.source, IntFormat):
+        return [of_expression(op, call, spec, fmt)]
+    units = list(_in_cpp(unit) if c_types is None else _in_c(unit, c_types))
+    return [units[0], replace(unit, text=call)] if op.source == unit.typed else units
+
+
+def _takes_several(op: Op, spec: Implementation) -> bool:
+    return (spec.array or (spec.lanes or 1) > 1) and not op.is_member
+
+
+def _plain(op: Op, text: str, spec: Implementation, fmt: Format) -> Unit:
+    setup = (spec.setup or (spec.divider and f"{spec.divider}(d)")) if op.held else None
+    return Unit(op, text, setup=setup, type=spec.type, typed=fmt if spec.type else None)
 
 
 def _in_cpp(unit: Unit) -> Iterator[Unit]:
@@ -60,12 +94,12 @@ def _in_cpp(unit: Unit) -> Iterator[Unit]:
     yield replace(unit, form="integers", parameters=tuple(f"{n}_bits" for n in op.operand_names))
 
 
-def _in_c(unit: Unit, source: str) -> Iterator[Unit]:
+def _in_c(unit: Unit, declared: tuple[str, ...]) -> Iterator[Unit]:
     """C can't name a parameter's type, but it can say whether a guess at it is right."""
     op = unit.op
     integers = [f"{u}int{bits}_t" for bits in (8 * op.source.size, 32) for u in ("u", "")]
     usual = [c_type(op.source), *integers, "_Float16" if is_narrow(op.source) else "double"]
-    guesses = [parameter_types(source, unit.text), *((each,) * op.arity for each in usual)]
+    guesses = [declared, *((each,) * op.arity for each in usual)]
     for guess in dict.fromkeys(guess for guess in guesses if len(guess) == op.arity):
         yield replace(unit, form="declared", parameters=guess)
 
@@ -73,6 +107,11 @@ def _in_c(unit: Unit, source: str) -> Iterator[Unit]:
 def why_not(op: Op, text: str, message: str) -> str:
     """The compiler's message; for a name that could not be called, with the way to spell it."""
     name = function_name(op, text)
+    if not name and re.search(
+        r"\b(y|count)\b.* (undeclared|not declared|undefined)|undeclared identifier '(y|count)'",
+        message,
+    ):
+        return f"{message}. For an expression of arrays, add --array"
     if not name or isinstance(op.source, IntFormat) or message.startswith("the result"):
         return message
     if "parameters" in message:

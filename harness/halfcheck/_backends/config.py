@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from halfcheck._backends.arrays.calls import MAX_LANES
 from halfcheck._core.claims import RANGE_READERS, Claim
 from halfcheck._core.formats import FORMATS, SCALES, FloatFormat, Specials
 from halfcheck._errors import HalfcheckError
@@ -102,10 +103,22 @@ class Implementation(Build):
     shim: str | None = None
     exec: bool = False
     scalar: bool = False
+    array: bool = False
+    lanes: int | None = Field(None, ge=1, le=MAX_LANES)
+    lane_bits: Literal[4, 8, 16, 32, 64] | None = None
+    align: Literal[1, 2, 4, 8, 16, 32, 64, 128, 256] | None = None
+    tensors: Literal["torch", "jax", "cupy", "numpy"] | None = None
+    python: str | None = None
     device: Annotated[list[Device], BeforeValidator(_listed), Field(min_length=1)] = ["cpu"]
     claim: StatedClaim = Claim()
     op_claims: dict[str, StatedClaim] = {}
     build: list[Build] = []
+
+    @model_validator(mode="after")
+    def _cupy_runs_on_a_gpu(self) -> Self:
+        if self.tensors == "cupy" and "device" not in self.model_fields_set:
+            self.device = ["cuda"]
+        return self
 
     def built_as(self, build: Build) -> Self:
         added = {key: getattr(self, key) + getattr(build, key) for key in _ADDING}

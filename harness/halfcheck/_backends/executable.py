@@ -15,7 +15,8 @@ import numpy as np
 from cffi import FFI
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import CrashError, Evaluator
+from halfcheck._backends.arrays.calls import Numbers, Shape
+from halfcheck._backends.backend import CrashError, Evaluator, WrongSizeError, padded
 from halfcheck._build.compilers import describe_exit
 from halfcheck._core.arrays import Results, bits_type
 from halfcheck._core.ops import Op
@@ -28,41 +29,58 @@ _NAP_SECONDS = 0.0003
 @dataclass(frozen=True)
 class ExecutableRecipe:
     command: tuple[str, ...]
+    shape: Shape | None = None
+    lane_bits: int | None = None  # given, if the program is our glue, which can lay calls out
 
     def open(self, op: Op) -> Evaluator:
-        return _Executable(op, self.command)
+        return _Executable(op, self)
 
 
 class _Executable(Evaluator):
     block = 1 << 22  # a process for each, since a program may read to the end before it answers
 
-    def __init__(self, op: Op, command: tuple[str, ...]) -> None:
-        super().__init__(op)
-        self._command = command
+    def __init__(self, op: Op, recipe: ExecutableRecipe) -> None:
+        super().__init__(op, recipe.shape)
+        self._command, self._lane_bits = recipe.command, recipe.lane_bits
 
     def evaluate(self, cases: NDArray[Any]) -> Results:
-        rows = zip(self.op.in_call_order(list(cases)), self.op.inputs, strict=True)
-        operands = [np.ascontiguousarray(row, bits_type(port.format)) for row, port in rows]
-        records = (np.rec.fromarrays(operands) if operands[1:] else operands[0]).view(np.uint8)
-        results = np.empty(cases.shape[1], bits_type(self.op.result))
-        try:
-            process = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        except OSError as error:
-            raise HalfcheckError(f"can't run {self._command[0]}: {error.strerror}") from None
-        with process:
-            assert process.stdin and process.stdout
-            size = _exchange(process.stdin, records.data, process.stdout, results.data.cast("B"))
-            if too_long := size > results.nbytes:
-                process.kill()
-        if process.returncode and not too_long:
-            raise CrashError(describe_exit(process.returncode))
-        if too_long or size != results.nbytes:
-            answered = f"more than {results.nbytes:,}" if too_long else f"{size:,}"
-            raise HalfcheckError(
-                f"the program answered {answered} bytes where {results.nbytes:,} were due, for "
-                f"{len(results):,} cases. It must write {results.itemsize} for each, and no more."
-            )
-        return results
+        whole = padded(cases, self.shape.width) if self.shape and self._lane_bits is None else cases
+        results = np.empty(whole.shape[1], bits_type(self.op.result))
+        self.call(list(whole), results)
+        return results[: cases.shape[1]]
+
+    def call(self, operands: list[NDArray[Any]], results: NDArray[Any]) -> None:
+        rows = zip(self.op.in_call_order(operands), self.op.inputs, strict=True)
+        fields = [np.ascontiguousarray(row, bits_type(port.format)) for row, port in rows]
+        _run(self._command, np.rec.fromarrays(fields) if fields[1:] else fields[0], results)
+
+    def run_in(self, image: NDArray[Any], table: Numbers) -> None:
+        if self._lane_bits is None:
+            return super().run_in(image, table)
+        head = np.array([len(table), len(image), self._lane_bits], np.int64)
+        message = np.concatenate([head.view(np.uint8), table.ravel().view(np.uint8), image])
+        _run((*self._command[:-1], f"+{self._command[-1]}"), message, image)
+
+
+def _run(command: tuple[str, ...], records: NDArray[Any], results: NDArray[Any]) -> None:
+    try:
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    except OSError as error:
+        raise HalfcheckError(f"can't run {command[0]}: {error.strerror}") from None
+    with process:
+        assert process.stdin and process.stdout
+        sent, received = records.view(np.uint8).data, results.view(np.uint8).data
+        size = _exchange(process.stdin, sent, process.stdout, received)
+        if too_long := size > results.nbytes:
+            process.kill()
+    if process.returncode and not too_long:
+        raise CrashError(describe_exit(process.returncode))
+    if size != results.nbytes:
+        answered = f"more than {results.nbytes:,}" if too_long else f"{size:,}"
+        raise WrongSizeError(
+            f"the program answered {answered} bytes where {results.nbytes:,} were due, for "
+            f"{len(results):,} cases. It must write {results.itemsize} for each, and no more."
+        )
 
 
 def _exchange(stdin: IO[bytes], records: memoryview, stdout: IO[bytes], results: memoryview) -> int:

@@ -18,6 +18,7 @@ from halfcheck._build.linked import linked_files, users_own
 from halfcheck._errors import HalfcheckError, UnavailableError
 
 _STANDINS = glue.FOLDER / "cuda_standins"
+_FORGOTTEN = f'"{glue.FOLDER}/forgotten.h"'
 _CUDA_WORDS = re.compile(rb"__(host|device|forceinline)__")
 
 
@@ -83,10 +84,10 @@ def _dialects(
         if for_cuda:
             yield _Dialect("c++", runtime)
         note = "It does not compile alone, so common standard headers were included before it."
-        yield _Dialect("c++", ('"forgotten.h"',), note)
+        yield _Dialect("c++", (_FORGOTTEN,), note)
         cuda = (*runtime, "<cuda_fp16.h>", "<hc_intrinsics.h>")
         if for_cuda or any(re.search("'(__|half)", each.failure) for each in failures):
-            yield _Dialect("c++", ('"forgotten.h"', *cuda), note)
+            yield _Dialect("c++", (_FORGOTTEN, *cuda), note)
     if path.suffix in (".h", ".inc", ".inl") and not needs_cpp:
         yield _Dialect("c")
 
@@ -168,7 +169,6 @@ class _HostBuild:
             skipped = "vptr,returns-nonnull-attribute" + ",function" * clang
             flags += ["-fsanitize=undefined,float-cast-overflow", f"-fno-sanitize={skipped}"]
             flags += ["-fno-sanitize-link-runtime"] * clang
-        flags += ["-iquote", str(glue.FOLDER)]
         for folder in filter(None, (cuda_headers(), _STANDINS)):
             flags += ["-idirafter", str(folder)]
         return [*flags, "-x", language, "-", "-x", "none", *user_flags(self._spec), "-lm"]

@@ -15,7 +15,7 @@ _STATES: dict[str, State] = {
 
 def builds(spec: Implementation, is_source: bool) -> list[Build]:
     """A state can be set only in code that runs in our process, and flags only on source."""
-    in_process = not (spec.runner or spec.exec)
+    in_process = not (spec.runner or spec.exec or spec.python)
     found = [Build(name=name, state=state) for name, state in _STATES.items() if in_process]
     if not is_source:
         return found

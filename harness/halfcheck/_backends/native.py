@@ -9,6 +9,7 @@ import numpy as np
 from cffi import FFI
 from numpy.typing import NDArray
 
+from halfcheck._backends.arrays.calls import Numbers, Shape
 from halfcheck._backends.backend import Evaluator
 from halfcheck._build.cache import cache_root, cannot_execute
 from halfcheck._core.arrays import Cases, Results, Words, bits_type
@@ -19,6 +20,7 @@ from halfcheck._oracle.environment import Environment
 _DECLARATIONS = """
 void hc_list_{0}(uint64_t count, const void *cases, void *results);
 void hc_row_{0}(uint32_t major, uint32_t first, uint32_t count, void *results);
+void hc_calls_{0}(char *image, const int64_t *table, uint64_t count, int lane_bits);
 unsigned long long hc_take_reached(void);
 const char *hc_site(int site, const char **file, unsigned *line);
 extern void *hc_symbol;
@@ -48,6 +50,8 @@ class NativeRecipe:
     state: str = "default"
     library: str | None = None  # a shared library, and the symbol in it that the glue calls
     symbol: str | None = None
+    shape: Shape | None = None
+    lane_bits: int = 0
 
     def open(self, op: Op) -> Evaluator:
         return _Native(op, self)
@@ -55,14 +59,14 @@ class NativeRecipe:
 
 class _Native(Evaluator):
     def __init__(self, op: Op, recipe: NativeRecipe) -> None:
-        super().__init__(op)
+        super().__init__(op, recipe.shape)
         _loaded(recipe.path)
         self._environment = _loaded(recipe.library or recipe.path)[1].in_state(recipe.state)
         self._ffi: Any = FFI()
         self._ffi.cdef(_DECLARATIONS.format(recipe.entry))
         self._glue: Any = self._ffi.dlopen(recipe.path)
         self._list = getattr(self._glue, f"hc_list_{recipe.entry}")
-        self._row_name = f"hc_row_{recipe.entry}"
+        self._recipe = recipe
         self._symbol = recipe.library and self._find(recipe.library, str(recipe.symbol))
 
     def _find(self, library: str, symbol: str) -> Any:
@@ -85,13 +89,26 @@ class _Native(Evaluator):
     def evaluate_rows(self, majors: Words | None, first: int, count: int) -> Results:
         rows = [0] if majors is None else majors.tolist()
         results = np.empty(len(rows) * count, bits_type(self.op.result))
-        memory, row = self._ffi.from_buffer(results), getattr(self._glue, self._row_name)
+        memory, row = (
+            self._ffi.from_buffer(results),
+            getattr(self._glue, f"hc_row_{self._recipe.entry}"),
+        )
         if self._symbol:
             self._glue.hc_symbol = self._symbol
         with self._environment:
             for i, major in enumerate(rows):
                 row(major, first, count, memory + i * count * results.itemsize)
         return results
+
+    def run_in(self, image: NDArray[Any], table: Numbers) -> None:
+        if not self.shape:
+            return super().run_in(image, table)
+        run = getattr(self._glue, f"hc_calls_{self._recipe.entry}")
+        memory, rows = self._ffi.from_buffer(image), self._ffi.from_buffer("int64_t[]", table)
+        if self._symbol:
+            self._glue.hc_symbol = self._symbol
+        with self._environment:
+            run(memory, rows, len(table), self._recipe.lane_bits)
 
     def undefined(self, cases: Cases) -> list[tuple[str, NDArray[np.bool_]]]:
         reached = np.zeros(cases.shape[1], np.uint64)

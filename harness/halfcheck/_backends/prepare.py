@@ -14,6 +14,7 @@ from halfcheck._backends.bindings import bindings
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.discovery import discovered, own_format
 from halfcheck._backends.suggestions import suggestion
+from halfcheck._backends.targets.target import Target, locate, wiring
 from halfcheck._build.cache import fingerprint
 from halfcheck._build.processor import has_feature
 from halfcheck._core.catalog import catalog, select, select_bound
@@ -22,6 +23,12 @@ from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError, UnavailableError
 
 _SOURCES = {".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh", ".inl", ".inc"}
+_AT_ODDS = [
+    *(("scalar", other) for other in ("array", "lanes", "tensors")),
+    *(("exec", other) for other in ("array", "lanes")),
+    *(("lanes", other) for other in ("divider", "shim")),
+    ("python", "array"),
+]
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,8 @@ def prepare(source: Source, request: Request, tell: Callable[[list[Op]], object]
         command=source.command,
         optional=spec.optional or source.bundled,
         on_gpu=spec.device == ["cuda"],
-        slow=(spec.slow or spec.scalar) and spec.device != ["cuda"],
+        slow=(spec.slow or spec.scalar or bool(spec.lanes and kind_of_target(source) == "python"))
+        and spec.device != ["cuda"],
         may_be_unfit=bool(spec.runner) or kind_of_target(source) in ("python", "executable"),
         sanitized=spec.sanitize,
         thread_rounding=spec.state if spec.state in ("up", "down", "toward-zero") else None,
@@ -141,7 +149,7 @@ class _Preparation:
             raise HalfcheckError(f"{spec.target}: no such file")
         only_for = {
             "source": ("type", "divider", "setup", "shim", "runner", "sanitize"),
-            "python": ("scalar", "factory"),
+            "python": ("scalar", "factory", "tensors", "python"),
         }
         for kind, options in only_for.items():
             for option in options:
@@ -150,6 +158,17 @@ class _Preparation:
                     raise HalfcheckError(f"--{option} is for a {language} target")
         if self._backend.on_gpu and (self._kind in ("library", "executable") or spec.scalar):
             raise HalfcheckError("--device cuda is for source files and Python array functions")
+        for first, second in _AT_ODDS:
+            if getattr(spec, first) and getattr(spec, second):
+                raise HalfcheckError(f"--{first} and --{second} can't go together")
+        if self._backend.on_gpu and (spec.python or (spec.setup and (spec.array or spec.lanes))):
+            what = "--python" if spec.python else "--setup with arrays"
+            raise HalfcheckError(f"{what} is not supported with --device cuda")
+        launches = any("<<<" in str(text) for text in spec.bind.values())
+        if launches and (spec.lanes or not spec.array):
+            raise HalfcheckError("a kernel's launch needs --array, and takes no --lanes")
+        if spec.array and not spec.bind and not spec.factory:
+            raise HalfcheckError("--array needs --bind")
         if spec.exec and (spec.bind or not self._bound):
             raise HalfcheckError("--exec takes its operations from --op, such as --op f32_to_f16")
         if not (self._bound or self._found):
@@ -191,12 +210,18 @@ class _Preparation:
         is_used = {
             "format": spec.type or spec.divider,
             "setup": any(op.held for op, _ in self._bound.values()),
+            "lane_bits": self._kind in ("source", "library"),
+            "align": self._kind != "executable",
             "include": is_source,
             "define": is_source,
             "cflags": is_source or self._backend.on_gpu,
             "cxx": self._kind in ("source", "library"),
         }
-        return [f"`{key}`" for key, used in is_used.items() if getattr(spec, key) and not used]
+        return [
+            f"`{key.replace('_', '-')}`"
+            for key, used in is_used.items()
+            if getattr(spec, key) and not used
+        ]
 
     def _derived(self) -> dict[str, list[Op]]:
         """The operations that the code has only by their legs."""
@@ -229,16 +254,16 @@ class _Preparation:
     def fill(self) -> None:
         spec, backend, needed = self._spec, self._backend, self._needed()
         if (spec.state != "default" or spec.sanitize) and (
-            spec.runner or spec.exec or backend.on_gpu
+            spec.runner or spec.exec or spec.python or backend.on_gpu
         ):
             raise HalfcheckError("`state` and `sanitize` need code that runs here, on the CPU")
         bound = {k: v for k, v in self._bound.items() if table_of(k) in needed}
         found = {k: v for k, v in self._found.items() if table_of(k) in needed}
-        located = targets.locate(spec, self._source.folder)
+        located = locate(spec, self._source.folder)
         backend.stands_for = located.stands_for
-        target = targets.Target(located, bound, found, self._format, self._source.bundled)
+        target = Target(located, bound, found, self._format, self._source.bundled, self._known)
         code = targets.KINDS[self._kind](target, backend)
-        backend.source_id = fingerprint(code, targets.wiring(spec))
+        backend.source_id = fingerprint(code, wiring(spec))
         for name, legs in self._derived().items():
             if name in needed and all(leg.name in backend.recipes for leg in legs):
                 backend.recipes[name] = Legs(tuple((o, backend.recipes[o.name]) for o in legs))

@@ -13,7 +13,7 @@ _TOKEN = re.compile(
     r"|(?P<brace>[{}])"
 )
 _TYPE_WORDS = {"char", "short", "int", "long", "float", "double", "unsigned", "signed"}
-_NOT_TYPE_WORDS = {"const", "volatile", "register"}
+_NOT_TYPE_WORDS = {"const", "volatile", "register", "restrict", "__restrict", "__restrict__"}
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,14 @@ class Declaration:
 
 
 def _type_of(parameter: str) -> str:
-    words = [w for w in re.findall(r"[\w:]+|\*", parameter) if w not in _NOT_TYPE_WORDS]
+    """Without its name, and without qualifiers but for the const of what it points to."""
+    words = re.findall(r"[\w:]+|\*", re.sub(r"\[.*\]", "", parameter))
+    is_array = "[" in parameter
+    pointee = words[: words.index("*")] if "*" in words else words * is_array
+    words = [word for word in words if word not in _NOT_TYPE_WORDS]
     named = len(words) > 1 + (words[:1] in (["struct"], ["union"], ["enum"]))
-    return " ".join(words[:-1] if named and words[-1] not in {*_TYPE_WORDS, "*"} else words)
+    words = words[:-1] if named and words[-1] not in {*_TYPE_WORDS, "*"} else words
+    return " ".join(["const"] * ("const" in pointee) + words + ["*"] * is_array)
 
 
 def parameter_types(c_source: str, name: str) -> tuple[str, ...]:
@@ -35,6 +40,15 @@ def parameter_types(c_source: str, name: str) -> tuple[str, ...]:
         if found.name == name and found.result:
             return found.parameters
     return ()
+
+
+def prototype(text: str) -> Declaration | None:
+    """If the text is one, such as `void convert(const float *, uint16_t *y, int)`."""
+    if not (
+        match := re.fullmatch(r"\s*(\w[\w\s*]*?[\s*])(\w+)\s*\(([\w\s*,\[\]]*)\)\s*;?\s*", text)
+    ):
+        return None
+    return Declaration(match[2], match[1].strip(), tuple(map(_type_of, match[3].split(","))))
 
 
 def declarations(source: str) -> Iterator[Declaration]:

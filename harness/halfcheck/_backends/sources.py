@@ -12,7 +12,7 @@ from halfcheck._backends import matrix
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Build, read_config
 from halfcheck._backends.prepare import Request, Source, kind_of_target, prepare
-from halfcheck._backends.python import ReferenceRecipe
+from halfcheck._backends.python.reference import ReferenceRecipe
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import environment
@@ -31,7 +31,11 @@ def variants(source: Source, with_matrix: bool = False) -> Iterator[Source]:
 
     if "cpu" in spec.device or source.bundled:
         first = spec.model_copy(update={"device": ["cpu" if "cpu" in spec.device else "cuda"]})
-        yield replace(source, spec=first, build_of=spec.name)
+        yield replace(
+            source,
+            spec=first,
+            build_of=spec.name.partition("@")[0] if source.bundled else spec.name,
+        )
         spec = first
     if "cuda" in source.spec.device and not (source.bundled and spec.device == ["cuda"]):
         yield built(Build(name="cuda"), device=["cuda"])
@@ -56,7 +60,7 @@ def bundled() -> dict[str, Source]:
 
 
 def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[Backend]:
-    """The named ones with their other builds for the host, or all."""
+    """The named ones with their other builds for the same device, or all."""
     for name in names:
         if name != REFERENCE and name not in bundled():
             close = get_close_matches(name, [REFERENCE, *bundled()], n=2)
@@ -67,7 +71,10 @@ def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[
         for name, source in bundled().items()
         if not names
         or name in names
-        or (source.build_of in names and source.spec.device == ["cpu"])
+        or (
+            source.build_of in names
+            and source.spec.device == bundled()[source.build_of].spec.device
+        )
     ]
     backends = prepare_all(sources, request, jobs)
     if names and REFERENCE not in names:

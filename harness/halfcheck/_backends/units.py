@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from halfcheck._backends.glue import Unit
 from halfcheck._errors import HalfcheckError
 
-_UNIT = re.compile(r"hc[-_](?:unit|list|row)[-_](\d+)")
+_UNIT = re.compile(r"hc[-_](?:unit|list|row|array|calls)[-_](\d+)")
 _ERROR = re.compile(r"\berror\b[ #\d-]*:|undefined reference|ld: cannot find|\bfatal\b *:")
 _OUR_ASSERTIONS = ("the result", "the parameter", "the type")
 

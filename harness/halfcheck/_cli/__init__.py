@@ -59,6 +59,9 @@ def audit(target: str, against: str | None, matrix: bool, **given: Any) -> None:
 @click.argument("inputs", nargs=-1, required=True)
 @click.option("--backend", "backends", multiple=True, help="Show only this backend; repeatable.")
 @click.option("--against", metavar="BACKEND", help="Compare with this bundled backend's bits.")
+@click.option(
+    "--offsets", default="", metavar="X,Y", help="Of arrays: bytes past an aligned address."
+)
 @click.option("--target", help="Run this target of `audit` in place of the bundled backends.")
 @shared.binding
 @shared.claims
@@ -67,11 +70,15 @@ def explain(
     inputs: tuple[str, ...],
     backends: tuple[str, ...],
     against: str | None,
+    offsets: str,
     target: str | None,
     matrix: bool,
     **given: Any,
 ) -> None:
-    """Show one case on every backend. An input is 0x and its bits, or a decimal number."""
+    """Show one case on every backend. An input is 0x and its bits, or a decimal number.
+
+    Inputs such as 1,2,3 or 1.5*9 are arrays, for one call. If it goes wrong, the exit status is 1.
+    """
     from halfcheck import _commands
     from halfcheck._cli.explain import explain_case
 
@@ -79,7 +86,8 @@ def explain(
     if (binding or matrix) and not target:
         raise HalfcheckError("options that bind or build need --target")
     loaded = _commands.load_target(target, binding, matrix) if target else None
-    explain_case(op, inputs, backends, loaded, shared.claim_from(given), against)
+    claim = shared.claim_from(given)
+    sys.exit(not explain_case(op, inputs, backends, loaded, claim, against, offsets))
 
 
 @cli.command(cls=shared.Judging)

@@ -12,6 +12,7 @@ import numpy as np
 from halfcheck._backends import sources
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.prepare import Request
+from halfcheck._cli.explain_array import parse_call, show_call
 from halfcheck._commands import Target
 from halfcheck._core.catalog import catalog, find
 from halfcheck._core.claims import Claim
@@ -22,6 +23,7 @@ from halfcheck._core.ops import Op
 from halfcheck._core.tally import NANS, VIOLATIONS
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._engine import tasks
+from halfcheck._engine.arrays.spelling import is_array
 from halfcheck._engine.context import Context, Settings
 from halfcheck._engine.guard import Guard
 from halfcheck._errors import HalfcheckError
@@ -154,7 +156,9 @@ def explain_case(
     target: Target | None,
     claim: Claim,
     against: str | None,
-) -> None:
+    offsets: str = "",
+) -> bool:
+    """Returns False if the inputs are arrays, and some backend gets them wrong."""
     known = target.known if target else catalog()
     op = find(name, known)
     if unknown := [text for text in inputs if text.startswith("--")]:
@@ -164,25 +168,33 @@ def explain_case(
         raise HalfcheckError(
             f"{op.name} takes {wanted}, but got {values.plural(len(inputs), 'input')}"
         )
-    operands = [
-        parse_operand(port.format, text) for port, text in zip(op.inputs, inputs, strict=False)
-    ]
+    is_call = bool(op.inputs and (offsets or any(map(is_array, inputs))))
+    call = parse_call(op, inputs, offsets, parse_operand) if is_call else None
+    operands = (
+        []
+        if is_call
+        else [
+            parse_operand(port.format, text) for port, text in zip(op.inputs, inputs, strict=False)
+        ]
+    )
     backends = [b for b in _backends(names, target, Request(known, (op.name,), claim)) if b.ops]
     if (names or target) and not backends:
         raise HalfcheckError(f"{', '.join(names) or 'the target'} has no {op.name}")
 
-    rows = _facts(op, operands, claim) if op.inputs else []
-    facts = len(rows)
+    rows = _facts(op, operands, claim) if operands else []
+    facts, went_well = len(rows), True
     with closing(Context(Settings(jobs=1))) as context:
         for backend in backends:
             problem = backend.skipped or backend.errors.get(op.name) or backend.missing.get(op.name)
             if problem and (backend.name in names or len(backends) == 1):
                 raise HalfcheckError(f"{backend.name} can't run: {problem}")
-            if not (op.inputs or problem):
+            if call and not problem:
+                went_well &= show_call(context, backend, op, call)
+            elif not (op.inputs or problem):
                 rows.append(_constant(context, backend, op, inputs[0]))
             elif not problem:
                 rows += _answers(context, backend, op, operands)
-        if against and op.inputs:
+        if against and operands:
             request = Request(known, (op.name,), claim)
             other = next(
                 b for b in sources.bundled_backends([against], request, 1) if b.name == against
@@ -193,4 +205,6 @@ def explain_case(
             for row in rows[facts:-1]:
                 row[-1] += f"; {'as' if row[2] == rows[-1][2] else 'DIFFERS from'} {against}"
     header = ["", "value", "bits", "sign exponent fraction", ""]
-    terminal.show_table(terminal.console(), Table(op.name, header, rows))
+    if not call:
+        terminal.show_table(terminal.console(), Table(op.name, header, rows))
+    return went_well

@@ -182,6 +182,18 @@ binding = _together(
     click.option("--shim", metavar="NAMESPACE", help="Check a stand-in for std."),
     click.option("--exec", is_flag=True, help="TARGET is a program; name operations with --op."),
     click.option("--scalar", is_flag=True, help="The Python function takes single values."),
+    click.option("--array", is_flag=True, help="EXPR takes arrays: the operands, y and count."),
+    click.option("--lanes", type=int, metavar="N", help="Each call takes exactly N cases."),
+    click.option(
+        "--lane-bits", type=int, metavar="N", help="The lanes of a packed value, if they are wider."
+    ),
+    click.option("--align", type=int, metavar="BYTES", help="The alignment that the arrays need."),
+    click.option(
+        "--tensors",
+        type=click.Choice(["torch", "jax", "cupy", "numpy"]),
+        help="Pass a Python function this library's arrays, in the format's own type.",
+    ),
+    click.option("--python", metavar="PATH", help="Run a Python target with this interpreter."),
     click.option("-I", "include", multiple=True, metavar="DIR", help="Include folder."),
     click.option("-D", "define", multiple=True, metavar="NAME[=VALUE]", help="Macro."),
     click.option("--cxx", metavar="COMPILER", help="The compiler, or a cross-compiler."),
@@ -201,12 +213,15 @@ binding = _together(
     ),
     click.option("--matrix", is_flag=True, help="Build it every way that this machine can."),
 )
-_BINDING = "bind type format divider setup shim exec scalar include define cxx cflags runner device"
+_BINDING = (
+    "bind type format divider setup shim exec scalar array lanes lane_bits align tensors python "
+    "include define cxx cflags runner device"
+)
 
 
 def binding_from(given: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, as the keys of an implementation in halfcheck.toml."""
-    keys = {key: given[key] for key in _BINDING.split() if given[key]}
+    keys = {key: given[key] for key in _BINDING.split() if given[key] or type(given[key]) is int}
     keys = {key: list(value) if isinstance(value, tuple) else value for key, value in keys.items()}
     if "cflags" in keys:
         keys["cflags"] = [flag for flags in keys["cflags"] for flag in flags]

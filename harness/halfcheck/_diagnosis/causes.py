@@ -24,6 +24,30 @@ TIMEOUT = Cause(
     "timeout",
     "This input never returns. Look for a loop whose counter overflows or whose shift wraps.",
 )
+POSITION_DEPENDENT = Cause(
+    "position-dependent",
+    "A value's result depends on its index, the array's length or its alignment. Give the head "
+    "and the tail the same arithmetic as the vector body.",
+)
+LANES_MIXED = Cause(
+    "lanes-mixed",
+    "A value's result depends on its neighbours. Check the order after a pack or a shuffle, "
+    "carries between packed values, and branches taken for a whole vector.",
+)
+RESULT_NOT_WRITTEN = Cause(
+    "result-not-written",
+    "The caller reads whatever was in the memory before. Handle the elements left over after the "
+    "last whole vector.",
+)
+WRITES_OUT_OF_BOUNDS = Cause(
+    "writes-out-of-bounds",
+    "It overwrites memory beside the results. Mask the last store, or finish with scalar code.",
+)
+NOT_DETERMINISTIC = Cause(
+    "not-deterministic",
+    "The same input gives different results. Look for uninitialised memory, state kept between "
+    "calls, or a race.",
+)
 DIFFERS_FROM_BACKEND = Cause(
     "differs-from-backend",
     "The bits are not those of the backend given with --against, and no fault of this code "
@@ -74,7 +98,10 @@ NAN_CAUSES = {
     ),
 }
 NAN_NAMES = {cause.name for cause in NAN_CAUSES.values()}
-_WITHOUT_MODEL = (UNDEFINED_BEHAVIOUR, CRASH, TIMEOUT, DIFFERS_FROM_BACKEND, UNEXPLAINED)
+_WITHOUT_MODEL = (
+    *(POSITION_DEPENDENT, LANES_MIXED, RESULT_NOT_WRITTEN, WRITES_OUT_OF_BOUNDS, NOT_DETERMINISTIC),
+    *(UNDEFINED_BEHAVIOUR, CRASH, TIMEOUT, DIFFERS_FROM_BACKEND, UNEXPLAINED),
+)
 WITHOUT_MODEL = {cause.name for cause in _WITHOUT_MODEL}
 
 

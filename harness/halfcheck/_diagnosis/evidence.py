@@ -12,6 +12,16 @@ from halfcheck._diagnosis.fit import Model
 
 
 @dataclass(frozen=True)
+class Array:
+    """The whole call in which a case went wrong."""
+
+    operands: tuple[str, ...]  # in call order, as `explain` reads them
+    length: int
+    index: int | None  # None where no one element is to blame
+    offsets: tuple[int, int] = (0, 0)  # of the operands and of the results, in bytes
+
+
+@dataclass(frozen=True)
 class Incident:
     """Cases that went wrong in a way that no tally holds, such as a crash."""
 
@@ -22,6 +32,7 @@ class Incident:
     got: int | None = None
     severity: Severity = "violation"
     edition: int = editions.FIRST
+    array: Array | None = None
 
 
 @dataclass(frozen=True)

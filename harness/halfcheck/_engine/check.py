@@ -6,21 +6,23 @@ from hashlib import sha256
 
 import numpy as np
 
-from halfcheck._backends.backend import Backend
+from halfcheck._backends.backend import Backend, Recipe
 from halfcheck._cases import editions
 from halfcheck._cases.parts import Part
 from halfcheck._cases.plan import HardSet, plan
 from halfcheck._core.arrays import Cases, Mask, Results
 from halfcheck._core.formats import BOOL
 from halfcheck._core.ops import Op, result
+from halfcheck._core.rules import Rules
 from halfcheck._core.tally import VIOLATIONS, Tally
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import Model, fit
 from halfcheck._engine import listed as listing
-from halfcheck._engine import sweeping, tasks
+from halfcheck._engine import sanity, sweeping, tasks
+from halfcheck._engine.arrays.inspection import Inspection
 from halfcheck._engine.context import Context
 from halfcheck._engine.guard import Guard, Outputs
-from halfcheck._oracle import first_job, specified
+from halfcheck._oracle import first_job, specified, violations
 from halfcheck._oracle.job import AllowedNan
 
 
@@ -55,31 +57,33 @@ class Check:
         self.outputs: Outputs  # on the hard set
         self.hard_tally: Tally
         self.guard = self._new_guard()
+        self._stopped = ""  # why a sweep would tell nothing
 
     def infer(self, hard: HardSet) -> Model:
         """Run the hard set, and fit a model to its results."""
         backend, guard, evidence, family = self.backend, self.guard, self.evidence, self.op.family
-        if backend.may_be_unfit:
-            listing.try_one_call(guard, self.job, hard.cases)
-        chosen = listing.thinned(hard.cases.shape[1], self._case_limit)
-        if backend.sanitized:
-            chosen &= specified(self.op, self.job.chain[0], hard.cases)
         self.hard = hard
-        self.outputs, incidents = listing.run_hard_set(
-            guard, self._new_guard, self.job, hard, chosen
+        doubts = backend.doubts.get(self.op.name, []) * (
+            self.recipe == backend.recipes[self.op.name]
         )
-        evidence.incidents += incidents
+        sanity.clear_doubts(self.job, self.claim, self.recipe, doubts, self._guard_for)
+        if backend.may_be_unfit:
+            sanity.try_one_call(guard, self.job, hard.cases, self.recipe.shape)
+        self._run_hard_set()
+        sanity.refuse_if_it_always_crashes(self._new_guard(), self.job, self.outputs, guard)
         observed = evidence.spelling, hard.cases, self.outputs.got
         if evidence.spelling and (warning := family.misreading(self.op, *observed)):
             raise MisreadError(warning)
-        if backend.sanitized:
-            listing.set_aside_undefined(guard, self.outputs, evidence, hard)
 
         behaviours = family.behaviours(self.op, self.claim)
         if backend.thread_rounding:
             behaviours += family.behaviours(
                 self.op, replace(self.claim, rounding=backend.thread_rounding)
             )
+        if not (backend.sanitized or guard.stopped or self._is_erratic()) and self.recipe.shape:
+            self._inspect_arrays(behaviours)
+        if backend.sanitized:
+            listing.set_aside_undefined(guard, self.outputs, evidence, hard)
         good = self.outputs.only(self.outputs.ran)
         model, self.hard_tally = fit(self.job, behaviours, good.cases, good.got, self._run_more)
         evidence.model, self.job = model, model.job
@@ -89,13 +93,49 @@ class Check:
             evidence.hard_digest = sha256(got.tobytes()).hexdigest()
         return model
 
+    def _run_hard_set(self) -> None:
+        chosen = listing.thinned(self.hard.cases.shape[1], self._case_limit)
+        if self.backend.sanitized:
+            chosen &= specified(self.op, self.job.chain[0], self.hard.cases)
+        self.outputs, self.evidence.incidents = listing.run_hard_set(
+            self.guard, self._new_guard, self.job, self.hard, chosen
+        )
+
+    def _is_erratic(self) -> bool:
+        """Then no model describes it, so its wrong results are set aside."""
+        outputs = self.outputs
+        if found := sanity.changing_results(
+            self._new_guard(), self.job, outputs, self.recipe.shape
+        ):
+            self.evidence.incidents.append(found)
+            self._stopped = "its results change from call to call"
+            wrong = outputs.ran & violations(self.job, outputs.cases, outputs.got)
+            outputs.ran[wrong], outputs.failed[wrong] = False, True
+        return bool(found)
+
+    def _inspect_arrays(self, behaviours: list[Rules]) -> None:
+        usable = self.outputs.ran & specified(self.op, self.job.chain[0], self.outputs.cases)
+        if not usable.any() or self.guard.incidents:
+            self.evidence.notes.append("Other lengths and positions were not tried.")
+            return
+        inspection = Inspection(self.job, self.recipe, self._guard_for, self.backend)
+        inspection.run(self.outputs.only(usable), behaviours)
+        if inspection.instead:
+            self._stopped = "its results depend on their places, so it got the hard set alone"
+            self.recipe = inspection.instead
+            self.guard = self._new_guard()
+            self._run_hard_set()
+        self.evidence.incidents += inspection.incidents
+        self.evidence.notes += filter(None, [inspection.note])
+
     def run(self, hard: HardSet) -> None:
         evidence = self.evidence
         evidence.unfinished = "the run was interrupted"
         self._describe_plan(hard)
         self.infer(hard)
         self._look_for_dropped_bits()
-        if self.guard.stopped:
+        stopped = self._stopped * bool(self.plan.parts)
+        if self.guard.stopped or stopped:
             self.plan = replace(self.plan, parts=())
         self._tally_hard_set()
         try:
@@ -105,7 +145,9 @@ class Check:
             evidence.incidents += self.guard.incidents.values()
         self.op.family.follow_up(self)
         self._look_outside_claim()
-        evidence.unfinished = "it stopped at the inputs that crashed or hung" * self.guard.stopped
+        evidence.unfinished = (
+            "it stopped at the inputs that crashed or hung" * self.guard.stopped or stopped
+        )
         # After a crash, the other cases of that held operand are left out.
         evidence.exhaustive &= bool((self.outputs.ran | self.outputs.failed).all())
         evidence.exhaustive &= not (self.op.held and self.guard.incidents)
@@ -124,6 +166,9 @@ class Check:
         backends = [self.backend, other] if other else [self.backend]
         recipes = self.recipe, *(each.recipes[self.op.name] for each in backends[1:])
         return self._guard_of(tasks.Code(self.op, recipes), *backends)
+
+    def _guard_for(self, recipe: Recipe) -> Guard:
+        return self._guard_of(tasks.Code(self.op, (recipe,)), self.backend)
 
     def _guard_of(self, code: tasks.Code, *backends: Backend) -> Guard:
         return Guard(self._context.pool(*backends), code, self.job, self._settings.timeout)

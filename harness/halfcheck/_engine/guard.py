@@ -81,9 +81,17 @@ class Guard:
         causes = [incident.cause for incident in list(self.incidents.values())]
         return TIMEOUT.name in causes or len(causes) >= MAX_CRASHES
 
-    def call(self, task: Callable[..., T], size: int, *arguments: Any, patient: bool = True) -> T:
+    def call(
+        self,
+        task: Callable[..., T],
+        size: int,
+        *arguments: Any,
+        patient: bool = True,
+        more: float = 0,
+    ) -> T:
+        """`more` is seconds beyond those that the size earns."""
         limit = self._timeout if patient else min(_NARROWING_SECONDS, self._timeout)
-        limit += min(4 * size * self.seconds_per_case, _MOST_ALLOWANCE_SECONDS)
+        limit += more + min(4 * size * self.seconds_per_case, _MOST_ALLOWANCE_SECONDS)
         with self._pool.worker() as worker:
             if self._code not in worker.loaded and not self._start(worker):
                 limit += self.first_call_seconds

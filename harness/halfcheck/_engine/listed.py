@@ -1,12 +1,10 @@
 """Running the listed cases, whose results all come back for the diagnosis."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from halfcheck._backends.backend import CrashError
 from halfcheck._cases import editions
 from halfcheck._cases.plan import HardSet
 from halfcheck._core.arrays import Cases, Mask
@@ -14,20 +12,7 @@ from halfcheck._diagnosis.causes import NO_DEFINED_RESULT, OUTSIDE_CLAIM, UNDEFI
 from halfcheck._diagnosis.evidence import Evidence, Incident
 from halfcheck._engine import tasks
 from halfcheck._engine.guard import Guard, Outputs
-from halfcheck._engine.pool import HangError
-from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import Job, compute, matches, specified
-
-
-def try_one_call(guard: Guard, job: Job, hard: Cases) -> None:
-    """Code that can't do an easy case is bound wrongly, and no input is to blame."""
-    try:
-        guard.call(tasks.evaluate, 1, job.op.family.easy_case(job.op, hard))
-    except (CrashError, HangError) as error:
-        raised = re.match(r"\w*[eE]rror", str(error))
-        hint = " (a function of single values needs --scalar)" if raised else ""
-        reason = str(error) or f"no answer in {guard.first_call_seconds:g} s (see --timeout)"
-        raise HalfcheckError(f"it fails on the very first call: {reason}{hint}") from None
 
 
 def thinned(count: int, limit: int | None) -> Mask:

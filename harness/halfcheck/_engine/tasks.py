@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from halfcheck._backends.arrays.calls import Calls, Returned
 from halfcheck._backends.backend import DeviceEvaluator, Evaluator, Recipe
 from halfcheck._cases.parts import Block, Part, Scatter, cut
 from halfcheck._core.arrays import Cases, Mask, Results, Words, is_nan
@@ -42,6 +43,15 @@ def evaluate(code: Code, cases: Cases) -> Results:
     # Copied at once, as a function may return the same buffer each time.
     blocks = [evaluator.evaluate(cases[:, i : i + evaluator.block]).copy() for i in starts]
     return np.concatenate(blocks)
+
+
+def run_calls(code: Code, calls: Calls) -> Returned:
+    return _evaluators(code)[0].run_calls(calls)
+
+
+def evaluate_twice(code: Code, cases: Cases) -> list[Results]:
+    """With one call between, or a state that repeats could fall into step."""
+    return [evaluate(code, each) for each in (cases, cases[:, :1], cases)][::2]
 
 
 def undefined(code: Code, cases: Cases) -> list[tuple[str, Mask]]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from halfcheck._core.arrays import Cases, Mask, Results, Words
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
+from halfcheck._oracle.job import Job
 
 
 def pointers(ffi: Any, *arrays: NDArray[Any]) -> list[Any]:
@@ -44,3 +45,12 @@ def matches(op: Op, rules: Rules, cases: Cases, got: Results) -> Mask:
     agreed = np.empty(cases.shape[1], np.bool_)
     call("match_all", op, rules, cases, got, agreed)
     return agreed
+
+
+def violations(job: Job, cases: Cases, got: Results) -> Mask:
+    """Whether each result breaks the job's claim, forbidden NaNs included."""
+    oracle, found = job.op.family.oracle, np.empty(cases.shape[1], np.bool_)
+    oracle.library.flag_violations(
+        oracle.c_job(job), len(found), *pointers(oracle.ffi, cases, got, found)
+    )
+    return found

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import reduce
 from itertools import groupby
 
@@ -21,7 +21,7 @@ from halfcheck._diagnosis.causes import (
 from halfcheck._diagnosis.evidence import Evidence, Incident
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import values
-from halfcheck._report.model import Finding, Witness
+from halfcheck._report.model import ArrayCall, Finding, Witness
 
 _MAX_RANGES = 16
 _SEVERITIES = ("violation", "permitted", "unspecified")
@@ -125,8 +125,29 @@ def _witness(op: Op, case: tuple[int, ...], got: int | None, expected: int | Non
     )
 
 
+def _incident_witness(evidence: Evidence, incident: Incident) -> Witness:
+    witness = Witness(inputs=[], got=None, expected=None, text="")
+    if incident.case:
+        witness = _witness(
+            evidence.op, incident.case, incident.got, _reference(evidence, incident.case)
+        )
+    if array := incident.array:
+        witness.array = ArrayCall(**asdict(array))
+        place = f"an array of {array.length:,}" + ", not aligned" * any(array.offsets)
+        if array.index is not None:
+            witness.text = f"element {array.index:,} of {place}: {witness.text}"
+        witness.text = witness.text or f"on {place}"
+    return witness
+
+
 def _reproducer(evidence: Evidence, witness: Witness) -> str:
-    words = ["halfcheck explain", evidence.op.name, shlex.join(witness.inputs)]
+    words = [
+        "halfcheck explain",
+        evidence.op.name,
+        shlex.join(witness.array.operands if witness.array else witness.inputs),
+    ]
+    if witness.array and any(witness.array.offsets):
+        words.append("--offsets {},{}".format(*witness.array.offsets))
     return " ".join(
         filter(None, [*words, evidence.reproducer, claim_options(evidence.claim.stated())])
     )
@@ -138,10 +159,12 @@ def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
         return incident.cause, incident.severity, site
 
     distinct = {replace(each, edition=0) for each in evidence.incidents}
-    incidents = sorted(distinct, key=lambda each: (kind(each), each.case))
+    incidents = sorted(
+        distinct, key=lambda each: (kind(each), each.case, each.array.length if each.array else 0)
+    )
     for (cause, _, site), alike in groupby(incidents, kind):
         first, *others = alike
-        witness = _witness(evidence.op, first.case, first.got, _reference(evidence, first.case))
+        witness = _incident_witness(evidence, first)
         witness.location = site.partition(": ")[0] or None
         yield Finding(
             cause=cause,
@@ -149,7 +172,8 @@ def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
             count=sum(each.count for each in (first, *others)),
             witness=witness,
             detail=first.detail,
-            digest=",".join(witness.inputs),
+            digest=",".join(witness.inputs)
+            or (f"length {first.array.length}" if first.array else ""),
             reproducer=_reproducer(evidence, witness),
         )
 

@@ -14,6 +14,16 @@ class _Record(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
 
+class ArrayCall(_Record):
+    operands: list[str]
+    """Each whole array, in call order: values with commas between them, and *N for repeats."""
+    length: int
+    index: int | None
+    """Of the element that went wrong; null where the call as a whole did."""
+    offsets: tuple[int, int]
+    """How many bytes past an aligned address the operands start, and the results."""
+
+
 class Witness(_Record):
     inputs: list[str]
     """Bit patterns in call order; for a table of constants, the member's name."""
@@ -25,6 +35,8 @@ class Witness(_Record):
     """The same in words and decimal."""
     location: str | None = None
     """File and line, for undefined behaviour and for a case read from a file."""
+    array: ArrayCall | None = None
+    """The call that shows a fault of array code."""
 
 
 class Finding(_Record):

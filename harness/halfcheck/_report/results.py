@@ -5,6 +5,7 @@ from halfcheck._core.tally import MISSES, NANS, Tally
 from halfcheck._diagnosis.causes import (
     CRASH,
     NAN_NAMES,
+    NOT_DETERMINISTIC,
     TIMEOUT,
     UNEXPLAINED,
     WITHOUT_MODEL,
@@ -106,6 +107,9 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
         verdict = f"differs on {result.wrong:,} from" if result.wrong else "is bit for bit"
         return f"{scope}, this {verdict} {evidence.against}."
 
+    of_arrays = [f for f in result.violations if f.witness.array and f.cause not in _NO_PATTERN]
+    if any(finding.cause == NOT_DETERMINISTIC.name for finding in of_arrays):
+        return f"{scope}, this gives results that change from call to call."
     steps = model.evident_steps(tally)
     phrases = evidence.op.family.phrases(evidence.op, model.job.chain[0], steps)
     phrases += [step.phrase for step in steps]
@@ -113,13 +117,16 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
     phrases += dict.fromkeys(
         causes()[f.cause].to_nans for f in result.findings if f.cause in NAN_NAMES
     )
-    others = sum(f.count for f in result.violations if f.cause in WITHOUT_MODEL)
+    others = sum(
+        f.count for f in result.violations if f.cause in WITHOUT_MODEL and f not in of_arrays
+    )
     if 2 * sum(f.count for f in result.violations if f.cause in _NO_PATTERN) > result.checked:
         return f"{scope}, this follows no known model. Are the binding and --format right?"
     apart = f", apart from {plural(others, 'case')} below" if others else ""
     if misses := tally.count(*(MISSES[model.steps.index(step)] for step in steps)):
         apart += f"; on {plural(misses, 'case')} it does not err as that would"
-    return f"{scope}, this {'; '.join(phrases)}{apart}."
+    but = "".join(f" But it {finding.detail}." for finding in of_arrays)
+    return f"{scope}{', each taken by itself' * bool(but)}, this {'; '.join(phrases)}{apart}.{but}"
 
 
 def _passing_options(evidence: Evidence, result: Result, tally: Tally) -> str | None:

@@ -10,3 +10,5 @@
 
 static inline __nv_bfloat16 brain_of(unsigned short bits) { return __ushort_as_bfloat16(bits); }
 static inline float from_raw(__half_raw value) { return __half2float(__half(value)); }
+static inline __half2 halves(unsigned bits) { return __half2(half_of(bits), half_of(bits >> 16)); }
+static inline __nv_bfloat162 brains(unsigned bits) { return __nv_bfloat162(brain_of(bits), brain_of(bits >> 16)); }

@@ -95,7 +95,8 @@ def build(
     spec: Implementation, include: str | None, choices: Choices, architecture: str, bundled: bool
 ) -> Built:
     """`include` is the target as #include spells it, or None for the judges of array functions."""
-    swept = [units[0].op for units in choices.values() if sweeps(units[0].op)]
+    firsts = (units[0] for units in choices.values())
+    swept = [unit.op for unit in firsts if unit.form != "signature" and sweeps(unit.op)]
     oracles = {op.family.name: op.family.oracle for op in swept}
     judges, ours = _judges(oracles), [file for each in oracles.values() for file in each.files()]
     texts = [
@@ -156,8 +157,9 @@ def build(
 def _judges(oracles: Mapping[str, Oracle]) -> str:
     """Our part of the device code. Each family has its own Rules, and so a namespace."""
     shared = declarations.common() + including(declarations.SOURCES / "tally.h") + LAUNCH_STRUCT
+    shared += including(glue.FOLDER / "kernels.cuh")
     own = (f"namespace hc_{name} {{\n{each.device_source()}}}\n" for name, each in oracles.items())
-    return f'namespace hc_device {{\n{shared}#include "kernels.cuh"\n{"".join(own)}}}\n'
+    return f"namespace hc_device {{\n{shared}{''.join(own)}}}\n"
 
 
 def _beside(path: Path) -> list[Path]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,20 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import CrashError, DeviceEvaluator, Evaluator
-from halfcheck._backends.python import PythonRecipe, call_on_arrays
-from halfcheck._cases.parts import Block, Part, Scatter, cut
+from halfcheck._backends.arrays.calls import Shape
+from halfcheck._backends.backend import CrashError, DeviceEvaluator
+from halfcheck._cases.parts import Block, Part, Scatter
 from halfcheck._cases.random import Strata
-from halfcheck._core.arrays import Results, bits_type, operand_type
+from halfcheck._core.arrays import Results, bits_type
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import Tally
 from halfcheck._oracle import Job
 from halfcheck._oracle.judge import USED_WORDS, blank_memory, read_memory
 
 THREADS = 256
-_CUBIN_INPUT = 0  # CU_JIT_INPUT_CUBIN
+_CUBIN_INPUT, _LIBRARY_INPUT = 0, 4  # of CUjitInputType
 _ENOUGH_THREADS = 1 << 20
-_ARRAY_CASES = 1 << 23  # leaves room for a function's temporaries within a gigabyte
 _POINTERS = (
     *("job", "tally", "table"),  # the last is the oracle's row_table
     "wrong_rows",  # a flag for each value of a held operand
@@ -31,7 +29,7 @@ _POINTERS = (
 )
 _NUMBERS = (
     *("first", "count", "stride", "seed"),  # the strata of a Scatter, or of a Block's rows
-    *("span_first", "span_count", "length", "per_thread"),
+    *("span_first", "span_count", "length", "per_thread", "lane_bits"),
 )
 _LAUNCH = np.dtype([(name, np.uint64) for name in (*_POINTERS, *_NUMBERS)])
 LAUNCH_STRUCT = f"struct Launch {{ void *{', *'.join(_POINTERS)}; u64 {', '.join(_NUMBERS)}; }};\n"
@@ -52,16 +50,24 @@ def _cupy() -> Any:
 @cache
 def _module(path: str) -> Any:
     """Link the relocatable cubin, and load it."""
-    cuda = _cupy().cuda
+    cuda, cubin = _cupy().cuda, Path(path).read_bytes()
     _blank_tally()  # makes the context
     linker = cuda.driver.linkCreate()
     try:
-        cuda.driver.linkAddData(linker, _CUBIN_INPUT, Path(path).read_bytes(), "target.cubin")
+        cuda.driver.linkAddData(linker, _CUBIN_INPUT, cubin, "target.cubin")
+        if b"__cudaCDP" in cubin:  # it launches a kernel
+            cuda.driver.linkAddFile(linker, _LIBRARY_INPUT, _device_runtime())
         module = cuda.Module()
         module.load(cuda.driver.linkComplete(linker))
     finally:
         cuda.driver.linkDestroy(linker)
     return module
+
+
+def _device_runtime() -> str:
+    from cuda.pathfinder import find_static_lib
+
+    return str(find_static_lib("cudadevrt"))
 
 
 @cache
@@ -70,7 +76,7 @@ def _blank_tally() -> Any:
 
 
 @contextmanager
-def _faults_as_crashes() -> Iterator[None]:
+def faults_as_crashes() -> Iterator[None]:
     """After a fault the context is lost, so the worker must go too."""
     cuda = _cupy().cuda
     try:
@@ -81,33 +87,24 @@ def _faults_as_crashes() -> Iterator[None]:
         raise crash from None
 
 
-@dataclass(frozen=True)
-class CudaRecipe:
-    path: str
-    entry: str
-    function: PythonRecipe | None = None  # if the code under test is Python on CuPy arrays
+class Kernels(DeviceEvaluator):
+    """Code of single values, which is inlined into the sweeps."""
 
-    def open(self, op: Op) -> Evaluator:
-        return _ArrayFunction(op, self) if self.function else _Kernels(op, self)
-
-
-class _Kernels(DeviceEvaluator):
     block = 1 << 22
 
-    def __init__(self, op: Op, recipe: CudaRecipe) -> None:
-        super().__init__(op)
-        self._recipe, self._xp = recipe, _cupy()
-        self._module = _module(recipe.path)
+    def __init__(self, op: Op, path: str, entry: str, shape: Shape | None) -> None:
+        super().__init__(op, shape)
+        self._entry, self._xp, self._module = entry, _cupy(), _module(path)
 
     def _launch(self, kernel: str, threads: int, fields: dict[str, Any]) -> None:
         launch = np.zeros(1, _LAUNCH)
         for name, value in fields.items():
             launch[name] = value if isinstance(value, int) else value.data.ptr
-        function = self._module.get_function(f"hc_{kernel}_{self._recipe.entry}")
+        function = self._module.get_function(f"hc_{kernel}_{self._entry}")
         function((-(-threads // THREADS),), (THREADS,), (launch,))
 
     def evaluate(self, cases: NDArray[Any]) -> Results:
-        with _faults_as_crashes():
+        with faults_as_crashes():
             return np.asarray(self._run(self._xp.asarray(np.ascontiguousarray(cases))).get())
 
     def _run(self, cases: Any) -> Any:
@@ -119,7 +116,7 @@ class _Kernels(DeviceEvaluator):
 
     def sweep(self, job: Job, part: Part) -> Tally:
         xp, oracle = self._xp, self.op.family.oracle
-        with _faults_as_crashes():
+        with faults_as_crashes():
             shared = {
                 "job": xp.asarray(np.frombuffer(oracle.ffi.buffer(oracle.c_job(job)), np.uint8)),
                 "tally": _blank_tally().copy(),
@@ -160,23 +157,3 @@ class _Kernels(DeviceEvaluator):
 
     def _sweep(self, kernel: str, threads: int, cases: int, fields: dict[str, Any]) -> None:
         self._launch(kernel, threads, fields)
-
-
-class _ArrayFunction(_Kernels):
-    def __init__(self, op: Op, recipe: CudaRecipe) -> None:
-        super().__init__(op, recipe)
-        assert recipe.function
-        self._function, self._environment = recipe.function.load(op)
-
-    def _run(self, cases: Any) -> Any:
-        with self._environment:
-            return call_on_arrays(self.op, self._function, cases, self._xp)
-
-    def _pieces(self, part: Part) -> list[Part]:
-        return cut(part, _ARRAY_CASES)
-
-    def _sweep(self, kernel: str, threads: int, cases: int, fields: dict[str, Any]) -> None:
-        operands = self._xp.empty((self.op.arity, cases), operand_type(self.op))
-        fields = fields | {"operands": operands, "length": cases}
-        self._launch(f"{kernel}_operands", threads, fields)
-        self._launch(kernel, threads, fields | {"results": self._run(operands)})

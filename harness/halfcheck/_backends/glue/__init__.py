@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from halfcheck._backends.arrays.calls import MAX_LANES, Shape
+from halfcheck._backends.arrays.signatures import Kind
 from halfcheck._core.formats import BOOL, Format, IntFormat, is_narrow
 from halfcheck._core.ops import Op
 
@@ -24,7 +26,11 @@ class Unit:
     text: str
     # An expression; or a function's name, called with the `parameters` that it declares, with
     # `parameters` that convert to one type alone, or with bits if it takes no float.
-    form: Literal["expression", "declared", "overloaded", "integers"] = "expression"
+    # Or an expression of arrays; one of packed values of the types in `parameters`; or no
+    # computation, but the question of a function's signature.
+    form: Literal[
+        "expression", "declared", "overloaded", "integers", "pointers", "packed", "signature"
+    ] = "expression"
     parameters: tuple[str, ...] = ()
     setup: str | None = None
     type: str | None = None
@@ -34,12 +40,29 @@ class Unit:
     guessed_width: bool = False  # so the result's type must bear the guess out
     spelling: str = ""  # as a user would write it
     instead: bool = False  # a spelling that is judged only where the type has no other
+    shape: Shape | None = None  # if it takes several cases at once
+    lane_bits: int = 0
     number: int = 0
+
+    @property
+    def is_scalar(self) -> bool:
+        return not self.shape and self.form != "signature"
+
+    @property
+    def launches_kernel(self) -> bool:
+        return "<<<" in self.text
+
+    @property
+    def chunk(self) -> int:
+        """The cases that a sweep on the host hands to array code at a time."""
+        assert self.shape
+        width, keeps_alignment = self.shape.width, self.shape.align == 1 or not self.shape.lanes
+        return MAX_LANES // width * width if keeps_alignment else width
 
     @property
     def may_drop_bits(self) -> bool:
         """Whether the result may be an integer wider than its format."""
-        return not (self.optional or self.op.is_member or self.op.result == BOOL)
+        return self.is_scalar and not (self.optional or self.op.is_member or self.op.result == BOOL)
 
 
 DROPPED = "_dropped"  # after a unit's number: the entry that tells whether its result was cut
@@ -82,7 +105,8 @@ def _templates() -> "Environment":
         is_integer=lambda fmt: isinstance(fmt, IntFormat),
         is_real=lambda fmt: not (isinstance(fmt, IntFormat) or is_narrow(fmt)),
     )
-    templates.globals["DROPPED"] = DROPPED
+    kinds = ", ".join(f"HC_KIND_{kind.name} = {kind.value}" for kind in Kind)
+    templates.globals.update(DROPPED=DROPPED, FOLDER=FOLDER, KINDS=f"enum {{ {kinds} }};")
     return templates
 
 

@@ -70,6 +70,8 @@ template <class HcT, class HcX> HC_FUNCTION HcT assigned(HcX hc_x) {
     return hc_target;
 }
 
+template <class HcT, typename When<sizeof(HcT) == 2 * sizeof(float)>::type = 0> char two(const HcT &);
+
 /* Compiles for a built-in type, and for a class whose one implicit conversion is to a float. */
 char only_real(float), only_real(double);
 char only_real(int) = delete;

@@ -27,6 +27,7 @@
 #define HC_BOOL bool
 #define HC_IS_REAL(x) (sizeof(hc::real_kind(x)) == 2)
 #define HC_IS_INTEGER(x) (hc::Integer<decltype(x)>::value)
+#define HC_IS_BOOL(x) (hc::Same<decltype(x), bool>::value)
 #define HC_IS_ADDRESS(x) (hc::Address<decltype(x)>::value)
 #define HC_DROPS_BITS(x, size) hc::drops_bits<size>(x)
 #define HC_REAL(x) hc::real(x)
@@ -44,7 +45,7 @@ template <bool> struct When {};
 template <> struct When<true> { typedef int type; };
 
 template <class T, class = int> struct Integer { static const bool value = __is_enum(T); };
-template <class T> struct Integer<T, typename When<!__is_class(T) && sizeof(T() % 2)>::type> {
+template <class T> struct Integer<T, typename When<!__is_class(T) && sizeof(T() % 2 + (char *)0)>::type> {
     static const bool value = true;
 };
 
@@ -125,7 +126,8 @@ struct Any { template <class T> Any(const T &); };
 #define HC_EXPORT __attribute__((visibility("default")))
 #define HC_BOOL _Bool
 #define HC_IS_REAL(x) _Generic((x), float: 1, double: 1, long double: 1, default: 0)
-#define HC_IS_INTEGER(x) (__builtin_classify_type(x) <= 4)
+#define HC_IS_INTEGER(x) (__builtin_classify_type(x) >= 1 && __builtin_classify_type(x) <= 4)
+#define HC_IS_BOOL(x) _Generic((x), _Bool: 1, default: 0)
 #define HC_IS_ADDRESS(x) (__builtin_classify_type(x) == 5)
 #define HC_DROPS_BITS(x, size) HC_EXCEEDS(__builtin_choose_expr(HC_IS_INTEGER(x), x, 0), size)
 #define HC_REAL(x) _Generic((x), float: (x), double: (x), long double: (x), default: 0.0f)

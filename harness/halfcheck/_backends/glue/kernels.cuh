@@ -47,6 +47,21 @@ template <class Run> HC_FAST void evaluate(const Launch &l) {
     ((typename Run::Result *)l.results)[i] = Run::with(l, cases[i])(i, b, c);
 }
 
+/* A row of the table is a count and the addresses of three operands and of the results. Each
+ * thread makes one row's call; or, given per_thread, that many cases of the only row. */
+template <class Run, class Array> HC_FAST void make_calls(const Launch &l, Array array) {
+    const u64 first = thread_number() * l.per_thread;
+    const u64 *row = (const u64 *)l.table + (l.per_thread ? 0 : 5 * thread_number());
+    if (l.per_thread ? first >= row[0] : thread_number() >= l.length) return;
+    void *operands[3];
+    HC_UNROLL
+    for (int k = 0; k < 3; k++) {
+        const int bits = Run::bits(k);
+        operands[k] = (char *)row[1 + k] + first * (bits <= 8 ? 1 : bits <= 16 ? 2 : bits / 8);
+    }
+    array(l.per_thread ? l.per_thread : row[0], operands, (typename Run::Result *)row[4] + first, (int)l.lane_bits);
+}
+
 template <class Shape> struct WriteOperands : Shape {
     static const bool judged = false;
     HC_FAST auto with(const Launch &l, u64 a) {

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from halfcheck._backends.glue import Unit
 from halfcheck._core.family import Family
-from halfcheck._core.formats import BOOL, Format, has_arithmetic, is_narrow
+from halfcheck._core.formats import BOOL, Format, has_arithmetic
+from halfcheck._core.formats import is_narrow as is_narrow
 from halfcheck._core.ops import Op, result
 from halfcheck._core.rules import Rules
 from halfcheck._families.constants.members import WRONG_CONSTANT, members
@@ -33,7 +34,7 @@ class ConstantsFamily(Family[Rules]):
         return [member.op for member in members(table)]
 
     def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterator[Unit]:
-        if spec.type and not spec.bind and op.source == fmt:
+        if spec.type and not spec.bind and op.source == fmt and (spec.lanes or 1) == 1:
             for member in members(op):
                 yield Unit(member.op, member.expression, type=spec.type, typed=fmt, own=True)
         if spec.shim and op.name in _SHIM_TABLES:

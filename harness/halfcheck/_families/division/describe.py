@@ -25,9 +25,9 @@ def describe(result: Result, evidence: Evidence, tally: Tally) -> None:
     failures += [
         (abs(fmt.value(incident.case[0])), 0)
         for incident in evidence.incidents
-        if incident.severity == "violation"
+        if incident.severity == "violation" and not incident.array
     ]
-    if not failures:
+    if not failures or any(incident.array for incident in evidence.incidents):
         return
     result.clean_ranges = _clean_ranges(fmt, evidence, failures)
     if result.clean_ranges and not evidence.against:

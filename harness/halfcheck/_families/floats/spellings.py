@@ -6,13 +6,17 @@ several expressions, the first that compiles is used. $T is the user's type, and
 
 import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from halfcheck._backends.glue import Unit
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
+
+if TYPE_CHECKING:
+    from halfcheck._backends.config import Implementation
 
 
 @cache
@@ -21,8 +25,12 @@ def table_beside(module: str) -> dict[str, Any]:
 
 
 def units(
-    op: Op, type: str, fmt: Format, table: dict[str, Any], instead: bool = False
+    op: Op, spec: "Implementation", fmt: Format, table: dict[str, Any], key: str
 ) -> Iterator[Unit]:
-    for spelling, texts in table.items():
-        for text in [texts] if isinstance(texts, str) else texts:
-            yield Unit(op, text, type=type, typed=fmt, own=True, spelling=spelling, instead=instead)
+    """A type with lanes has the spellings under `packed`. `a += b` stands in for `a + b`."""
+    table = table["packed"] if (spec.lanes or 1) > 1 else table
+    for own in (key, f"{key}_assign"):
+        for spelling, texts in table.get(own, {}).items():
+            for text in [texts] if isinstance(texts, str) else texts:
+                unit = Unit(op, text, type=spec.type, typed=fmt, own=True)
+                yield replace(unit, spelling=spelling, instead=own != key)

@@ -49,7 +49,7 @@ def holds(codes: Codes, cases: Cases) -> Mask:
 
 
 def restricted(op: Op, codes: Codes, packed: Words, seed: int, count: int) -> Words:
-    """Those of the packed cases that are claimed, the ends of the claim, and `count` random ones."""
+    """The claimed ones among the packed cases, the ends of the claim, and `count` random ones."""
     ends = {min(max(end + step, a), b) for a, b in codes for end in (a, b) for step in (-1, 0, 1)}
     corners = np.array(list(product(sorted(ends)[:32], repeat=op.arity)), np.uint64).T
     firsts, lasts = np.array(codes, np.uint64).T

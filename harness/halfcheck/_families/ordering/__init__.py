@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from halfcheck._backends.glue import Unit
-from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
-from halfcheck._cases.random import distinct
-from halfcheck._core.arrays import Cases, Words, unpack
+from halfcheck._cases.plan import Depth as Depth
+from halfcheck._cases.plan import HardSet as HardSet
+from halfcheck._cases.plan import Plan as Plan
+from halfcheck._cases.plan import every_case as every_case
+from halfcheck._cases.random import distinct as distinct
+from halfcheck._core.arrays import Cases, Words
+from halfcheck._core.arrays import unpack as unpack
 from halfcheck._core.causes import Step
 from halfcheck._core.claims import Claim
-from halfcheck._core.formats import BOOL, F32, Format, has_arithmetic, is_narrow
+from halfcheck._core.formats import BOOL, F32, Format, has_arithmetic
+from halfcheck._core.formats import is_narrow as is_narrow
 from halfcheck._core.numbers import Answer
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._families.floats import behaviours as claimed
@@ -73,7 +78,7 @@ class OrderingFamily(FloatFamily[OrderingRules]):
 
     def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterator[Unit]:
         if spec.type and not spec.bind and op.source == fmt:
-            yield from units(op, spec.type, fmt, table_beside(__file__)[op.kind])
+            yield from units(op, spec, fmt, table_beside(__file__), op.kind)
         if spec.shim and op.source == F32:
             yield Unit(op, f"$T::{op.kind}(a, b)")
 

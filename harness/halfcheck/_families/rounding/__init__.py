@@ -10,9 +10,13 @@ import numpy as np
 
 from halfcheck._backends.glue import Unit
 from halfcheck._cases import editions
-from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
-from halfcheck._cases.random import distinct
-from halfcheck._core.arrays import Cases, Results, Words, unpack
+from halfcheck._cases.plan import Depth as Depth
+from halfcheck._cases.plan import HardSet as HardSet
+from halfcheck._cases.plan import Plan as Plan
+from halfcheck._cases.plan import every_case as every_case
+from halfcheck._cases.random import distinct as distinct
+from halfcheck._core.arrays import Cases, Results, Words
+from halfcheck._core.arrays import unpack as unpack
 from halfcheck._core.causes import Step, Suspect
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE, Infinity, Nan, Overflow, Rounding
@@ -103,7 +107,8 @@ class RoundingFamily(FloatFamily[RoundingRules]):
         found = claimed.behaviours(op, claim, [RoundingRules()], nans, bool(narrowed_format(op)))
         if getattr(op.result, "fraction_bits", 1) or claim.rounding not in (None, "nearest-even"):
             return found
-        # With no fraction, "even" may be said of the significand, so that ties go up, or of the code.
+        # With no fraction, "even" may be said of the significand, so that ties go up, or of the
+        # code.
         return [rules.changed(rounding=Rounding.NEAREST_AWAY) for rules in found] + found
 
     def reference(self, op: Op, operands: Sequence[int], rules: RoundingRules) -> Answer:
@@ -116,7 +121,7 @@ class RoundingFamily(FloatFamily[RoundingRules]):
         return sampling_cuts(op)
 
     def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterable[Unit]:
-        return spellings.of_type(op, spec.type, fmt) if spec.type and not spec.bind else ()
+        return spellings.of_type(op, spec, fmt) if spec.type and not spec.bind else ()
 
     def implied_claim(self, op: Op, claim: Claim, spec: "Implementation") -> Claim:
         return replace(claim, rounding=None) if op.to_integer else claim  # a cast truncates

@@ -1,6 +1,7 @@
 """How a C++ type may spell each operation, and what its casts turn out to mean."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,12 +12,14 @@ from halfcheck._core.ops import Op
 from halfcheck._families.floats.spellings import table_beside, units
 from halfcheck._families.rounding.rules import Kind
 
+if TYPE_CHECKING:
+    from halfcheck._backends.config import Implementation
 
-def of_type(op: Op, type: str, fmt: Format) -> Iterator[Unit]:
-    if key := _key(op, fmt):
-        table = table_beside(__file__)
-        yield from units(op, type, fmt, table[key])
-        yield from units(op, type, fmt, table.get(f"{key}_assign", {}), instead=True)
+
+def of_type(op: Op, spec: "Implementation", fmt: Format) -> Iterator[Unit]:
+    is_packed_cast = (spec.lanes or 1) > 1 and op.kind == Kind.CONVERT
+    if (key := _key(op, fmt)) and (not is_packed_cast or F32 in (op.source, op.result)):
+        yield from units(op, spec, fmt, table_beside(__file__), key)
 
 
 def _key(op: Op, fmt: Format) -> str | None:

@@ -21,6 +21,10 @@ void match_all(const Operation *op, const Rules *rules, u64 count, const u64 *ca
     }
 }
 
+void flag_violations(const Job *job, u64 count, const u64 *cases, const u64 *got, _Bool *violates) {
+    for (u64 i = 0; i < count; i++) violates[i] = is_violation(verdict(job, case_at(&job->op, cases, count, i), got[i]).slot);
+}
+
 /* `wrong` tells whether the group of the case before has gone wrong. Returns the same for this one. */
 HC_FAST int count_group(Tally *tally, const u64 *held, u64 i, int wrong, int violates) {
     int is_new = !i || held[i - 1] != held[i];

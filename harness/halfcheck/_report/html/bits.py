@@ -36,7 +36,7 @@ def number(fmt: Format, code: int) -> float:
 
 def witness_rows(op: Op | None, finding: Finding) -> list[Row]:
     """Nothing where the witness is not made of bit patterns: its text has to do."""
-    if not op:
+    if not op or not finding.witness.inputs:
         return []
     witness, target, rows = finding.witness, op.result, []
     got, expected = _code(witness.got), _code(witness.expected)

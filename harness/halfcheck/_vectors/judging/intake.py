@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from halfcheck._cases.keys import keys_of
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32
@@ -12,7 +13,6 @@ from halfcheck._report.values import plural
 from halfcheck._vectors.judging.incidents import Outside
 from halfcheck._vectors.judging.sample import HardResults, Sample
 from halfcheck._vectors.judging.spool import Spool
-from halfcheck._vectors.keys import keys_of
 from halfcheck._vectors.reading.batches import Batch, Reading
 
 

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import numpy as np
 
+from halfcheck._cases.keys import keys_of
 from halfcheck._cases.plan import EVERY_INPUT
 from halfcheck._cases.random import ascending
 from halfcheck._core.arrays import Words, pack
@@ -21,7 +22,6 @@ from halfcheck._vectors.judging.incidents import Outside, wrong_flags
 from halfcheck._vectors.judging.intake import Intake, points, take_in
 from halfcheck._vectors.judging.sample import Sample
 from halfcheck._vectors.judging.spool import Spool, count_distinct
-from halfcheck._vectors.keys import keys_of
 from halfcheck._vectors.reading.batches import Reading
 
 _FITS = 3

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from halfcheck._cases.keys import keys_of
 from halfcheck._core.arrays import Cases, Mask, Words
-from halfcheck._vectors.keys import keys_of
 
 _SAMPLE = 1 << 16
 _INDEX_BITS = 20

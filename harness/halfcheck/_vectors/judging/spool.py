@@ -9,9 +9,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._cases.keys import keys_of
 from halfcheck._cases.random import distinct
 from halfcheck._core.arrays import Words
-from halfcheck._vectors.keys import keys_of
 from halfcheck._vectors.reading.batches import Batch
 
 _HELD = 1 << 20

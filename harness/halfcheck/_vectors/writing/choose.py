@@ -5,13 +5,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._cases.keys import keys_of
 from halfcheck._cases.plan import Depth
 from halfcheck._cases.random import ascending
+from halfcheck._cases.tags import tag
 from halfcheck._core.arrays import Cases
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
-from halfcheck._vectors.keys import keys_of
-from halfcheck._vectors.writing.tags import tag
 
 # The sweeps of these depths would be files of 100 GB, so a file gets a sample of them.
 MORE_CASES = {"standard": 1 << 20, "full": 1 << 24}

@@ -25,7 +25,7 @@ from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS, Header, with_operands
 from halfcheck._vectors.writing import answers, folder
 from halfcheck._vectors.writing.choose import choose
 from halfcheck._vectors.writing.published import Item, default_set
-from halfcheck._vectors.writing.tags import match_column, tag
+from halfcheck._vectors.writing.tags import match_column, tag_column
 from halfcheck._vectors.writing.writers import LAYOUTS, Content
 
 Columns = dict[str, NDArray[Any]]
@@ -142,7 +142,7 @@ def _case_columns(op: Op, item: Item, order: Order, running: Running | None) -> 
         columns["result"], columns["flags"] = answers.from_reference(op, item.claim, cases)
     if running:
         columns["result"] = answers.from_backend(*running, op, cases)
-    return columns | {"match": match_column(op, item.claim, cases), "tag": tag(op, cases).tags}
+    return columns | {"match": match_column(op, item.claim, cases), "tag": tag_column(op, cases)}
 
 
 def _range_columns(op: Op, claim: Claim, running: Running | None) -> Columns:

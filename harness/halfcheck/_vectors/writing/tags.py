@@ -1,32 +1,19 @@
 """What each case is there to catch, and how its result may vary."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._core.arrays import Cases, Words, is_nan
+from halfcheck._cases.tags import tag
+from halfcheck._core.arrays import Cases, is_nan
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._oracle import compute, matches
 from halfcheck._vectors.fields import MATCHES, PLAIN, words
 
 
-class Tagged(NamedTuple):
-    tags: NDArray[np.uint8]  # indices into the words of that column
-    variants: Words  # equal for cases that test the same thing in the same way
-
-
-def tag(op: Op, cases: Cases) -> Tagged:
-    own = [*op.family.tags, PLAIN]
-    tags = np.full(cases.shape[1], own.index(PLAIN), np.uint8)
-    variants = np.zeros(cases.shape[1], np.uint64)
-    for name, values in op.family.marks(op, cases):
-        if name:
-            np.minimum(tags, own.index(name), out=tags, where=values.astype(np.bool_))
-        else:
-            variants = variants * np.uint64(131) + values.astype(np.uint64)
-    return Tagged(np.array(list(map(words()["tag"].index, own)), np.uint8)[tags], variants)
+def tag_column(op: Op, cases: Cases) -> NDArray[np.uint8]:
+    known = [words()["tag"].index(name) for name in (*op.family.tags, PLAIN)]
+    return np.array(known, np.uint8)[tag(op, cases).tags]
 
 
 def match_column(op: Op, claim: Claim, cases: Cases) -> NDArray[np.uint8]:

@@ -1,0 +1,136 @@
+"""From what the user bound to units that take several cases at once."""
+
+import re
+from dataclasses import replace
+
+from halfcheck._backends.arrays.calls import Shape
+from halfcheck._backends.arrays.signatures import Kind, Signature, Type
+from halfcheck._backends.config import Implementation
+from halfcheck._backends.glue import Unit, c_type
+from halfcheck._core.formats import BOOL, FloatFormat, Format, is_narrow
+from halfcheck._core.ops import Op
+
+THREADS = 256  # in a block, for a kernel that is only named
+
+
+class UnclearError(Exception):
+    """The signature can be read in several ways, or in none. The text says how to spell it."""
+
+
+def of_expression(unit: Unit, spec: Implementation) -> Unit:
+    """Under --array or --lanes."""
+    by_pointer = spec.array or re.search(r"(?<![\w.])(?<!->)y\b", unit.text)
+    if by_pointer:
+        return _with_pointers(unit, spec)
+    assert spec.lanes
+    types = tuple(_packed_type(unit, port.format, spec.lanes) for port in unit.op.inputs)
+    return _packed(unit, spec, spec.lanes, types)
+
+
+def of_function(
+    unit: Unit, signature: Signature, types: tuple[str, ...], spec: Implementation
+) -> list[Unit]:
+    """Nothing for a function of single values. `types` spell its parameters."""
+    op, parameters = unit.op, signature.parameters
+    if any(each.kind == Kind.POINTER for each in parameters):
+        names = _roles(op, unit.text, parameters, spec)
+        arguments = ", ".join(f"({type}){name}" for type, name in zip(types, names, strict=True))
+        calls = [f"{unit.text}({arguments})"]
+        if spec.device == ["cuda"] and not spec.lanes:
+            calls.append(
+                f"{unit.text}<<<(count - !!count) / {THREADS} + 1, {THREADS}>>>({arguments})"
+            )
+        return [_with_pointers(replace(unit, text=call), spec) for call in calls]
+    if spec.array:
+        raise UnclearError("--array is for a function of pointers, and this takes none")
+    if len(parameters) != op.arity:
+        if spec.lanes:
+            raise UnclearError(
+                f"it takes {len(parameters)} values, so bind an expression that says "
+                "which lane goes where"
+            )
+        return []
+    if (lanes := spec.lanes or _lanes(op, signature)) == 1:
+        return []
+    call = replace(unit, text=f"{unit.text}({', '.join(op.operand_names)})")
+    return [_packed(call, spec, lanes, types)]
+
+
+def _with_pointers(unit: Unit, spec: Implementation) -> Unit:
+    shape = Shape(spec.lanes, True, True, spec.align or 1, holds=bool(unit.op.held and unit.setup))
+    return replace(unit, form="pointers", shape=shape)
+
+
+def _packed(unit: Unit, spec: Implementation, lanes: int, types: tuple[str, ...]) -> Unit:
+    shape = Shape(lanes, holds=bool(unit.op.held and unit.setup))
+    return replace(
+        unit, form="packed", parameters=types, shape=shape, lane_bits=spec.lane_bits or 0
+    )
+
+
+def capacity(fmt: Format, size: int) -> int:
+    return 2 * size if fmt.bits == 4 else size // fmt.size
+
+
+def _packed_type(unit: Unit, fmt: Format, lanes: int) -> str:
+    if fmt == unit.typed and unit.type:
+        return unit.type
+    size = 1 << (-(-lanes * fmt.size // capacity(fmt, fmt.size)) - 1).bit_length()
+    if isinstance(fmt, FloatFormat) and not is_narrow(fmt):
+        return f"HC_REALS({c_type(fmt)}, {size // fmt.size})"
+    return f"uint{8 * size}_t" if size <= 8 else f"HC_INTEGERS({c_type(fmt)}, {size})"
+
+
+def _lanes(op: Op, signature: Signature) -> int:
+    """As many as its vector types hold. One, if it has none: a wide integer may hold one value."""
+    ports = [*zip(signature.parameters, (port.format for port in op.inputs), strict=True)]
+    ports += [(signature.result, op.result)] * (op.result != BOOL)
+    vectors = [capacity(f, t.size) for t, f in ports if t.kind == Kind.OTHER and t.size > f.size]
+    words = [
+        1 if t.kind == Kind.REAL else capacity(f, t.size) for t, f in ports if t.kind != Kind.OTHER
+    ]
+    lanes = min([*words, *(capacity(f, t.size) for t, f in ports if t.kind == Kind.OTHER)])
+    if vectors and 1 < lanes < min(vectors) and lanes in words:
+        raise UnclearError(
+            f"its vectors hold {min(vectors)} values and its integers {lanes}, so give --lanes"
+        )
+    return lanes if vectors and lanes > 1 else 1
+
+
+def _roles(op: Op, name: str, parameters: tuple[Type, ...], spec: Implementation) -> list[str]:
+    """What each parameter is: an operand, y or count."""
+    usual = f"`{name}({', '.join(op.operand_names)}, y, count)`"
+    spell = f"Add --array, and bind an expression such as {usual}"
+    pointers = [i for i, each in enumerate(parameters) if each.kind == Kind.POINTER]
+    counts = [i for i, each in enumerate(parameters) if each.kind == Kind.INTEGER]
+    if len(pointers) != op.arity + 1 or len(counts) > 1 or len(pointers + counts) < len(parameters):
+        raise UnclearError(
+            f"it takes more or less than the operands, the results and a count. {spell}"
+        )
+    if not (counts or spec.lanes):
+        raise UnclearError(
+            "it takes pointers and no count, so say with --lanes how many cases a call takes"
+        )
+    readings = []
+    for y in (i for i in pointers if not parameters[i].is_const):
+        roles = dict(zip([i for i in pointers if i != y], op.inputs, strict=True))
+        if all(
+            _points_to(parameters[i], port.format)
+            for i, port in (roles | {y: op.outputs[0]}).items()
+        ):
+            names = {i: port.name for i, port in roles.items()} | {y: "y"}
+            readings.append([names.get(i, "count") for i in range(len(parameters))])
+    if len(readings) != 1:
+        problem = (
+            "any of its pointers could be the results"
+            if readings
+            else f"its pointers are not to single values of {op.name}"
+        )
+        raise UnclearError(f"{problem}. {spell}")
+    return readings[0]
+
+
+def _points_to(pointer: Type, fmt: Format) -> bool:
+    is_real = isinstance(fmt, FloatFormat) and not is_narrow(fmt)
+    fits = pointer.element_size == fmt.size and (is_real or pointer.element != Kind.REAL)
+    return fits or pointer.element == Kind.VOID

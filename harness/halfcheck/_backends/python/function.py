@@ -1,0 +1,129 @@
+"""Running a Python function in a worker."""
+
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from halfcheck._backends.arrays.calls import POISON, SLACK, Shape, aligned_bytes
+from halfcheck._backends.backend import CrashError, Evaluator, padded
+from halfcheck._backends.python import calling
+from halfcheck._backends.python.remote import Remote
+from halfcheck._backends.python.results import float32_values, result_bits, value_type
+from halfcheck._core.arrays import bits_type, operand_type
+from halfcheck._core.formats import FloatFormat, is_narrow
+from halfcheck._core.ops import Op, Port
+from halfcheck._errors import HalfcheckError
+from halfcheck._oracle.environment import Environment
+
+
+@cache
+def _environment_of(target: object) -> Environment:
+    """The floating-point state that importing it leaves behind."""
+    return Environment()
+
+
+@contextmanager
+def _failures() -> Iterator[None]:
+    try:
+        yield
+    except calling.UnfitError as error:
+        raise HalfcheckError(str(error)) from None
+    except calling.RaisedError as error:
+        raise CrashError(str(error)) from None
+
+
+@dataclass(frozen=True)
+class PythonRecipe:
+    target: str
+    function: str | bytes  # its name or an expression in the target, or the function, pickled
+    is_factory: bool = False  # the function takes an operation's name and returns the real one
+    state: str = "default"
+    tensors: str | None = None
+    python: str | None = None
+    shape: Shape | None = None
+    as_values: bool = False  # pass narrow floats as float32, to see whether it expects numbers
+
+    def open(self, op: Op, xp: Any = np) -> "Function":
+        with _failures():
+            return Function(op, self, xp)
+
+
+class Function(Evaluator):
+    def __init__(self, op: Op, recipe: PythonRecipe, xp: Any) -> None:
+        super().__init__(op, recipe.shape)
+        self._recipe, self._xp, self._takes_y = (
+            recipe,
+            xp,
+            bool(recipe.shape and recipe.shape.writes),
+        )
+        text, made_for = recipe.function, op.name * recipe.is_factory
+        # A name or a lambda gets y; an expression may use the count too.
+        self._takes_count = (
+            isinstance(text, str)
+            and self._takes_y
+            and calling.is_expression(text, [*op.operand_names, "y"])
+        )
+        parameters = op.operand_names + ["y", "count"] * self._takes_y
+        how = (
+            recipe.tensors,
+            [port.format.name for port in (*op.inputs, *op.outputs)],
+            not recipe.shape,
+        )
+        environment = _environment_of(recipe.target if isinstance(text, str) else text)
+        self._function: Remote | calling.Function
+        if recipe.python:
+            self._function = Remote(
+                recipe.python, (recipe.target, text, parameters, made_for, *how)
+            )
+        else:
+            with environment:
+                found = (
+                    calling.bound(recipe.target, text, parameters)
+                    if isinstance(text, str)
+                    else pickle.loads(text)
+                )
+                self._function = calling.Function(found(made_for) if made_for else found, *how)
+        self._environment = environment.in_state(recipe.state)
+
+    def evaluate(self, cases: Any) -> Any:
+        xp, count, shape = self._xp, cases.shape[1], self.shape
+        if cases.itemsize == operand_type(self.op).itemsize == 8:
+            cases = cases.copy()  # the function may write to its arguments
+        whole = padded(cases, shape.width, xp) if shape else cases
+        step = (shape and shape.lanes) or whole.shape[1]
+        parts = [
+            self._results(list(whole[:, i : i + step])) for i in range(0, whole.shape[1], step)
+        ]
+        return (xp.concatenate(parts) if parts[1:] else parts[0])[:count]
+
+    def call(self, operands: list[Any], results: Any) -> None:
+        results[:] = self._results(operands, results)
+
+    def _results(self, operands: list[Any], y: Any = None) -> Any:
+        op, xp, count = self.op, self._xp, len(operands[0])
+        arrays = list(map(self._operand, op.inputs, op.in_call_order(operands)))
+        if self._takes_y:
+            if y is None:
+                memory = xp.full(count * op.result.size + 2 * SLACK, POISON, np.uint8)
+                y = memory[SLACK:-SLACK].view(bits_type(op.result))
+            arrays.append(y.view(value_type(op.result)))
+        with _failures(), self._environment:
+            returned = self._function(arrays, [count] * self._takes_count, xp)
+        typed = bool(self._recipe.tensors)
+        return y if self._takes_y else result_bits(op, *returned, count, xp, typed)
+
+    def _operand(self, port: Port, row: Any) -> Any:
+        fmt = port.format
+        if self._recipe.as_values and isinstance(fmt, FloatFormat) and is_narrow(fmt):
+            return self._xp.asarray(float32_values(fmt))[row]
+        row = row.astype(bits_type(fmt), copy=False).view(value_type(fmt))
+        align = self.shape.align if self.shape and self._xp is np else 1
+        if align > 1 and row.__array_interface__["data"][0] % align:
+            row, source = aligned_bytes(row.nbytes).view(row.dtype), row
+            row[:] = source
+        return row

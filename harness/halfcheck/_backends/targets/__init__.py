@@ -1,0 +1,14 @@
+"""Each kind of target gives a backend its recipes, and says what code that is."""
+
+from collections.abc import Callable
+
+from halfcheck._backends.backend import Backend
+from halfcheck._backends.targets import library, program, python, source
+from halfcheck._backends.targets.target import Target
+
+KINDS: dict[str, Callable[[Target, Backend], object]] = {
+    "executable": program.fill,
+    "python": python.fill,
+    "library": library.fill,
+    "source": source.fill,
+}

@@ -1,0 +1,87 @@
+"""A shared library, which carries no types."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from halfcheck._backends import host
+from halfcheck._backends.backend import Backend, Doubt
+from halfcheck._backends.config import Implementation
+from halfcheck._backends.glue import c_type
+from halfcheck._backends.native import NativeRecipe
+from halfcheck._backends.prototypes import Declaration, prototype
+from halfcheck._backends.targets import compiled
+from halfcheck._backends.targets.target import Target
+from halfcheck._build.cache import file_digest
+from halfcheck._core.formats import BOOL
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
+
+# What our glue needs to pass a type, as the library's own build did.
+_FOR_VECTORS = {
+    r"\b__m512": ["-mavx512f"],
+    r"\b__m256": ["-mavx"],
+    r"\b__m(128|256|512|mask)": ["-include", "immintrin.h"],
+    r"\dx\d+_t\b": ["-include", "arm_neon.h"],
+    r"\bbool\b": ["-include", "stdbool.h"],
+}
+
+
+def fill(target: Target, backend: Backend) -> object:
+    spec = target.spec
+    if not Path(spec.target).is_file():
+        raise HalfcheckError(f"{spec.target}: no such file")
+    declared = {
+        name: _declaration(op, str(text), spec) for name, (op, text) in target.bound.items()
+    }
+    named = {name: _through_pointer(each) for name, each in declared.items()}
+    types = " ".join(each.text for each in named.values())
+    flags = [flag for needs, own in _FOR_VECTORS.items() if re.search(needs, types) for flag in own]
+    glue = spec.model_copy(update={"cflags": flags + spec.cflags})
+    built, units = compiled.build(target, backend, named, partial(host.build, glue, None))
+    for name, (number, *_) in built.compiled.numbers.items():
+        unit, each = units[number], declared[name]
+        recipe = NativeRecipe(
+            str(built.product),
+            str(number),
+            spec.state,
+            spec.target,
+            each.name,
+            unit.shape,
+            unit.lane_bits,
+        )
+        backend.recipes[name], backend.doubts[name] = recipe, compiled.other_lanes(unit, recipe)
+        called = f"{each.result} {each.name}({', '.join(each.parameters)})"
+        backend.notes.append(f"Called as {called}.")
+        if not prototype(str(target.bound[name][1])):
+            example = f"--bind '{name}={called}'"
+            words = (
+                f"it gets easy cases wrong when called as {called}; give its signature, as in "
+                f"{example}"
+            )
+            backend.doubts[name].append(Doubt(words))
+    return file_digest(Path(spec.target))
+
+
+def _declaration(op: Op, text: str, spec: Implementation) -> Declaration:
+    """As the user gave it, or else as the operation suggests."""
+    if given := prototype(text):
+        return given
+    if not re.fullmatch(r"[A-Za-z_]\w*", text) or (spec.lanes and not spec.array):
+        raise HalfcheckError(
+            f"{op.name}={text}: a shared library is bound by a symbol's name, and under --lanes or "
+            "with other types by its signature, such as 'void convert(const float *, "
+            "uint16_t *, int)'"
+        )
+    result = "uint8_t" if op.result == BOOL else c_type(op.result)
+    operands = [c_type(port.format) for port in op.inputs]
+    if not spec.array:
+        return Declaration(text, result, tuple(operands))
+    return Declaration(
+        text, "void", (*(f"const {each} *" for each in operands), f"{result} *", "size_t")
+    )
+
+
+def _through_pointer(declared: Declaration) -> compiled.Named:
+    text = f"(({declared.result} (*)({', '.join(declared.parameters)}))hc_symbol)"
+    return compiled.Named(text, lambda _: declared.parameters)

@@ -1,0 +1,112 @@
+"""A C, C++ or CUDA source or header."""
+
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from halfcheck._backends import bindings, host
+from halfcheck._backends.arrays import bindings as arrays
+from halfcheck._backends.backend import Backend
+from halfcheck._backends.cuda import compiler as cuda_compiler
+from halfcheck._backends.cuda.arrays import CudaRecipe
+from halfcheck._backends.discovery import discovered
+from halfcheck._backends.executable import ExecutableRecipe
+from halfcheck._backends.glue import DROPPED, Unit
+from halfcheck._backends.host import Built
+from halfcheck._backends.native import NativeRecipe
+from halfcheck._backends.prototypes import parameter_types
+from halfcheck._backends.targets import compiled
+from halfcheck._backends.targets.target import Target, gpu_architecture
+from halfcheck._backends.units import Choices
+from halfcheck._errors import HalfcheckError, UnavailableError
+
+
+def fill(target: Target, backend: Backend) -> object:
+    spec, include = target.spec, _as_included(target.spec.target)
+    if spec.runner and not shutil.which(spec.runner[0]):
+        raise UnavailableError(f"the runner {spec.runner[0]} is not installed")
+
+    def builder(choose: Callable[[str | None], Choices]) -> Built:
+        if not backend.on_gpu:
+            return host.build(spec, include, choose)
+        architecture = gpu_architecture(backend)
+        return cuda_compiler.build(spec, include, choose(None), architecture, target.bundled)
+
+    if spec.type and not (spec.array or target.bundled):
+        target = _with_lanes_of_type(target, backend, builder)
+    named = {
+        name: compiled.Named(function, partial(parameter_types, name=function))
+        for name, (op, text) in target.bound.items()
+        if (function := bindings.function_name(op, str(text)))
+    }
+    built, units = compiled.build(target, backend, named, builder)
+    for name, numbers in built.compiled.numbers.items():
+        recipes = {units[n].spelling: _recipe(target, built, units[n]) for n in numbers}
+        recipe, unit = next(iter(recipes.values())), units[numbers[0]]
+        backend.recipes[name], backend.doubts[name] = recipe, compiled.other_lanes(unit, recipe)
+        if unit.spelling:
+            backend.spellings[name] = dict(recipes)
+        if unit.may_drop_bits and not target.bundled:
+            backend.dropped[name] = _recipe(target, built, unit, DROPPED)
+        if unit.form != "expression" and ("<" in unit.text or unit.form != "declared"):
+            backend.reread.add(name)
+        if unit.launches_kernel and name in named:
+            backend.notes.append(
+                f"{named[name].text} was launched with a thread for each case, in blocks "
+                f"of {arrays.THREADS}."
+            )
+    backend.notes += built.notes
+    if built.stand_ins:
+        names = ", ".join(built.stand_ins)
+        if re.fullmatch(r"(::)?(__half|__nv_bfloat16)", spec.type or "") and not spec.bind:
+            raise UnavailableError(f"--type {spec.type} needs the headers of a CUDA toolkit")
+        backend.warnings.append(f"halfcheck's stand-ins replaced missing CUDA headers: {names}.")
+        backend.notes.append(backend.warnings[-1])
+        backend.reread.update(unit.op.name for unit in units)
+    return built.source_id
+
+
+def _with_lanes_of_type(target: Target, backend: Backend, builder: compiled.Builder) -> Target:
+    """For a type such as half2, its operations are the packed ones."""
+    spec, some = (
+        target.spec,
+        next(name for name in (*target.found, *target.bound)).partition(".")[0],
+    )
+    if not spec.lanes:
+        probe = compiled.Named(f"hc::lanes_probe<hc::Plain<{spec.type}>::type>(0)", lambda _: ())
+        signature = compiled.ask(target, {some: probe}, builder).get(some)
+        lanes = arrays.capacity(target.format, signature.result.size) if signature else 1
+        spec = spec.model_copy(update={"lanes": lanes if lanes > 1 else None})
+    if (spec.lanes or 1) == 1:
+        return target
+    found = {
+        name: [arrays.of_expression(unit, spec) for unit in units]
+        for name, units in discovered(spec, target.format, target.known).items()
+        if name in target.found
+    }
+    backend.missing |= dict.fromkeys(target.found.keys() - found.keys(), "it has no packed form")
+    return replace(target, spec=spec, found=found)
+
+
+def _as_included(path: str) -> str:
+    """#include has no escapes, only two kinds of quotes."""
+    if path.startswith("<"):
+        return path
+    if not path.isprintable() or ('"' in path and ">" in path):
+        raise HalfcheckError(f"a compiler can't include {path!a}: give it a plain UTF-8 path")
+    return f"<{path}>" if '"' in path else f'"{path}"'
+
+
+def _recipe(
+    target: Target, built: Built, unit: Unit, suffix: str = ""
+) -> NativeRecipe | ExecutableRecipe | CudaRecipe:
+    spec, product, entry = target.spec, str(built.product), f"{unit.number}{suffix}"
+    if spec.device == ["cuda"]:
+        return CudaRecipe(product, entry, unit.shape, unit.lane_bits, unit.launches_kernel)
+    if not spec.runner:
+        return NativeRecipe(product, entry, spec.state, shape=unit.shape, lane_bits=unit.lane_bits)
+    words = spec.runner if any("{}" in word for word in spec.runner) else [*spec.runner, "{}"]
+    command = (*(word.replace("{}", product) for word in words), entry)
+    return ExecutableRecipe(command, unit.shape, unit.lane_bits if unit.shape else None)

@@ -1,0 +1,90 @@
+"""What every kind of target starts from."""
+
+import importlib.metadata
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from halfcheck._backends import bindings
+from halfcheck._backends.backend import Backend
+from halfcheck._backends.config import Implementation
+from halfcheck._backends.cuda import compiler as cuda_compiler
+from halfcheck._backends.cuda.device import first_gpu
+from halfcheck._backends.units import Choices, Compiled
+from halfcheck._core.formats import Format
+from halfcheck._core.ops import Op
+
+
+@dataclass(frozen=True)
+class Target:
+    spec: Implementation  # with its paths located
+    bound: dict[str, tuple[Op, str | Callable[..., Any]]]
+    found: Choices
+    format: Format
+    bundled: bool
+    known: Mapping[str, Op]
+
+    def op(self, name: str) -> Op:
+        return self.bound[name][0] if name in self.bound else self.known[name]
+
+
+def locate(spec: Implementation, folder: Path) -> Implementation:
+    """Fill in {package} and {version}, and make every path absolute."""
+    values = {}
+    if spec.package:
+        installed = importlib.metadata.distribution(spec.package)
+        values = {"{package}": str(installed.locate_file("")), "{version}": installed.version}
+
+    def filled(text: str) -> str:
+        return re.sub(r"\{\w+\}", lambda match: values.get(match[0], match[0]), text)
+
+    def located(text: str) -> str:
+        return str((folder / filled(text)).absolute())
+
+    def if_file(word: str) -> str:
+        if word[:2] in ("-I", "-L") and word[2:]:
+            return word[:2] + located(word[2:])
+        return located(word) if Path(located(word)).exists() else word
+
+    target = located(spec.target)
+    if spec.exec:
+        words = [target] if Path(target).is_file() else map(if_file, shlex.split(spec.target))
+        target = shlex.join(words)
+    elif not (Path(target).is_file() or "/" in spec.target.partition("<")[0]):
+        target = spec.target  # a module, or a header on the include path
+    paths = {"include": list(map(located, spec.include)), "cflags": list(map(if_file, spec.cflags))}
+    python = spec.python and (located(spec.python) if "/" in spec.python else spec.python)
+    return spec.model_copy(
+        update={"target": target, "python": python, "stands_for": filled(spec.stands_for), **paths}
+    )
+
+
+def wiring(spec: Implementation) -> object:
+    """How the code is built and called, apart from where it lies on this machine."""
+    described = spec.model_dump(exclude={"target", "include", "cflags", "bind", "build", "python"})
+    flags = [flag for flag in spec.cflags if "/" not in flag]
+    return described, flags, sorted((op, str(text)) for op, text in spec.bind.items())
+
+
+def gpu_architecture(backend: Backend) -> str:
+    gpu = first_gpu()
+    backend.environment = cuda_compiler.versions(gpu)
+    return gpu.architecture
+
+
+def record_failures(target: Target, backend: Backend, compiled: Compiled) -> None:
+    backend.missing |= compiled.missing
+    for name, message in compiled.errors.items():
+        if name in target.bound:
+            op, text = target.bound[name]
+            message = f"build error in `{text}`: {bindings.why_not(op, str(text), message)}"
+        else:
+            message = f"build error: {message}"
+        backend.missing.pop(name, None)
+        if not target.spec.optional:
+            backend.errors[name] = message
+        elif name not in backend.recipes:
+            backend.missing[name] = message

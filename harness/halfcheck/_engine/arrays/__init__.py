@@ -1,0 +1,1 @@
+"""Trying array code at many lengths, positions and alignments, among unlike neighbours."""

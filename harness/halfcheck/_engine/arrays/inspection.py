@@ -1,0 +1,231 @@
+"""Finding the faults of array code that no single value has.
+
+A result counts here only if it breaks the claim and is not the case's *own* result: the one that
+the case gets in a whole, aligned vector of its like. Own results are judged with all the others.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from halfcheck._backends.arrays.calls import Calls, Returned
+from halfcheck._backends.arrays.isolated import Isolated
+from halfcheck._backends.backend import Backend, Recipe
+from halfcheck._cases import editions
+from halfcheck._cases.keys import keys_of
+from halfcheck._core.arrays import Cases, Mask, Results
+from halfcheck._core.causes import Cause
+from halfcheck._core.rules import Rules
+from halfcheck._diagnosis.causes import (
+    LANES_MIXED,
+    POSITION_DEPENDENT,
+    RESULT_NOT_WRITTEN,
+    WRITES_OUT_OF_BOUNDS,
+)
+from halfcheck._diagnosis.evidence import Incident
+from halfcheck._engine.arrays import where
+from halfcheck._engine.arrays.runner import Runner, array_of
+from halfcheck._engine.arrays.trials import Variety, shuffles, trials
+from halfcheck._engine.guard import Guard, Outputs
+from halfcheck._engine.listed import thinned
+from halfcheck._oracle import Job, violations
+
+_EXAMINED = 256  # wrong elements that are run again among other neighbours
+_KEPT_AROUND = 64
+
+
+class Inspection:
+    def __init__(
+        self, job: Job, recipe: Recipe, guard_of: Callable[[Recipe], Guard], backend: Backend
+    ) -> None:
+        assert recipe.shape
+        self._job, self._op, self._recipe, self._shape = job, job.op, recipe, recipe.shape
+        self._guard_of, self._slow = guard_of, backend.slow
+        self._runner = Runner(job.op, guard_of(recipe), backend.may_be_unfit)
+        self._isolated: Isolated | None = None
+        self.incidents: list[Incident] = []
+        self.note = ""
+        self.instead: Isolated | None = None  # if even whole, aligned vectors go wrong
+
+    def run(self, hard: Outputs, behaviours: Sequence[Rules]) -> None:
+        """`hard` holds the results of hard cases that have a specified one."""
+        variety = Variety(self._op, hard.cases)
+        self._pool = hard.cases[:, variety.spread(16)]
+        calls = trials(self._job, self._shape, self._pool, self._slow)
+        survivors = self._runner.survivors(
+            Calls.joined([calls, *self._where_order_matters(hard, variety)])
+        )
+        self.incidents += self._runner.crashes
+        if not survivors:
+            return
+        calls, returned = survivors
+        self.note = self._coverage(calls)
+        if returned.spilled.any():
+            self._report_spills(calls, returned)
+        if (unwritten := returned.unwritten).any():
+            name = where.region(self._op, self._shape, calls, unwritten)[1]
+            self._report(
+                RESULT_NOT_WRITTEN, f"leaves {name or 'some elements'} unwritten", calls, unwritten
+            )
+        self._choose_behaviour(behaviours, hard, calls, returned)
+        wrong = violations(self._job, calls.cases, returned.got) & ~unwritten
+        if wrong.any():
+            own = self._own_results(calls.cases)
+            if (wrong := wrong & (returned.got != own)).any():
+                self._report_wrong(calls, returned.got, own, wrong)
+        is_whole = (calls.counts % self._shape.width == 0) & ~calls.is_misaligned
+        if is_whole[calls.call_of[wrong | unwritten]].any():
+            self.instead = self._isolating()
+
+    def _where_order_matters(self, hard: Outputs, variety: Variety) -> Iterator[Calls]:
+        """Vectors of the shuffled hard set in which a result changed for the worse."""
+        width, guard = self._shape.width, self._guard_of(self._recipe)
+        for order in () if self._shape.holds else shuffles(self._job, self._shape, variety):
+            order = np.resize(order, -(-len(order) // width) * width)
+            again = guard.evaluate(hard.cases[:, order])
+            changed = np.flatnonzero(again.ran & (again.got != hard.got[order]))
+            worse = changed[violations(self._job, again.cases[:, changed], again.got[changed])]
+            for vector in np.unique(worse // width)[:32].tolist():
+                yield Calls.one(again.cases[:, vector * width : (vector + 1) * width])
+
+    def _coverage(self, calls: Calls) -> str:
+        if lanes := self._shape.lanes:
+            is_whole = self._shape.effort == "native" and lanes <= 64 and not self._shape.holds
+            words = (
+                f"{'Every hard case was' if is_whole else 'Hard cases were'} tried in each of "
+                f"{lanes} lanes"
+            )
+        else:
+            words = (
+                f"Hard cases were tried in {len(calls):,} arrays of {calls.counts.min()} to "
+                f"{calls.counts.max():,}"
+            )
+        alignments = len(np.unique(calls.offsets, axis=1).T)
+        words += ", among unlike neighbours" + f", at {alignments} alignments" * (alignments > 1)
+        return words + ", with guard zones" * self._shape.writes + "."
+
+    def _choose_behaviour(
+        self, behaviours: Sequence[Rules], hard: Outputs, calls: Calls, returned: Returned
+    ) -> None:
+        """Code must follow one behaviour throughout, but it may be any that the claim admits."""
+        cases, got = np.hstack([hard.cases, calls.cases]), np.hstack([hard.got, returned.got])
+        jobs = [replace(self._job, chain=(rules,)) for rules in behaviours]
+        if jobs[1:]:
+            self._job = min(jobs, key=lambda job: np.count_nonzero(violations(job, cases, got)))
+
+    def _isolating(self) -> Isolated:
+        """It reads the lane that is most often right."""
+        if not self._isolated:
+            width = self._shape.width
+            uniform = np.repeat(self._pool, width, axis=1)
+            got = self._guard_of(self._recipe).evaluate(uniform).got
+            faults = violations(self._job, uniform, got).reshape(-1, width).sum(axis=0)
+            self._isolated = Isolated(self._recipe, width, int(np.argmin(faults)))
+        return self._isolated
+
+    def _own_results(self, cases: Cases) -> Results:
+        _, firsts, each = np.unique(keys_of(cases), return_index=True, return_inverse=True)
+        return self._guard_of(self._isolating()).evaluate(cases[:, firsts]).got[each]
+
+    def _report_spills(self, calls: Calls, returned: Returned) -> None:
+        guilty = np.flatnonzero(returned.spilled.any(axis=0))
+        # A long overrun reaches the next call's guard zone, so the witness must do it alone.
+        alone = (
+            (call, self._runner.attempt(call))
+            for call in (calls.take(slice(i, i + 1)) for i in guilty)
+        )
+        call, seen = next(
+            ((c, r) for c, r in alone if r and r.spilled.any()), (calls.take(guilty[:1]), None)
+        )
+        before, after = (seen.spilled[:, 0] if seen else returned.spilled[:, guilty[0]]).tolist()
+        sides = [(before, "before the start"), (after, "past the end")]
+        reach = " and ".join(
+            f"{size} byte{'s' * (size > 1)} {side}" for size, side in sides if size
+        )
+        array, detail = array_of(self._op, call, None), f"writes {reach} of y"
+        self.incidents.append(
+            Incident(
+                WRITES_OUT_OF_BOUNDS.name,
+                (),
+                detail,
+                len(guilty),
+                edition=editions.ARRAYS,
+                array=array,
+            )
+        )
+
+    def _report_wrong(self, calls: Calls, got: Results, own: Results, wrong: Mask) -> None:
+        inside, name = where.region(self._op, self._shape, calls, wrong)
+        place, rest = f"in {name}" if name else "at some places", ""
+        if name and not violations(self._job, calls.cases[:, ~inside], got[~inside]).any():
+            rest = "; the rest are right"
+        if (mixed := self._depending_on_neighbours(calls, got, wrong)).any():
+            how = "gives results that depend on the neighbours"
+            if step := where.displacement(calls, wrong, got, own):
+                how = (
+                    f"gives the result of the element {abs(step)} "
+                    f"{'before' if step < 0 else 'after'}"
+                )
+            self._report(LANES_MIXED, f"{how} {place}{rest}", calls, wrong, got, among=mixed)
+        else:
+            how = where.behaviour(self._job, calls.cases[:, inside], got[inside]) if name else ""
+            self._report(
+                POSITION_DEPENDENT,
+                f"{how or 'gives other results'} {place}{rest}",
+                calls,
+                wrong,
+                got,
+            )
+
+    def _depending_on_neighbours(self, calls: Calls, got: Results, wrong: Mask) -> Mask:
+        """Some wrong elements are run again in place: among their like, and among an easy case."""
+        at = np.flatnonzero(
+            wrong
+            & (calls.counts[calls.call_of] <= max(2048, calls.counts[calls.call_of[wrong]].min()))
+        )
+        limit = (
+            2
+            if self._shape.effort == "process" or calls.counts[calls.call_of[at[0]]] > 2048
+            else _EXAMINED
+        )
+        at = at[thinned(len(at), limit)]
+        again, mixed = calls.take(calls.call_of[at]), np.zeros_like(wrong)
+        spots, like = again.starts + calls.index_of[at], calls.cases[:, at[again.call_of]]
+        easy = np.broadcast_to(self._op.family.easy_case(self._op, self._pool), like.shape).copy()
+        easy[:, spots] = calls.cases[:, at]
+        if self._shape.holds:
+            easy[0] = like[0]
+        for cases in (like, easy):
+            if returned := self._runner.attempt(replace(again, cases=cases)):
+                mixed[at] |= returned.got[spots] != got[at]
+        return mixed
+
+    def _report(
+        self,
+        cause: Cause,
+        detail: str,
+        calls: Calls,
+        wrong: Mask,
+        got: Results | None = None,
+        among: Mask | None = None,
+    ) -> None:
+        """The witness is the first in the shortest call."""
+        candidates = np.flatnonzero(wrong if among is None else among)
+        at = candidates[np.argmin(calls.counts[calls.call_of[candidates]])]
+        call, index = calls.take(calls.call_of[[at]]), int(calls.index_of[at])
+        result = None if got is None else int(got[at])
+        array = array_of(self._op, self._shortened(call, index, result), index)
+        case, count = tuple(calls.cases[:, at].tolist()), int(np.count_nonzero(wrong))
+        self.incidents.append(
+            Incident(cause.name, case, detail, count, result, edition=editions.ARRAYS, array=array)
+        )
+
+    def _shortened(self, call: Calls, index: int, result: int | None) -> Calls:
+        """With the far elements all alike, if it still fails so: that keeps its command short."""
+        far = np.abs(call.index_of - index) > _KEPT_AROUND
+        simpler = replace(call, cases=np.where(far, call.cases[:, [index]], call.cases))
+        if far.any() and (returned := self._runner.attempt(simpler)):
+            is_same = returned.unwritten[index] if result is None else returned.got[index] == result
+            return simpler if is_same else call
+        return call

@@ -1,0 +1,35 @@
+"""An array as one word of a command: values with commas between them, and *N for repeats."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from halfcheck._core.arrays import Cases
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
+
+MAX_LENGTH = 1 << 20
+
+
+def spell(op: Op, cases: Cases) -> tuple[str, ...]:
+    """Each operand, in call order. One value or none is followed by a comma."""
+    words = []
+    for port, row in zip(op.inputs, op.in_call_order(cases.tolist()), strict=True):
+        runs = ((port.format.hex(code), len(list(run))) for code, run in groupby(row))
+        words.append(",".join(text + f"*{n}" * (n > 1) for text, n in runs) + "," * (len(row) < 2))
+    return tuple(words)
+
+
+def is_array(word: str) -> bool:
+    return "," in word or "*" in word
+
+
+def values_of(word: str, read: Callable[[str], int]) -> list[int]:
+    values: list[int] = []
+    for item in word.removesuffix(",").split(",") if word != "," else []:
+        text, star, times = item.partition("*")
+        if star and not (times.isascii() and times.isdigit() and len(times) < 9):
+            raise HalfcheckError(f"{item[:40]!r} is not VALUE*COUNT")
+        if len(values) + int(times or 1) > MAX_LENGTH:
+            raise HalfcheckError(f"an array may have at most {MAX_LENGTH:,} values")
+        values += [read(text.strip())] * int(times or 1)
+    return values

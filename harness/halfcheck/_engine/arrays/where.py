@@ -1,0 +1,90 @@
+"""Saying which elements go wrong, and how."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from halfcheck._backends.arrays.calls import Calls, Numbers, Shape
+from halfcheck._cases.random import ascending
+from halfcheck._core.arrays import Cases, Mask, Results
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import MISSES, Slot
+from halfcheck._diagnosis.fit import fit
+from halfcheck._oracle import Job
+
+_WIDTHS = (2, 4, 8, 16, 32, 64, 128, 256)
+
+
+def region(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> tuple[Mask, str]:
+    """The smallest part of the arrays that holds every wrong element, and its name."""
+    found = [(mask, name) for mask, name in _regions(op, shape, calls, wrong) if mask[wrong].all()]
+    # Of two that are nearly as small, the earlier is the simpler.
+    least = min((np.count_nonzero(mask) for mask, _ in found), default=len(wrong))
+    fitting = (
+        each for each in found if np.count_nonzero(each[0]) <= min(1.1 * least, len(wrong) - 1)
+    )
+    return next(fitting, (np.ones_like(wrong), ""))
+
+
+def _regions(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> Iterator[tuple[Mask, str]]:
+    index, count, offsets = (
+        calls.index_of,
+        calls.counts[calls.call_of],
+        calls.offsets[:, calls.call_of],
+    )
+    if shape.lanes:
+        lanes = np.flatnonzero(np.bincount(index[wrong]))
+        yield np.isin(index, lanes), f"lane{'s' * (len(lanes) > 1)} {_listed(lanes)}"
+    else:
+        yield index == count - 1, "the last element"
+        yield index == 0, "the first element"
+        for k in _WIDTHS:
+            yield index >= count // k * k, f"the last count % {k} elements"
+            yield index < count // k * k, f"all but the last count % {k} elements"
+        for k in _WIDTHS:
+            lanes = np.flatnonzero(np.bincount(index[wrong] % k))
+            if k <= 64 and np.count_nonzero(wrong) >= 8 * len(lanes):
+                yield (
+                    np.isin(index % k, lanes),
+                    f"the elements whose index % {k} is {_listed(lanes)}",
+                )
+        first, last = index[wrong].min(), index[wrong].max()
+        yield index <= last, f"the first {last + 1:,} elements"
+        yield count <= count[wrong].max(), f"arrays of up to {count[wrong].max():,} elements"
+        yield count >= count[wrong].min(), f"arrays of {count[wrong].min():,} elements or more"
+        yield index >= first, f"the elements from index {first:,} on"
+    for row, (name, size) in enumerate(
+        [(op.operand_names[0], op.source.size), ("y", op.result.size)]
+    ):
+        for k in _WIDTHS[2:6]:
+            yield (
+                index < -offsets[row] % k // size,
+                f"the elements before {name} reaches a {k}-byte boundary",
+            )
+        yield offsets[row] != 0, f"arrays where {name} is not aligned"
+    yield calls.is_misaligned[calls.call_of], "arrays that are not aligned"
+
+
+def _listed(numbers: Numbers) -> str:
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    texts = (f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
+    return ", ".join(texts)
+
+
+def behaviour(job: Job, cases: Cases, got: Results) -> str:
+    """What a model says the code does with these cases, if one gives every result."""
+    order = ascending(np.vstack([cases, got]))
+    model, tally = fit(job, job.chain[:1], np.ascontiguousarray(cases[:, order]), got[order])
+    if tally.count(Slot.UNEXPLAINED, *MISSES):
+        return ""
+    return " and ".join(step.phrase for step in model.evident_steps(tally))
+
+
+def displacement(calls: Calls, wrong: Mask, got: Results, own: Results) -> int:
+    """How far away the element is whose result each wrong one got; 0 if there is no such rule."""
+    at, counts = np.flatnonzero(wrong), calls.counts[calls.call_of[wrong]]
+    for step in sorted(range(-64, 65), key=abs):
+        other = calls.index_of[at] + step
+        if step and ((other >= 0) & (other < counts)).all() and (own[at + step] == got[at]).all():
+            return step
+    return 0

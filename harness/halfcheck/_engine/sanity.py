@@ -1,0 +1,162 @@
+"""Telling code that is bound wrongly, or that answers at random, from code with a fault."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import product
+
+import numpy as np
+
+from halfcheck._backends.arrays.calls import Calls, Shape
+from halfcheck._backends.backend import CrashError, Doubt, Recipe
+from halfcheck._cases import editions
+from halfcheck._cases.random import random_words
+from halfcheck._core.arrays import Cases, is_nan
+from halfcheck._core.claims import Claim
+from halfcheck._core.encoding import IEEE
+from halfcheck._core.numbers import Number, encode
+from halfcheck._diagnosis.causes import CRASH, NOT_DETERMINISTIC
+from halfcheck._diagnosis.evidence import Array, Incident
+from halfcheck._engine import tasks
+from halfcheck._engine.arrays.spelling import spell
+from halfcheck._engine.guard import Guard, Outputs
+from halfcheck._engine.listed import thinned
+from halfcheck._engine.pool import HangError
+from halfcheck._errors import HalfcheckError
+from halfcheck._oracle import Job, matches, specified, violations
+
+_FAILURES = (CrashError, HangError, HalfcheckError)
+_EASY_NUMBERS = [(1, 1), (2, 1), (4, 1), (3, 2), (3, 1), (1, 2), (-1, 1), (-2, 1)]
+_REPEATED = 8192
+
+
+def try_one_call(guard: Guard, job: Job, hard: Cases, shape: Shape | None) -> None:
+    """Code that can't do an easy case is bound wrongly, and no input is to blame."""
+    try:
+        guard.call(tasks.evaluate, 1, job.op.family.easy_case(job.op, hard))
+    except (CrashError, HangError) as error:
+        hint = ""
+        if shape and shape.effort == "python" and re.match(r"\w*[eE]rror", str(error)):
+            hint = " (a function of single values needs --scalar, and one of tensors --tensors)"
+        reason = str(error) or f"no answer in {guard.first_call_seconds:g} s (see --timeout)"
+        raise HalfcheckError(f"it fails on the very first call: {reason}{hint}") from None
+
+
+def refuse_if_it_always_crashes(guard: Guard, job: Job, outputs: Outputs, crashes: Guard) -> None:
+    if not crashes.stopped or outputs.ran.any():
+        return
+    cases = outputs.cases[:, specified(job.op, job.chain[0], outputs.cases)]
+    others = np.hstack(
+        [job.op.family.easy_case(job.op, cases), cases[:, thinned(cases.shape[1], 4)][:, 1:3]]
+    )
+    first = next(iter(crashes.incidents.values()))
+    if first.cause == CRASH.name and not any(
+        _answers(guard, others[:, [i]]) for i in range(others.shape[1])
+    ):
+        raise HalfcheckError(
+            f"it crashes on every call ({first.detail}); is it bound as it is declared?"
+        )
+
+
+def _answers(guard: Guard, case: Cases) -> bool:
+    try:
+        guard.call(tasks.evaluate, 1, case)
+    except (CrashError, HangError):
+        return False
+    return True
+
+
+def clear_doubts(
+    job: Job,
+    claim: Claim,
+    recipe: Recipe,
+    doubts: Sequence[Doubt],
+    guard_of: Callable[[Recipe], Guard],
+) -> None:
+    """Raises if easy cases show that the binding means something else."""
+    shape = recipe.shape or Shape()
+    if not (doubts or shape.writes) or not (calls := _easy_calls(job, claim, shape)):
+        return
+
+    def outcome(each: Recipe) -> tuple[float, float]:
+        """The shares of right results, and of those not written."""
+        try:
+            returned = guard_of(each).call(tasks.run_calls, 1, calls)
+        except _FAILURES:
+            return 0, 0
+        right = matches(job.op, job.chain[0], calls.cases, returned.got)
+        return float(right.mean()), float(returned.unwritten.mean())
+
+    right, unwritten = outcome(recipe)
+    if unwritten > 0.5:
+        raise HalfcheckError(
+            f"it leaves {unwritten:.0%} of an array of {calls.counts[0]} unwritten, so it "
+            "may count or "
+            "place its results otherwise; add --array, and bind an expression of the "
+            "operands, y and count"
+        )
+    for doubt in doubts if right < 1 else ():
+        if outcome(doubt.other)[0] == 1 if doubt.other else right < 0.5:
+            raise HalfcheckError(doubt.message)
+
+
+def _easy_calls(job: Job, claim: Claim, shape: Shape) -> Calls | None:
+    """Small numbers whose results are exact."""
+    op, values = job.op, []
+    for port in op.sorted_inputs:
+        numbers = (Number(top < 0, abs(top), bottom) for top, bottom in _EASY_NUMBERS)
+        answers = (encode(port.format, number, IEEE) for number in numbers)
+        values.append([each.bits for each in answers if not each.flags])
+    exact = [
+        case
+        for case in product(
+            *(own[:1] if shape.holds and not i else own for i, own in enumerate(values))
+        )
+        if (answer := op.family.reference(op, op.in_call_order(case), job.chain[0])).specified
+        and not answer.flags
+    ]
+    cases = np.array(exact, np.uint64).reshape(-1, op.arity).T
+    if (claimed := op.family.is_claimed(op, claim, cases)) is not None:
+        cases = cases[:, claimed]
+    if not cases.shape[1]:
+        return None
+    length = shape.lanes or 1024
+    count = -(-64 // length)
+    drawn = random_words(0, 11, count * length) % cases.shape[1]
+    return Calls(cases[:, drawn], np.full(count, length), np.zeros((2, count), np.int64))
+
+
+def changing_results(
+    guard: Guard, job: Job, outputs: Outputs, shape: Shape | None
+) -> Incident | None:
+    """Wrong results are asked for again. Those of array code may rightly move with their place."""
+    good = outputs.only(outputs.ran)
+    wrong = good.only(violations(job, good.cases, good.got))
+    if not (count := len(wrong.got)):
+        return None
+    some = wrong.only(thinned(count, _REPEATED))
+    try:
+        runs = guard.call(
+            tasks.evaluate_twice, 2 * len(some.got), some.cases, more=guard.first_call_seconds
+        )
+    except (CrashError, HangError):
+        return None
+    first, *later = runs if shape else [some.got, *runs]
+    is_same = np.all(
+        [
+            (run == first) | is_nan(job.op.result, run) & is_nan(job.op.result, first)
+            for run in later
+        ],
+        axis=0,
+    )
+    if is_same.all():
+        return None
+    at = int(np.argmin(is_same))
+    detail = (
+        f"gives results that change from call to call: {np.count_nonzero(~is_same):,} of "
+        f"{len(first):,} wrong ones did"
+    )
+    array = Array(spell(job.op, np.repeat(some.cases[:, [at]], 256, axis=1)), 256, None)
+    case, got = tuple(some.cases[:, at].tolist()), int(some.got[at])
+    return Incident(
+        NOT_DETERMINISTIC.name, case, detail, count, got, edition=editions.ARRAYS, array=array
+    )
