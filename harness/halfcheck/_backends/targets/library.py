@@ -54,7 +54,7 @@ def fill(target: Target, backend: Backend) -> object:
         called = f"{each.result} {each.name}({', '.join(each.parameters)})"
         backend.notes.append(f"Called as {called}.")
         if not prototype(str(target.bound[name][1])):
-            example = f"--bind '{name}={called}'"
+            example = f"--bind '{name}=RESULT {each.name}(PARAMETERS)'"
             words = (
                 f"it gets easy cases wrong when called as {called}; give its signature, as in "
                 f"{example}"

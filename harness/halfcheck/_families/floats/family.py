@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 import numpy as np
 
 from halfcheck._cases import editions
-from halfcheck._cases.plan import Depth, HardSet, Plan
+from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
 from halfcheck._cases.random import distinct
-from halfcheck._core.arrays import Cases, Mask, Results, Words, is_nan, unpack
+from halfcheck._core.arrays import Cases, Mask, Results, Words, is_nan, pack, unpack
 from halfcheck._core.causes import Step
 from halfcheck._core.claims import Claim, RoundingClaim
 from halfcheck._core.encoding import Flush, Nan, Overflow
@@ -58,9 +58,11 @@ class FloatFamily(Family[R]):
         return Claim(x_range=claim.x_range if isinstance(op.source, FloatFormat) else None)
 
     def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
-        packed = random_cases(self.sampling_cuts(op), seed, 1 << 16)
-        if op.input_bits > 16:
-            packed = distinct(self.boundary_cases(op, seed), packed)
+        if op.input_bits <= 16:
+            packed = pack(op, every_case(op))
+        else:
+            random = random_cases(self.sampling_cuts(op), seed, 1 << 16)
+            packed = distinct(self.boundary_cases(op, seed), random)
         if codes := within.claimed_codes(op, claim):
             packed = within.restricted(op, codes, packed, seed, 1 << 16)
         return HardSet.of(unpack(op, packed))
