@@ -1,4 +1,4 @@
-/* A bare loop over all 2^32 cases of EXPRESSION: no buffer, no oracle, only a checksum. */
+/* A bare loop over all 2^32 cases of EXPRESSION: no oracle, only a checksum. */
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
@@ -10,6 +10,18 @@ int main() {
 #ifdef PAIRS
     for (uint32_t a = 0; a < 0x10000; a++)
         for (uint32_t b = 0; b < 0x10000; b++) sum += (uint16_t)(EXPRESSION);
+#elif defined(ROWS)
+    const uint32_t count = 4096;
+    alignas(64) static float x[count];
+    alignas(64) static uint16_t y[count];
+    for (uint64_t first = 0; first < 1ull << 32; first += count) {
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t bits = (uint32_t)first + i;
+            std::memcpy(x + i, &bits, sizeof bits);
+        }
+        EXPRESSION;
+        for (uint32_t i = 0; i < count; i++) sum += y[i];
+    }
 #else
     for (uint64_t i = 0; i < 1ull << 32; i++) {
         uint32_t bits = (uint32_t)i;

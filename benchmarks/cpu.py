@@ -1,6 +1,7 @@
 """Sweeps on the CPU beside bare loops over the same code. `python cpu.py NAME...` runs a part."""
 
 import os
+import platform
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from halfcheck._build.compilers import find_compiler
 from halfcheck._core.formats import NARROW
 
 HERE = Path(__file__).parent
+EXAMPLES = HERE.parent / "examples"
 
 
 @contextmanager
@@ -102,6 +104,14 @@ def pairs() -> Iterator[Row]:
     yield "right software f16_add: CPU time over a bare loop's", ratio, "<= 1.5"
 
 
+def arrays() -> Iterator[Row]:
+    op, header, flags = "f32_to_f16", EXAMPLES / "c" / "rows.h", ["-mavx2", "-mf16c"]
+    if platform.machine() == "x86_64":
+        backend = audited(str(header), op, bind={op: "floats_to_halves"}, cflags=flags)
+        ratio = _over_bare(backend, op, header, "floats_to_halves(x, y, count)", "-DROWS", *flags)
+        yield f"AVX2 row function, {op}: CPU time over a bare loop's", ratio, "<= 1.5"
+
+
 def adapters() -> Iterator[Row]:
     op, module = "f32_to_bf16", str(HERE / "array_function.py")
     backend = audited(module, op, bind={op: "to_bfloat16"})
@@ -179,7 +189,7 @@ def commands() -> Iterator[Row]:
         yield "its quick `--matrix`, s", _wall_seconds(*audit, "--matrix", cache=cache), "<= 60"
 
 
-PARTS = (conversions, formats, pairs, adapters, scaling, commands)
+PARTS = (conversions, formats, pairs, arrays, adapters, scaling, commands)
 
 
 def measure() -> Iterator[Row]:

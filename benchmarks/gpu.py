@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from common import Row, audited, bundled, checked, show, warm_context
@@ -95,6 +96,10 @@ def measure() -> Iterator[Row]:
         _sweep_ms(divider, "u32_div"),
         "<= 600",
     )
+    if find_spec("torch"):
+        op, how = "f32_to_bf16", {"tensors": "torch", "device": "cuda"}
+        cast = audited("torch", op, bind={op: "lambda t: t.to(torch.bfloat16)"}, **how)
+        yield f"GPU: torch's {op}, ms", _sweep_ms(cast, op), "< 1,000"
     yield "GPU: `run` of all device backends, compiling too, s", _whole_run_seconds(), "<= 30"
 
 

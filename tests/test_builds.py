@@ -10,7 +10,7 @@ from helpers import DATA, causes, finding, result
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._backends import prepare, sources, targets
+from halfcheck._backends import prepare, sources
 from halfcheck._backends.cuda.device import Gpu
 from halfcheck._build.libraries import including
 from halfcheck._build.processor import has_feature
@@ -159,7 +159,8 @@ def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path, names, fault):
 
 @pytest.fixture
 def imagined_gpu(monkeypatch):
-    monkeypatch.setattr(targets, "first_gpu", lambda: Gpu("none", "sm_90", "none"))
+    gpu = Gpu("none", "sm_90", "none")
+    monkeypatch.setattr("halfcheck._backends.targets.target.first_gpu", lambda: gpu)
 
 
 @needs_cupy
@@ -180,13 +181,14 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
     ("target", "given"),
     [
         (DATA / "half_type.h", {"type": "toy::half", "ops": ["f32_to_f16", "f16_add"]}),
+        (DATA / "arrays.h", {"bind": {"f32_to_bf16": "row", "bf16_sub": "subtract"}}),
         (DATA / "faults.h", {"bind": {"i64_rem": "n % d", "i16_div": "n / d"}}),
         (
             sources.BUNDLED / "arrays.py",
             {"factory": "implement", "ops": ["f32_to_f16", "f16_add", "u32_div"]},
         ),
     ],
-    ids=["host includes", "other widths", "array functions"],
+    ids=["host includes", "rows", "other widths", "array functions"],
 )
 @pytest.mark.long
 def test_users_kernels_compile(imagined_gpu, target, given):

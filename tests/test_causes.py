@@ -166,6 +166,9 @@ UNRULY = {
 
 # These have a command of their own, in the tests that are named after them.
 APART = {"wrong-flags", "differs-from-backend"}
+# And these are in test_arrays.py and test_tensors.py.
+APART |= {"position-dependent", "lanes-mixed", "result-not-written", "writes-out-of-bounds"}
+APART |= {"not-deterministic", "not-a-value"}
 
 C_TYPES = {"f32": "float", "f64": "double", "f16": "uint16_t", "bf16": "uint16_t"}
 C_TYPES |= {"u32": "uint32_t", "i32": "int32_t"}

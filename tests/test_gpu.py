@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import DATA, TRUTH, bundled, causes, disagreement, finding, result, table_digest
+from helpers import DATA, ROOT, TRUTH, bundled, causes, disagreement, finding, result, table_digest
 
 import halfcheck
 from halfcheck import _commands
@@ -127,6 +127,92 @@ def test_a_function_on_cupy_arrays(tmp_path):
     assert causes(narrowed) == {"rounds-toward-zero", "nan-becomes-infinity"}
     assert result(report, "f16_add").status == "pass"
     assert result(report, "u32_div").wrong == 1
+
+
+def test_the_packed_intrinsics_pass():
+    report = run(["cuda@packed"], depth="quick")
+    assert {each.status for each in report.results} == {"pass"}
+    assert {"f16_add", "bf16_mulAdd", "f32_to_e4m3fn"} <= {each.op for each in report.results}
+
+
+@pytest.mark.parametrize(
+    ("header", "type", "fmt", "op"),
+    [
+        ("<cuda_fp16.h>", "__half2", "f16", "f16_mulAdd"),
+        ("<cuda_bf16.h>", "__nv_bfloat162", "bf16", "bf16_add"),
+        ("<cuda_fp8.h>", "__nv_fp8x2_e4m3", "e4m3fn", "f32_to_e4m3fn"),
+        ("<cuda_fp8.h>", "__nv_fp8x4_e5m2", "e5m2", "f32_to_e5m2"),
+    ],
+)
+def test_a_packed_type(header, type, fmt, op):
+    claim = {"overflow": "saturate", "infinity": "saturate"} if "fp8" in header else {}
+    report = halfcheck.audit(header, type=type, format=fmt, device="cuda", depth="quick", **claim)
+    assert result(report, op).status == "pass"
+    assert "lanes" in " ".join(result(report, op).notes)
+
+
+KERNELS = """
+#define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
+__global__ void right(uint16_t *y, const float *x, int n) {
+    if (INDEX < n) y[INDEX] = narrow(x[INDEX]);
+}
+__global__ void unguarded(const float *x, uint16_t *y, int n) {
+    if (n) y[INDEX] = narrow(x[INDEX]);
+}
+__global__ void pairs(const float *x, uint16_t *y, size_t n) {
+    for (size_t i = INDEX; i < n / 2; i += gridDim.x * blockDim.x) row(x + 2 * i, y + 2 * i, 2);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "options", "expected"),
+    [
+        ("right", {}, set()),
+        ("right<<<count / 64 + 1, 64>>>(y, x, count)", {"array": True}, set()),
+        ("unguarded", {}, {"writes-out-of-bounds"}),
+        ("pairs", {}, {"result-not-written"}),
+        ("tail_truncates", {}, {"position-dependent"}),
+        ("eight", {"lanes": 8}, set()),
+    ],
+)
+def test_kernels_and_device_functions_over_arrays(tmp_path, code, options, expected):
+    source = tmp_path / "kernels.cu"
+    source.write_text(f'#include "{DATA}/arrays.h"{KERNELS}')
+    (found,) = halfcheck.audit(source, bind={"f32_to_bf16": code}, device="cuda", **options).results
+    assert (found.reason, causes(found), found.exhaustive) == (None, expected, True)
+
+
+def test_a_range_of_inputs_is_counted_as_on_the_cpu():
+    bind = {"f32_to_bf16": "cut", "bf16_add": "cut(widen(a) + widen(b))"}
+    report = halfcheck.audit(
+        DATA / "arrays.h", bind=bind, device=["cpu", "cuda"], x_range=(-1e-3, 77.7), depth="full"
+    )
+    for op in bind:
+        host, device = (result(report, op, name) for name in ("arrays.h", "arrays.h@cuda"))
+        assert (host.checked, host.wrong) == (device.checked, device.wrong)
+        assert host.wrong > 0
+
+
+@pytest.mark.parametrize(
+    ("library", "cast"),
+    [("torch", "t.to(torch.{})"), ("jax", "t.astype(jnp.{})"), ("cupy", "t.astype(cupy.{})")],
+)
+def test_tensors_on_the_device(library, cast):
+    pytest.importorskip(library)
+    types = {"f32_to_f16": "float16"} | (
+        {} if library == "cupy" else {"bf16_to_e5m2": "float8_e5m2"}
+    )
+    bind = {op: f"lambda t: {cast.format(name)}" for op, name in types.items()}
+    report = halfcheck.assert_conforms(library, bind=bind, tensors=library, device="cuda")
+    assert all(each.exhaustive for each in report.results)
+
+
+def test_a_triton_kernel():
+    pytest.importorskip("triton")
+    how = {"tensors": "torch", "device": "cuda", "overflow": "saturate", "infinity": "saturate"}
+    kernel = ROOT / "examples" / "python" / "triton_cast.py"
+    halfcheck.assert_conforms(kernel, bind={"bf16_to_e4m3fn": "to_fp8"}, **how)
 
 
 @pytest.mark.parametrize(

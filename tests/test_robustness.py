@@ -200,4 +200,4 @@ def test_a_fault_that_the_sweep_does_not_repeat_is_no_pass(tmp_path):
     )
     bind = {"f32_to_bf16": "cut"}
     report = halfcheck.audit(tmp_path / "once.c", bind=bind, rounding="toward-zero", jobs=1)
-    assert report.exit_code == 2 and "right in the sweep" in report.verdict
+    assert causes(report.results[0]) == {"not-deterministic"}

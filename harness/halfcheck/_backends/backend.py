@@ -25,6 +25,10 @@ class CrashError(Exception):
     is_fatal = False  # the worker can't be used again
 
 
+class NoValueError(CrashError):
+    """A result came as a wider float that the format does not hold."""
+
+
 class WrongSizeError(HalfcheckError):
     """There are more or fewer results than cases."""
 

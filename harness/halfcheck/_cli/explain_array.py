@@ -87,7 +87,7 @@ def show_call(context: Context, backend: Backend, op: Op, call: Calls) -> bool:
         out, Table(printable(title), ["index", "input", "got", "expected", ""], rows)
     )
     for size, side in zip(
-        returned.spilled.max(axis=1), ("before the start", "past the end"), strict=True
+        returned.spilled.max(axis=1).tolist(), ("before the start", "past the end"), strict=True
     ):
         if size:
             out.print(f"WRONG: it writes {values.plural(size, 'byte')} {side} of y.")

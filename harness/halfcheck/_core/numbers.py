@@ -103,10 +103,10 @@ def round_to_units(
 def encode(fmt: Format, x: Number, rules: Encoding) -> Answer:
     if isinstance(fmt, IntFormat):
         return _encode_integer(fmt, x, rules)
+    if x.negative and not fmt.signed:
+        return _NO_CODE
     if x.is_nan:
         return _encode_nan(fmt, x, rules)
-    if x.negative and not (fmt.signed or x.is_zero):
-        return _NO_CODE
     if x.kind == "infinite":
         return _beyond_range(fmt, x.negative, rules, saturate=rules.infinity == Infinity.SATURATE)
     if x.top == 0:

@@ -48,6 +48,11 @@ NOT_DETERMINISTIC = Cause(
     "The same input gives different results. Look for uninitialised memory, state kept between "
     "calls, or a race.",
 )
+NOT_A_VALUE = Cause(
+    "not-a-value",
+    "The result is a number that the format does not hold. Check the clamp at the largest value, "
+    "and the spacing of the subnormals.",
+)
 DIFFERS_FROM_BACKEND = Cause(
     "differs-from-backend",
     "The bits are not those of the backend given with --against, and no fault of this code "
@@ -100,7 +105,7 @@ NAN_CAUSES = {
 NAN_NAMES = {cause.name for cause in NAN_CAUSES.values()}
 _WITHOUT_MODEL = (
     *(POSITION_DEPENDENT, LANES_MIXED, RESULT_NOT_WRITTEN, WRITES_OUT_OF_BOUNDS, NOT_DETERMINISTIC),
-    *(UNDEFINED_BEHAVIOUR, CRASH, TIMEOUT, DIFFERS_FROM_BACKEND, UNEXPLAINED),
+    *(UNDEFINED_BEHAVIOUR, CRASH, TIMEOUT, NOT_A_VALUE, DIFFERS_FROM_BACKEND, UNEXPLAINED),
 )
 WITHOUT_MODEL = {cause.name for cause in _WITHOUT_MODEL}
 

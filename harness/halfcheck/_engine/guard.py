@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from halfcheck._backends.backend import CrashError
+from halfcheck._backends.backend import CrashError, NoValueError
 from halfcheck._cases.parts import Part, cut
 from halfcheck._core.arrays import Cases, Mask, Results, bits_type
 from halfcheck._core.causes import Severity
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import Tally
-from halfcheck._diagnosis.causes import CRASH, TIMEOUT
+from halfcheck._diagnosis.causes import CRASH, NOT_A_VALUE, TIMEOUT
 from halfcheck._diagnosis.evidence import Incident
 from halfcheck._engine import tasks
 from halfcheck._engine.pool import HangError, Pool, Worker
@@ -161,7 +161,7 @@ class Guard:
 
     def _record(self, cases: Cases, error: Exception) -> None:
         case, op = tuple(cases[:, 0].tolist()), self._code.op
-        cause, detail = CRASH.name, str(error)
+        cause, detail = (NOT_A_VALUE if isinstance(error, NoValueError) else CRASH).name, str(error)
         if isinstance(error, HangError):
             cause, detail = TIMEOUT.name, f"no answer in {self._timeout:g} s (see --timeout)"
         claimed = not self._job or specified(op, self._job.chain[0], cases)[0]

@@ -68,7 +68,7 @@ class Worker:
         if isinstance(reply, CrashError):
             if reply.is_fatal:
                 self.kill()
-            raise CrashError(_with_last_words(str(reply), said))
+            raise type(reply)(_with_last_words(str(reply), said))
         if isinstance(reply, Exception):
             raise reply
         return reply

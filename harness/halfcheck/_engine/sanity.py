@@ -24,7 +24,6 @@ from halfcheck._engine.pool import HangError
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import Job, matches, specified, violations
 
-_FAILURES = (CrashError, HangError, HalfcheckError)
 _EASY_NUMBERS = [(1, 1), (2, 1), (4, 1), (3, 2), (3, 1), (1, 2), (-1, 1), (-2, 1)]
 _REPEATED = 8192
 
@@ -77,25 +76,26 @@ def clear_doubts(
     if not (doubts or shape.writes) or not (calls := _easy_calls(job, claim, shape)):
         return
 
-    def outcome(each: Recipe) -> tuple[float, float]:
-        """The shares of right results, and of those not written."""
+    def outcome(each: Recipe) -> tuple[float | None, float]:
+        """The shares of right results, and of those not written. None: it is refused anyway."""
         try:
             returned = guard_of(each).call(tasks.run_calls, 1, calls)
-        except _FAILURES:
+        except (CrashError, HangError):
             return 0, 0
+        except HalfcheckError:
+            return None, 0
         right = matches(job.op, job.chain[0], calls.cases, returned.got)
         return float(right.mean()), float(returned.unwritten.mean())
 
     right, unwritten = outcome(recipe)
     if unwritten > 0.5:
         raise HalfcheckError(
-            f"it leaves {unwritten:.0%} of an array of {calls.counts[0]} unwritten, so it "
-            "may count or "
-            "place its results otherwise; add --array, and bind an expression of the "
+            f"it leaves {unwritten:.0%} of an array of {calls.counts[0]} unwritten, so it may "
+            "count or place its results otherwise; add --array, and bind an expression of the "
             "operands, y and count"
         )
-    for doubt in doubts if right < 1 else ():
-        if outcome(doubt.other)[0] == 1 if doubt.other else right < 0.5:
+    for doubt in doubts if right != 1 else ():
+        if outcome(doubt.other)[0] == 1 if doubt.other else right is not None and right < 0.5:
             raise HalfcheckError(doubt.message)
 
 

@@ -123,7 +123,8 @@ def extent(finding: Finding, result: Result) -> str:
 def remarks(result: Result) -> list[str]:
     lines = [result.summary]
     if result.nan_patterns_changed:
-        lines.append(f"{plural(result.nan_patterns_changed, 'NaN')} come back with other bits.")
+        comes = "comes" if result.nan_patterns_changed == 1 else "come"
+        lines.append(f"{plural(result.nan_patterns_changed, 'NaN')} {comes} back with other bits.")
     if result.wrong_divisors:
         lines.append(f"{result.wrong_divisors:,} of {result.divisors_checked:,} divisors go wrong.")
     if first := result.first_failing_divisor:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import CrashError, WrongSizeError
+from halfcheck._backends.backend import CrashError, NoValueError, WrongSizeError
 from halfcheck._backends.python.calling import TYPE_NAMES
 from halfcheck._core.arrays import bits_type, is_nan
 from halfcheck._core.encoding import IEEE
@@ -102,8 +102,17 @@ def _from_floats(fmt: FloatFormat, results: Any, name: str, xp: Any, typed: bool
         bits, is_value = _codes_of(fmt, bits, xp)
         held &= is_value
     if not held.all():
-        raise CrashError(f"returned {results[~held][0]}, which is no value of {fmt.name}")
+        _refuse_if_unrounded(fmt, name, xp.abs(results), held)
+        raise NoValueError(f"returned {results[~held][0]}, which is no value of {fmt.name}")
     return bits
+
+
+def _refuse_if_unrounded(fmt: FloatFormat, name: str, magnitudes: Any, held: Any) -> None:
+    """Its author may expect the last rounding to be done for it."""
+    low, high = (decode(fmt, code) for code in (fmt.min_normal, fmt.max_finite))
+    normal = held[(magnitudes >= low.top / low.bottom) & (magnitudes <= high.top / high.bottom)]
+    if len(normal) > 100 and normal.mean() < 0.9:
+        raise HalfcheckError(f"the function returned {name} that it has not rounded to {fmt.name}")
 
 
 def _codes_of(fmt: FloatFormat, bits: Any, xp: Any) -> tuple[Any, Any]:

@@ -67,7 +67,13 @@ def _declaration(op: Op, text: str, spec: Implementation) -> Declaration:
     """As the user gave it, or else as the operation suggests."""
     if given := prototype(text):
         return given
-    if not re.fullmatch(r"[A-Za-z_]\w*", text) or (spec.lanes and not spec.array):
+    call = re.fullmatch(r"([A-Za-z_]\w*)\s*(?:\((.*)\))?", text.strip())
+    usual = [*op.operand_names, "y", "count"]
+    order = [word.strip() for word in call[2].split(",")] if call and call[2] else usual
+    is_plain_call = sorted(order) == sorted(usual) and usual[:-2] == [
+        word for word in order if word in op.operand_names
+    ]
+    if not call or not (is_plain_call if spec.array else call[2] is None and not spec.lanes):
         raise HalfcheckError(
             f"{op.name}={text}: a shared library is bound by a symbol's name, and under --lanes or "
             "with other types by its signature, such as 'void convert(const float *, "
@@ -76,10 +82,9 @@ def _declaration(op: Op, text: str, spec: Implementation) -> Declaration:
     result = "uint8_t" if op.result == BOOL else c_type(op.result)
     operands = [c_type(port.format) for port in op.inputs]
     if not spec.array:
-        return Declaration(text, result, tuple(operands))
-    return Declaration(
-        text, "void", (*(f"const {each} *" for each in operands), f"{result} *", "size_t")
-    )
+        return Declaration(call[1], result, tuple(operands))
+    types = [*(f"const {each} *" for each in operands), f"{result} *", "size_t"]
+    return Declaration(call[1], "void", tuple(types[usual.index(word)] for word in order))
 
 
 def _through_pointer(declared: Declaration) -> compiled.Named:

@@ -11,7 +11,7 @@ import numpy as np
 
 from halfcheck._backends.arrays.calls import Calls, Returned
 from halfcheck._backends.arrays.isolated import Isolated
-from halfcheck._backends.backend import Backend, Recipe
+from halfcheck._backends.backend import Backend, Legs, Recipe
 from halfcheck._cases import editions
 from halfcheck._cases.keys import keys_of
 from halfcheck._core.arrays import Cases, Mask, Results
@@ -90,7 +90,9 @@ class Inspection:
                 yield Calls.one(again.cases[:, vector * width : (vector + 1) * width])
 
     def _coverage(self, calls: Calls) -> str:
-        if lanes := self._shape.lanes:
+        if isinstance(self._recipe, Legs):
+            words = "Hard cases were tried in whole vectors"
+        elif lanes := self._shape.lanes:
             is_whole = self._shape.effort == "native" and lanes <= 64 and not self._shape.holds
             words = (
                 f"{'Every hard case was' if is_whole else 'Hard cases were'} tried in each of "

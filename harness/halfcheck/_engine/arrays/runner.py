@@ -1,10 +1,10 @@
 """Making a batch of calls, so that a crash or a hang is narrowed to one of them."""
 
 from halfcheck._backends.arrays.calls import Calls, Returned
-from halfcheck._backends.backend import CrashError, WrongSizeError
+from halfcheck._backends.backend import CrashError, NoValueError, WrongSizeError
 from halfcheck._cases import editions
 from halfcheck._core.ops import Op
-from halfcheck._diagnosis.causes import CRASH, TIMEOUT
+from halfcheck._diagnosis.causes import CRASH, NOT_A_VALUE, TIMEOUT
 from halfcheck._diagnosis.evidence import Array, Incident
 from halfcheck._engine import tasks
 from halfcheck._engine.arrays.spelling import spell
@@ -71,7 +71,7 @@ class Runner:
         cause, detail = (
             (TIMEOUT, "no answer (see --timeout)")
             if isinstance(error, HangError)
-            else (CRASH, str(error))
+            else (NOT_A_VALUE if isinstance(error, NoValueError) else CRASH, str(error))
         )
         array = array_of(self._op, call, None)
         if any(array.offsets):

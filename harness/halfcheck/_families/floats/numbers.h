@@ -227,10 +227,9 @@ HC_FN Answer encode_integer(const Format *f, const Rules *r, Number x) {
 
 /* Whether an unsigned format, or one without zero and subnormals, has no value of this kind. */
 HC_FN int lacks(const Format *f, Number x) {
-    if (is_a_nan(x)) return 0;
+    if (x.negative && !f->is_signed) return 1;
     if (x.kind == IS_ZERO) return !f->subnormals;
-    return (x.negative && !f->is_signed) || (!f->subnormals && x.kind == IS_FINITE && x.exponent <= -f->bias
-                                             && (x.exponent < -f->bias || x.significand << 1));
+    return !f->subnormals && x.kind == IS_FINITE && x.exponent <= -f->bias && (x.exponent < -f->bias || x.significand << 1);
 }
 
 HC_SLOW Answer encode(const Format *f, const Rules *r, Number x) {
