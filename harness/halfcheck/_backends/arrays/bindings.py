@@ -37,9 +37,9 @@ def of_function(
         arguments = ", ".join(f"({type}){name}" for type, name in zip(types, names, strict=True))
         calls = [f"{unit.text}({arguments})"]
         if spec.device == ["cuda"] and not spec.lanes:
-            calls.append(
-                f"{unit.text}<<<(count - !!count) / {THREADS} + 1, {THREADS}>>>({arguments})"
-            )
+            # First, since NVRTC accepts a plain call of a kernel, which then does nothing.
+            grid = f"(count - !!count) / {THREADS} + 1, {THREADS}"
+            calls.insert(0, f"{unit.text}<<<{grid}>>>({arguments})")
         return [_with_pointers(replace(unit, text=call), spec) for call in calls]
     if spec.array:
         raise UnclearError("--array is for a function of pointers, and this takes none")
