@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from helpers import ROOT
 
+from halfcheck._build.processor import has_feature
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = [
     pytest.param(block, id=f"{page.name}-{i}")
@@ -25,6 +27,8 @@ def test_the_commands_reach_a_verdict_and_print_what_is_shown(tmp_path, block):
     for tool in {"rustc", "iverilog"} & set(block.split()):
         if not shutil.which(tool):
             pytest.skip(f"{tool} is not installed")
+    if "-mavx2" in block and not has_feature("avx2"):
+        pytest.skip("this processor has no AVX2")
     for folder in ("examples", "vectors"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     lines = block.replace("\\\n", " ").splitlines()
