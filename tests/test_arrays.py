@@ -226,6 +226,7 @@ SHARED_ROWS = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("line", "cause"), SHARED_ROWS)
 def test_the_known_array_cases(shared, line, cause):
     if os.uname().machine != "x86_64" and "lanes.h" in line:

@@ -77,7 +77,7 @@ def within(x_range, code="cut", op="f32_to_bf16", **options):
 
 @pytest.mark.parametrize("code", ["cut", "all_truncate"])
 def test_every_input_in_the_range_is_checked_and_no_other(code):
-    found = within("1.001..2", code)
+    found = within((1.001, 2), code)
     inputs = np.arange(bits(1.001), bits(2) + 1, dtype="u4")
     inputs = inputs[inputs.view("f4").astype("f8") >= 1.001]
     wrong = inputs.view("f4").astype(ml_dtypes.bfloat16).view("u2") != inputs >> 16
@@ -86,17 +86,18 @@ def test_every_input_in_the_range_is_checked_and_no_other(code):
 
 def test_a_fault_outside_the_range_is_none_and_one_at_its_end_is():
     code = "narrow(x) + (x >= 4)"
-    assert within("3.5..3.999", code).status == "pass"
-    assert within("3.5..4", code).wrong == 1
+    assert within((3.5, 3.999), code).status == "pass"
+    assert "outside-claim" in {each.cause for each in within((3.5, 3.999), code).findings}
+    assert within((3.5, 4), code).wrong == 1
 
 
 def test_a_range_holds_both_operands():
     code = "narrow(widen(a) + widen(b)) + (widen(a) > 2 || widen(b) < 1)"
-    found = within("1..2", code, "bf16_add", depth="full")
+    found = within((1, 2), code, "bf16_add", depth="full")
     assert (found.checked, causes(found)) == (129 * 129, set())
 
 
-@pytest.mark.parametrize("text", ["2..1", "nan..1", "1", "1.001..1.002"])
+@pytest.mark.parametrize("text", ["2:1", "nan:1", "1", "1..2", "1.001:1.002"])
 def test_a_range_without_a_value_is_refused(text):
     done = command("audit", DATA / "arrays.h", "--bind", "bf16_to_f32=widen", "--x-range", text)
     assert done.returncode == 2
@@ -105,4 +106,4 @@ def test_a_range_without_a_value_is_refused(text):
 
 def test_a_glob_binds_what_it_bound_before_there_were_more_casts():
     report = halfcheck.audit(DATA / "arrays.h", bind={"*f*_to_bf16": "narrow(x)"}, depth="quick")
-    assert {each.op for each in report.results} == {"f32_to_bf16", "f64_to_bf16"}
+    assert {each.op for each in report.results} == {f"f{n}_to_bf16" for n in (16, 32, 64)}

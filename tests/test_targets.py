@@ -125,7 +125,7 @@ def test_with_nothing_bound_it_suggests_a_command(target, suggested):
 @pytest.mark.parametrize(
     ("function", "words"),
     [
-        (lambda x: x, "returned float32"),
+        (lambda x: x, "float32 that it has not rounded"),
         (lambda x: x[:0].astype("f2"), "shape"),
         (lambda x, y: x, "very first call"),
     ],

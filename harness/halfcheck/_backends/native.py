@@ -60,6 +60,7 @@ class NativeRecipe:
 class _Native(Evaluator):
     def __init__(self, op: Op, recipe: NativeRecipe) -> None:
         super().__init__(op, recipe.shape)
+        self.block *= 2 if recipe.shape else 1  # it is so fast that our cost for each call shows
         _loaded(recipe.path)
         self._environment = _loaded(recipe.library or recipe.path)[1].in_state(recipe.state)
         self._ffi: Any = FFI()

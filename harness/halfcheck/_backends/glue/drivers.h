@@ -13,7 +13,7 @@ static unsigned char hc_memory[2 * HC_SLACK + 4 * HC_ROOM] __attribute__((aligne
 /* `hc_i` counts the cases. Whole blocks of 32 let compilers vectorise; the rooms are wide enough. */
 #define HC_FILL_AS(type, k, count, value) \
     for (uint32_t hc_block = 0; hc_block < (count); hc_block += 32) \
-        for (uint32_t hc_j = 0; hc_j < 32; hc_j++) { \
+        _Pragma("GCC unroll 8") for (uint32_t hc_j = 0; hc_j < 32; hc_j++) { \
             const uint32_t hc_i = hc_block + hc_j; \
             ((type *)HC_ROOM_OF(k) + hc_block)[hc_j] = (type)(value); \
         }

@@ -12,6 +12,7 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -142,8 +143,16 @@ def _prepare(library: str, has_64_bits: bool) -> None:
         module.config.update("jax_enable_x64", True)
 
 
+@cache
+def _name_of(dtype: Any) -> str:
+    """NumPy works it out anew each time, which shows in a sweep."""
+    return str(dtype.name)
+
+
 def _unwrapped(value: Any, xp: Any) -> tuple[Any, str]:
     """As an array of `xp`, with the name of its type. Narrow floats become their bits."""
+    if type(value) is xp.ndarray and value.dtype.kind in "biu":
+        return value, _name_of(value.dtype)
     torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
     if jax and isinstance(value, jax.Array) and xp is not np and value.device.platform != "cpu":
         name = value.dtype.name
@@ -161,7 +170,7 @@ def _unwrapped(value: Any, xp: Any) -> tuple[Any, str]:
         return xp.from_dlpack(value) if on_device else xp.asarray(value.cpu().numpy()), name
     if xp is np or not isinstance(value, xp.ndarray):
         value = np.asarray(value.get() if type(value).__module__.startswith("cupy") else value)
-    if (name := value.dtype.name) in TYPE_NAMES.values():
+    if (name := _name_of(value.dtype)) in TYPE_NAMES.values():
         value = value.astype(value.dtype.newbyteorder("="), copy=False).view(f"u{value.itemsize}")
     return xp.asarray(value), name
 

@@ -89,10 +89,11 @@ class Function(Evaluator):
                 )
                 self._function = calling.Function(found(made_for) if made_for else found, *how)
         self._environment = environment.in_state(recipe.state)
+        self._has_64_bits = operand_type(op).itemsize == 8
 
     def evaluate(self, cases: Any) -> Any:
         xp, count, shape = self._xp, cases.shape[1], self.shape
-        if cases.itemsize == operand_type(self.op).itemsize == 8:
+        if self._has_64_bits and cases.itemsize == 8:
             cases = cases.copy()  # the function may write to its arguments
         whole = padded(cases, shape.width, xp) if shape else cases
         step = (shape and shape.lanes) or whole.shape[1]

@@ -82,7 +82,7 @@ class Inspection:
         """Vectors of the shuffled hard set in which a result changed for the worse."""
         width, guard = self._shape.width, self._guard_of(self._recipe)
         for order in () if self._shape.holds else shuffles(self._job, self._shape, variety):
-            order = np.resize(order, -(-len(order) // width) * width)
+            order = np.pad(order, (0, -len(order) % width), "wrap")
             again = guard.evaluate(hard.cases[:, order])
             changed = np.flatnonzero(again.ran & (again.got != hard.got[order]))
             worse = changed[violations(self._job, again.cases[:, changed], again.got[changed])]

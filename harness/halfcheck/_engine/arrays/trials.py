@@ -11,32 +11,12 @@ from halfcheck._core.arrays import Cases, operand_type
 from halfcheck._core.ops import Op
 from halfcheck._oracle import Job, specified
 
-_AROUND_VECTORS = [
-    23,
-    24,
-    31,
-    32,
-    33,
-    47,
-    48,
-    63,
-    64,
-    65,
-    71,
-    95,
-    127,
-    128,
-    129,
-    255,
-    257,
-    1024,
-    1031,
-]
+_AROUND_VECTORS = [23, 24, 31, 32, 33, 47, 48, 63, 64, 65, 71, 95, 127, 128, 129, 255, 257]
 _LONG = 70_001  # beyond 16 bits, and beyond where libraries start to split the work
 # The lengths, and how often each is tried with other cases.
 _EFFORTS = {
     "native": ([*range(131), 255, 256, 257, 511, 513, 1023, 1024, 1031], 16),
-    "python": ([*range(18), *_AROUND_VECTORS], 12),
+    "python": ([*range(18), *_AROUND_VECTORS, 1024, 1031], 12),
     "process": ([0, 1, 3, 7, 15, 31, 63, 64, 127, 1023], 1),
 }
 _STEPS = ((0, 0), (1, 1), (0, 1), (1, 0), (0, 0), (3, 6))  # elements past a boundary
@@ -75,7 +55,9 @@ def trials(job: Job, shape: Shape, pool: Cases, slow: bool) -> Calls:
 def shuffles(job: Job, shape: Shape, variety: Variety) -> Iterator[Numbers]:
     """Orders of the hard set that put each case in every lane, and among strange neighbours."""
     is_cheap = shape.effort == "native"
-    order = np.argsort(random_words(job.seed, 10, variety.count))
+    # Sorting indices under random high halves is several times faster than argsort.
+    keyed = random_words(job.seed, 10, variety.count) << 32 | np.arange(variety.count, dtype="u8")
+    order = np.sort(keyed).astype(np.uint32).astype(np.int64)
     for shift in range(min(shape.lanes or 1, 64) if is_cheap else 1):
         yield np.roll(order, shift)
     # A carry out of one lane needs an extreme value there, and a tie or the like beside it.
