@@ -70,7 +70,8 @@ def candidates(op: Op) -> list[np.ndarray]:
 
 def any_claim(chance: random.Random) -> Claim:
     kinds = ["Rounding", "Overflow", "Infinity", "Subnormals", "Nan", "MinMax"]
-    return Claim(*(chance.choice(get_args(getattr(claims, f"{kind}Claim"))) for kind in kinds))
+    words = (chance.choice(get_args(getattr(claims, f"{kind}Claim"))) for kind in kinds)
+    return Claim(*words, integer_overflow=chance.choice(get_args(claims.IntegerOverflowClaim)))
 
 
 def assert_agree(op: Op, rules: Rules, cases: np.ndarray) -> None:

@@ -14,6 +14,7 @@ from halfcheck._core.catalog import find
 from halfcheck._core.claims import (
     Claim,
     InfinityClaim,
+    IntegerOverflowClaim,
     MinMaxClaim,
     NanClaim,
     OverflowClaim,
@@ -34,6 +35,7 @@ Function = Callable[..., Any]
 class ClaimOptions(TypedDict, total=False):
     rounding: RoundingClaim
     overflow: OverflowClaim
+    integer_overflow: IntegerOverflowClaim
     infinity: InfinityClaim
     subnormals: SubnormalsClaim
     nan: NanClaim

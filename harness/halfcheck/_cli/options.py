@@ -14,6 +14,7 @@ from halfcheck._core.claims import (
     RANGE_READERS,
     Claim,
     InfinityClaim,
+    IntegerOverflowClaim,
     MinMaxClaim,
     NanClaim,
     OverflowClaim,
@@ -108,6 +109,11 @@ claims = _together(
     ),
     click.option(
         "--overflow", type=_choice(OverflowClaim), help="What a result too large becomes."
+    ),
+    click.option(
+        "--integer-overflow",
+        type=_choice(IntegerOverflowClaim),
+        help="Whether casts to an integer clamp, and give 0 for NaN.",
     ),
     click.option("--infinity", type=_choice(InfinityClaim), help="Whether infinity saturates too."),
     click.option("--subnormals", type=_choice(SubnormalsClaim), help="Default: keep."),

@@ -9,7 +9,8 @@ from typing import Literal, TypeVar
 from halfcheck._core.formats import IntFormat
 
 RoundingClaim = Literal["nearest-even", "nearest-away", "toward-zero", "up", "down", "odd"]
-OverflowClaim = Literal["default", "saturate", "any"]
+OverflowClaim = Literal["default", "saturate", "infinity", "any"]
+IntegerOverflowClaim = Literal["unspecified", "saturate"]
 InfinityClaim = Literal["any", "keep", "saturate"]
 SubnormalsClaim = Literal["keep", "flush"]
 NanClaim = Literal["any", "quiet", "x86", "arm", "cuda", "canonical"]
@@ -35,6 +36,7 @@ class Claim:
     n_range: Ranges | None = None
     d_range: Ranges | None = None
     x_range: RealRanges | None = None
+    integer_overflow: IntegerOverflowClaim | None = None
 
     def stated(self) -> dict[str, str]:
         """The stated fields, spelled as on the command line."""

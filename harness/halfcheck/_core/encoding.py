@@ -23,8 +23,8 @@ class Rounding(StrEnum):
 class Overflow(StrEnum):
     BY_ROUNDING = "by-rounding"
     SATURATE = "saturate"
-    # Faults:
     INFINITE = "infinite"  # whatever the rounding
+    # Faults:
     KEEPS_FRACTION = "keeps-fraction"  # only the exponent is clamped
     RUNS_ON = "runs-on"  # through the NaN codes, up to the last
     WRAPS = "wraps"  # the exponent is masked
@@ -65,6 +65,7 @@ class Encoding(Rules):
     flush_inputs: bool = False
     flush_results: Flush = Flush.NEVER
     nan: Nan = Nan.X86
+    clamps_integers: bool = False  # and NaN gives 0
 
     @property
     def passes_nans_on(self) -> bool:

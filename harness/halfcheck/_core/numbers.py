@@ -129,7 +129,8 @@ def encode(fmt: Format, x: Number, rules: Encoding) -> Answer:
 
     if magnitude > fmt.max_finite:
         inward = (Rounding.TOWARD_ZERO, Rounding.ODD, Rounding.UP if x.negative else Rounding.DOWN)
-        saturate = rules.overflow == Overflow.SATURATE or rules.rounding in inward
+        by_rounding = rules.overflow == Overflow.BY_ROUNDING and rules.rounding in inward
+        saturate = by_rounding or rules.overflow == Overflow.SATURATE
         bits = _beyond_range(fmt, x.negative, rules, saturate).bits
         return Answer(bits, Flag.OVERFLOW | Flag.INEXACT)
     if binade >= fmt.min_exponent:
@@ -186,5 +187,8 @@ def _encode_integer(fmt: IntFormat, x: Number, rules: Encoding) -> Answer:
         value = -magnitude if x.negative else magnitude
         if fmt.lowest <= value <= fmt.highest:
             return Answer(value & fmt.mask)
+    if rules.clamps_integers:
+        nearest = 0 if x.is_nan else fmt.lowest if x.negative else fmt.highest
+        return Answer(nearest & fmt.mask, Flag.INVALID)
     x86_indefinite = fmt.sign_bit if fmt.signed else fmt.mask
     return Answer(x86_indefinite, Flag.INVALID, specified=False)

@@ -11,6 +11,7 @@ from halfcheck._core.claims import (
     RANGE_READERS,
     Claim,
     InfinityClaim,
+    IntegerOverflowClaim,
     MinMaxClaim,
     NanClaim,
     OverflowClaim,
@@ -35,6 +36,7 @@ TESTFLOAT_ROUNDINGS = {
 _WORDS = {
     "rounding": RoundingClaim,
     "overflow": OverflowClaim,
+    "integer-overflow": IntegerOverflowClaim,
     "infinity": InfinityClaim,
     "subnormals": SubnormalsClaim,
     "nan": NanClaim,
@@ -92,7 +94,7 @@ def claim_of(stated: Mapping[str, str], where: str) -> Claim:
             except ValueError as error:
                 raise HalfcheckError(f"{where}: the claim's {name}: {error}") from None
         elif text in get_args(_WORDS.get(name)):
-            fields[name] = text
+            fields[name.replace("-", "_")] = text
         else:
             raise HalfcheckError(f"{where}: {name}={text} is not a claim that halfcheck knows")
     return Claim(**fields)

@@ -23,6 +23,8 @@ def behaviours(op: Op, claim: Claim, variants: list[R], nans: list[Nan], rounds:
     overflow, infinities = Overflow.BY_ROUNDING, [Infinity.KEEP]
     if rounds and claim.overflow == "saturate":
         overflow, infinities = Overflow.SATURATE, [Infinity.SATURATE, Infinity.KEEP]
+    elif rounds and claim.overflow == "infinity":
+        overflow = Overflow.INFINITE
     elif claim.overflow == "saturate" and is_narrow(op.result):
         infinities.append(Infinity.SATURATE)  # neg, abs, min and max may go through a conversion
     if rounds and claim.infinity and claim.infinity != "any":
@@ -39,6 +41,7 @@ def behaviours(op: Op, claim: Claim, variants: list[R], nans: list[Nan], rounds:
             flush_inputs=flush[0],
             flush_results=flush[1],
             nan=nan,
+            clamps_integers=op.to_integer and claim.integer_overflow == "saturate",
         )
         for nan, infinity, flush, rules in product(nans, infinities, flushes, variants)
     ]

@@ -117,7 +117,8 @@ class FloatFamily(Family[R]):
         changes: dict[str, Any] = {"nan": None, "infinity": None, "minmax": None}
         if model.rounding != claimed.rounding:
             changes["rounding"] = str(model.rounding)
-        changes["overflow"] = "saturate" if model.overflow == Overflow.SATURATE else None
+        overflows = {Overflow.SATURATE: "saturate", Overflow.INFINITE: "infinity"}
+        changes["overflow"] = overflows.get(model.overflow)
         flushes = model.flush_inputs or model.flush_results != Flush.NEVER
         changes["subnormals"] = "flush" if flushes else None
         nearest = replace(claim, **changes)

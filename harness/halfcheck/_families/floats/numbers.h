@@ -222,7 +222,9 @@ HC_FN Answer encode_integer(const Format *f, const Rules *r, Number x) {
         if (magnitude <= limit)
             return answer((x.negative ? 0 - magnitude : magnitude) & low_bits(f->bits), 1);
     }
-    return answer(f->is_signed ? f->sign_bit : low_bits(f->bits), 0);
+    u64 lowest = f->is_signed ? f->sign_bit : 0, highest = low_bits(f->bits - f->is_signed);
+    if (r->clamps_integers) return answer(is_a_nan(x) ? 0 : x.negative ? lowest : highest, 1);
+    return answer(f->is_signed ? lowest : highest, 0);
 }
 
 /* Whether an unsigned format, or one without zero and subnormals, has no value of this kind. */

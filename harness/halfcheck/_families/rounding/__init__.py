@@ -157,6 +157,12 @@ class RoundingFamily(FloatFamily[RoundingRules]):
             phrases.append(
                 "saturates" + f", infinity {infinity}" * isinstance(op.source, FloatFormat)
             )
+        phrases += ["overflows to infinity"] * (
+            claim.overflow == Overflow.INFINITE and getattr(op.result, "specials", "") == "ieee"
+        )
+        phrases += ["saturates"] * (
+            claim.clamps_integers and not changes_any(faults, "clamps_integers")
+        )
         return phrases + super().phrases(op, claim, faults)
 
     def before_rounding(self, op: Op, operands: Sequence[int]) -> Number | None:

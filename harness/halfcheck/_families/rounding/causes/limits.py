@@ -46,6 +46,9 @@ def threshold_step(field: str, key: int) -> Step:
 def does_not_saturate(op: Op, claim: RoundingRules) -> Variants:
     if isinstance(rounded_format(op), FloatFormat):
         yield overflows_anyway()
+    if claim.clamps_integers:
+        phrase = "gives x86's indefinite integer for NaN and beyond the range"
+        yield does_not_saturate.step(phrase, Stage.RANGE, clamps_integers=False)
     if narrowed_format(op):
         phrase = "gives no finite value for infinity"
         yield does_not_saturate.step(phrase, Stage.RANGE, 2, infinity=Infinity.KEEP)
@@ -106,6 +109,9 @@ def saturates(op: Op, claim: RoundingRules) -> Variants:
         gives = "gives the largest finite value"
         yield saturates.step(f"{gives} on overflow", Stage.RANGE, overflow=Overflow.SATURATE)
         yield saturates.step(f"{gives} for infinity", Stage.RANGE, 2, infinity=Infinity.SATURATE)
+        if claim.overflow == Overflow.INFINITE:
+            phrase = f"{gives} where it rounds an overflow toward zero"
+            yield saturates.step(phrase, Stage.RANGE, 2, overflow=Overflow.BY_ROUNDING)
 
 
 @cause(
