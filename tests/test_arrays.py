@@ -28,6 +28,9 @@ FAULTY = {
     "last_lane_truncates": ("position-dependent", "toward zero in lane 3"),
     "four_repeats_two": ("lanes-mixed", "the element 2 before"),
     "nan_spreads": ("lanes-mixed", "depend on the neighbours"),
+    "skips_zero_vectors": ("lanes-mixed", "depend on the neighbours"),
+    "index_wraps": ("lanes-mixed", "from index 65,536 on"),
+    "threads_leave_a_rest": ("result-not-written", "unwritten"),
     "skips_tail": ("result-not-written", "the last count % 4 elements"),
     "counts_in_16_bits": ("result-not-written", "unwritten"),
     "rounds_count_up": ("writes-out-of-bounds", "past the end"),
@@ -79,6 +82,21 @@ def test_a_fault_is_named_and_placed(report, name):
 
 def test_changing_results_are_not_described_as_a_rounding_mode(report):
     assert "nearest" not in result(report, OP, "dithers").summary
+
+
+def test_a_fault_of_the_body_alone_is_said_to_be_and_no_claim_is_offered():
+    found = audit("only_the_tail_rounds")
+    assert (causes(found), found.passes_with) == ({"rounds-toward-zero"}, None)
+    assert "come out right in the last count % 8 elements" in found.notes[0]
+
+
+def test_a_narrow_range_of_inputs():
+    assert causes(audit("tail_truncates", x_range=(1, 1.01))) == {"position-dependent"}
+
+
+def test_every_array_is_short_enough_to_paste(report):
+    arrays = [f.witness.array for each in report.results for f in each.violations]
+    assert max(len(array.operands[0]) for array in arrays if array) < 2000
 
 
 def test_the_empty_array_is_tried(report):

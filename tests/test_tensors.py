@@ -69,6 +69,7 @@ def test_right_functions_pass(audit, code, options):
         ("last_is_cut", {"python": sys.executable}, "position-dependent"),
         ("into_even", {"array": True}, "result-not-written"),
         ("needs_one", {}, "crash"),
+        ("bits(x if x.any() else abs(x))", {}, "lanes-mixed"),
     ],
 )
 def test_faults_are_found(audit, code, options, cause):

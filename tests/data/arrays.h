@@ -73,6 +73,21 @@ BOTH void needs_alignment(const float *x, uint16_t *y, size_t n) {
 BOTH void nan_spreads(const float *x, uint16_t *y, size_t n) {
     for (size_t i = 0; i < n; i++) y[i] = i % 4 && x[i - 1] != x[i - 1] ? 0x7fc0 : narrow(x[i]);
 }
+BOTH void skips_zero_vectors(const float *x, uint16_t *y, size_t n) {
+    row(x, y, n);
+    for (size_t i = 0; i + 4 <= n; i += 4)
+        if (x[i] == 0 && x[i + 1] == 0 && x[i + 2] == 0 && x[i + 3] == 0) memset(y + i, 0, 8);
+}
+BOTH void threads_leave_a_rest(const float *x, uint16_t *y, size_t n) {
+    row(x, y, n < 2048 ? n : n / 8 * 8);
+    if (n) row(x + n - 1, y + n - 1, 1);
+}
+BOTH void index_wraps(const float *x, uint16_t *y, size_t n) {
+    for (size_t i = 0; i < n; i++) y[i] = narrow(x[(uint16_t)i]);
+}
+BOTH void only_the_tail_rounds(const float *x, uint16_t *y, size_t n) {
+    for (size_t i = 0; i < n; i++) y[i] = i < n / 8 * 8 ? cut(x[i]) : narrow(x[i]);
+}
 
 /* Two bfloat16 in a word. */
 BOTH uint32_t negate_two(uint32_t x) { return x ^ 0x80008000u; }

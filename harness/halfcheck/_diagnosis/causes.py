@@ -26,8 +26,8 @@ TIMEOUT = Cause(
 )
 POSITION_DEPENDENT = Cause(
     "position-dependent",
-    "A value's result depends on its index, the array's length or its alignment. Give the head "
-    "and the tail the same arithmetic as the vector body.",
+    "A value's result depends on its index, the array's length or its alignment. Give the head, "
+    "the tail and every lane the same arithmetic.",
 )
 LANES_MIXED = Cause(
     "lanes-mixed",

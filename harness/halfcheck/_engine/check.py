@@ -57,6 +57,7 @@ class Check:
         self.outputs: Outputs  # on the hard set
         self.hard_tally: Tally
         self.guard = self._new_guard()
+        self._is_uneven = False  # array code whose parts keep different claims
         self._stopped = ""  # why a sweep would tell nothing
 
     def infer(self, hard: HardSet) -> Model:
@@ -88,6 +89,8 @@ class Check:
         model, self.hard_tally = fit(self.job, behaviours, good.cases, good.got, self._run_more)
         evidence.model, self.job = model, model.job
         family.observe(evidence, good.cases, good.got)
+        if self._is_uneven:
+            evidence.passes_with = None
         if self._settings.shard != (1, 1):
             got = good.got[specified(self.op, self.job.chain[0], good.cases)]
             evidence.hard_digest = sha256(got.tobytes()).hexdigest()
@@ -126,7 +129,8 @@ class Check:
             self.guard = self._new_guard()
             self._run_hard_set()
         self.evidence.incidents += inspection.incidents
-        self.evidence.notes += filter(None, [inspection.note])
+        self.evidence.notes += filter(None, [inspection.mended, inspection.note])
+        self._is_uneven = bool(inspection.mended)
 
     def run(self, hard: HardSet) -> None:
         evidence = self.evidence
@@ -146,7 +150,7 @@ class Check:
         self.op.family.follow_up(self)
         self._look_outside_claim()
         evidence.unfinished = (
-            "it stopped at the inputs that crashed or hung" * self.guard.stopped or stopped
+            "it stopped at the inputs that gave no result" * self.guard.stopped or stopped
         )
         # After a crash, the other cases of that held operand are left out.
         evidence.exhaustive &= bool((self.outputs.ran | self.outputs.failed).all())

@@ -91,8 +91,8 @@ def clear_doubts(
     if unwritten > 0.5:
         raise HalfcheckError(
             f"it leaves {unwritten:.0%} of an array of {calls.counts[0]} unwritten, so it may "
-            "count or place its results otherwise; add --array, and bind an expression of the "
-            "operands, y and count"
+            "count or place its results otherwise; check the order of its parameters, which "
+            "under --array an expression of the operands, y and count can spell"
         )
     for doubt in doubts if right != 1 else ():
         if outcome(doubt.other)[0] == 1 if doubt.other else right is not None and right < 0.5:

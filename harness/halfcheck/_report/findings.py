@@ -25,6 +25,7 @@ from halfcheck._report.model import ArrayCall, Finding, Witness
 
 _MAX_RANGES = 16
 _SEVERITIES = ("violation", "permitted", "unspecified")
+_LONGEST_WORD = 100_000  # Linux refuses an argument above 128 KiB
 
 
 def findings(evidence: Evidence, tally: Tally) -> list[Finding]:
@@ -140,12 +141,14 @@ def _incident_witness(evidence: Evidence, incident: Incident) -> Witness:
     return witness
 
 
-def _reproducer(evidence: Evidence, witness: Witness) -> str:
+def _reproducer(evidence: Evidence, witness: Witness) -> str | None:
     words = [
         "halfcheck explain",
         evidence.op.name,
         shlex.join(witness.array.operands if witness.array else witness.inputs),
     ]
+    if len(words[-1]) > _LONGEST_WORD:
+        return None
     if witness.array and any(witness.array.offsets):
         words.append("--offsets {},{}".format(*witness.array.offsets))
     return " ".join(

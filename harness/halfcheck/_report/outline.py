@@ -11,6 +11,8 @@ LEGEND = (
     f"Numbers are wrong results. {SAMPLE_MARK} a sample, not every input. - missing, or can't run."
 )
 
+TOLD_BY_DETAIL = ("crash", "timeout", "undefined-behaviour", "not-a-value")
+
 
 class Table(NamedTuple):
     title: str

@@ -17,6 +17,7 @@ from halfcheck._report.model import Finding, NanSample, Result
 from halfcheck._report.values import plural
 
 _NO_PATTERN = (UNEXPLAINED.name, CRASH.name, TIMEOUT.name)
+_ENOUGH_TO_DESCRIBE = 64
 
 
 def result_of(evidence: Evidence) -> Result:
@@ -110,6 +111,8 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
     of_arrays = [f for f in result.violations if f.witness.array and f.cause not in _NO_PATTERN]
     if any(finding.cause == NOT_DETERMINISTIC.name for finding in of_arrays):
         return f"{scope}, this gives results that change from call to call."
+    if evidence.unfinished and result.checked < _ENOUGH_TO_DESCRIBE:
+        return "It stopped too early to say what it does."
     steps = model.evident_steps(tally)
     phrases = evidence.op.family.phrases(evidence.op, model.job.chain[0], steps)
     phrases += [step.phrase for step in steps]

@@ -85,7 +85,7 @@ def _show_result(out: Console, report: Report, result: Result, advised: set[str]
             out, Text(name, _STYLES[finding.severity]) + f"  {outline.extent(finding, result)}", 2
         )
         location = finding.witness.location
-        if finding.cause in ("crash", "timeout", "undefined-behaviour"):
+        if finding.cause in outline.TOLD_BY_DETAIL:
             _line(out, finding.detail, 4)
         elif location:
             _line(out, location, 4)

@@ -57,7 +57,7 @@ def fill(target: Target, backend: Backend) -> object:
             example = f"--bind '{name}=RESULT {each.name}(PARAMETERS)'"
             words = (
                 f"it gets easy cases wrong when called as {called}; give its signature, as in "
-                f"{example}"
+                f"{example}{', or add --array if it takes arrays' * (not spec.array)}"
             )
             backend.doubts[name].append(Doubt(words))
     return file_digest(Path(spec.target))

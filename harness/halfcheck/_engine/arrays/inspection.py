@@ -26,13 +26,22 @@ from halfcheck._diagnosis.causes import (
 from halfcheck._diagnosis.evidence import Incident
 from halfcheck._engine.arrays import where
 from halfcheck._engine.arrays.runner import Runner, array_of
-from halfcheck._engine.arrays.trials import Variety, shuffles, trials
+from halfcheck._engine.arrays.shrinking import shrunk
+from halfcheck._engine.arrays.trials import Variety, shuffles, trials, uniform
 from halfcheck._engine.guard import Guard, Outputs
 from halfcheck._engine.listed import thinned
-from halfcheck._oracle import Job, violations
+from halfcheck._oracle import Job, specified, violations
 
 _EXAMINED = 256  # wrong elements that are run again among other neighbours
-_KEPT_AROUND = 64
+_SHRINKING_TRIES = 100
+
+
+def _as_swept(hard: Outputs, cases: Cases, otherwise: Results) -> Results:
+    """The results that these cases got in the hard set."""
+    known, wanted = keys_of(hard.cases), keys_of(cases)
+    order = np.argsort(known)
+    at = order[np.searchsorted(known, wanted, sorter=order) % len(known)]
+    return np.where(known[at] == wanted, hard.got[at], otherwise)
 
 
 class Inspection:
@@ -45,7 +54,7 @@ class Inspection:
         self._runner = Runner(job.op, guard_of(recipe), backend.may_be_unfit)
         self._isolated: Isolated | None = None
         self.incidents: list[Incident] = []
-        self.note = ""
+        self.note = self.mended = ""
         self.instead: Isolated | None = None  # if even whole, aligned vectors go wrong
 
     def run(self, hard: Outputs, behaviours: Sequence[Rules]) -> None:
@@ -53,8 +62,9 @@ class Inspection:
         variety = Variety(self._op, hard.cases)
         self._pool = hard.cases[:, variety.spread(16)]
         calls = trials(self._job, self._shape, self._pool, self._slow)
+        alike = uniform(self._shape, hard.cases[:, variety.spread(2)], self._pool)
         survivors = self._runner.survivors(
-            Calls.joined([calls, *self._where_order_matters(hard, variety)])
+            Calls.joined([calls, alike, *self._where_order_matters(hard, variety)])
         )
         self.incidents += self._runner.crashes
         if not survivors:
@@ -70,13 +80,20 @@ class Inspection:
             )
         self._choose_behaviour(behaviours, hard, calls, returned)
         wrong = violations(self._job, calls.cases, returned.got) & ~unwritten
-        if wrong.any():
-            own = self._own_results(calls.cases)
-            if (wrong := wrong & (returned.got != own)).any():
-                self._report_wrong(calls, returned.got, own, wrong)
+        own = self._own_results(calls.cases) if wrong.any() else returned.got
         is_whole = (calls.counts % self._shape.width == 0) & ~calls.is_misaligned
-        if is_whole[calls.call_of[wrong | unwritten]].any():
+        if is_whole[calls.call_of[wrong & (returned.got != own) | unwritten]].any():
             self.instead = self._isolating()
+        elif wrong.any():  # a path for vectors of one value may err where the sweep does not
+            own = _as_swept(hard, calls.cases, own)
+        if (mended := violations(self._job, calls.cases, own) & ~wrong & ~unwritten).any():
+            name = where.region(self._op, self._shape, calls, mended)[1]
+            self.mended = (
+                "Some values that are wrong in whole vectors come out right "
+                f"{f'in {name}' if name else 'elsewhere'}."
+            )
+        if (wrong := wrong & (returned.got != own)).any():
+            self._report_wrong(calls, returned.got, own, wrong)
 
     def _where_order_matters(self, hard: Outputs, variety: Variety) -> Iterator[Calls]:
         """Vectors of the shuffled hard set in which a result changed for the worse."""
@@ -120,9 +137,9 @@ class Inspection:
         """It reads the lane that is most often right."""
         if not self._isolated:
             width = self._shape.width
-            uniform = np.repeat(self._pool, width, axis=1)
-            got = self._guard_of(self._recipe).evaluate(uniform).got
-            faults = violations(self._job, uniform, got).reshape(-1, width).sum(axis=0)
+            alike = np.repeat(self._pool, width, axis=1)
+            got = self._guard_of(self._recipe).evaluate(alike).got
+            faults = violations(self._job, alike, got).reshape(-1, width).sum(axis=0)
             self._isolated = Isolated(self._recipe, width, int(np.argmin(faults)))
         return self._isolated
 
@@ -145,6 +162,11 @@ class Inspection:
         reach = " and ".join(
             f"{size} byte{'s' * (size > 1)} {side}" for size, side in sides if size
         )
+
+        def spills(simpler: Calls) -> bool:
+            return bool((again := self._runner.attempt(simpler)) and again.spilled.any())
+
+        call = shrunk(call, None, [call.cases[:, :1]], spills, _SHRINKING_TRIES)
         array, detail = array_of(self._op, call, None), f"writes {reach} of y"
         self.incidents.append(
             Incident(
@@ -194,7 +216,7 @@ class Inspection:
         at = at[thinned(len(at), limit)]
         again, mixed = calls.take(calls.call_of[at]), np.zeros_like(wrong)
         spots, like = again.starts + calls.index_of[at], calls.cases[:, at[again.call_of]]
-        easy = np.broadcast_to(self._op.family.easy_case(self._op, self._pool), like.shape).copy()
+        easy = np.repeat(self._op.family.easy_case(self._op, self._pool)[:, :1], like.shape[1], 1)
         easy[:, spots] = calls.cases[:, at]
         if self._shape.holds:
             easy[0] = like[0]
@@ -217,17 +239,23 @@ class Inspection:
         at = candidates[np.argmin(calls.counts[calls.call_of[candidates]])]
         call, index = calls.take(calls.call_of[[at]]), int(calls.index_of[at])
         result = None if got is None else int(got[at])
-        array = array_of(self._op, self._shortened(call, index, result), index)
+
+        def fails(simpler: Calls) -> bool:
+            if not (seen := self._runner.attempt(simpler)):
+                return False
+            return bool(seen.unwritten[index] if result is None else seen.got[index] == result)
+
+        call = shrunk(call, index, self._fillers(call, index), fails, _SHRINKING_TRIES)
+        array = array_of(self._op, call, index)
         case, count = tuple(calls.cases[:, at].tolist()), int(np.count_nonzero(wrong))
         self.incidents.append(
             Incident(cause.name, case, detail, count, result, edition=editions.ARRAYS, array=array)
         )
 
-    def _shortened(self, call: Calls, index: int, result: int | None) -> Calls:
-        """With the far elements all alike, if it still fails so: that keeps its command short."""
-        far = np.abs(call.index_of - index) > _KEPT_AROUND
-        simpler = replace(call, cases=np.where(far, call.cases[:, [index]], call.cases))
-        if far.any() and (returned := self._runner.attempt(simpler)):
-            is_same = returned.unwritten[index] if result is None else returned.got[index] == result
-            return simpler if is_same else call
-        return call
+    def _fillers(self, call: Calls, index: int) -> list[Cases]:
+        """An easy case, and the one at `index`."""
+        own = call.cases[:, [index]]
+        easy = self._op.family.easy_case(self._op, self._pool)[:, :1].copy()
+        if self._shape.holds:
+            easy[0] = own[0]
+        return [easy, own] if specified(self._op, self._job.chain[0], easy).all() else [own]

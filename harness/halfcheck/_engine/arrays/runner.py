@@ -7,6 +7,7 @@ from halfcheck._core.ops import Op
 from halfcheck._diagnosis.causes import CRASH, NOT_A_VALUE, TIMEOUT
 from halfcheck._diagnosis.evidence import Array, Incident
 from halfcheck._engine import tasks
+from halfcheck._engine.arrays.shrinking import shrunk
 from halfcheck._engine.arrays.spelling import spell
 from halfcheck._engine.guard import MAX_CRASHES, Guard
 from halfcheck._engine.pool import HangError
@@ -55,6 +56,8 @@ class Runner:
             try:
                 self.run(calls)
             except _FAILURES as error:
+                first = [calls.cases[:, :1]]
+                calls = shrunk(calls, None, first, lambda simpler: not self.attempt(simpler), 1)
                 self.crashes.append(self._incident(calls, error))
                 return 0
             return None
@@ -76,4 +79,6 @@ class Runner:
         array = array_of(self._op, call, None)
         if any(array.offsets):
             detail += ", on arrays that are not aligned; if they must be, say so with --align"
+        if not array.length:
+            detail += ", on an empty array"
         return Incident(cause.name, (), detail, edition=editions.ARRAYS, array=array)

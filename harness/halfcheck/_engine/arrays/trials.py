@@ -12,7 +12,9 @@ from halfcheck._core.ops import Op
 from halfcheck._oracle import Job, specified
 
 _AROUND_VECTORS = [23, 24, 31, 32, 33, 47, 48, 63, 64, 65, 71, 95, 127, 128, 129, 255, 257]
-_LONG = 70_001  # beyond 16 bits, and beyond where libraries start to split the work
+# Beyond where libraries split the work, and beyond 16 bits. Dealt out among up to 10 threads, or
+# in vectors, they leave the largest remainder; the last leaves the smallest.
+_LONG = [5_039, 80_639, 5_041]
 # The lengths, and how often each is tried with other cases.
 _EFFORTS = {
     "native": ([*range(131), 255, 256, 257, 511, 513, 1023, 1024, 1031], 16),
@@ -46,10 +48,18 @@ def trials(job: Job, shape: Shape, pool: Cases, slow: bool) -> Calls:
     steps = np.resize(_STEPS, (rounds, 2)) * shape.addressed * sizes % BOUNDARY
     offsets = np.repeat(steps, len(lengths), axis=0).T
     if not shape.lanes:
-        counts, offsets = np.append(counts, _LONG), np.hstack([offsets, [[0], [0]]])
+        counts, offsets = np.append(counts, _LONG), np.pad(offsets, [(0, 0), (0, len(_LONG))])
     order = np.lexsort([counts, offsets.any(axis=0)])
     drawn = random_words(job.seed, 9, int(counts.sum())) % pool.shape[1]
     return _sharing_held(job, shape, Calls(pool[:, drawn], counts[order], offsets[:, order]))
+
+
+def uniform(shape: Shape, extremes: Cases, pool: Cases) -> Calls:
+    """Whole vectors of one case each, for the fast paths that test all lanes at once."""
+    cases = pool if shape.effort == "native" else extremes
+    count = cases.shape[1]
+    repeated = np.repeat(cases, shape.width, axis=1)
+    return Calls(repeated, np.full(count, shape.width), np.zeros((2, count), np.int64))
 
 
 def shuffles(job: Job, shape: Shape, variety: Variety) -> Iterator[Numbers]:

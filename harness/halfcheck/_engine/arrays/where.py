@@ -49,8 +49,10 @@ def _regions(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> Iterator[tuple[
                     f"the elements whose index % {k} is {_listed(lanes)}",
                 )
         first, last = index[wrong].min(), index[wrong].max()
-        yield index <= last, f"the first {last + 1:,} elements"
-        yield count <= count[wrong].max(), f"arrays of up to {count[wrong].max():,} elements"
+        if last < 128:  # further out, the lengths that were tried are too sparse to tell
+            yield index <= last, f"the first {last + 1:,} elements"
+        if count[wrong].max() < 128:
+            yield count <= count[wrong].max(), f"arrays of up to {count[wrong].max():,} elements"
         yield count >= count[wrong].min(), f"arrays of {count[wrong].min():,} elements or more"
         yield index >= first, f"the elements from index {first:,} on"
     for row, (name, size) in enumerate(
