@@ -14,7 +14,7 @@ from halfcheck._oracle import Job, specified
 _AROUND_VECTORS = [23, 24, 31, 32, 33, 47, 48, 63, 64, 65, 71, 95, 127, 128, 129, 255, 257]
 # Beyond where libraries split the work, and beyond 16 bits. Dealt out among up to 10 threads, or
 # in vectors, they leave the largest remainder; the last leaves the smallest.
-_LONG = [5_039, 80_639, 5_041]
+_LONG = [5_039, 80_639, 65_537]
 # The lengths, and how often each is tried with other cases.
 _EFFORTS = {
     "native": ([*range(131), 255, 256, 257, 511, 513, 1023, 1024, 1031], 16),

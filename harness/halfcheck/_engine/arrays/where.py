@@ -32,18 +32,23 @@ def _regions(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> Iterator[tuple[
         calls.counts[calls.call_of],
         calls.offsets[:, calls.call_of],
     )
+    is_change = (calls.cases != calls.cases[:, calls.starts[calls.call_of]]).any(axis=0)
+    is_mixed = np.bincount(calls.call_of, is_change, len(calls)) > 0
+    if count[wrong].min() > 1:
+        yield ~is_mixed[calls.call_of] & (count > 1), "vectors that hold one value throughout"
     if shape.lanes:
         lanes = np.flatnonzero(np.bincount(index[wrong]))
         yield np.isin(index, lanes), f"lane{'s' * (len(lanes) > 1)} {_listed(lanes)}"
     else:
         yield index == count - 1, "the last element"
         yield index == 0, "the first element"
+        of_long = " of long arrays" * bool(count[wrong].min() > 2 * _WIDTHS[-1] + 1)
         for k in _WIDTHS:
-            yield index >= count // k * k, f"the last count % {k} elements"
+            yield index >= count // k * k, f"the last count % {k} elements{of_long}"
             yield index < count // k * k, f"all but the last count % {k} elements"
         for k in _WIDTHS:
             lanes = np.flatnonzero(np.bincount(index[wrong] % k))
-            if k <= 64 and np.count_nonzero(wrong) >= 8 * len(lanes):
+            if k <= 64 and 4 * len(lanes) <= 3 * k and np.count_nonzero(wrong) >= 8 * len(lanes):
                 yield (
                     np.isin(index % k, lanes),
                     f"the elements whose index % {k} is {_listed(lanes)}",
@@ -51,7 +56,7 @@ def _regions(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> Iterator[tuple[
         first, last = index[wrong].min(), index[wrong].max()
         if last < 128:  # further out, the lengths that were tried are too sparse to tell
             yield index <= last, f"the first {last + 1:,} elements"
-        if count[wrong].max() < 128:
+        if count[wrong].max() < 128 and is_mixed[calls.call_of[wrong]].any():
             yield count <= count[wrong].max(), f"arrays of up to {count[wrong].max():,} elements"
         yield count >= count[wrong].min(), f"arrays of {count[wrong].min():,} elements or more"
         yield index >= first, f"the elements from index {first:,} on"
