@@ -28,7 +28,7 @@ FAULTY = {
     "last_lane_truncates": ("position-dependent", "toward zero in lane 3"),
     "four_repeats_two": ("lanes-mixed", "the element 2 before"),
     "nan_spreads": ("lanes-mixed", "depend on the neighbours"),
-    "skips_zero_vectors": ("lanes-mixed", "in vectors that hold one value"),
+    "skips_zero_vectors": ("lanes-mixed", "on the neighbours at some places"),
     "index_wraps": ("lanes-mixed", "from index 65,536 on"),
     "threads_leave_a_rest": ("result-not-written", "count % 8 elements of long arrays"),
     "skips_tail": ("result-not-written", "the last count % 4 elements"),

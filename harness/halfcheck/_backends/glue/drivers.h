@@ -6,14 +6,14 @@ typedef struct {
     int width, chunk, holds, lane_bits;
 } hc_array;
 
-enum { HC_SLACK = 1 << 16, HC_ROOM = 8 * 2048 + 256 };
+enum { HC_SLACK = 1 << 16, HC_ROOM = 8 * 2048 + 1024 }; /* staggered, so that the rooms do not alias in the cache */
 static unsigned char hc_memory[2 * HC_SLACK + 4 * HC_ROOM] __attribute__((aligned(256)));
 #define HC_ROOM_OF(k) (hc_memory + HC_SLACK + (k) * HC_ROOM)
 
-/* `hc_i` counts the cases. Whole blocks of 32 let compilers vectorise; the rooms are wide enough. */
+/* `hc_i` counts the cases. Whole blocks of 64 let compilers vectorise; the rooms are wide enough. */
 #define HC_FILL_AS(type, k, count, value) \
-    for (uint32_t hc_block = 0; hc_block < (count); hc_block += 32) \
-        _Pragma("GCC unroll 8") for (uint32_t hc_j = 0; hc_j < 32; hc_j++) { \
+    for (uint32_t hc_block = 0; hc_block < (count); hc_block += 64) \
+        _Pragma("GCC unroll 16") for (uint32_t hc_j = 0; hc_j < 64; hc_j++) { \
             const uint32_t hc_i = hc_block + hc_j; \
             ((type *)HC_ROOM_OF(k) + hc_block)[hc_j] = (type)(value); \
         }

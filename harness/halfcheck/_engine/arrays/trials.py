@@ -21,6 +21,7 @@ _EFFORTS = {
     "python": ([*range(18), *_AROUND_VECTORS, 1024, 1031], 12),
     "process": ([0, 1, 3, 7, 15, 31, 63, 64, 127, 1023], 1),
 }
+_MIXED = 1 << 17  # hard cases that code of any length gets in a random order
 _STEPS = ((0, 0), (1, 1), (0, 1), (1, 0), (0, 0), (3, 6))  # elements past a boundary
 
 
@@ -65,9 +66,10 @@ def uniform(shape: Shape, extremes: Cases, pool: Cases) -> Calls:
 def shuffles(job: Job, shape: Shape, variety: Variety) -> Iterator[Numbers]:
     """Orders of the hard set that put each case in every lane, and among strange neighbours."""
     is_cheap = shape.effort == "native"
-    # Sorting indices under random high halves is several times faster than argsort.
-    keyed = random_words(job.seed, 10, variety.count) << 32 | np.arange(variety.count, dtype="u8")
-    order = np.sort(keyed).astype(np.uint32).astype(np.int64)
+    if shape.lanes or variety.count <= _MIXED:
+        order = np.argsort(random_words(job.seed, 10, variety.count))
+    else:
+        order = (random_words(job.seed, 10, _MIXED) % variety.count).astype(np.int64)
     for shift in range(min(shape.lanes or 1, 64) if is_cheap else 1):
         yield np.roll(order, shift)
     # A carry out of one lane needs an extreme value there, and a tie or the like beside it.

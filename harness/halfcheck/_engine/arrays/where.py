@@ -32,13 +32,13 @@ def _regions(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> Iterator[tuple[
         calls.counts[calls.call_of],
         calls.offsets[:, calls.call_of],
     )
-    is_change = (calls.cases != calls.cases[:, calls.starts[calls.call_of]]).any(axis=0)
-    is_mixed = np.bincount(calls.call_of, is_change, len(calls)) > 0
-    if count[wrong].min() > 1:
-        yield ~is_mixed[calls.call_of] & (count > 1), "vectors that hold one value throughout"
     if shape.lanes:
         lanes = np.flatnonzero(np.bincount(index[wrong]))
         yield np.isin(index, lanes), f"lane{'s' * (len(lanes) > 1)} {_listed(lanes)}"
+    elif np.mean(count[wrong] == shape.width) > 0.9:
+        # Some mixes of values are tried at this length alone, so the length is not to blame.
+        yield from _every_so_many(index, wrong)
+        return
     else:
         yield index == count - 1, "the last element"
         yield index == 0, "the first element"
@@ -46,19 +46,16 @@ def _regions(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> Iterator[tuple[
         for k in _WIDTHS:
             yield index >= count // k * k, f"the last count % {k} elements{of_long}"
             yield index < count // k * k, f"all but the last count % {k} elements"
-        for k in _WIDTHS:
-            lanes = np.flatnonzero(np.bincount(index[wrong] % k))
-            if k <= 64 and 4 * len(lanes) <= 3 * k and np.count_nonzero(wrong) >= 8 * len(lanes):
-                yield (
-                    np.isin(index % k, lanes),
-                    f"the elements whose index % {k} is {_listed(lanes)}",
-                )
+        yield from _every_so_many(index, wrong)
+        # A claim about lengths needs faults at most of those that it covers.
+        tried, seen = np.unique(calls.counts), np.unique(count[wrong])
         first, last = index[wrong].min(), index[wrong].max()
-        if last < 128:  # further out, the lengths that were tried are too sparse to tell
+        if last < 128 and 2 * len(seen) > len(tried):
             yield index <= last, f"the first {last + 1:,} elements"
-        if count[wrong].max() < 128 and is_mixed[calls.call_of[wrong]].any():
-            yield count <= count[wrong].max(), f"arrays of up to {count[wrong].max():,} elements"
-        yield count >= count[wrong].min(), f"arrays of {count[wrong].min():,} elements or more"
+        if seen[-1] < 128 and 2 * len(seen) >= np.count_nonzero(tried <= seen[-1]):
+            yield count <= seen[-1], f"arrays of up to {seen[-1]:,} elements"
+        if 2 * len(seen) > np.count_nonzero(tried >= seen[0]):
+            yield count >= seen[0], f"arrays of {seen[0]:,} elements or more"
         yield index >= first, f"the elements from index {first:,} on"
     for row, (name, size) in enumerate(
         [(op.operand_names[0], op.source.size), ("y", op.result.size)]
@@ -70,6 +67,13 @@ def _regions(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> Iterator[tuple[
             )
         yield offsets[row] != 0, f"arrays where {name} is not aligned"
     yield calls.is_misaligned[calls.call_of], "arrays that are not aligned"
+
+
+def _every_so_many(index: Numbers, wrong: Mask) -> Iterator[tuple[Mask, str]]:
+    for k in _WIDTHS[:6]:
+        lanes = np.flatnonzero(np.bincount(index[wrong] % k))
+        if 4 * len(lanes) <= 3 * k and np.count_nonzero(wrong) >= 8 * len(lanes):
+            yield np.isin(index % k, lanes), f"the elements whose index % {k} is {_listed(lanes)}"
 
 
 def _listed(numbers: Numbers) -> str:
