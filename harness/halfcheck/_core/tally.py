@@ -7,7 +7,8 @@ from typing import NamedTuple
 PLACES = 1024  # the parts of the input space that are counted apart
 GROUP = 128  # pairs are screened in aligned groups of this many, which lie in one place
 MAX_STEPS = 7
-_ALL_ONES = 2**64 - 1
+NO_CASE = 2**64 - 1
+NOT_FINITE = 1 << 31  # an error from here up: one of the two results is finite, or NaN, alone
 
 
 class NanChange(IntEnum):
@@ -31,26 +32,52 @@ class Slot(IntEnum):
     UNSPECIFIED = PERMITTED_NAN + len(NanChange)
 
 
-class Cell(NamedTuple):
-    """The cases of one slot in one place. The witness is the lowest."""
+class Observed(NamedTuple):
+    """One case with its results, as a cell holds it."""
 
-    cases: int
-    digest: int
-    first: int  # the witness: its first operand in sort order,
+    first: int  # its first operand in sort order,
     rest: int  # and its others, 32 bits each if there are two
     got: int
     expected: int
+
+
+class Cell(NamedTuple):
+    """The cases of one slot in one place. It is flat, as C has it."""
+
+    cases: int
+    digest: int
+    first: int  # the lowest case
+    rest: int
+    got: int
+    expected: int
     last: int  # the highest first operand
-    least: int  # beside a held operand, the smallest magnitude of the other
+    least: int  # beside a held operand, the smallest magnitude of the other where it is positive,
+    least_negative: int  # and where it is negative; NO_CASE if it never is
+    error: int  # it grows with the largest error, and is 0 if all are slight
+    worst_first: int  # the lowest case with that error
+    worst_rest: int
+    worst_got: int
+    worst_expected: int
+
+    @property
+    def lowest(self) -> Observed:
+        return Observed(*self[2:6])
+
+    @property
+    def worst(self) -> Observed:
+        return Observed(*self[10:]) if self.error else self.lowest
 
     def joined(self, other: "Cell") -> "Cell":
         lower = self if self[2:4] <= other[2:4] else other
+        worse = self if (-self.error, self[10:12]) <= (-other.error, other[10:12]) else other
         return Cell(
             self.cases + other.cases,
-            (self.digest + other.digest) & _ALL_ONES,
+            (self.digest + other.digest) % 2**64,
             *lower[2:6],
             max(self.last, other.last),
             min(self.least, other.least),
+            min(self.least_negative, other.least_negative),
+            *worse[9:],
         )
 
 

@@ -54,3 +54,11 @@ def violations(job: Job, cases: Cases, got: Results) -> Mask:
         oracle.c_job(job), len(found), *pointers(oracle.ffi, cases, got, found)
     )
     return found
+
+
+def weigh(job: Job, cases: Cases, got: Results) -> tuple[Words, Words]:
+    """Each result's slot in a tally, and its error as a cell holds it."""
+    oracle, (slots, errors) = job.op.family.oracle, np.empty((2, cases.shape[1]), np.uint64)
+    arrays = pointers(oracle.ffi, cases, got, slots, errors)
+    oracle.library.weigh_all(oracle.c_job(job), len(slots), *arrays)
+    return slots.view(np.int64), errors

@@ -6,29 +6,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Cases, Results
-from halfcheck._core.tally import GROUP, PLACES, Cell, Slot, Tally
+from halfcheck._core.tally import GROUP, NO_CASE, PLACES, Cell, Slot, Tally
 from halfcheck._oracle.arrays import pointers
 from halfcheck._oracle.job import Job
 
 _COUNTS = 3  # the words of a C Tally before its cells
 _CELLS = (Slot.UNSPECIFIED + 1) * PLACES
-USED_WORDS = _COUNTS + _CELLS * len(Cell._fields)
+_USED_WORDS = _COUNTS + _CELLS * len(Cell._fields)
+_WORDS = _USED_WORDS + 3 * _CELLS + _CELLS // 8
 
 
 def blank_memory() -> NDArray[np.uint64]:
-    """A C Tally with nothing in it."""
-    memory = np.zeros(USED_WORDS + 2 * _CELLS, np.uint64)
-    minima = [Cell._fields.index(name) for name in ("first", "rest", "least")]
-    memory[_COUNTS:USED_WORDS].reshape(_CELLS, -1)[:, minima] = 2**64 - 1
+    """A C Tally with nothing in it, for a device."""
+    memory = np.zeros(_WORDS, np.uint64)
+    minima = [Cell._fields.index(name) for name in ("first", "rest", "least", "least_negative")]
+    cells_in(memory)[:, minima] = NO_CASE
     return memory
 
 
-def read_memory(memory: NDArray[np.uint64]) -> Tally:
-    cells = memory[_COUNTS:USED_WORDS].reshape(_CELLS, -1)
-    used = np.flatnonzero(cells[:, 0])
+def cells_in(memory: Any) -> Any:
+    return memory[_COUNTS:_USED_WORDS].reshape(_CELLS, -1)
+
+
+def read_memory(memory: Any, used: Any) -> Tally:
+    """From NumPy's or CuPy's arrays. `used` holds the indices of the cells that have cases."""
     checked, groups, wrong_groups = memory[:_COUNTS].tolist()
-    filled = dict(zip(used.tolist(), map(Cell._make, cells[used].tolist()), strict=True))
-    return Tally(checked, groups, wrong_groups, filled)
+    cells = map(Cell._make, cells_in(memory)[used].tolist())
+    return Tally(checked, groups, wrong_groups, dict(zip(used.tolist(), cells, strict=True)))
 
 
 class Judge:
@@ -38,7 +42,11 @@ class Judge:
     """
 
     def __init__(self, job: Job) -> None:
-        self.job, self._oracle, self._memory = job, job.op.family.oracle, blank_memory()
+        self.job, self._oracle, self._memory = (
+            job,
+            job.op.family.oracle,
+            np.zeros(_WORDS, np.uint64),
+        )
         self._ffi = ffi = self._oracle.ffi
         assert self._memory.nbytes == ffi.sizeof("Tally")
         self._into = self._oracle.c_job(job), ffi.cast("Tally *", ffi.from_buffer(self._memory))
@@ -85,4 +93,4 @@ class Judge:
         raise NotImplementedError
 
     def tally(self) -> Tally:
-        return read_memory(self._memory)
+        return read_memory(self._memory, np.flatnonzero(self._memory.view(np.bool_)[-_CELLS:]))

@@ -66,7 +66,7 @@ class Oracle:
 
     def source(self, *more: Path) -> str:
         """All but what the families share. Of `more`, what isn't there is left out."""
-        files = self._folders[0] / "oracle.h", SOURCES / "judge.h"
+        files = self._folders[0] / "oracle.h", SOURCES / "error.h", SOURCES / "judge.h"
         return self._declarations() + including(*files, *filter(Path.is_file, more))
 
     def device_source(self) -> str:

@@ -17,7 +17,7 @@ from halfcheck._core.arrays import Results, bits_type
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import Tally
 from halfcheck._oracle import Job
-from halfcheck._oracle.judge import USED_WORDS, blank_memory, read_memory
+from halfcheck._oracle.judge import blank_memory, cells_in, read_memory
 
 THREADS = 256
 _CUBIN_INPUT, _LIBRARY_INPUT = 0, 4  # of CUjitInputType
@@ -125,7 +125,9 @@ class Kernels(DeviceEvaluator):
             if isinstance(part, Block) and (table := oracle.row_table(job)) is not None:
                 shared["table"] = xp.asarray(table)
             wrong_rows = sum(self._sweep_piece(piece, shared) for piece in self._pieces(part))
-            tally = read_memory(shared["tally"][:USED_WORDS].get())
+            tally = read_memory(
+                shared["tally"], np.flatnonzero(cells_in(shared["tally"])[:, 0].get())
+            )
         if isinstance(part, Block) and part.rows and part.whole_rows and self.op.held:
             tally.groups, tally.wrong_groups = part.rows.count, wrong_rows
         return tally

@@ -12,7 +12,7 @@ def describe(result: Result, evidence: Evidence, tally: Tally) -> None:
     fmt = word(evidence.op)
     result.divisors_checked, result.wrong_divisors = tally.groups, tally.wrong_groups
     cells = list(tally.by_place(*VIOLATIONS).values())
-    result.lowest_failures = [(fmt.value(cell.first), cell.least) for cell in cells]
+    result.lowest_failures = [(fmt.value(c.first), min(c.least, c.least_negative)) for c in cells]
     if focus := evidence.focus:
         result.first_failing_divisor = FirstFailingDivisor(
             d=fmt.value(focus.held),
@@ -21,7 +21,10 @@ def describe(result: Result, evidence: Evidence, tally: Tally) -> None:
             checked=focus.checked_before + focus.tally.checked,
         )
     # Each failure as the |d| and the |n| from which it must be shut out.
-    failures = [(min(abs(fmt.value(d)) for d in (c.first, c.last)), c.least) for c in cells]
+    failures = [
+        (min(abs(fmt.value(d)) for d in (c.first, c.last)), min(c.least, c.least_negative))
+        for c in cells
+    ]
     failures += [
         (abs(fmt.value(incident.case[0])), 0)
         for incident in evidence.incidents

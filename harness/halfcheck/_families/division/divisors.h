@@ -58,8 +58,10 @@ HC_FAST int end_divisor(const Job *job, Sink *sink, Word w, const Divisor *divis
     u64 q = quotient_by(w, divisor, n);
     int step = 0;
     while (job->rules[step + 1].sum_overflows != job->rules[job->steps].sum_overflows) step++;
-    Cell cases = {divisor->count, weight(d, d) * divisor->stamps, d, n,
-                  from_quotient(w, n, d, q & divisor->surviving), from_quotient(w, n, d, q), d, n};
+    /* The sum loses one and the same bit of every quotient, so the lowest case is also the worst. */
+    u64 got = from_quotient(w, n, d, q & divisor->surviving), expected = from_quotient(w, n, d, q);
+    Cell cases = cell_of(divisor->count, weight(d, d) * divisor->stamps, d, n, got, expected, bits_of((float)(got > expected ? got - expected : expected - got)));
+    cases.least = n;
     record(sink, SLOT_STEP + step, octave_place(is_negative(w, d), magnitude_of(w, d)), cases);
     return 1;
 }

@@ -61,6 +61,14 @@ HC_FN Number decode(const Format *f, const Rules *r, u64 code) {
     return scaled(negative, fraction, scale);
 }
 
+/* The value of a code without a sign, read rightly and as if the exponent had no top. */
+HC_FAST Number magnitude_of(const Format *f, u64 code) {
+    if (is_integer(f)) return scaled(0, code, 0);
+    const u64 hidden = 1ull << f->fraction_bits;
+    const int scale = (int)(code >> f->fraction_bits) - f->bias - f->fraction_bits;
+    return code < hidden && f->subnormals ? scaled(0, code, scale + 1) : scaled(0, hidden | (code & (hidden - 1)), scale);
+}
+
 /* Rounding goes away from zero when the dropped bits, moved to the top of a word, exceed this. */
 HC_FAST u64 rounds_away_above(int rounding, int negative, int odd) {
     const u64 half = 1ull << 63, never = ~0ull;

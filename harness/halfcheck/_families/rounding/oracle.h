@@ -76,3 +76,16 @@ HC_SLOW Answer compute(const Operation *op, const Rules *r, Case in) {
     if (op->kind == OP_NEG || op->kind == OP_ABS) return change_sign(op, r, in.a);
     return encode(&op->result, r, exact(op, r, in));
 }
+
+#define HC_ROUNDS
+
+/* Whether no other value of the format lies between the exact result and this finite code. */
+HC_FAST int is_neighbour(const Operation *op, const Rules *r, Case in, u64 code) {
+    if (op->kind == OP_NEG || op->kind == OP_ABS) return 0;
+    const Format *f = &op->result;
+    const Number x = exact(op, r, in);
+    const u64 magnitude = is_integer(f) ? integer_magnitude(f, code) : code & ~f->sign_bit;
+    if (x.kind > IS_FINITE || (magnitude && has_sign(f, code) != x.negative)) return 0;
+    return (!magnitude || magnitude_order(x, magnitude_of(f, magnitude - 1)) > 0)
+           && magnitude_order(x, magnitude_of(f, magnitude + 1)) < 0;
+}

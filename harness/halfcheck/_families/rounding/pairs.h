@@ -93,7 +93,7 @@ HC_FAST Screened screen_pair(const Screen *s, int kind, int way, u32 a, u32 b, f
 /* Record the `count` noted results of one group, of which `b` is the first. */
 HC_FAST void record_noted(const Job *job, Sink *sink, int way, u32 a, u32 b, u32 got, u32 expected, u32 count, u32 stamps) {
     Case in = {a, b, 0};
-    Cell cases = {count, weight(a, a) * stamps, a, b, got, expected, a, 0};
+    Cell cases = cell_of(count, weight(a, a) * stamps, a, b, got, expected, 0);
     int slot = way == AS_NANS ? (int)SLOT_PERMITTED_NAN + (int)NAN_CHANGE_CANONICALIZED : (int)job->setup.slot;
     record(sink, slot, place_of(&job->op, in), cases);
 }

@@ -5,19 +5,25 @@ HC_SLOW Verdict verdict_at(const Job *job, u64 x, u64 got) {
     return verdict(job, in, got);
 }
 
+HC_SLOW u32 error_at(const Job *job, u64 x, u64 got, Verdict v) {
+    Case in = {x, 0, 0};
+    return error_in(job, in, got, v);
+}
+
 HC_FAST int same_verdict(Verdict a, Verdict b) {
     return a.expected == b.expected && a.modelled == b.modelled && a.slot == b.slot && a.missed == b.missed;
 }
 
-/* How far the verdict `v` on `got` holds. The inputs of a conversion must lie in one aligned block
+/* How far the verdict `v` on `got` and its error hold. The inputs must lie in one aligned block
  * of 2^16, where results are monotonic: equal at two inputs, they are equal between. */
 HC_FAST u64 last_alike(const Job *job, u64 first, u64 last, u64 got, Verdict v) {
     if (!job->has_shortcuts) return first;
     if (job->rules[job->steps].nan_becomes == NAN_BECOMES_LOW_BITS && is_nan(job->op.inputs, last))
         return first; /* the one model that is not */
+    const u32 error = is_violation(v.slot) ? error_at(job, first, got, v) : 0;
     u64 same = first, differs = last + 1;
     for (u64 x = last; x > same; x = same + (differs - same) / 2) {
-        if (same_verdict(v, verdict_at(job, x, got))) same = x;
+        if (same_verdict(v, verdict_at(job, x, got)) && (!is_violation(v.slot) || error_at(job, x, got, v) == error)) same = x;
         else differs = x;
     }
     return same;

@@ -21,6 +21,15 @@ void match_all(const Operation *op, const Rules *rules, u64 count, const u64 *ca
     }
 }
 
+void weigh_all(const Job *job, u64 count, const u64 *cases, const u64 *got, u64 *slots, u64 *errors) {
+    for (u64 i = 0; i < count; i++) {
+        Case in = case_at(&job->op, cases, count, i);
+        Verdict v = verdict(job, in, got[i]);
+        slots[i] = (u64)v.slot;
+        errors[i] = error_in(job, in, got[i], v);
+    }
+}
+
 void flag_violations(const Job *job, u64 count, const u64 *cases, const u64 *got, _Bool *violates) {
     for (u64 i = 0; i < count; i++) violates[i] = is_violation(verdict(job, case_at(&job->op, cases, count, i), got[i]).slot);
 }

@@ -70,12 +70,21 @@ HC_FAST int is_violation(int slot) {
     return (slot >= SLOT_STEP && slot < SLOT_MISSED) || (slot >= SLOT_UNEXPLAINED && slot < SLOT_PERMITTED_NAN);
 }
 
-/* Record the cases from `in` up to a = last, which share a result and a verdict. */
+HC_FAST u32 error_in(const Job *job, Case in, u64 got, Verdict v) {
+    return is_violation(v.slot) ? error_of(job, in, got, v.expected) : 0;
+}
+
+/* Record the cases from `in` up to a = last, which share a result, a verdict and an error. */
 HC_FAST void record_verdict(const Job *job, Sink *sink, Case in, u64 last, u64 got, Verdict v) {
     if (v.slot == SLOT_NONE && v.missed == SLOT_NONE) return;
-    u64 rest = rest_of(&job->op, in);
-    u64 least = job->op.holds_first ? integer_magnitude(job->op.inputs + 1, in.b) : 0;
-    Cell cases = {last - in.a + 1, weight(in.a, last) * stamp(rest, got), in.a, rest, got, v.expected, last, least};
+    u64 rest = rest_of(&job->op, in), digest = weight(in.a, last) * stamp(rest, got);
+    Cell cases = cell_of(last - in.a + 1, digest, in.a, rest, got, v.expected, error_in(job, in, got, v));
+    cases.last = last;
+    if (job->op.holds_first) {
+        const Format *other = job->op.inputs + 1;
+        if (has_sign(other, in.b)) cases.least_negative = integer_magnitude(other, in.b);
+        else cases.least = in.b;
+    }
     int place = place_of(&job->op, in);
     if (v.slot != SLOT_NONE) record(sink, v.slot, place, cases);
     if (v.missed != SLOT_NONE) record(sink, v.missed, place, cases);

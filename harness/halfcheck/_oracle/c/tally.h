@@ -16,10 +16,22 @@ HC_FAST int precedes(u64 first, u64 rest, u64 other_first, u64 other_rest) {
     return first < other_first || (first == other_first && rest < other_rest);
 }
 
+HC_FAST int is_worse(const Cell *cell, u64 error, u64 first, u64 rest) {
+    return cell->error > error || (cell->error == error && precedes(cell->worst_first, cell->worst_rest, first, rest));
+}
+
+/* `count` cases of which one is both the lowest and the worst. */
+HC_FAST Cell cell_of(u64 count, u64 digest, u64 first, u64 rest, u64 got, u64 expected, u64 error) {
+    const u64 gross = error ? ~0ull : 0;
+    Cell cell = {count, digest, first, rest, got, expected, first, ~0ull, ~0ull,
+                 error, first & gross, rest & gross, got & gross, expected & gross};
+    return cell;
+}
+
 HC_FAST void absorb(Cell *into, Cell from) {
     into->cases += from.cases;
     into->digest += from.digest;
-    if (precedes(from.first, from.rest, into->first, into->rest) || into->cases == from.cases) {
+    if (precedes(from.first, from.rest, into->first, into->rest)) {
         into->first = from.first;
         into->rest = from.rest;
         into->got = from.got;
@@ -27,12 +39,47 @@ HC_FAST void absorb(Cell *into, Cell from) {
     }
     if (from.last > into->last) into->last = from.last;
     if (from.least < into->least) into->least = from.least;
+    if (from.least_negative < into->least_negative) into->least_negative = from.least_negative;
+    if (from.error && is_worse(&from, into->error, into->worst_first, into->worst_rest)) {
+        into->error = from.error;
+        into->worst_first = from.worst_first;
+        into->worst_rest = from.worst_rest;
+        into->worst_got = from.worst_got;
+        into->worst_expected = from.worst_expected;
+    }
 }
 
 #ifdef __CUDACC__
 HC_FAST int improves_witness(volatile Cell *cell, const Cell *from) {
     u64 first = cell->first; /* read first and written last, so a torn pair hides no lower case */
     return !precedes(first, cell->rest, from->first, from->rest);
+}
+
+HC_FAST int improves_worst(volatile Cell *cell, const Cell *from) {
+    u64 error = cell->error, first = cell->worst_first; /* in this order, as above */
+    return is_worse(from, error, first, cell->worst_rest);
+}
+
+HC_FAST void publish_worst(Tally *tally, int index, const Cell *from) {
+    volatile Cell *shared = &tally->cells[index];
+    u64 bid = from->error << 32 | ~bits_of(__ull2float_rz(from->worst_first));
+    if (!improves_worst(shared, from) || atomicMax(&tally->worst_bids[index], bid) > bid) return;
+    while (improves_worst(shared, from)) {
+        if (atomicCAS(&tally->locks[index], 0ull, 1ull)) continue;
+        __threadfence();
+        if (improves_worst(shared, from)) {
+            shared->worst_got = from->worst_got;
+            shared->worst_expected = from->worst_expected;
+            shared->worst_rest = from->worst_rest;
+            __threadfence();
+            shared->worst_first = from->worst_first;
+            __threadfence();
+            shared->error = from->error;
+        }
+        __threadfence();
+        atomicExch(&tally->locks[index], 0ull);
+        break;
+    }
 }
 
 HC_SLOW void publish(Tally *tally, int index, Cell from) {
@@ -42,6 +89,8 @@ HC_SLOW void publish(Tally *tally, int index, Cell from) {
     atomicAdd(&cell->digest, from.digest);
     if (from.last > shared->last) atomicMax(&cell->last, from.last);
     if (from.least < shared->least) atomicMin(&cell->least, from.least);
+    if (from.least_negative < shared->least_negative) atomicMin(&cell->least_negative, from.least_negative);
+    if (from.error) publish_worst(tally, index, &from);
     /* A bid orders nearly as the witness does, and keeps all but a few threads from the lock. */
     u64 bid = ~(from.first >> 31 ? 1ull << 63 | from.first >> 1 : from.first << 32 | min(from.rest, 0xffffffffull));
     if (!improves_witness(shared, &from) || atomicMax(&tally->bids[index], bid) > bid) return;
@@ -61,11 +110,17 @@ HC_SLOW void publish(Tally *tally, int index, Cell from) {
     }
 }
 #else
-HC_FAST void publish(Tally *tally, int index, Cell from) { absorb(&tally->cells[index], from); }
+HC_FAST void publish(Tally *tally, int index, Cell from) {
+    if (tally->is_used[index]) absorb(&tally->cells[index], from);
+    else tally->cells[index] = from;
+    tally->is_used[index] = 1;
+}
 #endif
 
 HC_FAST Sink open_sink(Tally *tally) {
-    Sink sink = {tally, -1, {0, 0, 0, 0, 0, 0, 0, 0}};
+    Sink sink;
+    sink.tally = tally;
+    sink.index = -1;
     return sink;
 }
 

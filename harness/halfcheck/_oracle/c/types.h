@@ -28,5 +28,6 @@ typedef struct {
 typedef struct {
     u64 checked, groups, wrong_groups;
     Cell cells[CELLS];
-    u64 bids[CELLS], locks[CELLS]; /* device only: who may replace each cell's witness */
+    u64 bids[CELLS], worst_bids[CELLS], locks[CELLS]; /* device only: who may replace each cell's witnesses */
+    unsigned char is_used[CELLS];                     /* host only, so that most memory is never touched */
 } Tally;
