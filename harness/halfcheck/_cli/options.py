@@ -138,6 +138,7 @@ reporting = _together(
         help="Pass if the violations are exactly those in this file.",
     ),
     click.option("--update-baseline", is_flag=True, help="Write this run's violations to it."),
+    click.option("-v", "--verbose", is_flag=True, help="Print every result, not only the bugs."),
 )
 
 choosing = _together(
@@ -261,7 +262,10 @@ def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report
             progress,
         )
         report = command(options)
-    terminal.show(report, terminal.console())
-    if report.exit_code == 2 and not sys.stdout.isatty():
-        terminal.console(stderr=True).print(terminal.verdict(report), soft_wrap=True)
+    out, verdict = terminal.console(), terminal.verdict(report)
+    terminal.show_findings(report, out, given["verbose"])
+    if report.exit_code == 2 and not sys.stdout.isatty():  # a script looks for the reason on stderr
+        terminal.console(stderr=True).print(verdict, soft_wrap=True)
+        verdict = verdict.split()[0]
+    out.print(verdict, soft_wrap=True)
     sys.exit(report.exit_code)

@@ -22,6 +22,13 @@ class Array:
 
 
 @dataclass(frozen=True)
+class Sighting:
+    case: tuple[int, ...]  # in sort order
+    got: int | None
+    array: Array | None = None
+
+
+@dataclass(frozen=True)
 class Incident:
     """Cases that went wrong in a way that no tally holds, such as a crash."""
 
@@ -33,6 +40,20 @@ class Incident:
     severity: Severity = "violation"
     edition: int = editions.FIRST
     array: Array | None = None
+    worst: Sighting | None = None  # of its cases, if that may be another
+
+    @property
+    def lowest(self) -> Sighting:
+        return Sighting(self.case, self.got, self.array)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A wrong result that comes of another operation's wrong result."""
+
+    slot: int  # of the first, in the tally
+    origin: str
+    sighting: Sighting  # of the origin
 
 
 @dataclass(frozen=True)
@@ -41,6 +62,7 @@ class Constant:
     got: str
     expected: str
     cause: str  # empty if it is right
+    echoes: tuple[str, str] | None = None  # the operation and cause without which it would be
 
 
 @dataclass(frozen=True)
@@ -74,6 +96,7 @@ class Evidence:
     wrong_at_first: int = 0
     focus: Focus | None = None
     constants: list[Constant] = field(default_factory=list)
+    traces: list[Trace] = field(default_factory=list)
 
     spelling: str = ""  # of a type's operation
     other_spellings: list["Evidence"] = field(default_factory=list)

@@ -84,7 +84,7 @@ class Check:
         if not (backend.sanitized or guard.stopped or self._is_erratic()) and self.recipe.shape:
             self._inspect_arrays(behaviours)
         if backend.sanitized:
-            listing.set_aside_undefined(guard, self.outputs, evidence, hard)
+            listing.set_aside_undefined(guard, self.job, self.outputs, evidence, hard)
         good = self.outputs.only(self.outputs.ran)
         model, self.hard_tally = fit(self.job, behaviours, good.cases, good.got, self._run_more)
         evidence.model, self.job = model, model.job
@@ -170,6 +170,12 @@ class Check:
         backends = [self.backend, other] if other else [self.backend]
         recipes = self.recipe, *(each.recipes[self.op.name] for each in backends[1:])
         return self._guard_of(tasks.Code(self.op, recipes), *backends)
+
+    def results_of(self, other: Op, cases: Cases) -> Outputs:
+        """Run another of the backend's operations."""
+        code = tasks.Code(other, (self.backend.recipes[other.name],))
+        pool = self._context.pool(self.backend)
+        return Guard(pool, code, None, self._settings.timeout).evaluate(cases)
 
     def _guard_for(self, recipe: Recipe) -> Guard:
         return self._guard_of(tasks.Code(self.op, (recipe,)), self.backend)

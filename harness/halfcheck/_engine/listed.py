@@ -10,6 +10,7 @@ from halfcheck._cases.plan import HardSet
 from halfcheck._core.arrays import Cases, Mask
 from halfcheck._diagnosis.causes import NO_DEFINED_RESULT, OUTSIDE_CLAIM, UNDEFINED_BEHAVIOUR
 from halfcheck._diagnosis.evidence import Evidence, Incident
+from halfcheck._diagnosis.harm import worst_of
 from halfcheck._engine import tasks
 from halfcheck._engine.guard import Guard, Outputs
 from halfcheck._oracle import Job, compute, matches, specified
@@ -51,7 +52,9 @@ def run_hard_set(
     return outputs, incidents
 
 
-def set_aside_undefined(guard: Guard, outputs: Outputs, evidence: Evidence, hard: HardSet) -> None:
+def set_aside_undefined(
+    guard: Guard, job: Job, outputs: Outputs, evidence: Evidence, hard: HardSet
+) -> None:
     """Each case goes to the rarest place that it reaches, so that no place hides another."""
     ran = np.flatnonzero(outputs.ran)
     sites = guard.call(tasks.undefined, 100 * len(ran), outputs.cases[:, ran])
@@ -63,8 +66,9 @@ def set_aside_undefined(guard: Guard, outputs: Outputs, evidence: Evidence, hard
         for edition in np.unique(hard.editions[own]).tolist():
             some = own[hard.editions[own] == edition]
             case, got = tuple(outputs.cases[:, some[0]].tolist()), int(outputs.got[some[0]])
+            worst = worst_of(job, outputs.cases[:, some], outputs.got[some])
             found = Incident(
-                UNDEFINED_BEHAVIOUR.name, case, detail, len(some), got, edition=edition
+                UNDEFINED_BEHAVIOUR.name, case, detail, len(some), got, edition=edition, worst=worst
             )
             evidence.incidents.append(found)
         outputs.ran[own], outputs.failed[own] = False, True
@@ -82,5 +86,6 @@ def look_outside_claim(guard: Guard, job: Job, cases: Cases) -> list[Incident]:
         if count := int(np.count_nonzero(mask)):
             case, got = tuple(outputs.cases[:, mask][:, 0].tolist()), int(outputs.got[mask][0])
             detail = f"among {len(mask):,} cases tried outside the claim"
-            found.append(Incident(cause, case, detail, count, got, "unspecified"))
+            worst = worst_of(job, outputs.cases[:, mask], outputs.got[mask])
+            found.append(Incident(cause, case, detail, count, got, "unspecified", worst=worst))
     return found

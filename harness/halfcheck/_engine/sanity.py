@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,8 +15,10 @@ from halfcheck._core.arrays import Cases, is_nan
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE
 from halfcheck._core.numbers import Number, encode
+from halfcheck._core.ops import Op
 from halfcheck._diagnosis.causes import CRASH, NOT_DETERMINISTIC
 from halfcheck._diagnosis.evidence import Array, Incident
+from halfcheck._diagnosis.harm import worst_of
 from halfcheck._engine import tasks
 from halfcheck._engine.arrays.spelling import spell
 from halfcheck._engine.guard import Guard, Outputs
@@ -155,8 +158,14 @@ def changing_results(
         f"gives results that change from call to call: {np.count_nonzero(~is_same):,} of "
         f"{len(first):,} wrong ones did"
     )
-    array = Array(spell(job.op, np.repeat(some.cases[:, [at]], 256, axis=1)), 256, None)
     case, got = tuple(some.cases[:, at].tolist()), int(some.got[at])
-    return Incident(
+    array = _many_times(job.op, case)
+    found = Incident(
         NOT_DETERMINISTIC.name, case, detail, count, got, edition=editions.ARRAYS, array=array
     )
+    worst = worst_of(job, wrong.cases, wrong.got)
+    return replace(found, worst=replace(worst, array=_many_times(job.op, worst.case)))
+
+
+def _many_times(op: Op, case: tuple[int, ...]) -> Array:
+    return Array(spell(op, np.repeat(np.array(case, np.uint64)[:, None], 256, axis=1)), 256, None)

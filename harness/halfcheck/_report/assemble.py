@@ -11,7 +11,8 @@ from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.ops import Op
 from halfcheck._engine.session import Observations
 from halfcheck._report import baseline as baselines
-from halfcheck._report import notices
+from halfcheck._report import bug_list, notices
+from halfcheck._report.bugs import bugs
 from halfcheck._report.model import BackendInfo, BuildGroup, Disagreement, FormatInfo, Report
 from halfcheck._report.results import result_of
 from halfcheck._report.values import plural, printable
@@ -69,6 +70,7 @@ def assemble(run: Run) -> Report:
         results=[result_of(each) for each in evidence],
         disagreements=[Disagreement(**asdict(each)) for each in run.seen.comparisons],
     )
+    report.bugs = bugs(evidence, report.results)
     if run.command != "run":
         report.build_groups = _build_groups(report)
     return report
@@ -157,8 +159,11 @@ def conclude(report: Report, run: Run, baseline: Path | None, update: bool = Fal
     elif errors := _errors(report):
         report.exit_code, report.verdict = 2, f"No verdict: {errors}"
     elif failed and report.baseline:
-        words = f"{_so_many(len(failed), judged, 'fail')}, as known from"
-        report.exit_code, report.verdict = 0, f"Pass: {words} {report.baseline.name}."
+        known = plural(len(bug_list.entries(report)), "known bug")
+        report.exit_code, report.verdict = (
+            0,
+            f"Pass: no change from {report.baseline.name} ({known}).",
+        )
     else:
         report.exit_code, report.verdict = 0, f"Pass: no violation in {plural(judged, 'result')}."
     report.notices = notices.notices(report, run.named_ops, {e.op.name: e.op for e in evidence})

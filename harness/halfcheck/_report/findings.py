@@ -1,15 +1,12 @@
 """From the evidence of one operation to its findings."""
 
-import shlex
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 
 from halfcheck._core.causes import Severity
-from halfcheck._core.claims import claim_options
-from halfcheck._core.ops import Op
-from halfcheck._core.tally import Cell, Slot, Tally
+from halfcheck._core.tally import STEPS, Cell, Slot, Tally
 from halfcheck._diagnosis.causes import (
     DIFFERS_FROM_BACKEND,
     NAN_CAUSES,
@@ -18,14 +15,14 @@ from halfcheck._diagnosis.causes import (
     UNEXPLAINED,
     causes,
 )
-from halfcheck._diagnosis.evidence import Evidence, Incident
-from halfcheck._errors import HalfcheckError
-from halfcheck._report import values
-from halfcheck._report.model import ArrayCall, Finding, Witness
+from halfcheck._diagnosis.evidence import Evidence, Incident, Sighting
+from halfcheck._diagnosis.harm import NO_RESULT, weighed
+from halfcheck._report import witnesses
+from halfcheck._report.model import Finding, Witness
+from halfcheck._report.regions import harm_of, regions, worst_among
 
 _MAX_RANGES = 16
 _SEVERITIES = ("violation", "permitted", "unspecified")
-_LONGEST_WORD = 100_000  # Linux refuses an argument above 128 KiB
 
 
 def findings(evidence: Evidence, tally: Tally) -> list[Finding]:
@@ -35,33 +32,36 @@ def findings(evidence: Evidence, tally: Tally) -> list[Finding]:
     return sorted(found, key=lambda f: (_SEVERITIES.index(f.severity), -f.count))
 
 
+def slot_names(evidence: Evidence, tally: Tally) -> dict[int, str]:
+    """The cause that each slot of violations is reported under."""
+    model = evidence.model
+    assert model
+    other = (DIFFERS_FROM_BACKEND if evidence.against else UNEXPLAINED).name
+    names: dict[int, str] = {
+        Slot.STEP + i: step.cause if evidence.against or model.holds(i, tally) else other
+        for i, step in enumerate(model.steps)
+    }
+    names[Slot.UNEXPLAINED] = other
+    return names | {Slot.FORBIDDEN_NAN + kind: nan.name for kind, nan in NAN_CAUSES.items()}
+
+
 def _from_tally(evidence: Evidence, tally: Tally) -> Iterator[Finding]:
     if not (model := evidence.model):
         return
-    other = (DIFFERS_FROM_BACKEND if evidence.against else UNEXPLAINED).name
-    named = [
-        step.cause if evidence.against or model.holds(i, tally) else other
-        for i, step in enumerate(model.steps)
-    ]
-    for cause in dict.fromkeys([*named, other]):
-        steps = [i for i, name in enumerate(named) if name == cause]
-        slots = [Slot.STEP + i for i in steps] + [Slot.UNEXPLAINED] * (cause == other)
+    names = slot_names(evidence, tally)
+    for cause in dict.fromkeys(names.values()):
+        slots = [slot for slot, name in names.items() if name == cause]
+        steps = [slot - Slot.STEP for slot in slots if slot in STEPS]
         for finding in _gathered(evidence, tally, slots, cause, "violation"):
-            if cause != other:
+            if Slot.UNEXPLAINED not in slots:
                 seen = [i for i in steps if tally.count(Slot.STEP + i)]
                 finding.detail = "; ".join(model.steps[i].phrase for i in seen)
                 misses = tally.count(*(Slot.MISSED + i for i in steps))
                 finding.affected = finding.count + misses if misses else None
             yield finding
     for kind, nan in NAN_CAUSES.items():
-        yield from _gathered(evidence, tally, [Slot.FORBIDDEN_NAN + kind], nan.name, "violation")
         yield from _gathered(evidence, tally, [Slot.PERMITTED_NAN + kind], nan.name, "permitted")
     yield from _gathered(evidence, tally, [Slot.UNSPECIFIED], NO_DEFINED_RESULT.name, "unspecified")
-
-
-def case_of(op: Op, cell: Cell) -> tuple[int, ...]:
-    """The witness's operands, in sort order."""
-    return (cell.first, *(divmod(cell.rest, 1 << 32) if op.arity == 3 else [cell.rest]))[: op.arity]
 
 
 def _gathered(
@@ -70,31 +70,30 @@ def _gathered(
     op, cells = evidence.op, tally.by_place(*slots)
     if not cells:
         return
-    total = reduce(Cell.joined, cells.values())
-    case, first = case_of(op, total), op.sorted_inputs[0].format
-    expected = None if severity == "unspecified" else total.expected
-    if expected is not None and not evidence.against and expected != _reference(evidence, case):
-        # Two separate implementations must agree before anyone is accused.
-        raise HalfcheckError(f"halfcheck's oracle and reference differ on {op.name} {case}: a bug")
+    total, worst = reduce(Cell.joined, cells.values()), worst_among(op, cells.values())
+    first, is_specified = op.sorted_inputs[0].format, severity != "unspecified"
     finding = Finding(
         cause=cause,
         severity=severity,
         count=total.cases,
-        witness=_witness(op, case, total.got, expected),
+        witness=witnesses.of_tallied(evidence, total.lowest, is_specified),
+        worst=witnesses.of_tallied(evidence, worst.worst, is_specified),
+        harm=harm_of(worst.error),
         ranges=[(first.hex(low), first.hex(high)) for low, high in _ranges(cells)],
         digest=f"{total.digest:016x}",
     )
+    if cause == UNEXPLAINED.name:
+        finding.regions = regions(evidence, cells)
     if severity == "violation":
         finding.places = {place: cell.cases for place, cell in cells.items()}
-        finding.reproducer = _reproducer(evidence, finding.witness)
+        _add_reproducers(evidence, finding)
     yield finding
 
 
-def _reference(evidence: Evidence, case: tuple[int, ...]) -> int | None:
-    assert evidence.model
-    op = evidence.op
-    answer = op.family.reference(op, op.in_call_order(case), evidence.model.job.chain[0])
-    return answer.bits if answer.specified else None
+def _add_reproducers(evidence: Evidence, finding: Finding) -> Finding:
+    finding.reproducer = witnesses.reproducer(evidence, finding.witness)
+    finding.worst_reproducer = witnesses.reproducer(evidence, finding.worst or finding.witness)
+    return finding
 
 
 def _ranges(cells: dict[int, Cell]) -> list[tuple[int, int]]:
@@ -112,50 +111,6 @@ def _ranges(cells: dict[int, Cell]) -> list[tuple[int, int]]:
     return [(merged[a][0], merged[b - 1][1]) for a, b in zip(starts, [*starts[1:], 0], strict=True)]
 
 
-def _witness(op: Op, case: tuple[int, ...], got: int | None, expected: int | None) -> Witness:
-    operands = op.in_call_order(case)
-    text = f"{values.call(op, operands)} -> "
-    text += "no result" if got is None else values.shown(op.result, got)
-    if expected is not None:
-        text += f", expected {values.shown(op.result, expected)}"
-    return Witness(
-        inputs=[port.format.hex(code) for port, code in zip(op.inputs, operands, strict=True)],
-        got=None if got is None else op.result.hex(got),
-        expected=None if expected is None else op.result.hex(expected),
-        text=text,
-    )
-
-
-def _incident_witness(evidence: Evidence, incident: Incident) -> Witness:
-    witness = Witness(inputs=[], got=None, expected=None, text="")
-    if incident.case:
-        witness = _witness(
-            evidence.op, incident.case, incident.got, _reference(evidence, incident.case)
-        )
-    if array := incident.array:
-        witness.array = ArrayCall(**asdict(array))
-        place = f"an array of {array.length:,}" + ", not aligned" * any(array.offsets)
-        if array.index is not None:
-            witness.text = f"element {array.index:,} of {place}: {witness.text}"
-        witness.text = witness.text or f"on {place}"
-    return witness
-
-
-def _reproducer(evidence: Evidence, witness: Witness) -> str | None:
-    words = [
-        "halfcheck explain",
-        evidence.op.name,
-        shlex.join(witness.array.operands if witness.array else witness.inputs),
-    ]
-    if len(words[-1]) > _LONGEST_WORD:
-        return None
-    if witness.array and any(witness.array.offsets):
-        words.append("--offsets {},{}".format(*witness.array.offsets))
-    return " ".join(
-        filter(None, [*words, evidence.reproducer, claim_options(evidence.claim.stated())])
-    )
-
-
 def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
     def kind(incident: Incident) -> tuple[str, str, str]:
         site = incident.detail if incident.cause == UNDEFINED_BEHAVIOUR.name else ""
@@ -166,31 +121,43 @@ def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
         distinct, key=lambda each: (kind(each), each.case, each.array.length if each.array else 0)
     )
     for (cause, _, site), alike in groupby(incidents, kind):
-        first, *others = alike
-        witness = _incident_witness(evidence, first)
-        witness.location = site.partition(": ")[0] or None
-        yield Finding(
+        own = list(alike)
+        first, seen = own[0], [s for each in own for s in (each.lowest, each.worst) if s]
+        errors = [_error(evidence, each) for each in seen]
+        witness = witnesses.of_sighting(evidence, first.lowest)
+        worst = witnesses.of_sighting(evidence, seen[errors.index(max(errors))])
+        witness.location = worst.location = site.partition(": ")[0] or None
+        finding = Finding(
             cause=cause,
             severity=first.severity,
-            count=sum(each.count for each in (first, *others)),
+            count=sum(each.count for each in own),
             witness=witness,
+            worst=worst,
+            harm=harm_of(max(errors)),
             detail=first.detail,
             digest=",".join(witness.inputs)
             or (f"length {first.array.length}" if first.array else ""),
-            reproducer=_reproducer(evidence, witness),
         )
+        yield _add_reproducers(evidence, finding)
+
+
+def _error(evidence: Evidence, seen: Sighting) -> int:
+    has_result = seen.case and seen.got is not None
+    return weighed(evidence.model.job, seen)[1] if evidence.model and has_result else NO_RESULT
 
 
 def _from_constants(evidence: Evidence) -> Iterator[Finding]:
     for each in (constant for constant in evidence.constants if constant.cause):
         text = f"{each.name} is {each.got}, expected {each.expected}"
         witness = Witness(inputs=[each.name], got=each.got, expected=each.expected, text=text)
-        yield Finding(
+        finding = Finding(
             cause=each.cause,
             severity="violation",
             count=1,
             witness=witness,
+            worst=witness,
+            harm="slight" if each.echoes else "gross",
             detail=each.name,
             digest=f"{each.name}={each.got}",
-            reproducer=_reproducer(evidence, witness),
         )
+        yield _add_reproducers(evidence, finding)

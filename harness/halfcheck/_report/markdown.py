@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from halfcheck._report import outline
+from halfcheck._report import bug_list, outline
 from halfcheck._report.model import Report, Result
 from halfcheck._report.values import printable
 
@@ -70,6 +70,23 @@ def _list(title: str, lines: list[str]) -> str:
     return _section(title, items, folded=len(items) > _LONG) if items else ""
 
 
+def _bugs(report: Report) -> str:
+    if not (entries := bug_list.entries(report)):
+        return ""
+    rows = [
+        [
+            e.bug.harm + ", known" * e.is_known,
+            ", ".join(e.backends),
+            e.bug.cause,
+            e.place,
+            e.brief_example,
+        ]
+        for e in entries
+    ]
+    header = ["harm", "backend", "cause", "operations", "worst case"]
+    return _table(outline.Table(bug_list.title(report, entries), header, rows))
+
+
 def _result(report: Report, result: Result) -> str:
     title = f"{result.backend} {result.op}: {outline.headline(report, result)}"
     lines = [f"#### {_text(title)}", "", _line(" ".join(outline.remarks(result))), ""]
@@ -78,6 +95,11 @@ def _result(report: Report, result: Result) -> str:
         lines.append(f"- **{_line(finding.cause)}** ({finding.severity}): {extent}")
         details = [finding.witness.text, finding.witness.location]
         if finding.severity == "violation":
+            worst = finding.worst if finding.worst != finding.witness else None
+            details += [
+                f"Worst: {worst.text}" if worst else None,
+                *map(outline.region_line, finding.regions),
+            ]
             details += [finding.detail, finding.advice]
         lines += [f"  - {_line(detail)}" for detail in details if detail]
         lines += [f"  - {_code(finding.reproducer)}"] if finding.reproducer else []
@@ -95,6 +117,7 @@ def render(report: Report) -> str:
     disagreements = outline.disagreements(report)
     blocks = [
         f"## halfcheck: {_text(verdict)}",
+        _bugs(report),
         _list("Beside the verdict", [_cut(notice, _NOTICE_LIMIT) for notice in report.notices]),
         _list("Baseline", outline.baseline_lines(report)),
         *_matrix(report),

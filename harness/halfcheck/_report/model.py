@@ -8,6 +8,7 @@ from halfcheck._core.causes import Severity
 
 VERSION = 1
 Status = Literal["pass", "fail", "skipped", "error"]
+Harm = Literal["gross", "slight"]
 
 
 class _Record(BaseModel):
@@ -39,11 +40,32 @@ class Witness(_Record):
     """The call that shows a fault of array code."""
 
 
+class Region(_Record):
+    """A part of the inputs that holds some of a finding's cases, and may hold others too."""
+
+    where: str
+    """Its bounds, in decimal."""
+    how: str
+    """The size of its largest error, in words."""
+    count: int
+    harm: Harm
+    worst: Witness
+
+
 class Finding(_Record):
     cause: str
     severity: Severity
     count: int
     witness: Witness
+    """The lowest checked case."""
+    worst: Witness | None = None
+    """The checked case with the largest error. Null only in a report of an earlier release."""
+    harm: Harm | None = None
+    """Slight if every result is a neighbour of the exact value. Null where `worst` is."""
+    regions: list[Region] = []
+    """Of an unexplained finding."""
+    bug: int | None = None
+    """Of a violation: the index in `bugs` of the fault that it shows."""
     detail: str = ""
     """What this code does, within the cause."""
     advice: str = ""
@@ -56,8 +78,15 @@ class Finding(_Record):
     digest: str = ""
     """Of the inputs and the results of these cases."""
     reproducer: str | None = None
+    """A command that shows the witness."""
+    worst_reproducer: str | None = None
     spelling: str = ""
     """Under --type: the spellings of the operation that err in this way."""
+
+    @property
+    def witnesses(self) -> list[Witness]:
+        shown = (self.witness, self.worst, *(region.worst for region in self.regions))
+        return [witness for witness in shown if witness]
 
 
 class FirstFailingDivisor(_Record):
@@ -122,6 +151,18 @@ class Result(_Record):
     @property
     def violations(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "violation"]
+
+
+class Bug(_Record):
+    """One fault, however many operations show it."""
+
+    backend: str
+    cause: str
+    harm: Harm
+    origin: str
+    """The operation to mend first."""
+    ops: list[str]
+    """All that it shows in, the origin first."""
 
 
 class Disagreement(_Record):
@@ -199,6 +240,8 @@ class Report(_Record):
     environment: dict[str, str] = {}
     backends: list[BackendInfo] = []
     formats: dict[str, FormatInfo] = {}
+    bugs: list[Bug] = []
+    """The distinct faults, worst first."""
     results: list[Result] = []
     disagreements: list[Disagreement] = []
     build_groups: list[BuildGroup] = []

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from halfcheck._core.claims import claim_options
 from halfcheck._core.ops import Op
 from halfcheck._report.model import Report, Result
-from halfcheck._report.values import plural
+from halfcheck._report.values import plural, some
 
 _NAMED = 6
 
@@ -26,10 +26,11 @@ def in_brief(report: Report) -> str:
     skipped = {backend.name for backend in report.backends if backend.skipped}
     results = sum(r.status == "skipped" and r.backend not in skipped for r in report.results)
     what = "file" if report.command == "verify" else "backend"
-    counts = {f"skipped {what}": len(skipped), "skipped result": results}
-    counts["warning"] = len(warnings(report))
-    words = [plural(count, noun) for noun, count in counts.items() if count]
-    return f" See above for {', '.join(words)}." if words else ""
+    words = [plural(n, noun) for noun, n in ((what, len(skipped)), ("result", results)) if n]
+    warned = len(warnings(report))
+    return f" Skipped: {', '.join(words)}." * bool(words) + f" {plural(warned, 'warning')}." * bool(
+        warned
+    )
 
 
 def _claims(judged: list[Result], known: Mapping[str, Op]) -> str:
@@ -42,7 +43,7 @@ def _claims(judged: list[Result], known: Mapping[str, Op]) -> str:
     parts = [usual]
     for claim, _ in others:
         ops = list(dict.fromkeys(result.op for result in judged if options(result) == claim))
-        parts.append(f"{claim} for {_some(ops, 2)}")
+        parts.append(f"{claim} for {some(ops, 2)}")
     return f"Claim: {'; '.join(parts)}."
 
 
@@ -53,13 +54,8 @@ def _narrowed(report: Report, judged: list[Result], chosen: Sequence[str]) -> li
     if samples := sum(not result.exhaustive for result in judged):
         parts.append(f"a sample, not every input, in {samples} of {plural(len(judged), 'result')}")
     if stopped := [result.op for result in judged if not result.complete]:
-        parts.append(f"less than was planned of {_some(stopped, _NAMED)}")
+        parts.append(f"less than was planned of {some(stopped, _NAMED)}")
     return parts
-
-
-def _some(names: list[str], most: int) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
 
 
 def _folded_builds(report: Report) -> set[str]:
@@ -73,15 +69,16 @@ def not_run(report: Report) -> list[str]:
     for name, reason in skipped.items():
         by_reason.setdefault(reason, []).append(name)
     lines = [f"{', '.join(names)}: skipped: {reason}" for reason, names in by_reason.items()]
-    groups: dict[tuple[str, str, str], list[str]] = {}
+    groups: dict[tuple[str, str], dict[str, list[str]]] = {}
     hidden = _folded_builds(report) | skipped.keys()
     for r in report.results:
         if r.status in ("skipped", "error") and r.backend not in hidden:
-            groups.setdefault((r.backend, r.status, r.reason or ""), []).append(r.op)
-    return lines + [
-        f"{backend} {', '.join(ops)}: {status}: {reason}"
-        for (backend, status, reason), ops in groups.items()
-    ]
+            groups.setdefault((r.status, r.reason or ""), {}).setdefault(r.backend, []).append(r.op)
+    for (status, reason), by_backend in groups.items():
+        most = 3 if status == "error" else len(report.results)
+        where = "; ".join(f"{backend} {some(ops, most)}" for backend, ops in by_backend.items())
+        lines.append(f"{where}: {status}: {reason}")
+    return lines
 
 
 def warnings(report: Report) -> list[str]:
@@ -93,5 +90,5 @@ def warnings(report: Report) -> list[str]:
     for result in report.results:
         for text in result.warnings:
             about.setdefault(text, []).append(f"{result.backend} {result.op}")
-    lines = [f"{_some(names, 2)}: {text}" for text, names in about.items()]
+    lines = [f"{some(names, 2)}: {text}" for text, names in about.items()]
     return lines + (report.baseline.notes if report.baseline else [])

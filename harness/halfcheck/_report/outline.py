@@ -1,9 +1,10 @@
 """The report's tables and sentences as plain text, shared by all the forms that people read."""
 
+import re
 from itertools import groupby
 from typing import NamedTuple
 
-from halfcheck._report.model import Finding, Report, Result
+from halfcheck._report.model import Finding, Region, Report, Result, Witness
 from halfcheck._report.values import plural
 
 SAMPLE_MARK = "*"
@@ -63,6 +64,10 @@ def nan_tables(report: Report) -> list[Table]:
     return tables
 
 
+def lead_first(table: Table) -> tuple[bool, int]:
+    return "f32_to_f16" not in table.title, -len(table.rows)
+
+
 def disagreements(report: Report) -> Table:
     labels, rows = folded(report), []
     shown = [d for d in report.disagreements if d.count and set(d.backends) <= labels.keys()]
@@ -118,7 +123,8 @@ def extent(finding: Finding, result: Result) -> str:
     if finding.ranges and finding.count > 1 and finding.severity == "violation":
         spans = [low if low == high else f"{low}..{high}" for low, high in finding.ranges]
         subject = "d " if result.divisors_checked else "a " * (len(finding.witness.inputs) > 1)
-        text += f", {subject}within {', '.join(spans[:4])}{', ...' * (len(spans) > 4)}"
+        within = "within" if result.exhaustive else "seen within"
+        text += f", {subject}{within} {', '.join(spans[:4])}{', ...' * (len(spans) > 4)}"
     return text
 
 
@@ -134,13 +140,25 @@ def remarks(result: Result) -> list[str]:
             f"The first, d = {first.d}, is wrong for {first.wrong:,} of all {first.checked:,} "
             f"numerators, starting at n = {first.first_n}."
         )
-    lines += [
+    lines += ways_out(result)
+    return [line for line in [*lines, *result.notes, *result.warnings, result.reason] if line]
+
+
+def ways_out(result: Result) -> list[str]:
+    """What could be claimed, if the code is to stay as it is."""
+    lines = [
         f"No checked case failed with {r.n[0]} <= n <= {r.n[1]} and {r.d[0]} <= d <= {r.d[1]}."
         for r in result.clean_ranges
     ]
-    if result.passes_with:
-        lines.append(f"These cases would pass with {result.passes_with}")
-    return [line for line in [*lines, *result.notes, *result.warnings, result.reason] if line]
+    return lines + [f"These cases would pass with {result.passes_with}"] * bool(result.passes_with)
+
+
+def region_line(region: Region) -> str:
+    return f"{region.where}: {region.count:,} wrong; {region.how}: {in_decimal(region.worst)}"
+
+
+def in_decimal(witness: Witness) -> str:
+    return re.sub(r" \(0x\w+\)", "", witness.text).replace(", expected", ", not")
 
 
 def about(report: Report) -> list[str]:

@@ -23,7 +23,8 @@ from halfcheck._diagnosis.causes import (
     RESULT_NOT_WRITTEN,
     WRITES_OUT_OF_BOUNDS,
 )
-from halfcheck._diagnosis.evidence import Incident
+from halfcheck._diagnosis.evidence import Incident, Sighting
+from halfcheck._diagnosis.harm import worst_index
 from halfcheck._engine.arrays import where
 from halfcheck._engine.arrays.runner import Runner, array_of
 from halfcheck._engine.arrays.shrinking import shrunk
@@ -234,9 +235,21 @@ class Inspection:
         got: Results | None = None,
         among: Mask | None = None,
     ) -> None:
-        """The witness is the first in the shortest call."""
+        """The witness is the first in the shortest call, and so is the worst among its equals."""
         candidates = np.flatnonzero(wrong if among is None else among)
-        at = candidates[np.argmin(calls.counts[calls.call_of[candidates]])]
+        candidates = candidates[np.argsort(calls.counts[calls.call_of[candidates]], kind="stable")]
+        first, worst = self._sighting(calls, candidates[0], got), None
+        if got is not None and (
+            at := worst_index(self._job, calls.cases[:, candidates], got[candidates])
+        ):
+            worst = self._sighting(calls, candidates[at], got)
+        found = Incident(cause.name, first.case, detail, int(np.count_nonzero(wrong)), first.got)
+        self.incidents.append(
+            replace(found, edition=editions.ARRAYS, array=first.array, worst=worst)
+        )
+
+    def _sighting(self, calls: Calls, at: int, got: Results | None) -> Sighting:
+        """One wrong element, in the simplest call that shows it."""
         call, index = calls.take(calls.call_of[[at]]), int(calls.index_of[at])
         result = None if got is None else int(got[at])
 
@@ -246,11 +259,7 @@ class Inspection:
             return bool(seen.unwritten[index] if result is None else seen.got[index] == result)
 
         call = shrunk(call, index, self._fillers(call, index), fails, _SHRINKING_TRIES)
-        array = array_of(self._op, call, index)
-        case, count = tuple(calls.cases[:, at].tolist()), int(np.count_nonzero(wrong))
-        self.incidents.append(
-            Incident(cause.name, case, detail, count, result, edition=editions.ARRAYS, array=array)
-        )
+        return Sighting(tuple(calls.cases[:, at].tolist()), result, array_of(self._op, call, index))
 
     def _fillers(self, call: Calls, index: int) -> list[Cases]:
         """An easy case, and the one at `index`."""

@@ -9,6 +9,7 @@ from halfcheck._cases.plan import EVERY_INPUT
 from halfcheck._core.formats import F32, FloatFormat
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
+from halfcheck._core.rules import Rules
 from halfcheck._core.tally import Slot
 from halfcheck._diagnosis.evidence import Constant, Evidence
 from halfcheck._engine import tasks
@@ -16,6 +17,7 @@ from halfcheck._engine.check import Check
 from halfcheck._engine.context import Context
 from halfcheck._engine.guard import Guard
 from halfcheck._families.constants.members import WRONG_CONSTANT, Member, members
+from halfcheck._families.floats.family import changes_any
 from halfcheck._families.rounding.arrays import conversion
 from halfcheck._families.rounding.rules import RoundingRules
 
@@ -55,9 +57,9 @@ def check_table(context: Context, backend: Backend, evidence: Evidence) -> None:
 def _check_member(
     context: Context, backend: Backend, evidence: Evidence, member: Member
 ) -> Constant | None:
-    fmt, expected = member.op.result, member.expected
-    if expected is None:
-        expected = _measured_round_style(context, backend, evidence.op)
+    fmt, expected, echo = member.op.result, member.expected, None
+    if expected is None and (check := _narrowing(context, backend, evidence.op)):
+        expected, echo = _round_style(check.job.chain[-1]), check
     flushes = evidence.claim.subnormals == "flush" and "denorm" in member.name
     if expected is None or flushes:
         return None
@@ -74,6 +76,7 @@ def _check_member(
             str(fmt.value(got)),
             str(fmt.value(expected)),
             "" if right else WRONG_CONSTANT.name,
+            _echoed(echo, got) if echo else None,
         )
     # Any NaN of the right kind will do.
     alike = got <= fmt.mask and decode(fmt, got).kind == decode(fmt, expected).kind
@@ -83,14 +86,26 @@ def _check_member(
     )
 
 
-def _measured_round_style(context: Context, backend: Backend, table: Op) -> int | None:
+def _narrowing(context: Context, backend: Backend, table: Op) -> Check | None:
+    """The conversion that round_style speaks of, if a model describes it."""
     op = conversion(F32, table.source)
     if op.name not in backend.recipes:
         return None
     claims = {op.name: backend.claims[table.name]} | backend.claims  # it may run only for this
     check = Check(context, replace(backend, claims=claims), op, None)
-    rules = check.infer(op.family.hard_set(op, check.claim, context.settings.seed)).job.chain[-1]
+    check.infer(op.family.hard_set(op, check.claim, context.settings.seed))
+    is_unknown = check.hard_tally.count(Slot.UNEXPLAINED) > check.hard_tally.checked // 100
+    return None if is_unknown else check
+
+
+def _round_style(rules: Rules) -> int | None:
     assert isinstance(rules, RoundingRules)
-    if check.hard_tally.count(Slot.UNEXPLAINED) > check.hard_tally.checked // 100:
-        return None
     return _ROUND_STYLES.get(rules.rounding)
+
+
+def _echoed(check: Check, got: int) -> tuple[str, str] | None:
+    """If round_style tells what is claimed, the conversion's fault is what makes it wrong."""
+    assert check.evidence.model
+    steps = [step for step in check.evidence.model.steps if changes_any([step], "rounding")]
+    is_echo = steps and got == _round_style(check.job.chain[0])
+    return (check.op.name, steps[0].cause) if is_echo else None

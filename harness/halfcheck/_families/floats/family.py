@@ -24,6 +24,7 @@ from halfcheck._oracle import compute, matches
 
 if TYPE_CHECKING:
     from halfcheck._diagnosis.evidence import Evidence
+    from halfcheck._engine.check import Check
     from halfcheck._report.html.sections import Picture
     from halfcheck._report.model import Result
 
@@ -95,6 +96,11 @@ class FloatFamily(Family[R]):
     def easy_case(self, op: Op, hard: Cases) -> Cases:
         is_one = (hard == getattr(op.source, "one", 1)).all(axis=0)
         return hard[:, is_one] if is_one.any() else super().easy_case(op, hard)
+
+    def follow_up(self, check: "Check") -> None:
+        from halfcheck._families.floats.origins import trace
+
+        trace(check)
 
     def canonical_nan(self, op: Op, claim: R, cases: Cases, got: Results) -> tuple[int, int]:
         nans = np.flatnonzero(is_nan(op.result, got))

@@ -12,7 +12,8 @@ from halfcheck._core.ops import Op
 from halfcheck._core.tally import Slot
 from halfcheck._diagnosis.causes import NO_DEFINED_RESULT, OUTSIDE_CLAIM, WRONG_FLAGS
 from halfcheck._diagnosis.evidence import Incident
-from halfcheck._oracle import Job, Judge, compute, matches, specified
+from halfcheck._diagnosis.harm import weighed, worst_of
+from halfcheck._oracle import Job, Judge, compute, first_job, matches, specified
 from halfcheck._oracle.job import AllowedNan
 from halfcheck._vectors.reading.batches import Batch
 
@@ -80,7 +81,13 @@ class Outside:
     def _record(self, cause: str, cases: Cases, got: Words, lines: Words) -> None:
         i = np.lexsort(cases[::-1])[0]
         case = tuple(cases[:, i].tolist())
-        seen = [(Incident(cause, case, "", len(got), int(got[i]), "unspecified"), int(lines[i]))]
+        job = first_job(self._op, self._claim, 0)
+        found = Incident(
+            cause, case, "", len(got), int(got[i]), "unspecified", worst=worst_of(job, cases, got)
+        )
+        seen = [(found, int(lines[i]))]
         seen = [self.found[cause], *seen] if cause in self.found else seen
+        worst = max((e.worst or e.lowest for e, _ in seen), key=lambda each: weighed(job, each)[1])
         lowest, line = min(seen, key=lambda each: each[0].case)
-        self.found[cause] = replace(lowest, count=sum(each.count for each, _ in seen)), line
+        count = sum(each.count for each, _ in seen)
+        self.found[cause] = replace(lowest, count=count, worst=worst), line

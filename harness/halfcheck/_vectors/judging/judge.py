@@ -10,13 +10,16 @@ from halfcheck._cases.plan import EVERY_INPUT
 from halfcheck._cases.random import ascending
 from halfcheck._core.arrays import Words, pack
 from halfcheck._core.claims import Claim
+from halfcheck._core.ops import Op
 from halfcheck._core.tally import VIOLATIONS, Slot, Tally
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import fit
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import Job, Judge, first_job, matches
 from halfcheck._report.findings import findings
+from halfcheck._report.model import Witness
 from halfcheck._report.values import plural
+from halfcheck._report.witnesses import case_in
 from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS
 from halfcheck._vectors.judging.incidents import Outside, wrong_flags
 from halfcheck._vectors.judging.intake import Intake, points, take_in
@@ -26,7 +29,7 @@ from halfcheck._vectors.reading.batches import Reading
 
 _FITS = 3
 _ENOUGH_FLAGS = 16  # a few results can equal their cases' flags by chance
-Places = dict[tuple[str, str], str]  # of each finding's witness, by cause and severity
+Places = dict[tuple[tuple[int, ...], int], str]  # of each witness, by its case and its result
 
 
 def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[Evidence, Places]:
@@ -45,7 +48,7 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
         incidents = [*intake.outside.found.values(), *(wrong_flags(job, spool) if flags else [])]
     for incident, line in incidents:
         evidence.incidents.append(incident)
-        places[incident.cause, incident.severity] = reading.place(line)
+        places[incident.case, incident.got or 0] = reading.place(line)
         if incident.severity == "violation":
             evidence.passes_with = None
     evidence.warnings += reading.warnings
@@ -154,25 +157,26 @@ def _describe_coverage(evidence: Evidence, reading: Reading, intake: Intake, spo
         evidence.notes.append(f"The file covers {share}.")
 
 
+def key_of(op: Op, witness: Witness) -> tuple[tuple[int, ...], int]:
+    return case_in(op, witness), int(witness.got or "0", 16)
+
+
 def _locate(evidence: Evidence, reading: Reading, spool: Spool) -> Places:
     """The first line that holds each witness."""
     sought = {
-        (finding.cause, str(finding.severity)): (
-            evidence.op.in_sort_order([int(text, 16) for text in finding.witness.inputs]),
-            int(finding.witness.got or "0", 16),
-        )
+        key_of(evidence.op, witness)
         for finding in findings(evidence, evidence.tally)
+        for witness in finding.witnesses
     }
     places: Places = {}
     for batch in spool:
         if len(places) == len(sought):
             break
-        for key in sought.keys() - places.keys():
-            case, got = sought[key]
+        for case, got in sought - places.keys():
             if reading.ranges:
                 holds = (batch.cases[0] <= case[0]) & (batch.cases[1] >= case[0])
             else:
                 holds = (batch.cases == np.array(case, np.uint64)[:, None]).all(axis=0)
             for line in batch.lines[holds & (batch.got == got)][:1]:
-                places[key] = reading.place(int(line))
+                places[case, got] = reading.place(int(line))
     return places

@@ -21,7 +21,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._report.assemble import Run
 from halfcheck._report.model import BackendInfo, Report
 from halfcheck._vectors.header import claim_of, with_operands
-from halfcheck._vectors.judging.judge import Places, judge_file
+from halfcheck._vectors.judging.judge import Places, judge_file, key_of
 from halfcheck._vectors.reading.batches import Reading, Wishes
 from halfcheck._vectors.reading.structured import read_json, read_npz
 from halfcheck._vectors.reading.text import read_text
@@ -56,7 +56,7 @@ def verify(
                 advance(1)
     except KeyboardInterrupt:
         run.seen.interrupted = True
-    return finish(run, options, partial(_point_at_lines, places))
+    return finish(run, options, partial(_point_at_lines, places, run))
 
 
 def _shown(path: str | Path) -> str:
@@ -122,10 +122,10 @@ def _judge(reading: Reading, run: Run, options: Options, wishes: Wishes, asked_f
     return places
 
 
-def _point_at_lines(places: dict[str, Places], report: Report) -> None:
-    for result in report.results:
-        for finding in result.findings:
-            finding.witness.location = places[result.backend].get((finding.cause, finding.severity))
+def _point_at_lines(places: dict[str, Places], run: Run, report: Report) -> None:
+    for evidence, result in zip(run.seen.evidence, report.results, strict=True):
+        for finding, witness in ((f, each) for f in result.findings for each in f.witnesses):
+            witness.location = places[result.backend].get(key_of(evidence.op, witness))
             if finding.cause == WRONG_FLAGS.name:
-                answer = finding.witness.text.rpartition(", expected")[0] or finding.witness.text
-                finding.witness.text = f"{answer} with {finding.detail}"
+                answer = witness.text.rpartition(", expected")[0] or witness.text
+                witness.text = f"{answer} with {finding.detail}"

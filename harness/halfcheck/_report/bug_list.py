@@ -1,0 +1,97 @@
+"""The list of bugs that every readable form of the report opens with."""
+
+from dataclasses import dataclass
+
+from halfcheck._report import outline
+from halfcheck._report.model import Bug, Finding, Report, Result, Witness
+from halfcheck._report.values import plural, some
+
+
+@dataclass
+class Entry:
+    """A bug, with those of other backends that are just like it."""
+
+    bug: Bug
+    backends: list[str]
+    result: Result  # the origin's, unless only another shows how bad it is
+    findings: list[Finding]  # the bug's, in that result; a table has one for each member
+    is_known: bool  # the baseline has every result that it shows in
+
+    @property
+    def finding(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def worst(self) -> Witness:
+        return self.finding.worst or self.finding.witness
+
+    @property
+    def place(self) -> str:
+        others = self.bug.ops[1:]
+        also = others[0] if len(others) == 1 else plural(len(others), "more operation")
+        return self.bug.origin + f" and {also}" * bool(others)
+
+    @property
+    def what(self) -> str:
+        """What the code does, in a sentence, if more than the cause's name is known."""
+        detail = self.finding.detail
+        if not detail or self.finding.cause in ("wrong-constant", "wrong-flags"):
+            return ""
+        return detail if self.finding.cause in outline.TOLD_BY_DETAIL else f"It {detail}."
+
+    @property
+    def examples(self) -> list[str]:
+        if len(self.findings) > 1:
+            return [finding.witness.text for finding in self.findings]
+        op = f"{self.result.op}: " * (self.result.op != self.bug.origin)
+        place = self.worst.location if self.finding.cause not in outline.TOLD_BY_DETAIL else None
+        return [op + self.worst.text + f", at {place}" * bool(place)]
+
+    @property
+    def brief_example(self) -> str:
+        if len(self.findings) > 1:
+            return some([finding.detail for finding in self.findings], 2)
+        return outline.in_decimal(self.worst)
+
+    @property
+    def extent(self) -> str:
+        count, result = sum(finding.count for finding in self.findings), self.result
+        if self.worst.array:
+            return f"{count:,} wrong, in trials of many lengths and positions"
+        whole = (
+            f"all {result.checked:,}" if result.exhaustive else f"a sample of {result.checked:,}"
+        )
+        spelling = f", as {self.finding.spelling}" * bool(self.finding.spelling)
+        return f"{count:,} wrong of {whole}{spelling}"
+
+
+def entries(report: Report) -> list[Entry]:
+    shown: dict[int, list[tuple[Result, Finding]]] = {}
+    for result in report.results:
+        for finding in result.findings:
+            if finding.bug is not None:
+                shown.setdefault(finding.bug, []).append((result, finding))
+    labels = outline.folded(report)
+    alike: dict[object, Entry] = {}
+    for index, bug in enumerate(report.bugs):
+        if bug.backend not in labels or index not in shown:
+            continue
+        own = shown[index]
+        result, lead = min(own, key=lambda s: (s[1].harm != bug.harm, s[0].op != bug.origin))
+        members = [f for r, f in own if r is result and f.cause == lead.cause and f is not lead]
+        entry = Entry(bug, [], result, [lead, *members], all(report.is_known(r) for r, _ in own))
+        key = bug.cause, bug.origin, lead.digest, *entry.examples, entry.is_known
+        alike.setdefault(key, entry).backends.append(labels[bug.backend])
+    return list(alike.values())
+
+
+def title(report: Report, listed: list[Entry]) -> str:
+    judged = [result for result in report.results if result.status in ("pass", "fail")]
+    backends = list(dict.fromkeys(result.backend for result in judged))
+    gross = sum(entry.bug.harm == "gross" for entry in listed)
+    bugs = plural(len(listed), "bug") + f" ({gross or 'none'} gross)" * (len(listed) > 1)
+    if len(backends) > 1:
+        faulty = {bug.backend for bug in report.bugs}
+        return f"{bugs}, in {len(faulty)} of {plural(len(backends), 'backend')}"
+    failing = sum(result.status == "fail" for result in judged)
+    return f"{backends[0]}: {bugs}, in {failing} of {plural(len(judged), 'operation')}"

@@ -1,0 +1,157 @@
+"""Splitting a finding that has no name into the parts of the input space where it shows."""
+
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import groupby, pairwise
+
+from halfcheck._core.formats import BOOL, FloatFormat, Format, IntFormat
+from halfcheck._core.ops import Op
+from halfcheck._core.tally import NOT_FINITE, Cell, Observed
+from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._diagnosis.harm import remoteness
+from halfcheck._report import witnesses
+from halfcheck._report.model import Harm, Region
+from halfcheck._report.values import decimal, plural
+
+_MOST = 12  # before a region and its mirror image are joined
+_GAP = 4  # places; the codes of an 8-bit format lie this far apart
+_Placed = list[tuple[int, Cell]]
+
+
+def harm_of(error: int) -> Harm:
+    return "gross" if error else "slight"
+
+
+def worst_among(op: Op, cells: Iterable[Cell]) -> Cell:
+    """Of equal errors, the one at the most ordinary input."""
+    cells = list(cells)
+    if not (error := max(cell.error for cell in cells)):
+        return min(cells, key=lambda cell: cell.lowest)
+    equals = (cell for cell in cells if cell.error == error)
+    return min(equals, key=lambda c: (remoteness(op, witnesses.case_of(op, c.worst)), c.worst))
+
+
+def regions(evidence: Evidence, cells: dict[int, Cell]) -> list[Region]:
+    op = evidence.op
+    is_line = op.arity == 1 or op.held
+    found = _along_a_line(op, list(cells.items())) if is_line else _in_a_plane(op, cells)
+    made = []
+    for where, own in found:
+        worst = worst_among(op, (cell for _, cell in own))
+        made.append(
+            Region(
+                where=where,
+                how=_how(op.result, worst.worst, worst.error),
+                count=sum(cell.cases for _, cell in own),
+                harm=harm_of(worst.error),
+                worst=witnesses.of_tallied(evidence, worst.worst),
+            )
+        )
+    return sorted(made, key=lambda region: region.harm != "gross")
+
+
+def _kind(fmt: Format, code: int) -> int:
+    """Codes of one kind tend to take one path through the code under test."""
+    if isinstance(fmt, IntFormat):
+        return ((abs(fmt.value(code)).bit_length() - 1) // 8).bit_length()
+    magnitude = code & ~fmt.sign_bit
+    return fmt.is_nan(code) + sum(
+        magnitude > edge for edge in (0, fmt.min_normal - 1, fmt.max_finite)
+    )
+
+
+def _is_negative(fmt: Format, code: int) -> bool:
+    return fmt.signed and bool(code & fmt.sign_bit)
+
+
+def _along_a_line(op: Op, cells: _Placed) -> Iterator[tuple[str, _Placed]]:
+    """Cut first between signs, then between kinds of result, then of harm, then at gaps."""
+    port = op.sorted_inputs[0]
+    fmt = port.format
+
+    def kind(cell: Cell) -> int:
+        is_float = isinstance(op.result, FloatFormat)
+        return _kind(op.result, cell.expected) if is_float else _kind(fmt, cell.first)
+
+    def reasons(i: int) -> tuple[int, ...]:
+        (before, low), (after, high) = cells[i - 1 : i + 1]
+        signs = _is_negative(fmt, low.first) != _is_negative(fmt, high.first)
+        gap = (after - before) * (after - before > _GAP * (1 + 2 * bool(op.held)))
+        return signs, kind(low) != kind(high), bool(low.error) != bool(high.error), gap
+
+    cuts = sorted((i for i in range(1, len(cells)) if any(reasons(i))), key=reasons, reverse=True)
+    parts = [cells[a:b] for a, b in pairwise([0, *sorted(cuts[: _MOST - 1]), len(cells)])]
+    by_magnitude: dict[tuple[str, ...], list[_Placed]] = {}
+    for part in parts:
+        ends = sorted(_ends(fmt, part), key=lambda code: _magnitude(fmt, code))
+        key = tuple(decimal(fmt, code).lstrip("-") for code in ends)
+        by_magnitude.setdefault(key, []).append(part)
+    for (low, high), (part, *mirror) in by_magnitude.items():
+        if mirror:
+            yield _span(f"|{port.name}|", low, high), sum(mirror, part)
+        else:
+            yield _span(port.name, *(decimal(fmt, code) for code in _ends(fmt, part))), part
+
+
+def _magnitude(fmt: Format, code: int) -> int:
+    return abs(fmt.value(code)) if isinstance(fmt, IntFormat) else code & ~fmt.sign_bit
+
+
+def _ends(fmt: Format, cells: _Placed) -> tuple[int, int]:
+    """The lowest and the highest value of the first operand, in cells of one sign."""
+    whole = reduce(Cell.joined, (cell for _, cell in cells))
+    descends = isinstance(fmt, FloatFormat) and _is_negative(fmt, whole.first)
+    return (whole.last, whole.first) if descends else (whole.first, whole.last)
+
+
+def _span(name: str, low: str, high: str) -> str:
+    if low == high or ("NaN" in low and "NaN" in high):
+        return f"{name} = {high}"
+    return f"{name} from {low} to {high}"
+
+
+def _in_a_plane(op: Op, cells: dict[int, Cell]) -> Iterator[tuple[str, _Placed]]:
+    """A place is 5 bits of each of the first two operands, so b's bounds are the place's."""
+    fmt, shift = op.source, op.source.bits - 5
+
+    def kind(placed: tuple[int, Cell]) -> tuple[int, ...]:
+        worst = placed[1].worst
+        if op.result == BOOL:
+            return tuple(_kind(fmt, code) for code in witnesses.case_of(op, worst)[:2])
+        return _kind(op.result, worst.expected), bool(placed[1].error)
+
+    def span(name: str, ends: Iterable[int]) -> str:
+        magnitudes = [_magnitude(fmt, code) for code in ends]
+        return _span(f"|{name}|", decimal(fmt, min(magnitudes)), decimal(fmt, max(magnitudes)))
+
+    for _, group in groupby(sorted(cells.items(), key=kind), kind):
+        own = list(group)
+        a = span("a", (code for _, cell in own for code in (cell.first, cell.last)))
+        edges = (((place % 32 << shift), (place % 32 + 1 << shift) - 1) for place, _ in own)
+        yield f"{a}, {span('b', (code for pair in edges for code in pair))}", own
+
+
+def _how(fmt: Format, worst: Observed, error: int) -> str:
+    if fmt == BOOL:
+        return "gives the wrong answer"
+    if worst.got > fmt.mask:
+        return "gives a word that is no code"
+    if isinstance(fmt, IntFormat):
+        return f"is off by up to {abs(fmt.value(worst.got) - fmt.value(worst.expected)):,}"
+    if error & NOT_FINITE:
+        got, due = (_class_name(fmt, code) for code in (worst.got, worst.expected))
+        return f"gives {got} where {due} is due"
+    got_rank, due_rank = (
+        _magnitude(fmt, code) * (-1 if _is_negative(fmt, code) else 1)
+        for code in (worst.got, worst.expected)
+    )
+    if not error:
+        return "gives the other neighbour of the exact value, or the other zero"
+    if got_rank * due_rank < 0:
+        return "gives the wrong sign"
+    return f"is off by up to {plural(abs(got_rank - due_rank), 'unit')} in the last place"
+
+
+def _class_name(fmt: FloatFormat, code: int) -> str:
+    is_finite = _magnitude(fmt, code) <= fmt.max_finite
+    return "NaN" if fmt.is_nan(code) else "a finite value" if is_finite else "infinity"

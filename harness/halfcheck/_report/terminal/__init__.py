@@ -1,0 +1,61 @@
+"""The report in a terminal or a log. Everything is printed as Text, so none of it is markup."""
+
+from io import StringIO
+
+from rich.console import Console
+from rich.text import Text
+
+from halfcheck._report import outline
+from halfcheck._report.model import Report
+from halfcheck._report.terminal import bugs, details
+from halfcheck._report.terminal.printing import console, heading, line, show_table
+from halfcheck._report.values import printable
+
+__all__ = ["as_text", "console", "show_findings", "show_table", "verdict"]
+_FEW_RESULTS = 3
+
+
+def as_text(report: Report, verbose: bool = False) -> str:
+    file = StringIO()
+    show_findings(report, out := console(file=file), verbose)
+    out.print(verdict(report), soft_wrap=True)
+    return file.getvalue()
+
+
+def show_findings(report: Report, out: Console, verbose: bool) -> None:
+    """All that comes before the verdict."""
+    bugs.show(report, out, verbose)
+    if verbose:
+        details.show(report, out)
+    else:
+        _show_essentials(report, out)
+    if changes := outline.baseline_lines(report):
+        heading(out, "Baseline")
+        for change in changes:
+            line(out, change, 2)
+    out.print()
+    for notice in report.notices:
+        line(out, _without_repeat(notice, report), 0, "yellow" * notice.startswith("Warning"))
+
+
+def _show_essentials(report: Report, out: Console) -> None:
+    if len(report.results) <= _FEW_RESULTS:
+        for result in (result for result in report.results if result.status == "pass"):
+            line(out, f"{result.backend} {result.op}: {result.summary}", 0)
+    if report.command == "run":
+        for table in sorted(outline.nan_tables(report), key=outline.lead_first)[:1]:
+            show_table(out, table)
+    if any(group.differs for group in report.build_groups):
+        show_table(out, outline.builds(report))
+
+
+def _without_repeat(notice: str, report: Report) -> str:
+    """A compiler's error is long, and the verdict has it."""
+    where, _, reason = notice.partition(": error: ")
+    is_repeat = reason and reason in report.verdict
+    return f"{where}: error, as below." if is_repeat else notice
+
+
+def verdict(report: Report) -> Text:
+    style = ("bold green", "bold red", "bold yellow")[report.exit_code]
+    return Text(printable(report.verdict), style)
