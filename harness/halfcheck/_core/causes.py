@@ -1,6 +1,6 @@
 """A cause: its name, its advice, and the changes to the rules that give its bits."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Literal, TypeVar
@@ -20,6 +20,7 @@ class Stage(IntEnum):
     ROUNDING = 2
     RANGE = 3
     WRITE = 4
+    PATCH = 5  # a law that holds in one region, whatever the others would give there
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,17 @@ class Step:
     cause: str
     phrase: str  # completes "This code ..."
     stage: Stage
-    changes: tuple[tuple[str, str | int | bool], ...]
+    changes: tuple[
+        tuple[str, str | int | bool | tuple[Any, ...]], ...
+    ]  # a tuple is added to the field's
     support: int  # the fewest wrong results that can show it
     refines: bool
 
     def apply(self, rules: R) -> R:
-        return rules.changed(**dict(self.changes))
+        changes = dict(self.changes)
+        if self.stage == Stage.PATCH:
+            changes |= {k: getattr(rules, k) + v for k, v in self.changes if isinstance(v, tuple)}
+        return rules.changed(**changes)
 
 
 Suspect = tuple[Step, ...]  # steps that are tried together, as one may hide the other
@@ -52,8 +58,18 @@ class Cause:
         False  # it may explain no wrong result, and only keep another from predicting one
     )
     to_nans: str = ""  # what such code does with NaNs, if that is the fault
+    or_claim: str = ""  # an option that would admit it, with or without its value
+    formerly: str = ""  # the cause that the first release counted some of its cases under
 
-    def step(self, phrase: str, stage: Stage, support: int = 4, **changes: str | int) -> Step:
+    def advice_under(self, stated: Mapping[str, str]) -> str:
+        """It never proposes a claim that is in force."""
+        option, _, value = self.or_claim.removeprefix("--").partition(" ")
+        if not option or (value and stated.get(option) == value):
+            return self.advice
+        which = "" if value else "a narrower " if option in stated else "a fitting "
+        return f"{self.advice} Or claim {which}{self.or_claim}."
+
+    def step(self, phrase: str, stage: Stage, support: int = 4, **changes: Any) -> Step:
         return Step(self.name, phrase, stage, tuple(changes.items()), support, self.refines)
 
     def suspects(self, op: Op, claim: Rules) -> list[Suspect]:
@@ -61,8 +77,6 @@ class Cause:
         return [each if isinstance(each, tuple) else (each,) for each in found]
 
 
-def cause(
-    name: str, advice: str, refines: bool = False, to_nans: str = ""
-) -> Callable[[Modelling], Cause]:
+def cause(name: str, advice: str, **more: Any) -> Callable[[Modelling], Cause]:
     """Turns a function that yields the variants of a fault into its cause."""
-    return lambda variants: Cause(name, advice, "violation", variants, refines, to_nans)
+    return lambda variants: Cause(name, advice, "violation", variants, **more)

@@ -146,6 +146,12 @@ class Family(Generic[R]):
         """The step, with such a parameter made exact by running more cases."""
         return step
 
+    def patches(
+        self, op: Op, rules: R, cases: Cases, got: Results, evaluate: Evaluate | None
+    ) -> list[Step]:
+        """Simple laws in simple regions, for results that no named fault gives."""
+        return []
+
     def canonical_nan(self, op: Op, claim: R, cases: Cases, got: Results) -> tuple[int, int]:
         """The one NaN, perhaps in both signs, that the code gives where the claim has many."""
         return 0, 0
@@ -154,10 +160,6 @@ class Family(Generic[R]):
         """Note what is read straight off the results of ascending cases."""
 
     # What is told.
-
-    def phrases(self, op: Op, claim: R, faults: Sequence[Step]) -> list[str]:
-        """What the code does as claimed, in spite of these faults. Each completes "This ..."."""
-        return []
 
     def describe(self, result: Result, evidence: Evidence, tally: Tally) -> None:
         """Fill in the family's own fields of a result."""

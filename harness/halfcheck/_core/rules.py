@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from typing import NewType, Self
 
 Word64 = NewType("Word64", int)  # a field that needs all 64 bits in C
+MAX_PARTS = 4  # of a field that is a tuple
 
 
 @dataclass(frozen=True)
 class Rules:
     """Each family has a subclass, from which its C struct and enums are generated.
 
-    A field is a StrEnum, a bool, an int or a Word64, and its default is the right behaviour.
+    A field is a StrEnum, a bool, an int, a Word64 or a tuple of NamedTuples of integers. Its
+    default is the right behaviour.
     """
 
     def changed(self, **changes: object) -> Self:

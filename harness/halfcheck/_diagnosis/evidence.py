@@ -111,6 +111,7 @@ class Evidence:
     skipped: str = ""
 
     against: str = ""  # the backend that stood in for the claim
+    as_claimed: list[str] = field(default_factory=list)  # what it was seen to do rightly
     passes_with: Claim | None = None
     nan_samples: list[NanResult] = field(default_factory=list)
     nan_patterns_changed: int | None = None

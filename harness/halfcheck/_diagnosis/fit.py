@@ -1,6 +1,7 @@
 """Inferring a model of what the code does from its results on the hard set.
 
 The search is greedy, on a small working set that grows by the cases that the model gets wrong.
+What it leaves unexplained is then tried against the family's simple laws in simple regions.
 It only proposes: the sweep then checks the model on every case, and counts where it fails.
 """
 
@@ -13,14 +14,16 @@ from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Cases, Mask, Results, is_nan
 from halfcheck._core.causes import Step, Suspect
+from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
-from halfcheck._core.tally import MAX_STEPS, Slot, Tally
+from halfcheck._core.tally import MAX_STEPS, MISSES, Slot, Tally
 from halfcheck._oracle import Job, Judge, compute, matches
 from halfcheck._oracle.job import AllowedNan
 
 # A cause is named only if the code goes wrong as it says on this share of the cases it affects.
 MIN_SHARE = 0.95
+_NOISE_SHARE = 1 / 3
 _WORKING_SET = 1024
 _ROUNDS = 5
 
@@ -73,17 +76,67 @@ def fit(
     if not tally.count(Slot.UNEXPLAINED):
         return Model(job), tally
 
-    steps = _search(op, claim, cases, wide)
-    if evaluate:
-        steps = tuple(op.family.sharpened(op, claim, step, cases, evaluate) for step in steps)
+    def searched(start: Steps) -> Steps:
+        found = _search(op, claim, start, cases, wide)
+        return (
+            tuple(op.family.sharpened(op, claim, s, cases, evaluate) for s in found)
+            if evaluate
+            else found
+        )
+
+    proposed = searched(())
+    best = _supported(job, proposed, cases, wide)
+    # A named fault may fit only beside a patch, or only for want of one.
+    for start in dict.fromkeys([proposed, best[0].steps, ()]):
+        if not _misfits(best[1]):
+            break
+        if patches := op.family.patches(op, _chain(claim, start)[-1], cases, wide, evaluate):
+            steps = searched(_needed(op, claim, (*start, *patches), cases, wide)[-MAX_STEPS:])
+            best = min(
+                best, _supported(job, steps, cases, wide), key=lambda each: _misfits(each[1])
+            )
+    return (Model(job), tally) if _is_noise(best[0], cases, wide) else best
+
+
+def _supported(job: Job, steps: Steps, cases: Cases, got: Results) -> tuple[Model, Tally]:
+    """Without the steps that the results do not bear out."""
     while True:
-        model = Model(replace(job, chain=_chain(claim, steps)), steps)
-        tally = Judge.of(model.job).cases(cases, wide).tally()
+        model = Model(replace(job, chain=_chain(job.chain[0], steps)), steps)
+        tally = Judge.of(model.job).cases(cases, got).tally()
         failed = [i for i in range(len(steps)) if not model.is_supported(i, tally)]
         if not failed:
             return model, tally
         weakest = min(failed, key=lambda i: tally.count(Slot.STEP + i))
         steps = steps[:weakest] + steps[weakest + 1 :]
+
+
+def _misfits(tally: Tally) -> int:
+    return tally.count(*MISSES, Slot.UNEXPLAINED)
+
+
+def _needed(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> Steps:
+    """Without those that explain nothing that the others don't."""
+
+    def explained(some: Steps) -> int:
+        return int(np.count_nonzero(matches(op, _chain(claim, some)[-1], cases, got)))
+
+    most = explained(steps)
+    for step in steps:
+        fewer = tuple(other for other in steps if other is not step)
+        if (count := explained(fewer)) >= most:
+            steps, most = fewer, count
+    return steps
+
+
+def _is_noise(model: Model, cases: Cases, got: Results) -> bool:
+    """Where ordinary results follow no model, a fault that fits a few others does so by chance."""
+    op, stride = model.job.op, cases.shape[1] // 8192 | 1
+    cases, got = cases[:, ::stride], got[::stride]
+    due, ordinary = compute(op, model.job.chain[0], cases)
+    if isinstance(fmt := op.result, FloatFormat):
+        ordinary &= (due % fmt.sign_bit >= fmt.min_normal) & (due % fmt.sign_bit < fmt.max_finite)
+    misfits = ordinary & ~matches(op, model.job.chain[-1], cases, got)
+    return bool(np.count_nonzero(misfits) > _NOISE_SHARE * np.count_nonzero(ordinary))
 
 
 def suspects(op: Op, claim: Rules) -> list[Suspect]:
@@ -109,19 +162,22 @@ def _with(steps: Steps, suspect: Suspect) -> Steps:
     return tuple(sorted([*kept, *suspect], key=lambda step: step.stage))
 
 
-def _some(mask: Mask, limit: int) -> NDArray[np.intp]:
+def spread(mask: Mask, limit: int) -> NDArray[np.intp]:
+    """At most so many of the indices where it is true, evenly spread."""
     chosen = np.flatnonzero(mask)
     return chosen[np.linspace(0, len(chosen) - 1, min(limit, len(chosen))).astype(np.intp)]
 
 
-def _search(op: Op, claim: Rules, cases: Cases, got: Results) -> Steps:
-    known, right = suspects(op, claim), matches(op, claim, cases, got)
+def _search(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> Steps:
+    """From these steps on."""
+    known, right = suspects(op, claim), matches(op, _chain(claim, steps)[-1], cases, got)
     working = np.zeros_like(right)
-    working[_some(right, _WORKING_SET)] = True
-    best: Steps = ()
-    steps, best_score = best, np.count_nonzero(right)
+    working[spread(right, _WORKING_SET)] = True
+    if steps:  # or they would seem to be of no use
+        working[spread(right & ~matches(op, claim, cases, got), _WORKING_SET)] = True
+    best, best_score = steps, np.count_nonzero(right)
     for _ in range(_ROUNDS):
-        fresh = _some(~right & ~working, _WORKING_SET)
+        fresh = spread(~right & ~working, _WORKING_SET)
         if not len(fresh):
             break
         working[fresh] = True
@@ -143,7 +199,7 @@ def _climb(
         return int(np.count_nonzero(matches(op, _chain(claim, trial)[-1], cases, got))), -len(trial)
 
     while True:
-        missed = _some(~matches(op, _chain(claim, steps)[-1], cases, got), 48)
+        missed = spread(~matches(op, _chain(claim, steps)[-1], cases, got), 48)
         few = cases[:, missed].copy(), got[missed]
         trials = [steps, *(steps[:i] + steps[i + 1 :] for i in range(len(steps)))]
         for trial in (_with(steps, suspect) for suspect in candidates if len(missed)):

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from enum import Enum, IntEnum, StrEnum
+from enum import Enum, EnumType, IntEnum, StrEnum
 from pathlib import Path
-from typing import get_args, get_type_hints
+from typing import get_args, get_origin, get_type_hints
 
 from halfcheck._core.claims import MAX_RANGES
 from halfcheck._core.formats import Specials
-from halfcheck._core.rules import Rules, Word64
+from halfcheck._core.rules import MAX_PARTS, Rules, Word64
 from halfcheck._core.tally import GROUP, MAX_STEPS, PLACES, Cell, NanChange, Slot
 from halfcheck._oracle.job import AllowedNan
 
@@ -33,20 +33,35 @@ def enum(words: type[Enum], prefix: str = "") -> str:
 
 
 def enum_fields(rules: type[Rules]) -> dict[str, type[StrEnum]]:
-    hints = get_type_hints(rules).items()
-    return {name: hint for name, hint in hints if hint not in (bool, int, Word64)}
+    return {name: hint for name, hint in get_type_hints(rules).items() if _is_enum(hint)}
+
+
+def _is_enum(hint: object) -> bool:
+    return isinstance(hint, EnumType)
 
 
 def rules_struct(rules: type[Rules]) -> str:
-    hints = get_type_hints(rules).items()
-    fields = "".join(f" {'u64' if hint is Word64 else 'int'} {name};" for name, hint in hints)
-    enums = "".join(map(enum, dict.fromkeys(enum_fields(rules).values())))
-    return f"{enums}typedef struct {{{fields or ' int unused;'} }} Rules;\n"
+    return _struct(rules, "Rules")
+
+
+def _struct(record: type, name: str) -> str:
+    """With the enums and structs of its fields before it."""
+    hints, before, fields = get_type_hints(record), [], ""
+    for field, hint in hints.items():
+        if get_origin(hint) is tuple:
+            part = get_args(hint)[0]
+            before.append(_struct(part, part.__name__))
+            fields += f" {part.__name__} {field}[{MAX_PARTS}];"
+        else:
+            before += [enum(hint)] if _is_enum(hint) else []
+            fields += f" {'u64' if hint is Word64 else 'int'} {field};"
+    struct = f"typedef struct {{{fields or ' int unused;'} }} {name};\n"
+    return "".join(dict.fromkeys(before)) + struct
 
 
 def common() -> str:
     """What all families share. It has no directives, so that cffi can read it."""
-    limits = {"PLACES": PLACES, "CELLS": (Slot.UNSPECIFIED + 1) * PLACES}
+    limits = {"MAX_PARTS": MAX_PARTS, "PLACES": PLACES, "CELLS": (Slot.UNSPECIFIED + 1) * PLACES}
     return "".join(
         [
             "typedef unsigned long long u64;\n",

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from halfcheck._cases import editions
-from halfcheck._diagnosis.causes import NAN_NAMES
+from halfcheck._diagnosis.causes import NAN_NAMES, causes
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._errors import HalfcheckError
 from halfcheck._report.files import read_json, write_atomically
@@ -201,8 +201,13 @@ class _Match:
             return []
         pinned, digests = {pin.cause for pin in pins}, {(pin.count, pin.digest) for pin in pins}
         changes: list[Change] = []
+        first = {p.cause for e in entries if e.edition == editions.FIRST for p in e.violations}
+        renamed = {name for name, cause in causes().items() if cause.formerly in first}
         for pin in _pins(result):
-            if pin.cause not in pinned - _SHAPELESS and (pin.count, pin.digest) not in digests:
+            if (
+                pin.cause not in (pinned | renamed) - _SHAPELESS
+                and (pin.count, pin.digest) not in digests
+            ):
                 state = "not pinned for these cases" if pin.cause in pinned else "new"
                 changes.append(("new", f"{pin.cause} is {state}: {pin.count:,} wrong"))
         if whole and result.checked and not result.wrong:

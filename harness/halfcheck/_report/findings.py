@@ -28,7 +28,7 @@ _SEVERITIES = ("violation", "permitted", "unspecified")
 def findings(evidence: Evidence, tally: Tally) -> list[Finding]:
     found = [*_from_tally(evidence, tally), *_from_incidents(evidence), *_from_constants(evidence)]
     for finding in found:
-        finding.advice = causes()[finding.cause].advice
+        finding.advice = causes()[finding.cause].advice_under(evidence.claim.stated())
     return sorted(found, key=lambda f: (_SEVERITIES.index(f.severity), -f.count))
 
 

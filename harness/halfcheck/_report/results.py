@@ -114,8 +114,7 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
     if evidence.unfinished and result.checked < _ENOUGH_TO_DESCRIBE:
         return "It stopped too early to say what it does."
     steps = model.evident_steps(tally)
-    phrases = evidence.op.family.phrases(evidence.op, model.job.chain[0], steps)
-    phrases += [step.phrase for step in steps]
+    phrases = [*evidence.as_claimed, *(step.phrase for step in steps)]
     phrases = phrases or ["is exact"]
     phrases += dict.fromkeys(
         causes()[f.cause].to_nans for f in result.findings if f.cause in NAN_NAMES
@@ -141,4 +140,5 @@ def _passing_options(evidence: Evidence, result: Result, tally: Tally) -> str | 
     dropped = {name: defaults.get(name, "any") for name in claimed.keys() - passing.keys()}
     if not any(finding.cause in NAN_NAMES for finding in result.violations):
         dropped.pop("nan", None)
-    return claim_options(passing | dict(sorted(dropped.items()))) or None
+    is_new = dropped or passing != claimed
+    return claim_options(passing | dict(sorted(dropped.items()))) or None if is_new else None

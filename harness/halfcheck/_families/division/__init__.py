@@ -8,16 +8,20 @@ import numpy as np
 
 from halfcheck._backends.glue import Unit
 from halfcheck._cases.plan import Depth, HardSet, Plan
-from halfcheck._core.arrays import Cases, Mask, Words
+from halfcheck._core.arrays import Cases, Mask, Results, Words
+from halfcheck._core.causes import Step
 from halfcheck._core.claims import Claim
 from halfcheck._core.family import Family
 from halfcheck._core.formats import INTEGERS, Format
 from halfcheck._core.numbers import Answer
 from halfcheck._core.ops import Op, Port, result
 from halfcheck._core.tally import Tally
+from halfcheck._diagnosis.fit import Evaluate
 from halfcheck._families.division import cases as divisions
 from halfcheck._families.division.causes import CAUSES
 from halfcheck._families.division.oracle import DivisionOracle, critical_cases
+from halfcheck._families.division.patches import CAUSES as OF_PATCHES
+from halfcheck._families.division.patches import search
 from halfcheck._families.division.rules import DivisionRules, Kind, takes_zero_divisor, word
 from halfcheck._oracle import Job
 
@@ -35,7 +39,7 @@ class DivisionFamily(Family[DivisionRules]):
     name = "division"
     rules = DivisionRules
     oracle = DivisionOracle(Kind, DivisionRules, [Path(__file__).parent])
-    causes = CAUSES
+    causes = (*CAUSES, *OF_PATCHES)
     default_claim = "every n by every d but 0"
     tags = (
         *("invalid", "most-negative", "divisor-one", "huge-divisor", "power-of-two"),
@@ -102,6 +106,11 @@ class DivisionFamily(Family[DivisionRules]):
         from halfcheck._families.division.focus import focus
 
         focus(check)
+
+    def patches(
+        self, op: Op, rules: DivisionRules, cases: Cases, got: Results, evaluate: Evaluate | None
+    ) -> list[Step]:
+        return search(op, rules, cases, got)
 
     def describe(self, result: "Result", evidence: "Evidence", tally: Tally) -> None:
         from halfcheck._families.division.describe import describe

@@ -18,8 +18,8 @@ from halfcheck._families.rounding.causes.modes import MODES
 
 @cause(
     "divisor-one",
-    "The multiplier for d = 1 does not fit the word. Treat d = 1 apart, or claim a --d-range "
-    "from 2.",
+    "The multiplier for d = 1, or -1, does not fit the word. Treat those divisors apart.",
+    or_claim="--d-range",
 )
 def divisor_one(op: Op, claim: DivisionRules) -> Variants:
     for rule, phrase in ((ByOne.ZERO, "0"), (ByOne.LESS, "n - 1"), (ByOne.HALF, "n / 2")):
@@ -88,7 +88,8 @@ def shift_too_wide(op: Op, claim: DivisionRules) -> Variants:
 @cause(
     "multiplier-too-short",
     "A word-sized reciprocal is exact only for small n. Use the wider multiplier with its add "
-    "step (see halfcheck magic), or claim an --n-range.",
+    "step (see halfcheck magic).",
+    or_claim="--n-range",
 )
 def multiplier_too_short(op: Op, claim: DivisionRules) -> Variants:
     if word(op).signed:
@@ -104,6 +105,10 @@ def multiplier_too_short(op: Op, claim: DivisionRules) -> Variants:
     ):
         phrase = f"multiplies by {multiplier} with no correction"
         yield multiplier_too_short.step(phrase, Stage.ROUNDING, multiplier=rule)
+        if rule == Multiplier.BELOW:  # the only one that is wrong at d = 1 and fits the word
+            yield multiplier_too_short.step(
+                phrase, Stage.ROUNDING, multiplier=rule, multiplies_for_one=True
+            )
 
 
 CAUSES = [

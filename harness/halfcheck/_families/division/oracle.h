@@ -61,7 +61,7 @@ HC_FAST u64 surviving_bits(Word w, const Rules *r, u64 d) {
 
 /* Whether the model does more to this divisor than surviving_bits says. */
 HC_FAST int has_other_fault(Word w, const Rules *r, u64 d) {
-    return r->multiplier | r->most_negative | r->floors | (d == 1 && r->by_one) | (d > top_bit(w) && r->shift_wraps);
+    return r->multiplier | r->most_negative | r->floors | r->patches[0].law | (d == 1 && r->by_one) | (d > top_bit(w) && r->shift_wraps);
 }
 
 HC_FN u64 short_multiplier_quotient(Word w, int multiplier, u64 n, u64 d) {
@@ -74,6 +74,8 @@ HC_FN u64 short_multiplier_quotient(Word w, int multiplier, u64 n, u64 d) {
     int plus_one = multiplier != MULTIPLIER_FLOOR && multiplier != MULTIPLIER_BELOW;
     return (u64)((u128)(power_over(power, from_below, d) + plus_one) * n >> power);
 }
+
+#include "laws.h"
 
 HC_SLOW Answer compute(const Operation *op, const Rules *r, Case in) {
     const Word w = word_of(op);
@@ -88,12 +90,13 @@ HC_SLOW Answer compute(const Operation *op, const Rules *r, Case in) {
             q = r->most_negative == MOST_NEGATIVE_ZERO ? 0 : 0 - q;
     } else if (d > top_bit(w) && takes_add_step(w, r->shift_wraps, d)) {
         q = (u64)((u128)wrap(w, power_over(2 * w.bits, 1, d) + 1) * n >> w.bits) + n;
-    } else if (r->multiplier && d > 1) {
+    } else if (r->multiplier && (d > 1 || r->multiplies_for_one)) {
         q = short_multiplier_quotient(w, r->multiplier, n, d);
     } else {
         q &= surviving_bits(w, r, d);
     }
-    return answer(from_quotient(w, n, d, q), 1);
+    const u64 result = from_quotient(w, n, d, q);
+    return answer(r->patches[0].law ? patched(w, r, n, d, result) : result, 1);
 }
 
 /* The numerators at which a multiply-and-shift scheme errs first, and two random ones.

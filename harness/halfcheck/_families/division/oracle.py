@@ -38,7 +38,16 @@ class _Judge(Judge):
 class DivisionOracle(Oracle):
     judge = _Judge
     shortcuts_know = frozenset(
-        {"sum_overflows", "shift_wraps", "multiplier", "by_one", "most_negative", "floors"}
+        {
+            "sum_overflows",
+            "shift_wraps",
+            "multiplier",
+            "by_one",
+            "most_negative",
+            "floors",
+            "patches",
+        }
+        | {"multiplies_for_one"}
     )
 
     def setup(self, job: Job) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """The operations of this family, its rules, and the ranges that a claim leaves it."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
+from typing import NamedTuple
 
 from halfcheck._core.claims import Claim, Ranges, pattern_ranges, spelled
 from halfcheck._core.formats import IntFormat
@@ -44,6 +45,69 @@ class ByOne(StrEnum):
     HALF = "half"
 
 
+class Divisors(IntEnum):
+    """The families that code tends to treat apart."""
+
+    ALL = 0
+    ONE = 1
+    MINUS_ONE = 2
+    EITHER_ONE = 3
+    POSITIVE_POWERS = 4  # of two
+    NEGATIVE_POWERS = 5
+    POWERS = 6
+    NO_POWERS = 7
+    POSITIVE = 8
+    NEGATIVE = 9
+    MOST_NEGATIVE = 10
+    TOP_HALF = 11  # the top bit of an unsigned divisor is set
+    ABOVE_HALF = 12
+    EVEN = 13  # and no power of two
+    ODD = 14
+
+
+class Numerators(IntEnum):
+    ALL = 0
+    NEGATIVE = 1  # the top bit is set
+    POSITIVE = 2
+    MULTIPLES = 3
+    MOST_NEGATIVE = 4
+    HIGHEST = 5
+
+
+class Law(IntEnum):
+    """What is taken for the quotient, or from NEGATED_RESULT on, given as the result."""
+
+    NONE = 0
+    ZERO = 1
+    NUMERATOR = 2
+    NEGATED = 3
+    FLOORED = 4
+    CEILED = 5
+    EUCLIDEAN = 6
+    NEAREST = 7
+    ONE_LESS = 8  # in magnitude
+    ONE_MORE = 9
+    MINUS_ONE = 10
+    PLUS_ONE = 11
+    HALVED = 12
+    DOUBLED = 13
+    OTHER_SIGNEDNESS = 14
+    LOGICAL_SHIFT = 15
+    LOW_HALVES = 16
+    FLOAT32 = 17
+    NEGATED_RESULT = 18
+    ZERO_RESULT = 19
+    MASKED_RESULT = 20
+
+
+class Patch(NamedTuple):
+    """A law that holds for some divisors and some numerators."""
+
+    law: Law
+    divisors: Divisors
+    numerators: Numerators
+
+
 class MostNegative(StrEnum):
     RIGHT = "right"
     DIVISOR = "divisor"
@@ -58,9 +122,11 @@ class DivisionRules(Rules):
     sum_overflows: Adding = Adding.NEVER
     shift_wraps: Adding = Adding.NEVER
     multiplier: Multiplier = Multiplier.RIGHT
+    multiplies_for_one: bool = False
     by_one: ByOne = ByOne.RIGHT
     most_negative: MostNegative = MostNegative.RIGHT
     floors: bool = False
+    patches: tuple[Patch, ...] = ()  # where two overlap, the later holds
 
 
 def word(op: Op) -> IntFormat:

@@ -13,8 +13,8 @@ def _shows_values(op: Op) -> bool:
 
 @cause(
     "flushes-subnormal-inputs",
-    "Small operands are read as zero. Normalise subnormals with integer code, or claim "
-    "--subnormals flush.",
+    "Small operands are read as zero. Normalise subnormals with integer code.",
+    or_claim="--subnormals flush",
 )
 def flushes_inputs(op: Op, claim: FloatRules) -> Variants:
     if isinstance(op.source, FloatFormat):
@@ -40,7 +40,7 @@ def specials_misread(op: Op, claim: FloatRules) -> Variants:
     "0 its own branch.",
 )
 def subnormal_misread(op: Op, claim: FloatRules) -> Variants:
-    if not _shows_values(op) or op.source.bits > 16:
+    if not _shows_values(op):
         return
     for reading, phrase in (
         (Reading.SUBNORMAL, "as if they were normal"),
@@ -50,7 +50,8 @@ def subnormal_misread(op: Op, claim: FloatRules) -> Variants:
         (Reading.HALVED, "at half their value"),
         (Reading.DOUBLED, "at twice their value"),
     ):
-        yield subnormal_misread.step(f"reads subnormals {phrase}", Stage.READ, reading=reading)
+        if op.source.bits <= 16 or reading != Reading.UNSCALED:
+            yield subnormal_misread.step(f"reads subnormals {phrase}", Stage.READ, reading=reading)
 
 
 @cause(

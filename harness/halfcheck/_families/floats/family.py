@@ -1,8 +1,9 @@
 """What the families of float operations answer alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 import numpy as np
 
@@ -10,14 +11,18 @@ from halfcheck._cases import editions
 from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
 from halfcheck._cases.random import distinct
 from halfcheck._core.arrays import Cases, Mask, Results, Words, is_nan, pack, unpack
-from halfcheck._core.causes import Step
+from halfcheck._core.causes import Cause, Stage, Step
 from halfcheck._core.claims import Claim, RoundingClaim
 from halfcheck._core.encoding import Flush, Nan, Overflow
 from halfcheck._core.family import Family
 from halfcheck._core.formats import FloatFormat, is_narrow
 from halfcheck._core.ops import Op
+from halfcheck._diagnosis.fit import MIN_SHARE, Evaluate
 from halfcheck._families.floats import within
 from halfcheck._families.floats.cases import plan, random_cases
+from halfcheck._families.floats.patches.patch import Patch
+from halfcheck._families.floats.patches.search import Found, search
+from halfcheck._families.floats.patches.zones import in_words
 from halfcheck._families.floats.rules import FloatRules
 from halfcheck._families.floats.tags import TAGS
 from halfcheck._oracle import compute, matches
@@ -29,6 +34,7 @@ if TYPE_CHECKING:
     from halfcheck._report.model import Result
 
 R = TypeVar("R", bound=FloatRules)
+Shows = Callable[..., bool]  # see _shows
 IEEE_754 = "IEEE 754 (nearest-even, subnormals kept, any NaN)"
 
 
@@ -102,6 +108,24 @@ class FloatFamily(Family[R]):
 
         trace(check)
 
+    def laws(self, op: Op, due: Words, got: Words) -> Iterable[Patch]:
+        """What may have given a few wrong results of one zone."""
+        raise NotImplementedError
+
+    def named(self, op: Op, rules: R, found: Found) -> tuple[Cause, str]:
+        """A patch's cause, and what it does."""
+        raise NotImplementedError
+
+    def patches(
+        self, op: Op, rules: R, cases: Cases, got: Results, evaluate: Evaluate | None
+    ) -> list[Step]:
+        steps = []
+        for found in search(op, rules, cases, got, self.laws, evaluate):
+            cause, phrase = self.named(op, rules, found)
+            phrase += f" {in_words(op, found.patch)}"
+            steps.append(cause.step(phrase, Stage.PATCH, found.support, patches=(found.patch,)))
+        return steps
+
     def canonical_nan(self, op: Op, claim: R, cases: Cases, got: Results) -> tuple[int, int]:
         nans = np.flatnonzero(is_nan(op.result, got))
         seen = np.unique(got[nans]).tolist()
@@ -113,11 +137,13 @@ class FloatFamily(Family[R]):
         return seen[0], seen[-1]
 
     def observe(self, evidence: "Evidence", cases: Cases, got: Results) -> None:
-        """The claim nearest to the model, if the results keep it."""
+        """What it is seen to do as claimed; and the claim nearest to the model, if that holds."""
         assert evidence.model
         op, claim, chain = evidence.op, evidence.claim, evidence.model.job.chain
         claimed, model = chain[0], chain[-1]
         assert isinstance(claimed, FloatRules) and isinstance(model, FloatRules)
+        shows = partial(_shows, op, model, cases, got)
+        evidence.as_claimed = self.phrases(op, cast(R, claimed), evidence.model.steps, shows)
         if model.rounding not in get_args(RoundingClaim):
             return
         changes: dict[str, Any] = {"nan": None, "infinity": None, "minmax": None}
@@ -133,10 +159,14 @@ class FloatFamily(Family[R]):
         elif any(matches(op, rules, cases, got).all() for rules in self.behaviours(op, nearest)):
             evidence.passes_with = nearest
 
-    def phrases(self, op: Op, claim: R, faults: Sequence[Step]) -> list[str]:
-        shows_inputs = is_narrow(op.source)  # wider subnormals become zero anyway
-        phrases = ["reads subnormal operands as zero"] * (claim.flush_inputs and shows_inputs)
-        return phrases + ["flushes subnormal results"] * (claim.flush_results != Flush.NEVER)
+    def phrases(self, op: Op, claim: R, faults: Sequence[Step], shows: Shows) -> list[str]:
+        """What the code does as claimed, in spite of these faults. Each completes "This ..."."""
+        phrases = []
+        if claim.flush_inputs and is_narrow(op.source) and shows(flush_inputs=False):
+            phrases.append("reads subnormal operands as zero")
+        if claim.flush_results != Flush.NEVER and shows(flush_results=Flush.NEVER):
+            phrases.append("flushes subnormal results")
+        return phrases
 
     def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
         from halfcheck._report.html.pictures import number_line, pairs, staircase
@@ -148,3 +178,13 @@ class FloatFamily(Family[R]):
 
 def changes_any(faults: Sequence[Step], *fields: str) -> bool:
     return any(name in fields for step in faults for name, _ in step.changes)
+
+
+def _shows(op: Op, model: FloatRules, cases: Cases, got: Results, **otherwise: object) -> bool:
+    """Whether some cases tell the model from this other one, and the code follows the model."""
+    for stride in dict.fromkeys([cases.shape[1] // 2048 | 1, 1]):  # a few are mostly enough
+        some, results = cases[:, ::stride], got[::stride]
+        telling = ~matches(op, model.changed(**otherwise), some, compute(op, model, some)[0])
+        if telling.any():
+            return bool(matches(op, model, some, results)[telling].mean() >= MIN_SHARE)
+    return False

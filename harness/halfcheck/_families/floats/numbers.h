@@ -141,6 +141,11 @@ HC_SLOW Answer mistreat_nan(const Format *f, const Rules *r, Number x) {
     Number payload = number(IS_FINITE, x.negative, x.significand, -1);
     u64 rounded = round_to_units(payload, -f->fraction_bits, r->rounding, 0);
     u64 infinity = beyond_range(f, r, x.negative, 0);
+    if (r->nan_carry && rounded) {
+        u64 code = r->nan_carry == NAN_CARRY_INTO_SIGN ? (infinity + rounded) & low_bits(f->bits)
+                                                       : with_sign(f, x.negative, beyond_range(f, r, 0, 0) + rounded);
+        if (!is_nan(f, code)) return answer(code, 1);
+    }
     switch (r->nan_becomes) {
     case NAN_BECOMES_INFINITY:
         if (x.significand & ~low_bits(64 - r->nan_seen_bits)) break;
@@ -148,9 +153,7 @@ HC_SLOW Answer mistreat_nan(const Format *f, const Rules *r, Number x) {
     case NAN_BECOMES_ROUNDED:
         if (rounded) break;
         return answer(infinity, 1);
-    case NAN_BECOMES_CARRIED: return answer((infinity + rounded) & low_bits(f->bits), 1);
     case NAN_BECOMES_LARGEST: return answer(beyond_range(f, r, x.negative, 1), 1);
-    case NAN_BECOMES_SPILLED: return answer(with_sign(f, x.negative, beyond_range(f, r, 0, 0) + rounded), 1);
     case NAN_BECOMES_FMAX_FMIN: return answer(beyond_range(f, r, x.kind == IS_QUIET, 1), 1);
     case NAN_BECOMES_FMIN_FMAX: return answer(beyond_range(f, r, x.kind != IS_QUIET, 1), 1);
     case NAN_BECOMES_HIGHEST: return answer(beyond_range(f, r, 0, 1), 1);
@@ -183,13 +186,17 @@ HC_FN u64 mishandle_carry(const Format *f, const Rules *r, u64 magnitude, int fi
     return (u64)(field | (r->carry == CARRY_ORED)) << f->fraction_bits;
 }
 
+HC_FAST Number first_rounded(const Rules *r, Number x) {
+    int unit = (x.exponent > r->via_min_exponent ? x.exponent : r->via_min_exponent) - r->via_bits + 1;
+    return scaled(x.negative, round_to_units(x, unit, ROUNDING_NEAREST_EVEN, 0), unit);
+}
+
 HC_FAST u64 encode_finite(const Format *f, const Rules *r, Number x) {
     const int min_exponent = f->subnormals - f->bias;
     if (r->via_bits) {
-        int unit = (x.exponent > r->via_min_exponent ? x.exponent : r->via_min_exponent) - r->via_bits + 1;
-        u64 units = round_to_units(x, unit, ROUNDING_NEAREST_EVEN, 0);
-        if (!units) return encode_zero(f, r, x);
-        x = scaled(x.negative, units, unit);
+        Number first = first_rounded(r, x);
+        if (first.kind == IS_ZERO) return encode_zero(f, r, x);
+        x = first;
     }
     if (r->zero_below | r->nan_from | r->infinite_from) {
         u64 key = magnitude_key(x);
@@ -250,5 +257,5 @@ HC_SLOW Answer encode(const Format *f, const Rules *r, Number x) {
     if (x.kind == IS_INFINITE && r->infinity == INFINITY_NAN) return encode_nan(f, r, x.negative, 0);
     if (x.kind == IS_INFINITE)
         return answer(beyond_range(f, r, x.negative, r->infinity == INFINITY_SATURATE), 1);
-    return r->nan_becomes ? mistreat_nan(f, r, x) : encode_nan(f, r, x.negative, x.significand);
+    return r->nan_becomes | r->nan_carry ? mistreat_nan(f, r, x) : encode_nan(f, r, x.negative, x.significand);
 }

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from halfcheck._core.encoding import Encoding, Rounding
 from halfcheck._core.rules import Word64
+from halfcheck._families.floats.patches.patch import Patch
 
 
 class Reading(StrEnum):
@@ -42,8 +43,6 @@ class NanBecomes(StrEnum):
     NAN = "nan"
     INFINITY = "infinity"  # when the top nan_seen_bits of its payload are zero
     ROUNDED = "rounded"  # its payload is rounded like a number's, and may become zero
-    CARRIED = "carried"  # as the last, and a carry runs into the sign
-    SPILLED = "spilled"  # as the last, but the sign is ORed in afterwards
     FMAX_FMIN = "fmax-fmin"  # clamped by two calls, of which the first passes on a signalling NaN
     FMIN_FMAX = "fmin-fmax"
     LOW_BITS = "low-bits"  # it keeps the low end of its nan_seen_bits of payload
@@ -51,6 +50,14 @@ class NanBecomes(StrEnum):
     HIGHEST = "highest"
     LOWEST = "lowest"
     ZERO = "zero"
+
+
+class NanCarry(StrEnum):
+    """What becomes of the carry when a NaN's payload is rounded like a number's."""
+
+    NONE = "none"
+    INTO_SIGN = "into-sign"
+    UNDER_SIGN = "under-sign"  # the sign is ORed in afterwards
 
 
 _NONE = Word64(0)
@@ -75,3 +82,5 @@ class FloatRules(Encoding):
     zero_sign: ZeroSign = ZeroSign.RIGHT
     nan_becomes: NanBecomes = NanBecomes.NAN
     nan_seen_bits: int = 0
+    nan_carry: NanCarry = NanCarry.NONE
+    patches: tuple[Patch, ...] = ()  # where two overlap, the later holds

@@ -11,21 +11,24 @@ from halfcheck._cases.plan import HardSet as HardSet
 from halfcheck._cases.plan import Plan as Plan
 from halfcheck._cases.plan import every_case as every_case
 from halfcheck._cases.random import distinct as distinct
-from halfcheck._core.arrays import Cases, Words
+from halfcheck._core.arrays import Cases, Results, Words
 from halfcheck._core.arrays import unpack as unpack
-from halfcheck._core.causes import Step
+from halfcheck._core.causes import Cause, Step
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import BOOL, F32, Format, has_arithmetic
 from halfcheck._core.formats import is_narrow as is_narrow
 from halfcheck._core.numbers import Answer
 from halfcheck._core.ops import Op, operands, result
+from halfcheck._diagnosis.fit import Evaluate
 from halfcheck._families.floats import behaviours as claimed
 from halfcheck._families.floats.cases import special_pairs
-from halfcheck._families.floats.family import FloatFamily, changes_any
+from halfcheck._families.floats.family import FloatFamily, Shows, changes_any
+from halfcheck._families.floats.patches.patch import Law, Patch, law
+from halfcheck._families.floats.patches.search import Found
 from halfcheck._families.floats.spellings import table_beside, units
 from halfcheck._families.floats.tags import Marks, operand_marks
 from halfcheck._families.ordering import reference
-from halfcheck._families.ordering.causes import CAUSES
+from halfcheck._families.ordering.causes import CAUSES, MISCLASSIFIES
 from halfcheck._families.ordering.oracle import OrderingOracle
 from halfcheck._families.ordering.rules import (
     CHOICES,
@@ -34,6 +37,7 @@ from halfcheck._families.ordering.rules import (
     DEFINITIONS,
     Kind,
     OrderingRules,
+    Unordered,
 )
 
 if TYPE_CHECKING:
@@ -86,10 +90,26 @@ class OrderingFamily(FloatFamily[OrderingRules]):
         is_std = spec.shim and op.kind in CHOICES
         return replace(claim, minmax=claim.minmax or "std") if is_std else claim
 
-    def phrases(self, op: Op, claim: OrderingRules, faults: Sequence[Step]) -> list[str]:
+    def patches(
+        self, op: Op, rules: OrderingRules, cases: Cases, got: Results, evaluate: Evaluate | None
+    ) -> list[Step]:
+        return super().patches(op, rules, cases, got, evaluate) if op.arity == 1 else []
+
+    def laws(self, op: Op, due: Words, got: Words) -> Iterator[Patch]:
+        return (law(Law.CONSTANT, answer) for answer in (0, 1))
+
+    def named(self, op: Op, rules: OrderingRules, found: Found) -> tuple[Cause, str]:
+        return MISCLASSIFIES, f"is {str(bool(found.patch.value)).lower()}"
+
+    def phrases(
+        self, op: Op, claim: OrderingRules, faults: Sequence[Step], shows: Shows
+    ) -> list[str]:
         if op.kind not in CHOICES:
-            return super().phrases(op, claim, faults)
-        if changes_any(faults, "unordered", "comparing"):
+            return super().phrases(op, claim, faults, shows)
+        others = (rule for rule in Unordered if rule != claim.unordered)
+        if changes_any(faults, "unordered", "comparing") or not any(
+            shows(unordered=rule) for rule in others
+        ):
             return []
         name = next(
             n for n, orders in DEFINITIONS.items() if (claim.unordered, claim.tie) in orders

@@ -1,6 +1,8 @@
 """The faults of comparisons, and of min and max."""
 
-from halfcheck._core.causes import Stage, Variants, cause
+from itertools import product
+
+from halfcheck._core.causes import Cause, Stage, Variants, cause
 from halfcheck._core.ops import Op
 from halfcheck._families.floats.causes import CAUSES as OF_ANY_FLOAT
 from halfcheck._families.ordering.rules import (
@@ -63,8 +65,42 @@ def compares_bits(op: Op, claim: OrderingRules) -> Variants:
         (Comparing.NAN_AS_NUMBER, "NaNs as large numbers"),
         (Comparing.UNSIGNED, "bit patterns as unsigned integers"),
         (Comparing.SIGNED, "bit patterns as signed integers"),
+        (Comparing.MAGNITUDES, "bit patterns without their signs"),
     ):
         yield compares_bits.step(f"compares {phrase}", Stage.WRITE, support, comparing=rule)
+        if op.kind in COMPARISONS and op.arity == 2:
+            yield from _after_tests(rule, phrase)
 
 
-CAUSES = [other_minmax, unordered_is_false, unordered_is_true, compares_bits, *OF_ANY_FLOAT]
+def _after_tests(rule: Comparing, phrase: str) -> Variants:
+    nans = {(1, 1): "NaN", (1, 0): "NaN in a alone", (0, 1): "NaN in b alone", (0, 0): ""}
+    for ((first, second), nan), zeros in product(nans.items(), (False, True)):
+        if tested := " and for ".join(filter(None, [nan, "two zeros" * zeros])):
+            tests = {"tests_first": first, "tests_second": second, "tests_zeros": zeros}
+            words = f"compares {phrase}, after a test for {tested}"
+            yield compares_bits.step(words, Stage.WRITE, 4, comparing=rule, **tests)
+
+
+@cause(
+    "wrong-for-equals",
+    "Sorting and range checks break at equal values. Look for < in place of <=, or the reverse.",
+)
+def wrong_for_equals(op: Op, claim: OrderingRules) -> Variants:
+    if op.kind in (Kind.LT, Kind.LE, Kind.GT, Kind.GE):
+        answer = str(op.kind in (Kind.LT, Kind.GT)).lower()
+        yield wrong_for_equals.step(
+            f"is {answer} for equal operands", Stage.WRITE, equal_is_flipped=True
+        )
+
+
+MISCLASSIFIES = Cause(
+    "misclassifies",
+    "A whole class of values gets the wrong answer. Mask the sign off, and test the exponent and "
+    "the fraction both.",
+)
+
+
+CAUSES = [
+    *(other_minmax, unordered_is_false, unordered_is_true, compares_bits, wrong_for_equals),
+    *(*OF_ANY_FLOAT, MISCLASSIFIES),
+]

@@ -1,5 +1,6 @@
 /* Comparisons, min and max, and the tests of what a value is, under any Rules. */
 #include "../floats/numbers.h"
+#include "../floats/regions.h"
 
 HC_FAST int value_order(Number a, Number b) {
     if (a.kind == IS_ZERO && b.kind == IS_ZERO) return 0;
@@ -10,6 +11,7 @@ HC_FAST int value_order(Number a, Number b) {
 /* An integer that orders as a faulty comparison orders the code. */
 HC_FAST i64 bit_rank(const Format *f, int comparing, u64 code) {
     i64 magnitude = (i64)(code & ~f->sign_bit);
+    if (comparing == COMPARING_MAGNITUDES) return magnitude;
     if (!(code & f->sign_bit) || comparing == COMPARING_UNSIGNED) return (i64)code;
     if (comparing == COMPARING_SIGNED) return magnitude - (i64)f->sign_bit;
     return -magnitude - (comparing != COMPARING_NAN_AS_NUMBER);
@@ -17,14 +19,16 @@ HC_FAST i64 bit_rank(const Format *f, int comparing, u64 code) {
 
 HC_FN int compare(const Operation *op, const Rules *r, Case in) {
     Number a = decode(op->inputs, r, in.a), b = decode(op->inputs, r, in.b);
-    int by_bits = r->comparing == COMPARING_UNSIGNED || r->comparing == COMPARING_SIGNED
+    int by_bits = r->comparing == COMPARING_UNSIGNED || r->comparing == COMPARING_SIGNED || r->comparing == COMPARING_MAGNITUDES
                   || r->comparing == COMPARING_SIGN_MAGNITUDE || r->comparing == COMPARING_NAN_AS_NUMBER;
-    if (either_nan(a, b) && !by_bits)
+    if (r->tests_zeros && a.kind == IS_ZERO && b.kind == IS_ZERO) by_bits = 0;
+    if ((is_a_nan(a) && (!by_bits || r->tests_first)) || (is_a_nan(b) && (!by_bits || r->tests_second)))
         return r->comparing == COMPARING_UNORDERED_TRUE
                || (op->kind == OP_NE && r->comparing != COMPARING_UNORDERED_FALSE);
     i64 order = by_bits || r->comparing == COMPARING_ZEROS_DIFFER
                     ? bit_rank(op->inputs, r->comparing, in.a) - bit_rank(op->inputs, r->comparing, in.b)
                     : value_order(a, b);
+    if (r->equal_is_flipped && !order) return op->kind == OP_LT || op->kind == OP_GT;
     switch (op->kind) {
     case OP_EQ: return order == 0;
     case OP_NE: return order != 0;
@@ -68,6 +72,8 @@ HC_SLOW Answer compute(const Operation *op, const Rules *r, Case in) {
     }
     if (op->arity == 2) return answer(compare(op, r, in), 1);
     Number x = decode(f, r, in.a);
+    const Patch *patch = patch_at(r, x, in.a);
+    if (patch) return answer(patch->value, 1);
     switch (op->kind) {
     case OP_ISNAN: return answer(is_a_nan(x), 1);
     case OP_ISINF: return answer(x.kind == IS_INFINITE, 1);

@@ -24,14 +24,20 @@ class OrderingOracle(Oracle):
     judge = _Judge
     shortcuts_know = frozenset(
         {"rounding", "infinity", "flush_inputs", "nan", "reading", "top_is_finite", "zero_sign"}
-        | {"unordered", "tie", "comparing"}
+        | {"unordered", "tie", "comparing", "tests_first", "tests_second", "tests_zeros"}
+        | {"equal_is_flipped"}
     )
 
     def setup(self, job: Job) -> dict[str, Any]:
         fmt, model = job.op.source, job.chain[-1]
         assert isinstance(fmt, FloatFormat) and isinstance(model, OrderingRules)
         lowest = fmt.min_normal if model.flush_inputs or model.reading != Reading.RIGHT else 1
-        orders_values = model.comparing not in (Comparing.UNSIGNED, Comparing.SIGNED)
+        orders_values = model.comparing not in (
+            Comparing.UNSIGNED,
+            Comparing.SIGNED,
+            Comparing.MAGNITUDES,
+        )
+        orders_values &= not model.equal_is_flipped
         sees_nans = model.comparing == Comparing.RIGHT and not model.top_is_finite
         is_plain = sees_nans and job.op.kind not in CHOICES
         return {

@@ -51,6 +51,7 @@ class Comparing(StrEnum):
     RIGHT = "right"
     UNSIGNED = "unsigned"
     SIGNED = "signed"
+    MAGNITUDES = "magnitudes"
     SIGN_MAGNITUDE = "sign-magnitude"
     NAN_AS_NUMBER = "nan-as-number"
     ZEROS_DIFFER = "zeros-differ"
@@ -74,6 +75,10 @@ class OrderingRules(FloatRules):
     unordered: Unordered = Unordered.PROPAGATE
     tie: Tie = Tie.ORDERED
     comparing: Comparing = Comparing.RIGHT
+    tests_first: bool = False  # for NaN, before it compares bits
+    tests_second: bool = False
+    tests_zeros: bool = False
+    equal_is_flipped: bool = False  # < for <=, or the reverse
 
     @property
     def leaves_a_choice(self) -> bool:

@@ -17,9 +17,9 @@ from halfcheck._cases.plan import every_case as every_case
 from halfcheck._cases.random import distinct as distinct
 from halfcheck._core.arrays import Cases, Results, Words
 from halfcheck._core.arrays import unpack as unpack
-from halfcheck._core.causes import Step, Suspect
+from halfcheck._core.causes import Cause, Step, Suspect
 from halfcheck._core.claims import Claim
-from halfcheck._core.encoding import IEEE, Infinity, Nan, Overflow, Rounding
+from halfcheck._core.encoding import IEEE, Nan, Rounding
 from halfcheck._core.formats import (
     BF16,
     BOOL,
@@ -37,15 +37,17 @@ from halfcheck._core.numbers import Answer, Number, decode
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._families.floats import behaviours as claimed
-from halfcheck._families.floats.family import FloatFamily, changes_any
+from halfcheck._families.floats.family import FloatFamily, Shows, changes_any
+from halfcheck._families.floats.patches.patch import Patch
+from halfcheck._families.floats.patches.search import Found
 from halfcheck._families.floats.tags import Marks, operand_marks
 from halfcheck._families.rounding import ranges, reference, spellings, thresholds
 from halfcheck._families.rounding.arrays import conversion
 from halfcheck._families.rounding.cases import boundary_cases, sampling_cuts
-from halfcheck._families.rounding.causes import CAUSES
-from halfcheck._families.rounding.causes.modes import MODES
+from halfcheck._families.rounding.causes import CAUSES, laws
 from halfcheck._families.rounding.observe import observe_conversion
 from halfcheck._families.rounding.oracle import RoundingOracle
+from halfcheck._families.rounding.phrases import overflow_seen, rounding_seen
 from halfcheck._families.rounding.rules import (
     ARITHMETIC,
     BINARY,
@@ -145,25 +147,19 @@ class RoundingFamily(FloatFamily[RoundingRules]):
         if evidence.op.kind == Kind.CONVERT and isinstance(evidence.op.result, FloatFormat):
             observe_conversion(evidence, cases, got)
 
-    def phrases(self, op: Op, claim: RoundingRules, faults: Sequence[Step]) -> list[str]:
-        rounds = op.kind in ARITHMETIC or op.to_integer
-        if op.kind == Kind.CONVERT and is_narrow(op.result) and op.source != op.result:
-            rounds = op.source != BOOL
-        phrases = [MODES[claim.rounding].phrase] * (rounds and not changes_any(faults, "rounding"))
+    def laws(self, op: Op, due: Words, got: Words) -> Iterable[Patch]:
+        return laws.laws(op, due, got)
+
+    def named(self, op: Op, rules: RoundingRules, found: Found) -> tuple[Cause, str]:
+        return laws.named(op, rules, found)
+
+    def phrases(
+        self, op: Op, claim: RoundingRules, faults: Sequence[Step], shows: Shows
+    ) -> list[str]:
+        phrases = [] if changes_any(faults, "rounding") else rounding_seen(op, claim, shows)
         if changes_any(faults, "overflow", "infinity", "flush_results"):
             return phrases
-        if claim.overflow == Overflow.SATURATE and getattr(op.result, "specials", "none") != "none":
-            infinity = "too" if claim.infinity == Infinity.SATURATE else "excepted"
-            phrases.append(
-                "saturates" + f", infinity {infinity}" * isinstance(op.source, FloatFormat)
-            )
-        phrases += ["overflows to infinity"] * (
-            claim.overflow == Overflow.INFINITE and getattr(op.result, "specials", "") == "ieee"
-        )
-        phrases += ["saturates"] * (
-            claim.clamps_integers and not changes_any(faults, "clamps_integers")
-        )
-        return phrases + super().phrases(op, claim, faults)
+        return phrases + overflow_seen(op, claim, shows) + super().phrases(op, claim, faults, shows)
 
     def before_rounding(self, op: Op, operands: Sequence[int]) -> Number | None:
         xs = [decode(op.source, code) for code in operands]

@@ -72,9 +72,16 @@ HC_FN Answer change_sign(const Operation *op, const Rules *r, u64 code) {
     return encode(f, r, x);
 }
 
-HC_SLOW Answer compute(const Operation *op, const Rules *r, Case in) {
+HC_SLOW Answer unpatched(const Operation *op, const Rules *r, Case in) {
     if (op->kind == OP_NEG || op->kind == OP_ABS) return change_sign(op, r, in.a);
     return encode(&op->result, r, exact(op, r, in));
+}
+
+#include "laws.h"
+
+HC_FAST Answer compute(const Operation *op, const Rules *r, Case in) {
+    const Answer plain = unpatched(op, r, in);
+    return r->patches[0].law ? patched(op, r, in, plain) : plain;
 }
 
 #define HC_ROUNDS

@@ -40,7 +40,7 @@ class RoundingOracle(Oracle):
         | {"reading", "top_is_finite", "via_bits", "via_min_exponent", "subnormal_rounding"}
         | {"kept_bits", "guard_bits", "subnormal_kept_bits", "subnormal_guard_bits", "carry"}
         | {"underflow_wraps", "zero_below", "infinite_from", "nan_from", "zero_sign"}
-        | {"nan_becomes", "nan_seen_bits", "clamps_integers"}
+        | {"nan_becomes", "nan_seen_bits", "nan_carry", "clamps_integers", "patches"}
     )
 
     def check_limits(self, op: Op) -> None:

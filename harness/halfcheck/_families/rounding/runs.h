@@ -5,9 +5,11 @@ HC_SLOW Verdict verdict_at(const Job *job, u64 x, u64 got) {
     return verdict(job, in, got);
 }
 
-HC_SLOW u32 error_at(const Job *job, u64 x, u64 got, Verdict v) {
-    Case in = {x, 0, 0};
-    return error_in(job, in, got, v);
+/* What else must be alike for two inputs to be recorded together. */
+HC_SLOW u64 state_at(const Job *job, u64 x, u64 got, Verdict v) {
+    const Case in = {x, 0, 0};
+    const Rules *model = &job->rules[job->steps];
+    return error_in(job, in, got, v) + (model->patches[0].law ? mix(patch_state(&job->op, model, in)) : 0);
 }
 
 HC_FAST int same_verdict(Verdict a, Verdict b) {
@@ -20,10 +22,11 @@ HC_FAST u64 last_alike(const Job *job, u64 first, u64 last, u64 got, Verdict v) 
     if (!job->has_shortcuts) return first;
     if (job->rules[job->steps].nan_becomes == NAN_BECOMES_LOW_BITS && is_nan(job->op.inputs, last))
         return first; /* the one model that is not */
-    const u32 error = is_violation(v.slot) ? error_at(job, first, got, v) : 0;
+    const int has_state = is_violation(v.slot) || job->rules[job->steps].patches[0].law;
+    const u64 state = has_state ? state_at(job, first, got, v) : 0;
     u64 same = first, differs = last + 1;
     for (u64 x = last; x > same; x = same + (differs - same) / 2) {
-        if (same_verdict(v, verdict_at(job, x, got)) && (!is_violation(v.slot) || error_at(job, x, got, v) == error)) same = x;
+        if (same_verdict(v, verdict_at(job, x, got)) && (!has_state || state_at(job, x, got, v) == state)) same = x;
         else differs = x;
     }
     return same;

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from halfcheck._core.encoding import Flush, Nan, Overflow, Rounding
 from halfcheck._core.formats import F32, F64, FloatFormat
 from halfcheck._core.ops import Op
-from halfcheck._families.floats.rules import Carry, NanBecomes, Reading, ZeroSign
+from halfcheck._families.floats.patches.patch import END_KEY, INFINITY_KEY
+from halfcheck._families.floats.rules import Carry, NanBecomes, NanCarry, Reading, ZeroSign
 from halfcheck._families.rounding.arrays import conversion, convert
 from halfcheck._families.rounding.rules import RoundingRules as Rules
 from halfcheck._oracle import compute
@@ -32,6 +33,9 @@ def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) ->
     if fmt.max_exponent > F32.max_exponent:
         return {}
     nan_is_read_right = model.nan_becomes == NanBecomes.NAN and not model.top_is_finite
+    patched_below, patched_from = _patched_ends(model)
+    nan_is_read_right &= model.nan_carry == NanCarry.NONE
+    nan_is_read_right &= all(patch.high <= INFINITY_KEY + 1 for patch in model.patches)
 
     slot = _misrounding_step(chain)
     via_float32_at_most = (model.via_bits, model.via_min_exponent) in ((0, 0), (24, -126))
@@ -46,11 +50,15 @@ def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) ->
         model.overflow in (Overflow.BY_ROUNDING, Overflow.SATURATE, Overflow.INFINITE)
         and not model.nan_from
         and (not model.infinite_from or too_large[0] <= largest + 1)
+        and patched_from > _F32_INFINITY
+        and patched_below < largest
         and huge == _huge_results(op, model)
     )
     huge_from = (fmt.max_exponent + 1 + F32.bias) << F32.fraction_bits
     tiny_is_plain = all(_treats_tiny_results_plainly(rules) for rules in chain)
-    plain_from = max(F32.min_normal if tiny_is_plain else int(min_normal), zero_below + 1) + 1
+    plain_from = (
+        max(F32.min_normal if tiny_is_plain else int(min_normal), zero_below + 1, patched_below) + 1
+    )
     # float32's own subnormals are close enough for rounding to nearest, but for nothing else.
     if tiny_is_plain and len(chain) == 1 and claim.rounding == Rounding.NEAREST_EVEN:
         plain_from *= fmt.fraction_bits > 7 and fmt.min_exponent < -100
@@ -60,7 +68,7 @@ def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) ->
         "min_exponent": fmt.min_exponent + F32.bias,
         "infinity": fmt.infinity,
         "plain_from": plain_from,
-        "plain_to": min([int(largest), *(limit for limit in too_large if limit)]),
+        "plain_to": min([int(largest), patched_from, *(limit for limit in too_large if limit)]),
         "huge_from": huge_from if huge_is_plain else _F32_INFINITY + 1,
         "claim_above": _rounding_limits(op, claim),
         "model_above": _rounding_limits(op, model),
@@ -72,6 +80,15 @@ def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) ->
         "canonical_nan": [code or 1 << 16 for code in canonical],
         "slot": slot,
     }
+
+
+def _patched_ends(model: Rules) -> tuple[int, int]:
+    """As float32 patterns, the bounds of the band about 1 that no patch touches."""
+    below = max((p.high for p in model.patches if p.low <= F64.one), default=0)
+    start = min((p.low for p in model.patches if p.low > F64.one), default=END_KEY)
+    ends = np.minimum(np.array([below, start], np.uint64), INFINITY_KEY)
+    low, high = convert(F64, F32, ends, Rounding.TOWARD_ZERO).tolist()
+    return min(low + 1, _F32_INFINITY), high + (start > INFINITY_KEY)
 
 
 def _misrounding_step(chain: Sequence[Rules]) -> int | None:

@@ -7,8 +7,9 @@ import numpy as np
 from halfcheck._core.arrays import Cases, Results, is_nan
 from halfcheck._core.causes import Step, Suspect
 from halfcheck._core.ops import Op
+from halfcheck._families.floats.patches.zones import magnitude_key
 from halfcheck._families.rounding.arrays import magnitudes
-from halfcheck._families.rounding.causes.limits import magnitude_key, threshold_step
+from halfcheck._families.rounding.causes.limits import threshold_step
 from halfcheck._families.rounding.rules import Kind, RoundingRules, narrowed_format
 
 Evaluate = Callable[[Cases], tuple[Cases, Results]]
@@ -34,13 +35,13 @@ def read_off(op: Op, rules: RoundingRules, cases: Cases, results: Results) -> It
 def sharpened(op: Op, claim: RoundingRules, step: Step, hard: Cases, evaluate: Evaluate) -> Step:
     """Move a threshold from between two hard cases to the very input at which the code changes."""
     field, key = step.changes[0]
-    if field not in ("zero_below", "infinite_from", "nan_from"):
+    if field not in ("zero_below", "infinite_from", "nan_from") or not isinstance(key, int):
         return step
     if op.kind != Kind.CONVERT or op.source.bits <= 16:
         return step
     keys = magnitudes(op, claim, hard)
     positive = (keys > 0) & (hard[0] < op.source.sign_bit)
-    below, above = hard[0, positive & (keys < int(key))], hard[0, positive & (keys >= int(key))]
+    below, above = hard[0, positive & (keys < key)], hard[0, positive & (keys >= key)]
     if not (len(below) and len(above)):
         return step
     low, high = int(below.max()), int(above.min())

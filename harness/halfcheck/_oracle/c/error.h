@@ -12,6 +12,14 @@ HC_FAST int class_of_code(const Format *f, u64 code) {
     return is_nan(f, code) ? 2 : !is_integer(f) && (code & ~f->sign_bit) > f->max_finite;
 }
 
+/* Of two equal errors, the one nearer to 1 is easier to read. Short codes leave it room below their distance. */
+HC_FAST u32 plainness(const Format *f, u64 got, u64 expected) {
+    if (is_integer(f) || f->bits > 16) return 0;
+    const int binades = (int)(((got & ~f->sign_bit) >> f->fraction_bits) + ((expected & ~f->sign_bit) >> f->fraction_bits)) - 2 * f->bias;
+    const int away = binades < 0 ? -binades : binades;
+    return away < 63 ? 63 - away : 0;
+}
+
 /* 0 if the error is slight. Else the distance in codes as a float32 pattern, which keeps their
  * order in 31 bits, with NOT_FINITE above it where the two are not of one class. */
 HC_SLOW u32 error_of(const Job *job, Case in, u64 got, u64 expected) {
@@ -28,5 +36,5 @@ HC_SLOW u32 error_of(const Job *job, Case in, u64 got, u64 expected) {
 #ifdef HC_ROUNDS
     if (!got_class && (distance == 1 || !expected || expected == f->sign_bit) && is_neighbour(&job->op, job->rules, in, got)) return 0;
 #endif
-    return bits_of((float)distance);
+    return bits_of((float)distance) | plainness(f, got, expected);
 }

@@ -1,27 +1,16 @@
 """Faults at the ends of the range: underflow and overflow."""
 
-import struct
-
 from halfcheck._core.causes import Stage, Step, Variants, cause
 from halfcheck._core.encoding import Flush, Infinity, Overflow
 from halfcheck._core.formats import F64, FloatFormat
-from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
+from halfcheck._families.floats.patches.zones import magnitude_key, spell
 from halfcheck._families.floats.rules import Reading
 from halfcheck._families.rounding.rules import (
     RoundingRules,
     narrowed_format,
     rounded_format,
 )
-
-
-def magnitude_key(fmt: FloatFormat, code: int) -> int:
-    value = decode(fmt, code)
-    return int.from_bytes(struct.pack("<d", value.top / value.bottom), "little")
-
-
-def _spell(key: int) -> str:
-    return f"{struct.unpack('<d', key.to_bytes(8, 'little'))[0]:.9g}"
 
 
 def overflows_anyway() -> Step:
@@ -34,7 +23,7 @@ def threshold_step(field: str, key: int) -> Step:
         "infinite_from": (early_overflow, "overflows from {} up"),
         "nan_from": (overflow_gives_nan, "gives NaN from {} up"),
     }[field]
-    return found.step(phrase.format(_spell(key)), Stage.RANGE, 2, **{field: key})
+    return found.step(phrase.format(spell(key)), Stage.RANGE, 2, **{field: key})
 
 
 @cause(
@@ -58,8 +47,8 @@ def does_not_saturate(op: Op, claim: RoundingRules) -> Variants:
 
 @cause(
     "flushes-subnormal-results",
-    "Small values, such as gradients, vanish. Shift the significand into the subnormal range, or "
-    "claim --subnormals flush.",
+    "Small values, such as gradients, vanish. Shift the significand into the subnormal range.",
+    or_claim="--subnormals flush",
 )
 def flushes_results(op: Op, claim: RoundingRules) -> Variants:
     phrase = "flushes subnormal results to zero"
@@ -95,14 +84,15 @@ def early_underflow(op: Op, claim: RoundingRules) -> Variants:
 def early_overflow(op: Op, claim: RoundingRules) -> Variants:
     if fmt := narrowed_format(op):
         largest = magnitude_key(fmt, fmt.max_finite)
-        phrase = f"overflows above {_spell(largest)}"
+        phrase = f"overflows above {spell(largest)}"
         yield early_overflow.step(phrase, Stage.RANGE, 2, infinite_from=largest + 1)
 
 
 @cause(
     "saturates",
     "Overflow is hidden, so loss scaling can't see it. Return infinity (or NaN where there is "
-    "none), or claim --overflow saturate.",
+    "none).",
+    or_claim="--overflow saturate",
 )
 def saturates(op: Op, claim: RoundingRules) -> Variants:
     if narrowed_format(op):

@@ -3,7 +3,7 @@
 from halfcheck._core.causes import Stage, Step, Variants, cause
 from halfcheck._core.formats import F32, FloatFormat
 from halfcheck._core.ops import Op
-from halfcheck._families.floats.rules import NanBecomes
+from halfcheck._families.floats.rules import NanBecomes, NanCarry
 from halfcheck._families.rounding.rules import RoundingRules, rounded_format
 
 
@@ -29,14 +29,13 @@ def nan_becomes_infinity(op: Op, claim: RoundingRules) -> Variants:
         phrase = "turns a NaN whose low payload bits are zero into infinity"
         yield step(phrase, NanBecomes.LOW_BITS, nan_seen_bits=source.fraction_bits)
     yield step("rounds a small NaN payload away, leaving infinity", NanBecomes.ROUNDED)
-    yield step("rounds a NaN like a number, to infinity or zero", NanBecomes.CARRIED)
-    yield step("rounds a NaN like a number, to infinity or -0", NanBecomes.SPILLED)
 
 
 @cause(
     "nan-becomes-number",
     "An error turns into an ordinary value. Test for NaN before any clamp or comparison.",
     to_nans="turns NaNs into numbers",
+    formerly=nan_becomes_infinity.name,
 )
 def nan_becomes_number(op: Op, claim: RoundingRules) -> Variants:
     if not (isinstance(op.source, FloatFormat) and isinstance(rounded_format(op), FloatFormat)):
@@ -50,6 +49,9 @@ def nan_becomes_number(op: Op, claim: RoundingRules) -> Variants:
         (NanBecomes.ZERO, "turns NaN into zero"),
     ):
         yield nan_becomes_number.step(phrase, Stage.WRITE, 2, nan_becomes=rule)
+    for carry, end in ((NanCarry.INTO_SIGN, "zero"), (NanCarry.UNDER_SIGN, "-0")):
+        phrase = f"rounds a large NaN payload up like a number, and the carry leaves {end}"
+        yield nan_becomes_number.step(phrase, Stage.WRITE, 2, nan_carry=carry)
 
 
 CAUSES = [nan_becomes_infinity, nan_becomes_number]
