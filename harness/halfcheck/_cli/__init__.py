@@ -103,7 +103,7 @@ def merge(reports: tuple[Path, ...], **given: Any) -> None:
 @cli.command("list")
 @click.argument("what", required=False, type=click.Choice(["backends", "operations", "causes"]))
 def list_(what: str | None) -> None:
-    """List the backends, the operations and the causes."""
+    """List the backends, the operations and the causes. Name one for all about it."""
     from halfcheck._cli.listing import show_lists
 
     show_lists(what)

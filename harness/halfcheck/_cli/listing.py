@@ -2,15 +2,18 @@
 
 from itertools import groupby
 
+from rich.console import Console
+
 from halfcheck._backends.prepare import Request
 from halfcheck._backends.sources import bundled_backends
 from halfcheck._core.catalog import catalog
-from halfcheck._core.formats import is_narrow
+from halfcheck._core.formats import FORMATS, is_narrow
 from halfcheck._core.ops import Op
 from halfcheck._diagnosis.causes import causes
 from halfcheck._engine.context import available_cores
 from halfcheck._report import terminal
 from halfcheck._report.outline import Table
+from halfcheck._report.terminal.printing import heading, line
 
 
 def _backends() -> Table:
@@ -34,15 +37,39 @@ def _operations() -> Table:
 
 
 def _causes() -> Table:
-    rows = [[name, cause.severity, cause.advice] for name, cause in causes().items()]
+    rows = [[name, cause.severity, cause.advice_under({})] for name, cause in causes().items()]
     return Table("Causes", ["name", "severity", "why it matters"], rows)
 
 
+def _show_in_brief(out: Console) -> None:
+    backends = _backends().rows
+    heading(out, "Backends")
+    for label, runs in (("Can run here", True), ("Can't", False)):
+        if names := [name for name, _, state in backends if (state == "yes") == runs]:
+            line(out, f"{label}: {' '.join(names)}", 2)
+
+    heading(out, "Operations")
+    formats = " ".join(fmt.name for fmt in FORMATS.values())
+    line(out, f"A_to_B converts, where A or B is a narrow float. The formats: {formats}", 2)
+    by_prefix: dict[str, list[str]] = {}
+    for prefix, _, rest in (name.partition("_") for name in catalog() if "_to_" not in name):
+        by_prefix.setdefault(prefix, []).append(rest)
+    alike: dict[str, list[str]] = {}
+    for prefix, names in by_prefix.items():
+        alike.setdefault(" ".join(names), []).append(f"{prefix}_")
+    for suffixes, prefixes in alike.items():
+        line(out, f"{' '.join(prefixes)}: {suffixes}", 2)
+
+    heading(out, "Causes")
+    for severity, own in groupby(causes().values(), lambda cause: cause.severity):
+        line(out, f"{severity}: {' '.join(cause.name for cause in own)}", 2)
+    out.print()
+    line(out, "For all about one of these: halfcheck list backends, operations or causes", 0, "dim")
+
+
 def show_lists(only: str | None) -> None:
-    for name, table in {
-        "backends": _backends,
-        "operations": _operations,
-        "causes": _causes,
-    }.items():
-        if only in (None, name):
-            terminal.show_table(terminal.console(), table())
+    tables = {"backends": _backends, "operations": _operations, "causes": _causes}
+    if only:
+        terminal.show_table(terminal.console(), tables[only]())
+    else:
+        _show_in_brief(terminal.console())

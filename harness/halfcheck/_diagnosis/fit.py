@@ -206,6 +206,13 @@ def _climb(
             if len(trial) <= MAX_STEPS and matches(op, _chain(claim, trial)[-1], *few).any():
                 trials.append(trial)
         best = max(trials, key=score)
+        if best is steps and len(steps) > 1:  # two faults may add up to a simpler one
+            reached = score(steps)[0]
+            swaps = (_with(steps, suspect) for suspect in candidates)
+            equals = (
+                each for each in swaps if len(each) <= len(steps) and score(each)[0] >= reached
+            )
+            best = max([steps, *(_needed(op, claim, e, cases, got) for e in equals)], key=score)
         if best is steps:
             return steps
         steps = best

@@ -9,7 +9,7 @@ import numpy as np
 from halfcheck._backends.backend import Backend, Recipe
 from halfcheck._cases import editions
 from halfcheck._cases.parts import Part
-from halfcheck._cases.plan import HardSet, plan
+from halfcheck._cases.plan import HardSet
 from halfcheck._core.arrays import Cases, Mask, Results
 from halfcheck._core.formats import BOOL
 from halfcheck._core.ops import Op, result
@@ -18,7 +18,7 @@ from halfcheck._core.tally import VIOLATIONS, Tally
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import Model, fit
 from halfcheck._engine import listed as listing
-from halfcheck._engine import sanity, sweeping, tasks
+from halfcheck._engine import sanity, sweeping, tasks, work
 from halfcheck._engine.arrays.inspection import Inspection
 from halfcheck._engine.context import Context
 from halfcheck._engine.guard import Guard, Outputs
@@ -46,12 +46,10 @@ class Check:
         self.evidence = Evidence(backend.name, op, self.claim, reproducer=backend.command)
         self.evidence.spelling, self.evidence.reread = spelling, op.name in backend.reread
         self.job = first_job(op, self.claim, self._settings.seed)
-        involved = [backend, against] if against else [backend]
-        depth = self._settings.depth_for(backend)
-        self.is_slow = any(each.slow for each in involved) and depth != "full"
+        self.is_slow = work.is_slow(self._settings, backend, against)
         self._case_limit = backend.case_limit if op.input_bits > 16 else None
-        hard_only = any(each.case_limit for each in involved)
-        self.plan = plan(op, self.claim, "quick" if hard_only else depth, self.is_slow)
+        self.plan = work.plan_for(self._settings, backend, op, against)
+        self.meter = work.Meter()
         self.bulk = Tally()  # of the plan's parts alone
         self.hard: HardSet
         self.outputs: Outputs  # on the hard set
@@ -245,7 +243,11 @@ class Check:
     def sweep(self, into: Tally, parts: Iterable[Part], label: str = "") -> None:
         title = f"{self.backend.name} {self.op.name}{label}"
         on_device = self.backend.on_gpu and not self._against
-        sweeping.sweep(self._context, self.guard, self.job, parts, into, title, on_device)
+
+        def done(piece: Part) -> None:
+            self.meter.add(work.of_part(self.backend, piece))
+
+        sweeping.sweep(self._context, self.guard, self.job, parts, into, title, on_device, done)
 
     def _look_outside_claim(self) -> None:
         cases = self.op.family.cases_outside(self.op, self.claim, self._settings.seed)

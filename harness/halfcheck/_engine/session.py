@@ -1,6 +1,6 @@
 """One run: every operation on every backend, and the comparisons between them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from halfcheck._cases.plan import HardSet
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._engine import work
 from halfcheck._engine.check import Check, MisreadError
 from halfcheck._engine.compare import Comparison, compare
 from halfcheck._engine.context import Context
@@ -37,9 +38,8 @@ def judge(
     seen = Observations()
     threads = ThreadPoolExecutor(min(context.settings.jobs + 1, _OPS_AT_ONCE))
     try:
-        with context.progress("operations", len(tables)) as advance:
-            for _ in threads.map(_OpRun.run, tables):
-                advance(1)
+        with context.progress("in all", sum(sum(t.work.values()) for t in tables)) as advance:
+            list(threads.map(lambda table: table.run(advance), tables))
     except KeyboardInterrupt:
         seen.interrupted = True
     finally:
@@ -56,6 +56,10 @@ class _OpRun:
         self._context, self._op, self._backends, self._against = context, op, backends, against
         self.evidence = {backend.name: self._before_running(backend) for backend in backends}
         self.comparisons: list[Comparison] = []
+        self.work = dict.fromkeys((b.name for b in backends if self.evidence[b.name].unfinished), 0)
+        for backend in (backend for backend in backends if backend.name in self.work):
+            with suppress(HalfcheckError):  # the check will meet it too, and tell
+                self.work[backend.name] = work.of_check(context.settings, backend, op, against)
 
     def _before_running(self, backend: Backend) -> Evidence:
         name, against = self._op.name, self._against
@@ -74,19 +78,23 @@ class _OpRun:
         evidence.reread = took_any_spelling(name) and bool(backend.spellings)
         return evidence
 
-    def run(self) -> None:
+    def run(self, advance: Callable[[int], None]) -> None:
         hard_sets: dict[Claim, HardSet] = {}
         checks = []
         with suppress(CancelledError):
             for backend in self._backends:
                 if self.evidence[backend.name].unfinished:
-                    checks += self._check(backend, hard_sets)
+                    meter = work.Meter(self.work[backend.name], advance)
+                    checks += self._check(backend, hard_sets, meter)
+                    meter.finish()
             for first, second in combinations(checks, 2):
                 if first.hard is second.hard:
                     with suppress(CrashError, HangError):  # it ran a moment ago, so it is erratic
                         self.comparisons.append(compare(self._context, first, second))
 
-    def _check(self, backend: Backend, hard_sets: dict[Claim, HardSet]) -> list[Check]:
+    def _check(
+        self, backend: Backend, hard_sets: dict[Claim, HardSet], meter: work.Meter
+    ) -> list[Check]:
         """The check, if it went well enough to be compared with others."""
         if not self._op.inputs:
             with _failures_into(self.evidence[backend.name], backend):
@@ -98,6 +106,7 @@ class _OpRun:
             for spelling in backend.spellings.get(self._op.name) or [""]:
                 with _failures_into(blank, backend):
                     checks.append(Check(self._context, backend, self._op, self._against, spelling))
+                    checks[-1].meter = meter
                     if warning := self._run(checks[-1], hard_sets):
                         checks.pop()
                         warnings.append(warning)

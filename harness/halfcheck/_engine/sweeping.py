@@ -1,6 +1,6 @@
 """Spreading the parts of a plan over the workers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import wait
 from threading import Lock
 
@@ -27,6 +27,7 @@ def sweep(
     into: Tally,
     title: str,
     on_device: bool,
+    done: Callable[[Part], None],
 ) -> None:
     """`into` grows as pieces finish, so an interrupted sweep keeps what it has done."""
     parts, lock = [part for part in parts if part.size], Lock()
@@ -39,6 +40,7 @@ def sweep(
             with lock:
                 into.add(tally)
             advance(piece.size)
+            done(piece)
 
         if on_device:  # one worker holds the GPU, and takes a part whole
             for part in parts:

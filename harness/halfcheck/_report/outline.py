@@ -147,8 +147,10 @@ def remarks(result: Result) -> list[str]:
 def ways_out(result: Result) -> list[str]:
     """What could be claimed, if the code is to stay as it is."""
     lines = [
-        f"No checked case failed with {r.n[0]} <= n <= {r.n[1]} and {r.d[0]} <= d <= {r.d[1]}."
-        for r in result.clean_ranges
+        f"No checked case failed with {low} <= n <= {high} and "
+        + " or ".join(f"{r.d[0]} <= d <= {r.d[1]}" for r in alike)
+        + "."
+        for (low, high), alike in groupby(result.clean_ranges, lambda r: r.n)
     ]
     return lines + [f"These cases would pass with {result.passes_with}"] * bool(result.passes_with)
 

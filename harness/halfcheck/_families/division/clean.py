@@ -46,7 +46,7 @@ class _Side(NamedTuple):
 def clean_ranges(
     evidence: Evidence, cells: list[Cell], is_all: bool
 ) -> tuple[list[CleanRange], str]:
-    """Those that hold at every n, then those with the most cases; and the latter as options."""
+    """Those for every n, for every d, and with the most cases; and the last as options."""
     fmt, sides = word(evidence.op), _sides(evidence, cells)
     if not any(side.failures for side in sides) or any(each.array for each in evidence.incidents):
         return [], ""
@@ -78,7 +78,9 @@ def clean_ranges(
         ends = [("n-range", best[0].n)] * (best[0].n != (fmt.lowest, fmt.highest))
         ends += [("d-range", r.d) for r in best]
         options = [claim_options({name: f"{low}:{high}"}) for name, (low, high) in ends]
-    return [r for r in clean(whole) if r not in best] + best, " ".join(options)
+    every_d = clean(clear_of(failures))
+    others = clean(whole) + every_d * (bool(every_d) and every_d[0].n != whole)
+    return [r for r in others if r not in best] + best, " ".join(options)
 
 
 def _below(limit: int, is_all: bool) -> int:

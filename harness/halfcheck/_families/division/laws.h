@@ -18,6 +18,9 @@ HC_FN int has_divisor(Word w, int divisors, u64 d) {
     case DIVISORS_ABOVE_HALF: return d > top_bit(w);
     case DIVISORS_EVEN: return !is_power && !(d & 1);
     case DIVISORS_ODD: return !is_power && (d & 1);
+    case DIVISORS_WIDE_MULTIPLIER: return takes_add_step(w, ADDING_NEEDED, d);
+    case DIVISORS_ADD_STEP: return takes_add_step(w, ADDING_CAUTIOUS, d);
+    case DIVISORS_SHORT: return d > 1 && !(d >> w.bits / 2);
     }
     return 1;
 }
@@ -29,6 +32,7 @@ HC_FN int has_numerator(Word w, int numerators, u64 n, int is_multiple) {
     case NUMERATORS_MULTIPLES: return n && is_multiple;
     case NUMERATORS_MOST_NEGATIVE: return n == top_bit(w);
     case NUMERATORS_HIGHEST: return n == low_bits(w.bits - w.is_signed);
+    case NUMERATORS_SHORT: return !(n >> w.bits / 2);
     }
     return 1;
 }
@@ -68,6 +72,10 @@ HC_FN u64 quotient_by_law(Word w, int law, u64 n, u64 d, u64 q) {
     case LAW_OTHER_SIGNEDNESS: return true_quotient(other, n, d);
     case LAW_LOGICAL_SHIFT: return wrap(w, n + (is_negative(w, n) ? size - 1 : 0)) / size * (is_negative(w, d) ? ~0ull : 1);
     case LAW_LOW_HALVES: return wrap(half, d) ? wrap(half, n) / wrap(half, d) : 0;
+    case LAW_SIGNED_PRODUCT: {
+        const int power = half.bits - 1 + ceiling_log2(wrap(half, d)), spare = 64 - w.bits;
+        return (u64)((i64)((power_over(power, 0, d) + 1) * n << spare) >> spare >> power);
+    }
     case LAW_FLOAT32: return outward * float32_quotient(magnitude_of(w, n), size);
     }
     return q;

@@ -69,6 +69,10 @@ _LAWS = {
     Law.LOGICAL_SHIFT: (WRONG_SIGNEDNESS, "shifts zeros into a negative numerator"),
     Law.LOW_HALVES: (OPERAND_CUT, "divides the low halves of the operands"),
     Law.FLOAT32: (DIVIDES_IN_FLOAT, "divides in float32"),
+    Law.SIGNED_PRODUCT: (
+        causes.multiplier_too_short,
+        "uses a half-word multiplier, whose signed product overflows,",
+    ),
     Law.NEGATED_RESULT: (WRONG_SIGN, "gives the wrong sign"),
     Law.ZERO_RESULT: (CONSTANT_RESULT, "gives 0"),
     Law.MASKED_RESULT: (WRONG_SIGNEDNESS, "gives n & (d - 1)"),
@@ -80,6 +84,7 @@ _DIVISORS = {
     Divisors.NO_POWERS: "divisors that are no power of two",
     Divisors.EVEN: "even divisors that are no power of two",
     Divisors.ODD: "odd divisors other than 1",
+    Divisors.SHORT: "divisors above 1 that fit half the word",
 }
 _SIGNED_DIVISORS = {
     Divisors.MINUS_ONE: "d = -1",
@@ -94,6 +99,8 @@ _UNSIGNED_DIVISORS = {
     Divisors.MOST_NEGATIVE: "the highest power of two",
     Divisors.TOP_HALF: "divisors with the top bit set",
     Divisors.ABOVE_HALF: "divisors above the highest power of two",
+    Divisors.WIDE_MULTIPLIER: "divisors that need a multiplier wider than the word",
+    Divisors.ADD_STEP: "divisors that take the add step",
 }
 _NUMERATORS = {  # of an unsigned word, and of a signed one
     Numerators.ALL: ("", ""),
@@ -102,6 +109,7 @@ _NUMERATORS = {  # of an unsigned word, and of a signed one
     Numerators.MULTIPLES: ("n is a multiple of d",) * 2,
     Numerators.MOST_NEGATIVE: ("n is the highest power of two", "n is the most negative value"),
     Numerators.HIGHEST: ("n is the highest value",) * 2,
+    Numerators.SHORT: ("n fits half the word",) * 2,
 }
 _ONES = (Divisors.ONE, Divisors.MINUS_ONE, Divisors.EITHER_ONE)
 

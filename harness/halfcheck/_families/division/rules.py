@@ -63,6 +63,9 @@ class Divisors(IntEnum):
     ABOVE_HALF = 12
     EVEN = 13  # and no power of two
     ODD = 14
+    WIDE_MULTIPLIER = 15  # as Adding.NEEDED
+    ADD_STEP = 16  # as Adding.CAUTIOUS
+    SHORT = 17  # above 1, and it fits half the word
 
 
 class Numerators(IntEnum):
@@ -72,6 +75,7 @@ class Numerators(IntEnum):
     MULTIPLES = 3
     MOST_NEGATIVE = 4
     HIGHEST = 5
+    SHORT = 6  # it fits half the word
 
 
 class Law(IntEnum):
@@ -95,9 +99,10 @@ class Law(IntEnum):
     LOGICAL_SHIFT = 15
     LOW_HALVES = 16
     FLOAT32 = 17
-    NEGATED_RESULT = 18
-    ZERO_RESULT = 19
-    MASKED_RESULT = 20
+    SIGNED_PRODUCT = 18  # by a multiplier for one bit less than half the word
+    NEGATED_RESULT = 19
+    ZERO_RESULT = 20
+    MASKED_RESULT = 21
 
 
 class Patch(NamedTuple):

@@ -25,12 +25,24 @@ HC_FAST u64 subnormal_units(const Format *f, const Rules *r, Number x) {
     return round_to_units(x, subnormal_unit(f), rounding, r->subnormal_guard_bits);
 }
 
-HC_FAST Number by_threshold(const Format *f, const Patch *p, Number x) {
-    const int own = x.exponent - f->fraction_bits, unit = own > subnormal_unit(f) ? own : subnormal_unit(f);
-    const int dropped = 63 - (x.exponent - unit);
-    const u64 whole = dropped < 64 ? x.significand >> dropped : 0;
+HC_FAST int last_place(const Format *f, Number x) {
+    if (is_integer(f)) return 0;
+    return x.exponent - f->fraction_bits > subnormal_unit(f) ? x.exponent - f->fraction_bits : subnormal_unit(f);
+}
+
+HC_FAST Number by_threshold(const Operation *op, const Patch *p, Number x) {
+    const int unit = last_place(&op->result, x), dropped = 63 - (x.exponent - unit);
+    const int below = op->kind == OP_CONVERT ? unit - last_place(op->inputs, x) : 64;
+    const u64 whole = dropped < 64 ? x.significand >> dropped : 0, step = below > 0 && below < 64 ? 1ull << (64 - below) : 1;
     const u64 rest = dropped <= 64 ? x.significand << (64 - dropped) : dropped < 128 ? x.significand >> (dropped - 64) | 1 : 1;
-    return scaled(x.negative, whole + (rest > p->value - ((whole >> p->shift & 1) == p->other)), unit);
+    const u64 threshold = (p->value & ~1ull) + step * ((p->value & 1) - ((whole >> p->shift & 1) == p->other));
+    return scaled(x.negative, whole + (rest && threshold && rest >= threshold), unit);
+}
+
+/* The bit of x's significand that a BIT_IGNORED law drops, or 0. */
+HC_FAST u64 ignored_bit(const Format *f, const Patch *p, Number x) {
+    const int position = 63 - (x.exponent - last_place(f, x)) - p->shift;
+    return position >= 0 && position < 63 ? 1ull << position : 0;
 }
 
 /* The laws that make the magnitude from x itself, before it is cut to the format's width. */
@@ -82,9 +94,19 @@ HC_FN u64 by_law(const Operation *op, const Rules *r, const Patch *p, Case in, N
     case LAW_SCALED:
         x.exponent += p->shift;
         return x.kind == IS_FINITE ? encode(f, r, x).bits : code;
-    case LAW_THRESHOLD: return x.kind == IS_FINITE ? encode(f, r, by_threshold(f, p, x)).bits : code;
+    case LAW_ROUNDED:
+        if (x.kind != IS_FINITE || x.exponent - last_place(f, x) > 62) return code;
+        return encode(f, r, scaled(x.negative, round_to_units(x, last_place(f, x), (int)p->value, 0), last_place(f, x))).bits;
+    case LAW_THRESHOLD: return x.kind == IS_FINITE ? encode(f, r, by_threshold(op, p, x)).bits : code;
+    case LAW_BIT_IGNORED:
+        x.significand &= ~ignored_bit(f, p, x);
+        return x.kind == IS_FINITE ? encode(f, r, x).bits : code;
     }
     x = as_if_normal(op, in, x);
+    if (p->law == LAW_SHORT_EXPONENT) {
+        x.exponent = (signed char)(x.exponent + p->shift) - p->shift;
+        return encode(f, r, x).bits;
+    }
     if (x.kind != IS_FINITE || (p->law != LAW_UNCHECKED && x.exponent >= 1 - f->bias)) return code;
     const u64 magnitude = uncut(f, r, p, x) & (p->law == LAW_UNCHECKED ? p->value : low_bits(f->bits));
     return magnitude ? with_sign(f, x.negative, magnitude) : encode_zero(f, r, x);
@@ -108,6 +130,7 @@ HC_SLOW u64 patch_state(const Operation *op, const Rules *r, Case in) {
         state = mix(state) + (key >= p->low) + (key >= p->high);
         if (!covers(p, x, in.a)) continue;
         state = mix(state) + by_law(op, r, p, in, x, 0);
+        if (p->law == LAW_BIT_IGNORED) state = mix(state) + (x.significand & (0 - ignored_bit(&op->result, p, x)));
         if (fields.kind == IS_FINITE) state = mix(state) + uncut(&op->result, r, p, fields);
     }
     return state;

@@ -1,13 +1,22 @@
 /* Conversions and arithmetic, under any Rules. */
 #include "../floats/numbers.h"
 
-HC_FAST Number invalid(const Rules *r) { return number(IS_QUIET, r->nan == NAN_X86, 0, 0); }
+HC_FAST Number invalid(const Rules *r, int negative) {
+    if (!r->invalid) return number(IS_QUIET, r->nan == NAN_X86, 0, 0);
+    const int is_signed = r->invalid == INVALID_INFINITY || r->invalid == INVALID_ZERO;
+    return number(r->invalid < INVALID_ZERO ? IS_INFINITE : IS_ZERO, negative && is_signed, 0, 0);
+}
+
+HC_FAST Number cancelled(const Rules *r, Number a) {
+    if (!r->cancelling || (r->cancels_zeros_rightly && a.kind == IS_ZERO)) return scaled(r->rounding == ROUNDING_DOWN, 0, 0);
+    return scaled(r->cancelling == CANCELLING_NEGATIVE || a.negative == (r->cancelling == CANCELLING_FIRST), 0, 0);
+}
 
 /* Significands have at most 32 bits, so only a far smaller operand is jammed. */
 HC_FN Number sum(const Rules *r, Number a, Number b) {
     int opposed = a.negative != b.negative, order = magnitude_order(a, b);
     if (opposed && order == 0)
-        return a.kind == IS_INFINITE ? invalid(r) : scaled(r->rounding == ROUNDING_DOWN, 0, 0);
+        return a.kind == IS_INFINITE ? invalid(r, a.negative) : cancelled(r, a);
     Number large = order < 0 ? b : a, small = order < 0 ? a : b;
     if (large.kind != IS_FINITE || small.kind == IS_ZERO) return large;
     int shift = large.exponent - small.exponent + 1;
@@ -19,7 +28,7 @@ HC_FN Number sum(const Rules *r, Number a, Number b) {
 HC_FN Number product(const Rules *r, Number a, Number b) {
     int negative = a.negative != b.negative;
     if (a.kind == IS_INFINITE || b.kind == IS_INFINITE)
-        return a.kind == IS_ZERO || b.kind == IS_ZERO ? invalid(r) : number(IS_INFINITE, negative, 0, 0);
+        return a.kind == IS_ZERO || b.kind == IS_ZERO ? invalid(r, negative) : number(IS_INFINITE, negative, 0, 0);
     return scaled(negative, (a.significand >> 32) * (b.significand >> 32), a.exponent + b.exponent - 62);
 }
 
@@ -27,14 +36,14 @@ HC_FN Number product(const Rules *r, Number a, Number b) {
 HC_FN Number quotient(const Rules *r, Number a, Number b) {
     int negative = a.negative != b.negative;
     if (a.kind != IS_FINITE || b.kind != IS_FINITE)
-        return a.kind == b.kind ? invalid(r) : number(a.kind > b.kind ? IS_INFINITE : IS_ZERO, negative, 0, 0);
+        return a.kind == b.kind ? invalid(r, negative) : number(a.kind > b.kind ? IS_INFINITE : IS_ZERO, negative, 0, 0);
     u64 divisor = b.significand >> 48;
     u64 whole = a.significand / divisor | (a.significand % divisor != 0);
     return scaled(negative, whole, a.exponent - b.exponent - 48);
 }
 
 HC_SLOW Number square_root(const Rules *r, Number x) {
-    if (x.negative && x.kind != IS_ZERO) return invalid(r);
+    if (x.negative && x.kind != IS_ZERO) return invalid(r, 1);
     if (x.kind != IS_FINITE) return x;
     int shift = 2 - (x.exponent & 1) + 1; /* leaves an even power of two */
     u64 square = x.significand >> shift, root = 0;

@@ -41,6 +41,7 @@ class RoundingOracle(Oracle):
         | {"kept_bits", "guard_bits", "subnormal_kept_bits", "subnormal_guard_bits", "carry"}
         | {"underflow_wraps", "zero_below", "infinite_from", "nan_from", "zero_sign"}
         | {"nan_becomes", "nan_seen_bits", "nan_carry", "clamps_integers", "patches"}
+        | {"invalid", "cancelling", "cancels_zeros_rightly"}
     )
 
     def check_limits(self, op: Op) -> None:

@@ -25,9 +25,31 @@ ARITHMETIC: dict[str, int] = {**dict.fromkeys(BINARY, 2), Kind.SQRT: 1, Kind.MUL
 SIGNS = (Kind.NEG, Kind.ABS)
 
 
+class Invalid(StrEnum):
+    """What infinity - infinity, 0 * infinity, 0 / 0 and the like give."""
+
+    NAN = "nan"
+    INFINITY = "infinity"  # with the sign of the product, or of the first term
+    POSITIVE_INFINITY = "positive-infinity"
+    ZERO = "zero"
+    POSITIVE_ZERO = "positive-zero"
+
+
+class Cancelling(StrEnum):
+    """Whose sign the zero has when two terms cancel."""
+
+    RIGHT = "right"
+    FIRST = "first"
+    SECOND = "second"
+    NEGATIVE = "negative"
+
+
 @dataclass(frozen=True)
 class RoundingRules(FloatRules):
     unfused: bool = False  # mulAdd rounds its product
+    invalid: Invalid = Invalid.NAN
+    cancelling: Cancelling = Cancelling.RIGHT
+    cancels_zeros_rightly: bool = False
 
 
 def rounded_format(op: Op) -> Format | None:

@@ -7,7 +7,7 @@ from halfcheck._core.formats import F64, FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Word64
 from halfcheck._diagnosis.fit import Evaluate
-from halfcheck._families.floats.patches.patch import END_KEY, INFINITY_KEY
+from halfcheck._families.floats.patches.patch import END_KEY, INFINITY_KEY, Patch
 from halfcheck._families.floats.patches.zones import landmarks
 from halfcheck._families.floats.rules import FloatRules
 from halfcheck._oracle import matches
@@ -24,23 +24,25 @@ def locate(op: Op, rules: FloatRules, cases: Cases) -> Words:
 
 
 def narrowed(
-    op: Op, patched: FloatRules, pair: Cases, evaluate: Evaluate | None
+    op: Op, rules: FloatRules, patch: Patch, pair: Cases, evaluate: Evaluate | None
 ) -> tuple[int, int]:
-    """The keys of a case that follows the law and of one that does not, as close as can be."""
-    fmt = op.source
+    """The keys of a case that needs the law and of one that forbids it, as close as can be."""
+    fmt, patched = op.source, rules.changed(patches=(patch,))
     if evaluate and op.arity == 1 and isinstance(fmt, FloatFormat) and fmt.bits > 16:
-        inside, outside = pair[0].tolist()
-        outside = outside & ~fmt.sign_bit | inside & fmt.sign_bit
-        while abs(outside - inside) > 1:
-            steps = min(abs(outside - inside), _STEPS)
-            codes = [inside + (outside - inside) * i // steps for i in range(steps + 1)]
+        needs, forbids = pair[0].tolist()
+        allows, forbids = needs, forbids & ~fmt.sign_bit | needs & fmt.sign_bit
+        while abs(forbids - allows) > 1:
+            steps = min(abs(forbids - allows), _STEPS)
+            codes = [allows + (forbids - allows) * i // steps for i in range(steps + 1)]
             cases, got = evaluate(np.array([codes], np.uint64))
             fits = matches(op, patched, cases, got)
-            if len(fits) < len(codes) or fits.all() or not fits[0]:
+            if len(fits) < len(codes) or not (count := int(np.argmin(fits))):
                 break
-            inside, outside = codes[np.argmin(fits) - 1], codes[np.argmin(fits)]
-        pair = np.array([[inside, outside]], np.uint64)
-    first, second = (locate(op, patched, pair) % END_KEY).tolist()
+            allows, forbids = codes[count - 1 : count + 1]
+            mended = np.flatnonzero(~matches(op, rules, cases, got)[:count])
+            needs = codes[mended[-1]] if len(mended) else needs
+        pair = np.array([[needs, forbids]], np.uint64)
+    first, second = (locate(op, rules, pair) % END_KEY).tolist()
     return first, second
 
 

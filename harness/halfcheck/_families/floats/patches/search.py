@@ -17,7 +17,15 @@ from halfcheck._core.ops import Op
 from halfcheck._core.rules import MAX_PARTS
 from halfcheck._diagnosis.fit import MIN_SHARE, Evaluate, spread
 from halfcheck._families.floats.patches import edges
-from halfcheck._families.floats.patches.patch import BOTH_SIGNS, END_KEY, NEGATIVE, POSITIVE, Patch
+from halfcheck._families.floats.patches.patch import (
+    BOTH_SIGNS,
+    END_KEY,
+    INFINITY_KEY,
+    NEGATIVE,
+    POSITIVE,
+    Law,
+    Patch,
+)
 from halfcheck._families.floats.patches.zones import landmarks, zone_starts
 from halfcheck._families.floats.rules import FloatRules
 from halfcheck._oracle import compute, matches, specified
@@ -183,18 +191,20 @@ def _bounded(
     own, patch = line.only(stretch.members), stretch.patch
     misfits = np.flatnonzero(~fits[stretch.members])
     below, above = misfits[misfits < stretch.start][-1:], misfits[misfits >= stretch.stop][:1]
-    everywhere = _patched(rules, patch._replace(signs=BOTH_SIGNS))
 
     def gap(inside: int, outside: NDArray[np.intp], otherwise: int) -> tuple[int, int]:
         if not len(outside):
             return int(own.keys[inside]), otherwise
         pair = own.cases[:, [inside, int(outside[0])]]
-        return edges.narrowed(op, everywhere, pair, None if patch.low_word_zero else evaluate)
+        return edges.narrowed(op, rules, patch, pair, None if patch.low_word_zero else evaluate)
 
     first, before = gap(stretch.start, below, -1)
     last, after = gap(stretch.stop - 1, above, END_KEY)
     beyond = own.only(np.arange(stretch.stop - 1, above[0] if len(above) else len(own.keys)))
-    reach = int(beyond.keys[specified(op, rules, beyond.cases)][-1])
+    is_told = specified(op, rules, beyond.cases)
+    if patch.law == Law.NEGATED:  # a NaN of either sign will do
+        is_told &= beyond.keys <= INFINITY_KEY
+    reach = int(beyond.keys[is_told].max(initial=0))
     mended = int(own.keys[stretch.start]), int(own.keys[stretch.stop - 1])
     low, high = edges.start(op, before, first), edges.end(op, last, after, reach)
     is_plain = {low, high} <= set(landmarks(op))

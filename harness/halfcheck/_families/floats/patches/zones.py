@@ -87,6 +87,8 @@ def _magnitudes(low: int, high: int, noun: str) -> str:
     """An odd key is just past a round one."""
     start = f"above {spell(low - 1)}" if low & 1 else f"from {spell(low)}"
     end = f"up to {spell(high - 1)}" if high & 1 else f"below {spell(high)}"
+    if (low, high) == (0, INFINITY_KEY):
+        return f"finite {noun}"
     if high >= INFINITY_KEY:
         return f"{noun} {start}{'' if low & 1 else ' up'}"
     if high == low + 1:

@@ -9,14 +9,15 @@ import numpy as np
 
 from halfcheck._core.arrays import Words
 from halfcheck._core.causes import Cause
-from halfcheck._core.encoding import Overflow
+from halfcheck._core.encoding import Overflow, Rounding
 from halfcheck._core.formats import F64, FloatFormat, Format, IntFormat
 from halfcheck._core.ops import Op
 from halfcheck._families.floats.patches.patch import INFINITY_KEY, Law, Patch, law
 from halfcheck._families.floats.patches.search import Found
 from halfcheck._families.floats.patches.zones import magnitude_key
 from halfcheck._families.floats.rules import FloatRules
-from halfcheck._families.rounding.causes import limits, nans
+from halfcheck._families.rounding.causes import limits, lost_bits, nans
+from halfcheck._families.rounding.causes.modes import MODES
 from halfcheck._families.rounding.rules import SIGNS, Kind, narrowed_format
 from halfcheck._report.values import plural, shown
 
@@ -30,6 +31,8 @@ def laws(op: Op, due: Words, got: Words) -> Iterator[Patch]:
     yield from (law(Law.CONSTANT, code) for code in _commonest(got))
     yield law(Law.NEGATED)
     yield from _read_off(fmt, due, got)
+    if narrowed_format(op) or op.to_integer:
+        yield from (law(Law.ROUNDED, list(Rounding).index(mode)) for mode in MODES)
     if fmt.bits > 8:
         yield law(Law.BYTES_SWAPPED)
     if isinstance(fmt, IntFormat):
@@ -68,12 +71,16 @@ def _of_narrowing(op: Op) -> list[Patch]:
     if not narrowed_format(op):
         return found
     found += [
+        law(Law.THRESHOLD, _HALF | 1, 0),
+        law(Law.THRESHOLD, _HALF, 1),
         law(Law.THRESHOLD, _HALF, 0),
-        *(law(Law.THRESHOLD, _HALF, 1, bit) for bit in (1, 2, 3)),
     ]
+    found += [law(Law.THRESHOLD, _HALF | 1, 1, bit) for bit in (1, 2, 3)]
     for threshold in (_HALF >> 1, *(2**64 - (_HALF >> k) for k in range(1, 14))):
-        ways = (threshold, 1), (threshold, _NO_PARITY), (threshold - 1, _NO_PARITY)
+        ways = (threshold | 1, 1), (threshold | 1, _NO_PARITY), (threshold, _NO_PARITY)
         found += [law(Law.THRESHOLD, *way) for way in ways]
+    found += [law(Law.BIT_IGNORED, shift=place) for place in range(2, 22)]
+    found += [law(Law.SHORT_EXPONENT, shift=bias) for bias in (0, fmt.bias)] * (source == F64)
     for kind in (Law.SUBNORMAL, Law.NO_HIDDEN_BIT):
         found += [law(kind, *way) for way in product((0, 1), (0, 1), (0, 1, -1))]
     # The count is 0 at the smallest normal, or where a significand's lowest bit is one unit.
@@ -124,6 +131,10 @@ WRONG_THRESHOLD = Cause(
     "wrong-rounding-threshold",
     "It rounds up from the wrong point. Add just under half a unit, and the lowest kept bit.",
 )
+PARTLY_MISROUNDS = Cause(
+    "partly-misrounds",
+    "One branch rounds in another mode than the rest. Give every path the same rounding.",
+)
 SUBNORMAL_MISWRITTEN = Cause(
     "subnormal-miswritten",
     "Small results have the wrong value. Put the hidden bit back before the shift, and round after "
@@ -141,7 +152,7 @@ OPERAND_CUT = Cause(
 CAUSES = [
     *(CONSTANT_RESULT, SATURATES_EARLY, FINITE_BECOMES_SPECIAL, WRONG_SIGN, BITS_STUCK),
     *(CONSTANT_OFFSET, WRONG_SCALE, BITS_MISPLACED, WRONG_THRESHOLD, SUBNORMAL_MISWRITTEN),
-    *(SHIFT_WRAPS, OPERAND_CUT),
+    *(PARTLY_MISROUNDS, SHIFT_WRAPS, OPERAND_CUT),
 ]
 
 
@@ -197,6 +208,8 @@ def _of_law(fmt: Format, patch: Patch) -> tuple[Cause, str]:
     shift, value = patch.shift, patch.value
     if patch.law == Law.OFFSET and isinstance(fmt, FloatFormat) and not shift % fmt.hidden_bit:
         return WRONG_SCALE, f"adds {shift // fmt.hidden_bit} to the exponent"
+    if patch.law == Law.ROUNDED:
+        return PARTLY_MISROUNDS, MODES[list(Rounding)[value]].phrase
     stuck = [
         f"{verb} the bits {fmt.hex(bits)}"
         for verb, bits in (("sets", value), ("clears", patch.other))
@@ -211,13 +224,18 @@ def _of_law(fmt: Format, patch: Patch) -> tuple[Cause, str]:
         Law.NEGATED: (WRONG_SIGN, "gives the wrong sign"),
         Law.STUCK: (BITS_STUCK, " and ".join(stuck)),
         Law.OFFSET: (CONSTANT_OFFSET, f"adds {shift} to the code"),
-        Law.SCALED: (WRONG_SCALE, f"gives the result of 2^{shift} times the value"),
+        Law.SCALED: (WRONG_SCALE, f"gives the result of {2.0**shift:g} times the value"),
         Law.FRACTION_SHIFTED: (
             BITS_MISPLACED,
             f"puts the fraction {plural(abs(shift), 'place')} too far {side}",
         ),
         Law.BYTES_SWAPPED: (BITS_MISPLACED, "reverses the bytes"),
         Law.THRESHOLD: (WRONG_THRESHOLD, _threshold(patch)),
+        Law.BIT_IGNORED: (
+            lost_bits.sticky_bits_lost,
+            f"overlooks the bit worth 2^-{shift} of a unit",
+        ),
+        Law.SHORT_EXPONENT: (limits.overflow_wraps, "holds the exponent in a signed byte"),
         Law.SUBNORMAL: (SUBNORMAL_MISWRITTEN, ", ".join(faults)),
         Law.NO_HIDDEN_BIT: (SUBNORMAL_MISWRITTEN, ", ".join(faults)),
         Law.SHIFT_WRAPS: (SHIFT_WRAPS, wraps),
@@ -229,7 +247,9 @@ def _of_law(fmt: Format, patch: Patch) -> tuple[Cause, str]:
 
 
 def _threshold(patch: Patch) -> str:
-    if patch.value != _HALF:
+    if patch.value == _HALF:
+        return "adds half a unit and the parity too"
+    if patch.value != _HALF | 1:
         return f"rounds up from {patch.value / 2**64:.6g} of a unit"
     return (
         f"decides ties by bit {patch.shift} of the result" if patch.shift else "rounds ties to odd"
