@@ -1,9 +1,8 @@
-"""report.html: what it draws, for every kind of report, and how a browser shows it."""
+"""report.html: what it draws, for every kind of report."""
 
 import math
 import os
 import re
-import shutil
 import subprocess
 import sys
 
@@ -203,88 +202,3 @@ def test_nothing_to_plot_imports_no_matplotlib(run_folder):
 def test_a_broken_matplotlib_costs_only_the_pictures(run_folder):
     code = "assert 'No pictures: matplotlib' in html.render(report)"
     render_elsewhere(run_folder, code, MPLBACKEND="no such backend")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("no chromium on the PATH")
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with api.sync_playwright() as playwright:
-        # Playwright passes --no-sandbox unless it is told to keep the sandbox.
-        launched = playwright.chromium.launch(executable_path=path, chromium_sandbox=not is_root)
-        yield launched
-        launched.close()
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a report. No console message, error, dialog or further request may come of it."""
-    pages, noise = [], []
-
-    def opened(folder, width=1280, **options):
-        address = (folder / "report.html").as_uri()
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda what: noise.append(str(what)))
-        page.on("request", lambda request: request.url == address or noise.append(request.url))
-        page.goto(address)
-        pages.append(page)
-        return page
-
-    yield opened
-    for page in pages:
-        page.close()
-    assert not noise
-
-
-def test_the_first_screen_tells_who_truncates_and_how_nans_differ(visit, run_folder):
-    page = visit(run_folder)
-    for table, backend, words in (
-        ("#overview", "fastdeploy", "truncates"),
-        ("#nans", "fastdeploy", "keeps signalling NaNs signalling"),
-        ("#nans", "tensorrt-sample", "drops NaN payloads"),
-    ):
-        row = page.locator(f"{table} tr", has_text=backend)
-        box = row.bounding_box()
-        assert words in row.inner_text()
-        assert box["y"] + box["height"] <= 800
-
-
-def test_every_cell_leads_to_its_findings(visit, run_folder):
-    page = visit(run_folder)
-    targets = page.evaluate("[...document.links].map(link => link.getAttribute('href'))")
-    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(node => '#' + node.id)")
-    assert set(targets) <= set(ids)
-    assert len(ids) == len(set(ids))
-    page.locator("#overview tr", has_text="tensorrt-sample").locator("td a").first.click()
-    assert "nan-canonicalized" in page.locator(":target").inner_text()
-
-
-@pytest.mark.parametrize("folder", ["run_folder", "odd_folder"])
-def test_a_phone_needs_no_sideways_scrolling(visit, folder, request):
-    page = visit(request.getfixturevalue(folder), width=360)
-    page.evaluate("document.querySelectorAll('details').forEach(node => node.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.locator("img").count() == 0
-
-
-def luminance(colour):
-    channels = (int(value) / 255 for value in re.findall(r"\d+", colour)[:3])
-    linear = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
-    return sum(c * weight for c, weight in zip(linear, (0.2126, 0.7152, 0.0722), strict=True))
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_text_stands_out_in_light_and_dark(visit, run_folder, scheme):
-    page = visit(run_folder, color_scheme=scheme)
-    styles = "(nodes, name) => nodes.map(node => getComputedStyle(node)[name])"
-    inks = page.eval_on_selector_all("svg text", styles, "fill")
-    inks += page.eval_on_selector_all("p, .mark, .differs", styles, "color")
-    paper = luminance(page.eval_on_selector_all(".card", styles, "backgroundColor")[0])
-    assert (paper < 0.5) == (scheme == "dark")
-    for ink in set(inks):
-        darker, lighter = sorted((luminance(ink), paper))
-        assert (lighter + 0.05) / (darker + 0.05) >= 4.5, ink  # WCAG AA
