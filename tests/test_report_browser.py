@@ -47,7 +47,7 @@ def visit(browser):
 def test_the_first_screen_tells_who_truncates_and_how_nans_differ(visit, run_folder):
     page = visit(run_folder)
     for table, backend, words in (
-        ("#overview", "fastdeploy", "truncates"),
+        ("#overview", "fastdeploy", "rounds-toward-zero"),
         ("#nans", "fastdeploy", "keeps signalling NaNs signalling"),
         ("#nans", "tensorrt-sample", "drops NaN payloads"),
     ):

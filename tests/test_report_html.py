@@ -202,3 +202,10 @@ def test_nothing_to_plot_imports_no_matplotlib(run_folder):
 def test_a_broken_matplotlib_costs_only_the_pictures(run_folder):
     code = "assert 'No pictures: matplotlib' in html.render(report)"
     render_elsewhere(run_folder, code, MPLBACKEND="no such backend")
+
+
+def test_the_overview_names_causes_as_report_json_does(report):
+    overview = re.search('id="overview".*?</table>', html.render(report), re.DOTALL)[0]
+    for cause in ("rounds-toward-zero", "early-overflow", "zero-sign-lost", "nan-canonicalized"):
+        assert cause in overview
+    assert "truncates" not in overview

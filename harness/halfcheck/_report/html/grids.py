@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from halfcheck._core.catalog import catalog
-from halfcheck._diagnosis.causes import NAN_NAMES, causes
+from halfcheck._diagnosis.causes import NAN_NAMES
 from halfcheck._report.html.sections import Card, Section
 from halfcheck._report.outline import SAMPLE_MARK
 
@@ -20,7 +20,7 @@ class Cell(NamedTuple):
     text: str
     causes: list[str]
     change: str
-    nans: list[str]  # what a conversion from float32 does with NaNs, within its claim
+    nans: list[str]  # the permitted NaN findings of a conversion from float32
 
 
 class Row(NamedTuple):
@@ -116,7 +116,7 @@ def _cell(cards: list[Card], section: str = "", counts_ops: bool = False) -> Cel
         causes=[cause for cause, _ in named.most_common()],
         change=next((change.change for card in (worst, *cards) for change in card.changes), ""),
         nans=[
-            causes()[finding.cause].to_nans
+            finding.cause
             for finding in worst.result.findings
             if not counts_ops and worst.result.op.startswith("f32_to_")
             if finding.severity == "permitted" and finding.cause in NAN_NAMES
