@@ -49,7 +49,7 @@ def test_the_first_screen_tells_who_truncates_and_how_nans_differ(visit, run_fol
     for table, backend, words in (
         ("#overview", "fastdeploy", "rounds-toward-zero"),
         ("#nans", "fastdeploy", "keeps signalling NaNs signalling"),
-        ("#nans", "tensorrt-sample", "drops NaN payloads"),
+        ("#nans", "tensorrt-sample", "drops the payload"),
     ):
         row = page.locator(f"{table} tr", has_text=backend)
         box = row.bounding_box()

@@ -12,13 +12,14 @@ import halfcheck
 from halfcheck._core.catalog import find
 from halfcheck._core.formats import FORMATS
 from halfcheck._report import html
-from halfcheck._report.html import bits, pictures
+from halfcheck._report.html import bits, nan_words, pictures
 from halfcheck._report.html.pictures import number_line
 from halfcheck._report.model import (
     BaselineChange,
     BaselineOutcome,
     BuildGroup,
     Finding,
+    NanSample,
     Report,
     Result,
     Shard,
@@ -209,3 +210,60 @@ def test_the_overview_names_causes_as_report_json_does(report):
     for cause in ("rounds-toward-zero", "early-overflow", "zero-sign-lost", "nan-canonicalized"):
         assert cause in overview
     assert "truncates" not in overview
+
+
+@pytest.mark.parametrize(
+    ("fmt", "results", "words"),
+    [
+        (
+            "f16",
+            "7e00 7fff 7f00 7e00 fe00",
+            "makes them quiet; keeps the sign; keeps the payload's top",
+        ),
+        ("f16", "7fff 7fff 7fff 7fff 7fff", "makes them quiet; clears the sign; drops the payload"),
+        ("f16", "7e00 7e00 7e00 7e00 fe00", "makes them quiet; keeps the sign; drops the payload"),
+        (
+            "f16",
+            "7c01 7c01 7c01 7c01 fc01",
+            "makes them signalling; keeps the sign; drops the payload",
+        ),
+        (
+            "f16",
+            "fe00 ffff fe00 fe01 7e00",
+            "makes them quiet; flips the sign; changes the payload",
+        ),
+        (
+            "f16",
+            "7e00 7fff 7d00 7c01 fe00",
+            "keeps signalling NaNs signalling; keeps the sign; "
+            "keeps the payload's top, or 1 if that is 0",
+        ),
+        (
+            "bf16",
+            "7fc0 7fff 7fa0 7f80 ffc0",
+            "turns 0x7f800001 into inf; otherwise keeps signalling NaNs signalling; "
+            "keeps the sign; keeps the payload's top",
+        ),
+        (
+            "e4m3fn",
+            "7f 7f 7f 7f ff",
+            "gives the format's NaN, which has no payload; keeps the sign",
+        ),
+        ("e5m2fnuz", "80 80 80 80 80", "gives the format's only NaN"),
+        ("e2m1", "7 7 7 7 7", "turns them all into 6"),
+        ("i8", "80 80 80 80 80", "turns them all into -128"),
+        ("e2m1", "ff ff ff ff ff", "turns them all into a word that is no code"),
+    ],
+)
+def test_what_becomes_of_nans_is_said_in_full(fmt, results, words):
+    inputs = ("0x7fc00000", "0x7fffffff", "0x7fa00000", "0x7f800001", "0xffc00000")
+    pairs = zip(inputs, results.split(), strict=True)
+    samples = [NanSample(kind=x, input=x, got=f"0x{got}") for x, got in pairs]
+    assert nan_words.behaviour(samples, FORMATS["f32"], FORMATS[fmt]) == words
+
+
+def test_nans_are_described_where_they_are_just_as_claimed(report):
+    result = result_of(report, "tensorrt-sample", "f32_to_f16")
+    result.claim, result.findings = {"nan": "cuda"}, []
+    row = re.search('id="nans".*?>tensorrt-sample</a></th>(.*?)</td>', html.render(report), re.S)[1]
+    assert row.endswith("makes them quiet; clears the sign; drops the payload")

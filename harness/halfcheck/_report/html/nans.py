@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from halfcheck._core.formats import Format
+from halfcheck._core.formats import FloatFormat
 from halfcheck._diagnosis.causes import causes
+from halfcheck._report.html.nan_words import behaviour
 from halfcheck._report.html.sections import Card
-from halfcheck._report.model import Result
+from halfcheck._report.model import Finding, Result
 from halfcheck._report.values import decimal
 
 
@@ -18,6 +19,7 @@ class Output(NamedTuple):
 class Row(NamedTuple):
     cards: list[Card]
     behaviour: str
+    findings: str  # on all the NaNs that were checked, of which the table shows a few
     outputs: list[Output]
 
 
@@ -41,35 +43,36 @@ def tables(cards: list[Card]) -> list[Table]:
 
 def _table(op: str, cards: list[Card]) -> Table:
     assert cards[0].op
-    fmt = cards[0].op.result
+    source, fmt = cards[0].op.source, cards[0].op.result
+    assert isinstance(source, FloatFormat)
     inputs = {sample.kind: sample.input for card in cards for sample in card.result.nan_samples}
     alike: dict[tuple[str, ...], list[Card]] = {}
     for card in sorted(cards, key=lambda card: card.result.nan_differences > 0):
         got = {sample.kind: sample.got for sample in card.result.nan_samples}
-        key = (_behaviour(card.result, fmt), *(got.get(kind, "") for kind in inputs))
+        key = (_findings(card.result, source), *(got.get(kind, "") for kind in inputs))
         alike.setdefault(key, []).append(card)
     _, *first = next(iter(alike))
     rows = [
         Row(
             own,
-            behaviour,
+            behaviour(own[0].result.nan_samples, source, fmt),
+            findings,
             [
-                Output(got, got and decimal(fmt, int(got, 16)), got != above)
+                Output(got, decimal(fmt, int(got, 16)) if got else "no result", got != above)
                 for got, above in zip(outputs, first, strict=True)
             ],
         )
-        for (behaviour, *outputs), own in alike.items()
+        for (findings, *outputs), own in alike.items()
     ]
     return Table(op, inputs, rows)
 
 
-def _behaviour(result: Result, fmt: Format) -> str:
-    phrases = {name: cause.to_nans for name, cause in causes().items() if cause.to_nans}
-    if words := dict.fromkeys(phrases[f.cause] for f in result.findings if f.cause in phrases):
-        return "; ".join(words)
-    if result.claim.keys() & {"nan", "against"} or not getattr(fmt, "quiet_bit", 0):
-        return ""
-    # With no NaN finding, only the samples say what happens; a crash or a shard may hide the rest.
-    is_quiet = all(decimal(fmt, int(s.got, 16)).lstrip("-") == "NaN" for s in result.nan_samples)
-    judged = result.complete and not result.coverage.startswith("shard")
-    return "makes them quiet; keeps sign and payload" if is_quiet and judged else ""
+def _findings(result: Result, source: FloatFormat) -> str:
+    def has_a_nan(finding: Finding) -> bool:
+        if finding.cause in causes() and causes()[finding.cause].to_nans:
+            return True
+        inputs = (text for witness in finding.witnesses for text in witness.inputs)
+        return any(source.is_nan(int(text, 16)) for text in inputs)
+
+    found = (f for f in result.findings if f.severity != "unspecified" and has_a_nan(f))
+    return ", ".join(dict.fromkeys(f"{f.cause} ({f.severity})" for f in found))
