@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from helpers import disagreement
 
 import halfcheck
 from halfcheck._core.catalog import find
@@ -267,3 +268,14 @@ def test_nans_are_described_where_they_are_just_as_claimed(report):
     result.claim, result.findings = {"nan": "cuda"}, []
     row = re.search('id="nans".*?>tensorrt-sample</a></th>(.*?)</td>', html.render(report), re.S)[1]
     assert row.endswith("makes them quiet; clears the sign; drops the payload")
+
+
+def test_a_pair_of_backends_is_found_by_either_name_and_has_denominators(report):
+    page = html.render(report)
+    anchor, pair = re.search(
+        'id="([^"]*)">\n<summary>fastdeploy and cutlass-2017(.*?)</details>', page, re.DOTALL
+    ).groups()
+    assert page.count(f'href="#{anchor}"') == 2
+    narrowing = disagreement(report, "f32_to_f16", "fastdeploy", "cutlass-2017")
+    assert f"{narrowing.count:,} of a sample of {narrowing.checked:,}" in pair
+    assert " of all 65,536" in pair

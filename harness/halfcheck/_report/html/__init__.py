@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from halfcheck._report import outline
-from halfcheck._report.html import bits, grids, nans, pictures, sections
+from halfcheck._report.html import bits, disagreements, grids, nans, pictures, sections
 from halfcheck._report.model import Report
 from halfcheck._report.values import plural, printable
 
@@ -33,6 +33,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["plural"] = plural
+    environment.filters["commas"] = "{:,}".format
     environment.tests["warning"] = lambda notice: notice.startswith("Warning")
     environment.globals.update(outline=outline, witness_rows=bits.witness_rows)
     return environment
@@ -50,6 +51,7 @@ def render(report: Report) -> str:
         overview=grids.overview(backends),
         matrix=grids.matrix(backends),
         nan_tables=nans.tables(cards),
+        disagreements=disagreements.table(report, backends),
         style=Markup((_TEMPLATES / "report.css").read_text("utf-8")),
         script=Markup(script),
         script_hash=Markup(b64encode(sha256(script.encode()).digest()).decode()),
