@@ -7,12 +7,13 @@ import subprocess
 import sys
 
 import pytest
-from helpers import disagreement
+from helpers import DATA, ROOT, disagreement
+from markupsafe import escape
 
 import halfcheck
 from halfcheck._core.catalog import find
 from halfcheck._core.formats import FORMATS
-from halfcheck._report import html
+from halfcheck._report import html, outline
 from halfcheck._report.html import bits, nan_words, pictures
 from halfcheck._report.html.pictures import number_line
 from halfcheck._report.model import (
@@ -130,7 +131,7 @@ def test_places_are_put_on_the_number_line(fmt, places, ranges, spans):
 
 def test_a_witness_is_taken_apart_and_its_wrong_bits_marked():
     wrong = finding(inputs=["0xc77fe001"], got="0xfc00", expected="0xfbff")
-    x, got, expected = bits.witness_rows(find("f32_to_f16"), wrong)
+    x, got, expected = bits.witness_rows(find("f32_to_f16"), wrong.witness)
     assert (x.value, got.value, expected.value) == ("-65504.004", "-inf", "-65504")
     assert got.fields == (
         ("sign", [("1", False)]),
@@ -279,3 +280,36 @@ def test_a_pair_of_backends_is_found_by_either_name_and_has_denominators(report)
     narrowing = disagreement(report, "f32_to_f16", "fastdeploy", "cutlass-2017")
     assert f"{narrowing.count:,} of a sample of {narrowing.checked:,}" in pair
     assert " of all 65,536" in pair
+
+
+def test_a_card_has_the_worst_case_the_lowest_and_the_regions_before_its_pictures(odd_folder):
+    (wrong,) = (r for r in halfcheck.read_report(odd_folder).results if r.op == "i64_div")
+    (found,) = (each for each in wrong.violations if each.regions)
+    before = card((odd_folder / "report.html").read_text("utf-8"), "i64_div").partition("<svg")[0]
+    assert '<b class="tag gross">' in before
+    assert found.worst_reproducer != found.reproducer
+    assert before.index(escape(found.worst_reproducer)) < before.index(escape(found.reproducer))
+    for region in found.regions:
+        for words in (
+            region.where,
+            region.how,
+            f"{region.count:,}",
+            outline.in_decimal(region.worst),
+        ):
+            assert escape(words) in before
+
+
+def test_a_sampled_card_speaks_only_of_the_cases_checked(odd_folder):
+    page = (odd_folder / "report.html").read_text("utf-8")
+    sampled, whole = (re.findall("<h5>(.*)</h5>", card(page, op)) for op in ("i64_div", "i8_div"))
+    assert sampled and all(title.endswith(" checked") for title in sampled)
+    assert whole and not any("checked" in title for title in whole)
+    assert "Of the cases checked: " in card(page, "i64_div")
+
+
+@pytest.mark.parametrize("folder", [DATA / "version-1", ROOT / "reports" / "gpu"])
+def test_reports_of_the_first_release_are_drawn(folder, monkeypatch):
+    monkeypatch.setattr(pictures, "MAX_ILLUSTRATED", 1)
+    page = html.render(halfcheck.read_report(folder))
+    assert "<h5>Lowest case" in page and "halfcheck explain" in page
+    assert "<h5>Worst" not in page and ">None<" not in page

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from halfcheck._core.formats import FloatFormat, Format
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
-from halfcheck._report.model import Finding
+from halfcheck._report.model import Witness
 from halfcheck._report.values import decimal
 
 
@@ -34,11 +34,11 @@ def number(fmt: Format, code: int) -> float:
     return -size if x.negative else size
 
 
-def witness_rows(op: Op | None, finding: Finding) -> list[Row]:
+def witness_rows(op: Op | None, witness: Witness) -> list[Row]:
     """Nothing where the witness is not made of bit patterns: its text has to do."""
-    if not op or not finding.witness.inputs:
+    if not op or not witness.inputs:
         return []
-    witness, target, rows = finding.witness, op.result, []
+    target, rows = op.result, []
     got, expected = _code(witness.got), _code(witness.expected)
     operands = [code for code in map(_code, witness.inputs) if code is not None]
     if len(operands) == len(witness.inputs) == op.arity:

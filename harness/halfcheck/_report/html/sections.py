@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from halfcheck._core.ops import Op
 from halfcheck._report import outline
-from halfcheck._report.model import BackendInfo, BaselineChange, Report, Result
+from halfcheck._report.model import BackendInfo, BaselineChange, Finding, Report, Result
 from halfcheck._report.operations import operations_of
 
 
@@ -34,12 +34,24 @@ class Card:
         return "known" if self.known else self.result.status
 
     @property
+    def violations(self) -> list[Finding]:
+        """Worst first, as the bugs are."""
+        return sorted(self.result.violations, key=lambda f: (f.harm == "slight", f.bug or 0))
+
+    @property
     def causes(self) -> list[str]:
-        return list(dict.fromkeys(finding.cause for finding in self.result.violations))
+        return list(dict.fromkeys(finding.cause for finding in self.violations))
+
+    @property
+    def harms(self) -> list[str]:
+        return list(dict.fromkeys(finding.harm for finding in self.violations if finding.harm))
 
     @property
     def needs_attention(self) -> bool:
         return self.result.status in ("fail", "error") or bool(self.changes)
+
+    def anchor_of(self, finding: Finding) -> str:
+        return f"{self.anchor}-{self.result.findings.index(finding)}"
 
 
 class Section(NamedTuple):
