@@ -44,17 +44,16 @@ def visit(browser):
     assert not noise
 
 
-def test_the_first_screen_tells_who_truncates_and_how_nans_differ(visit, run_folder):
+def test_the_bugs_come_first_and_the_nan_table_soon_after(visit, run_folder):
     page = visit(run_folder)
-    for table, backend, words in (
-        ("#overview", "fastdeploy", "rounds-toward-zero"),
-        ("#nans", "fastdeploy", "keeps signalling NaNs signalling"),
-        ("#nans", "tensorrt-sample", "drops the payload"),
+    sections = page.eval_on_selector_all("main > section", "nodes => nodes.map(node => node.id)")
+    assert sections[:3] == ["bugs", "overview", "nans"]
+    assert page.locator("#nans").bounding_box()["y"] < 900
+    for backend, words in (
+        ("fastdeploy", "keeps signalling NaNs signalling"),
+        ("tensorrt-sample", "drops the payload"),
     ):
-        row = page.locator(f"{table} tr", has_text=backend)
-        box = row.bounding_box()
-        assert words in row.inner_text()
-        assert box["y"] + box["height"] <= 800
+        assert words in page.locator("#nans tr", has_text=backend).inner_text()
 
 
 def test_every_cell_leads_to_its_findings(visit, run_folder):

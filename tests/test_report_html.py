@@ -13,7 +13,7 @@ from markupsafe import escape
 import halfcheck
 from halfcheck._core.catalog import find
 from halfcheck._core.formats import FORMATS
-from halfcheck._report import html, outline
+from halfcheck._report import bug_list, html, outline
 from halfcheck._report.html import bits, nan_words, pictures
 from halfcheck._report.html.pictures import number_line
 from halfcheck._report.model import (
@@ -313,3 +313,18 @@ def test_reports_of_the_first_release_are_drawn(folder, monkeypatch):
     page = html.render(halfcheck.read_report(folder))
     assert "<h5>Lowest case" in page and "halfcheck explain" in page
     assert "<h5>Worst" not in page and ">None<" not in page
+
+
+@pytest.mark.parametrize("folder", ["run_folder", "odd_folder"])
+def test_the_page_opens_with_the_claim_and_the_terminals_bugs(folder, request):
+    folder = request.getfixturevalue(folder)
+    report, page = halfcheck.read_report(folder), (folder / "report.html").read_text("utf-8")
+    opening, entries = page.partition('id="overview"')[0], bug_list.entries(report)
+    assert escape(report.notices[0]) in opening
+    assert escape(bug_list.title(report, entries)) in opening
+    links = re.findall('<a href="#(r[^"]*)">([^<]*)</a>', opening)
+    for entry, (anchor, cause) in zip(entries, links, strict=True):
+        assert cause == entry.bug.cause
+        command = re.escape(escape(entry.finding.worst_reproducer))
+        assert re.search(command, opening)
+        assert re.search(command, page.partition(f'id="{anchor}"')[2].partition("</button>")[0])

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from halfcheck._report import outline
-from halfcheck._report.html import bits, disagreements, grids, nans, pictures, sections
+from halfcheck._report.html import bits, bugs, disagreements, grids, nans, pictures, sections
 from halfcheck._report.model import Report
 from halfcheck._report.values import plural, printable
 
@@ -48,6 +48,7 @@ def render(report: Report) -> str:
     return page.render(
         report=report,
         backends=backends,
+        bugs=bugs.listing(report, cards),
         overview=grids.overview(backends),
         matrix=grids.matrix(backends),
         nan_tables=nans.tables(cards),
