@@ -1,14 +1,22 @@
-// A link to something folded unfolds it. The page works without this.
-function unfold(id) {
-  const target = document.getElementById(id);
+// The page works without this script.
+
+// Shows what a link leads to, though it be folded. It must not scroll: on a click, the browser has
+// yet to note the place that Back returns to.
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
   for (let node = target; node; node = node.parentElement) {
     if (node.tagName === "DETAILS") node.open = true;
   }
-  target?.scrollIntoView();
+  return target;
 }
-addEventListener("click", (event) => unfold(event.target.closest("a")?.hash.slice(1)));
-addEventListener("hashchange", () => unfold(location.hash.slice(1)));
-unfold(location.hash.slice(1));
+function arrive() {
+  const target = reveal(location.hash);
+  // On Back, Forward and Reload the browser restores the place itself.
+  if (!history.state) target?.scrollIntoView();
+  history.replaceState("visited", "");
+}
+addEventListener("click", (event) => reveal(event.target.closest("a")?.hash ?? ""));
+addEventListener("hashchange", arrive);
 
 async function copy(button) {
   const command = button.previousElementSibling;
@@ -26,3 +34,5 @@ for (const button of document.querySelectorAll(".copy")) {
   button.hidden = false;
   button.addEventListener("click", () => copy(button));
 }
+
+arrive();
