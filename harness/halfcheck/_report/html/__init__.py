@@ -35,7 +35,7 @@ def _environment() -> Environment:
     environment.filters["plural"] = plural
     environment.filters["commas"] = "{:,}".format
     environment.tests["warning"] = lambda notice: notice.startswith("Warning")
-    environment.globals.update(outline=outline, witness_rows=bits.witness_rows)
+    environment.globals.update(outline=outline, witness_rows=bits.witness_rows, folds=grids.folds)
     return environment
 
 

@@ -15,6 +15,8 @@ _WORST_FIRST = ("fail", "error", "known", "pass", "skipped")
 
 
 class Cell(NamedTuple):
+    cards: list[Card]
+    topic: str  # what they have in common, if they are several
     state: str
     anchor: str
     text: str
@@ -50,6 +52,13 @@ def overview(sections: list[Section]) -> Grid:
     return _by_operation(sections) if len(sections) <= _FEW_BACKENDS else _by_topic(sections)
 
 
+def folds(grid: Grid, section: Section) -> list[Cell]:
+    """The cells of several results with nothing amiss. Each leads to a fold of just those."""
+    cells = (cell for row in grid.rows for cell in row.cells if cell and len(cell.cards) > 1)
+    own = (cell for cell in cells if cell.cards[0].result.backend == section.info.name)
+    return [cell for cell in own if not any(card.needs_attention for card in cell.cards)]
+
+
 def _ops(sections: list[Section]) -> list[str]:
     order = {name: index for index, name in enumerate(catalog())}
     ops = dict.fromkeys(card.result.op for section in sections for card in section.cards)
@@ -64,9 +73,9 @@ def _by_operation(sections: list[Section]) -> Grid:
     others = len(full.rows) - len(rows)
     if len(full.rows) <= _FEW_OPS or others <= 1:
         return full
-    rest = [_cell([c for c in s.cards if c.result.op not in kept], s.anchor) for s in sections]
-    label = f"{others} {'other ' * bool(rows)}operations"
-    return full._replace(rows=[*rows, Row(label, "matrix", rest)], abridged=True)
+    topic = "other " * bool(rows) + "operations"
+    rest = [_cell([c for c in s.cards if c.result.op not in kept], topic) for s in sections]
+    return full._replace(rows=[*rows, Row(f"{others} {topic}", "matrix", rest)], abridged=True)
 
 
 def _by_topic(sections: list[Section]) -> Grid:
@@ -83,8 +92,8 @@ def _by_topic(sections: list[Section]) -> Grid:
             s.label,
             s.anchor,
             [
-                _cell([card for card in s.cards if card.result.op in own], s.anchor, len(own) > 1)
-                for own in columns.values()
+                _cell([card for card in s.cards if card.result.op in own], topic, len(own) > 1)
+                for topic, own in columns.items()
             ],
         )
         for s in sections
@@ -93,7 +102,7 @@ def _by_topic(sections: list[Section]) -> Grid:
     return Grid("backend", header, rows, abridged=len(columns) < len(ops))
 
 
-def _cell(cards: list[Card], section: str = "", counts_ops: bool = False) -> Cell | None:
+def _cell(cards: list[Card], topic: str = "", counts_ops: bool = False) -> Cell | None:
     if not cards:
         return None
     worst = min(cards, key=lambda card: (_WORST_FIRST.index(card.state), not card.changes))
@@ -110,8 +119,11 @@ def _cell(cards: list[Card], section: str = "", counts_ops: bool = False) -> Cel
         text = (f"{worst.result.wrong:,}" if failed else "ok") + star
     named = Counter(cause for card in cards for cause in card.causes)
     return Cell(
+        cards=cards,
+        topic=topic,
         state=worst.state,
-        anchor=worst.anchor if worst.needs_attention or len(cards) == 1 else section,
+        anchor=worst.anchor
+        + "-all" * (len(cards) > 1 and not any(c.needs_attention for c in cards)),
         text=text,
         causes=[cause for cause, _ in named.most_common()],
         change=next((change.change for card in (worst, *cards) for change in card.changes), ""),
