@@ -9,7 +9,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from halfcheck._report import outline
-from halfcheck._report.html import bits, bugs, disagreements, grids, nans, pictures, sections
+from halfcheck._report.html import (
+    bits,
+    bugs,
+    disagreements,
+    filters,
+    grids,
+    nans,
+    pictures,
+    sections,
+)
 from halfcheck._report.model import Report
 from halfcheck._report.values import plural, printable
 
@@ -48,7 +57,8 @@ def render(report: Report) -> str:
     return page.render(
         report=report,
         backends=backends,
-        bugs=bugs.listing(report, cards),
+        filter=filters.Filter(backends),
+        bugs=bugs.listing(report, backends),
         overview=grids.overview(backends),
         matrix=grids.matrix(backends),
         nan_tables=nans.tables(cards),

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from halfcheck._report import bug_list
-from halfcheck._report.html.sections import Card
+from halfcheck._report.html.sections import Card, Section
 from halfcheck._report.model import Report
 
 _IN_FULL = 6  # with more, most get a row each, which keeps the tables near the top
@@ -13,6 +13,7 @@ class Item(NamedTuple):
     number: int
     entry: bug_list.Entry
     anchor: str
+    cards: list[Card]  # all that it shows in
 
 
 class Listing(NamedTuple):
@@ -22,15 +23,21 @@ class Listing(NamedTuple):
     rows: list[Item]
 
 
-def listing(report: Report, cards: list[Card]) -> Listing | None:
+def listing(report: Report, sections: list[Section]) -> Listing | None:
     if not (entries := bug_list.entries(report)):
         return None
-    items = []
-    for number, entry in enumerate(entries, 1):
-        card = next(card for card in cards if card.result is entry.result)
-        items.append(Item(number, entry, card.anchor_of(entry.finding)))
+    items = [_item(report, sections, number, entry) for number, entry in enumerate(entries, 1)]
     named = len({result.backend for result in report.results}) > 1
     in_full = len(items) if len(items) <= _IN_FULL else _IN_FULL // 2
     if named and len(items) > _IN_FULL // 2:
         in_full = 0
     return Listing(bug_list.title(report, entries), named, items[:in_full], items[in_full:])
+
+
+def _item(report: Report, sections: list[Section], number: int, entry: bug_list.Entry) -> Item:
+    alike = (b for b in report.bugs if (b.cause, b.origin) == (entry.bug.cause, entry.bug.origin))
+    places = {(bug.backend, op) for bug in alike for op in bug.ops}
+    owned = (card for s in sections if s.label in entry.backends for card in s.cards)
+    cards = [card for card in owned if (card.result.backend, card.result.op) in places]
+    lead = next(card for card in cards if card.result is entry.result)
+    return Item(number, entry, lead.anchor_of(entry.finding), cards)

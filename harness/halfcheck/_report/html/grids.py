@@ -30,6 +30,10 @@ class Row(NamedTuple):
     anchor: str
     cells: list[Cell | None]
 
+    @property
+    def cards(self) -> list[Card]:
+        return [card for cell in self.cells if cell for card in cell.cards]
+
 
 class Grid(NamedTuple):
     corner: str
@@ -37,13 +41,16 @@ class Grid(NamedTuple):
     rows: list[Row]
     abridged: bool = False
 
+    def column(self, index: int) -> list[Card]:
+        return [card for row in self.rows if (cell := row.cells[index]) for card in cell.cards]
+
 
 def matrix(sections: list[Section]) -> Grid:
     """Every operation on every backend."""
     by_op = [{card.result.op: card for card in section.cards} for section in sections]
     rows = [
         Row(op, "", [_cell([cards[op]]) if op in cards else None for cards in by_op])
-        for op in _ops(sections)
+        for op in operations(sections)
     ]
     return Grid("operation", [section.label for section in sections], rows)
 
@@ -59,7 +66,7 @@ def folds(grid: Grid, section: Section) -> list[Cell]:
     return [cell for cell in own if not any(card.needs_attention for card in cell.cards)]
 
 
-def _ops(sections: list[Section]) -> list[str]:
+def operations(sections: list[Section]) -> list[str]:
     order = {name: index for index, name in enumerate(catalog())}
     ops = dict.fromkeys(card.result.op for section in sections for card in section.cards)
     return sorted(ops, key=lambda op: order.get(op, len(order)))
@@ -80,7 +87,7 @@ def _by_operation(sections: list[Section]) -> Grid:
 
 def _by_topic(sections: list[Section]) -> Grid:
     """A row for each backend, and a column for each kind of operation."""
-    ops = _ops(sections)
+    ops = operations(sections)
     topics = {c.result.op: c.op.topic if c.op else "others" for s in sections for c in s.cards}
     columns: dict[str, list[str]] = {}
     for op in ops:

@@ -1,12 +1,57 @@
 // The page works without this script.
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
-// Shows what a link leads to, though it be folded. It must not scroll: on a click, the browser has
-// yet to note the place that Back returns to.
-function reveal(hash) {
-  const target = document.getElementById(hash.slice(1));
+// The filter. A mark is "backend/operation/harm", and * in it matches any choice.
+const form = document.getElementById("filter");
+const [status, showAll] = all("output, button", form);
+const selects = all("select", form);
+
+function filter() {
+  const chosen = selects.map((select) => select.value);
+  const fits = (part, i) => !chosen[i] || part === "*" || part === chosen[i];
+  const matches = (marks) => marks.split(" ").some((mark) => mark.split("/").every(fits));
+  for (const node of all("[data-about]")) node.hidden = !matches(node.dataset.about);
+  for (const head of all("[data-column]")) {
+    const hidden = !matches(head.dataset.column);
+    for (const row of head.closest("table").rows) row.cells[head.cellIndex].hidden = hidden;
+  }
+  const shown = (selector) => all(`${selector}:not([hidden])`);
+  const nothing = chosen.some(Boolean) && !shown(":is(.card, .bug)").length;
+  for (const group of all("[data-group]")) {
+    group.hidden = nothing || !group.querySelector("[data-about]:not([hidden])");
+  }
+  // One operation leaves few enough cards to unfold.
+  if (chosen[1]) for (const card of shown(".card")) unfold(card);
+
+  const count = (selector, noun) =>
+    all(selector).length ? [`${shown(selector).length} of ${all(selector).length} ${noun}`] : [];
+  const counts = [...count(".bug", "bugs"), ...count(".card", "results")].join(", ");
+  showAll.hidden = !chosen.some(Boolean);
+  status.textContent = showAll.hidden ? "" : nothing ? "Nothing matches" : counts;
+  document.getElementById("nothing").hidden = !nothing;
+}
+form.hidden = selects.every((select) => select.hidden);
+form.addEventListener("change", filter);
+showAll.addEventListener("click", () => {
+  form.reset();
+  filter();
+  selects.find((select) => !select.hidden).focus();
+});
+
+// Links.
+function unfold(target) {
   for (let node = target; node; node = node.parentElement) {
+    node.hidden = false;
     if (node.tagName === "DETAILS") node.open = true;
   }
+}
+// Shows what a link leads to, though it be folded or filtered out. It must not scroll: on a click,
+// the browser has yet to note the place that Back returns to.
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  const parts = "[data-about], [data-group], th, td";
+  if (target?.hidden) for (const node of all(parts, target)) node.hidden = false;
+  unfold(target);
   return target;
 }
 function arrive() {
@@ -18,6 +63,7 @@ function arrive() {
 addEventListener("click", (event) => reveal(event.target.closest("a")?.hash ?? ""));
 addEventListener("hashchange", arrive);
 
+// Copy buttons.
 async function copy(button) {
   const command = button.previousElementSibling;
   try {
@@ -30,7 +76,7 @@ async function copy(button) {
   }
   setTimeout(() => (button.textContent = "Copy"), 2000);
 }
-for (const button of document.querySelectorAll(".copy")) {
+for (const button of all(".copy")) {
   button.hidden = false;
   button.addEventListener("click", () => copy(button));
 }
