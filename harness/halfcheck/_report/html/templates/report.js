@@ -81,4 +81,27 @@ for (const button of all(".copy")) {
   button.addEventListener("click", () => copy(button));
 }
 
+// What stays in view.
+const bar = document.getElementById("bar");
+const boxes = all(".scroll:has(thead)");
+
+function measure() {
+  const note = (node, name, of) => node.style.setProperty(name, `${of.offsetHeight}px`);
+  note(document.documentElement, "--bar", bar);
+  for (const heading of all(".backend > h2")) note(heading.parentElement, "--heading", heading);
+  const fits = boxes.map((box) => box.firstElementChild.offsetWidth <= box.clientWidth);
+  boxes.forEach((box, i) => box.classList.toggle("fits", fits[i]));
+  pinHeads();
+}
+function pinHeads() {
+  for (const box of boxes) {
+    const wide = !box.classList.contains("fits");
+    const covered = wide && Math.max(0, bar.offsetHeight - box.getBoundingClientRect().top);
+    box.style.setProperty("--covered", wide ? `${covered}px` : "");
+  }
+}
+new ResizeObserver(() => requestAnimationFrame(measure)).observe(document.body);
+addEventListener("scroll", pinHeads);
+
+measure();
 arrive();
