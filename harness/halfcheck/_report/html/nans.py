@@ -30,14 +30,16 @@ class Table(NamedTuple):
 
 
 def tables(cards: list[Card]) -> list[Table]:
-    """The conversions that most backends have come first, and of those the narrowing ones."""
+    """f32_to_f16 leads, as in the terminal; then what most backends have, narrowing first."""
     by_op: dict[str, list[Card]] = {}
     for card in cards:
         result = card.result
         has_f32 = "f32" in (result.operand_format, result.result_format)
         if has_f32 and len(result.nan_samples) > 2 and card.op:
             by_op.setdefault(result.op, []).append(card)
-    ordered = sorted(by_op, key=lambda op: (-len(by_op[op]), not op.startswith("f32_")))
+    ordered = sorted(
+        by_op, key=lambda op: (op != "f32_to_f16", -len(by_op[op]), not op.startswith("f32_"))
+    )
     return [_table(op, by_op[op]) for op in ordered]
 
 
