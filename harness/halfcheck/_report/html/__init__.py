@@ -31,6 +31,12 @@ def _shown(value: object) -> object:
     return printable(str(value)) if is_text else value
 
 
+def _repeats(notice: str, verdict: str) -> bool:
+    """A compiler's error is long, and the verdict has it."""
+    reason = notice.partition(": error: ")[2]
+    return bool(reason) and reason in verdict
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -43,6 +49,8 @@ def _environment() -> Environment:
     )
     environment.filters["plural"] = plural
     environment.filters["commas"] = "{:,}".format
+    environment.tests["repeating"] = _repeats
+    environment.tests["claim"] = lambda notice: notice.startswith("Claim")
     environment.tests["warning"] = lambda notice: notice.startswith("Warning")
     environment.globals.update(outline=outline, witness_rows=bits.witness_rows, folds=grids.folds)
     return environment
