@@ -3,7 +3,7 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 // The filter. A mark is "backend/operation/harm", and * in it matches any choice.
 const form = document.getElementById("filter");
-const [status, showAll] = all("output, button", form);
+const [tally, showAll] = all("output, button", form);
 const selects = all("select", form);
 
 function filter() {
@@ -27,7 +27,7 @@ function filter() {
     all(selector).length ? [`${shown(selector).length} of ${all(selector).length} ${noun}`] : [];
   const counts = [...count(".bug", "bugs"), ...count(".card", "results")].join(", ");
   showAll.hidden = !chosen.some(Boolean);
-  status.textContent = showAll.hidden ? "" : nothing ? "Nothing matches" : counts;
+  tally.textContent = showAll.hidden ? "" : nothing ? "Nothing matches" : counts;
   document.getElementById("nothing").hidden = !nothing;
 }
 form.hidden = selects.every((select) => select.hidden);
