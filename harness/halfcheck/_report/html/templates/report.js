@@ -52,6 +52,7 @@ function reveal(hash) {
   const parts = "[data-about], [data-group], th, td";
   if (target?.hidden) for (const node of all(parts, target)) node.hidden = false;
   unfold(target);
+  if (target) measure(); // a heading that was hidden had no height
   return target;
 }
 function arrive() {
