@@ -20,8 +20,11 @@ function filter() {
   for (const group of all("[data-group]")) {
     group.hidden = nothing || !group.querySelector("[data-about]:not([hidden])");
   }
-  // One operation leaves few enough cards to unfold.
-  if (chosen[1]) for (const card of shown(".card")) unfold(card);
+  if (chosen[1] && !nothing) {
+    // One operation leaves little enough to unfold. An abridged overview would count others too.
+    for (const node of shown(":is(.card, #matrix)")) unfold(node);
+    if (all("#matrix").length) document.getElementById("overview").hidden = true;
+  }
 
   const count = (selector, noun) =>
     all(selector).length ? [`${shown(selector).length} of ${all(selector).length} ${noun}`] : [];
