@@ -100,7 +100,8 @@ function measure() {
 function pinHeads() {
   for (const box of boxes) {
     const wide = !box.classList.contains("fits");
-    const covered = wide && Math.max(0, bar.offsetHeight - box.getBoundingClientRect().top);
+    const top = box.getBoundingClientRect().top + box.clientTop;
+    const covered = Math.max(0, Math.floor(bar.getBoundingClientRect().bottom - top));
     box.style.setProperty("--covered", wide ? `${covered}px` : "");
   }
 }
