@@ -5,7 +5,7 @@ What it leaves unexplained is then tried against the family's simple laws in sim
 It only proposes: the sweep then checks the model on every case, and counts where it fails.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Cases, Mask, Results, is_nan
-from halfcheck._core.causes import Step, Suspect
+from halfcheck._core.causes import Stage, Step, Suspect
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
@@ -26,6 +26,7 @@ MIN_SHARE = 0.95
 _NOISE_SHARE = 1 / 3
 _WORKING_SET = 1024
 _ROUNDS = 5
+_STRAY = 64
 
 Steps = tuple[Step, ...]
 Evaluate = Callable[[Cases], tuple[Cases, Results]]
@@ -84,17 +85,22 @@ def fit(
             else found
         )
 
+    def patched(start: Steps) -> Iterator[tuple[Model, Tally]]:
+        if patches := op.family.patches(op, _chain(claim, start)[-1], cases, wide, evaluate):
+            steps = searched(_needed(op, claim, (*start, *patches), cases, wide)[-MAX_STEPS:])
+            yield _supported(job, steps, cases, wide)
+
+    def cost(fitted: tuple[Model, Tally]) -> tuple[int, int]:
+        return _misfits(fitted[1]), len(fitted[0].steps)
+
     proposed = searched(())
     best = _supported(job, proposed, cases, wide)
     # A named fault may fit only beside a patch, or only for want of one.
     for start in dict.fromkeys([proposed, best[0].steps, ()]):
-        if not _misfits(best[1]):
-            break
-        if patches := op.family.patches(op, _chain(claim, start)[-1], cases, wide, evaluate):
-            steps = searched(_needed(op, claim, (*start, *patches), cases, wide)[-MAX_STEPS:])
-            best = min(
-                best, _supported(job, steps, cases, wide), key=lambda each: _misfits(each[1])
-            )
+        if _misfits(best[1]):
+            best = min([best, *patched(start)], key=cost)
+    if (fewer := _without_strays(*best)) is not None:
+        best = min([best, *patched(fewer)], key=cost)
     return (Model(job), tally) if _is_noise(best[0], cases, wide) else best
 
 
@@ -108,6 +114,13 @@ def _supported(job: Job, steps: Steps, cases: Cases, got: Results) -> tuple[Mode
             return model, tally
         weakest = min(failed, key=lambda i: tally.count(Slot.STEP + i))
         steps = steps[:weakest] + steps[weakest + 1 :]
+
+
+def _without_strays(model: Model, tally: Tally) -> Steps | None:
+    """The named faults, less those of so few cases that a wider patch may take them in."""
+    named = {i: step for i, step in enumerate(model.steps) if step.stage != Stage.PATCH}
+    kept = tuple(step for i, step in named.items() if not 0 < tally.count(Slot.STEP + i) < _STRAY)
+    return kept if len(kept) < len(named) < len(model.steps) else None
 
 
 def _misfits(tally: Tally) -> int:

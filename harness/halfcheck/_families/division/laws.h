@@ -86,6 +86,7 @@ HC_SLOW u64 patched(Word w, const Rules *r, u64 n, u64 d, u64 result) {
     const u64 q = true_quotient(w, n, d);
     for (int i = 0; i < MAX_PARTS && r->patches[i].law; i++) {
         const Patch *p = r->patches + i;
+        if (p->spares_ones && magnitude_of(w, d) == 1) continue;
         if (!has_divisor(w, p->divisors, d) || !has_numerator(w, p->numerators, n, wrap(w, q * d) == n)) continue;
         result = from_quotient(w, n, d, quotient_by_law(w, p->law, n, d, q));
         if (p->law == LAW_NEGATED_RESULT) result = wrap(w, 0 - result);

@@ -124,7 +124,8 @@ def step(op: Op, patch: Patch) -> Step:
     if patch.divisors in _ONES:
         cause = causes.divisor_one
     where = _NUMERATORS[patch.numerators][word(op).signed]
-    phrase += f" for {_divisors(op)[patch.divisors]}" + f", where {where}" * bool(where)
+    but = f" but {'|d|' if word(op).signed else 'd'} = 1" * patch.spares_ones
+    phrase += f" for {_divisors(op)[patch.divisors]}{but}" + f", where {where}" * bool(where)
     support = 1 if is_lone and not where else 4 if is_lone else 8
     return cause.step(phrase, Stage.PATCH, support, patches=(patch,))
 
@@ -153,7 +154,7 @@ def _best(op: Op, rules: DivisionRules, cases: Cases, got: Results) -> Patch | N
         >= max(len(few), 1)
     ]
     mended = {}
-    for patch in map(Patch._make, product(laws, _divisors(op), Numerators)):
+    for patch in map(Patch._make, product(laws, _divisors(op), Numerators, (False, True))):
         fits = follows(patch, some)
         if fits[right[some]].all():
             mended[patch] = np.count_nonzero(fits[~right[some]])

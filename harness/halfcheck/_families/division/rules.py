@@ -111,6 +111,7 @@ class Patch(NamedTuple):
     law: Law
     divisors: Divisors
     numerators: Numerators
+    spares_ones: bool = False  # code often has a branch of its own for 1 and -1
 
 
 class MostNegative(StrEnum):

@@ -15,6 +15,14 @@ from halfcheck._families.ordering.rules import (
     OrderingRules,
 )
 
+_COMPARED = {
+    Comparing.SIGN_MAGNITUDE: "bit patterns",
+    Comparing.NAN_AS_NUMBER: "NaNs as large numbers",
+    Comparing.UNSIGNED: "bit patterns as unsigned integers",
+    Comparing.SIGNED: "bit patterns as signed integers",
+    Comparing.MAGNITUDES: "bit patterns without their signs",
+}
+
 
 @cause(
     "other-minmax",
@@ -60,15 +68,11 @@ def compares_bits(op: Op, claim: OrderingRules) -> Variants:
             "tells -0 from +0", Stage.WRITE, 1, comparing=Comparing.ZEROS_DIFFER
         )
     support = 1 if op.kind == Kind.NONZERO else 4
-    for rule, phrase in (
-        (Comparing.SIGN_MAGNITUDE, "bit patterns"),
-        (Comparing.NAN_AS_NUMBER, "NaNs as large numbers"),
-        (Comparing.UNSIGNED, "bit patterns as unsigned integers"),
-        (Comparing.SIGNED, "bit patterns as signed integers"),
-        (Comparing.MAGNITUDES, "bit patterns without their signs"),
-    ):
+    for rule, phrase in _COMPARED.items():
         yield compares_bits.step(f"compares {phrase}", Stage.WRITE, support, comparing=rule)
-        if op.kind in COMPARISONS and op.arity == 2:
+    # These come last, as some equal a simpler one.
+    if op.kind in COMPARISONS and op.arity == 2:
+        for rule, phrase in _COMPARED.items():
             yield from _after_tests(rule, phrase)
 
 

@@ -86,7 +86,8 @@ def _of_narrowing(op: Op) -> list[Patch]:
     # The count is 0 at the smallest normal, or where a significand's lowest bit is one unit.
     tops = [fmt.min_exponent + k for k in (0, -1, 1, 2)]
     tops += [fmt.min_exponent - fmt.fraction_bits + k for k in (23, 22, 24, 52, 20, 31, 10, 7)]
-    found += [law(Law.SHIFT_WRAPS, period, shift=top) for period in (32, 64) for top in tops]
+    # 64 comes first, since 32 gives its wrong results too if the region is drawn around them.
+    found += [law(Law.SHIFT_WRAPS, period, shift=top) for period in (64, 32) for top in tops]
     if op.kind == Kind.CONVERT and isinstance(source, IntFormat):
         found += [law(Law.SHORT_OPERAND, shift=bits) for bits in (16, 32) if bits < source.bits]
     elif (
