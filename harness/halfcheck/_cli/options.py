@@ -246,6 +246,7 @@ def claim_from(given: dict[str, Any]) -> Claim:
 
 def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report"]) -> None:
     from halfcheck._cli.progress import progress_display
+    from halfcheck._cli.streams import is_one_screen
     from halfcheck._commands import Options
     from halfcheck._engine.context import Settings
     from halfcheck._report import terminal
@@ -264,7 +265,7 @@ def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report
         report = command(options)
     out, verdict = terminal.console(), terminal.verdict(report)
     terminal.show_findings(report, out, given["verbose"])
-    if report.exit_code == 2 and not sys.stdout.isatty():  # a script looks for the reason on stderr
+    if report.exit_code == 2 and not is_one_screen():  # a script looks for the reason on stderr
         terminal.console(stderr=True).print(verdict, soft_wrap=True)
         verdict = verdict.split()[0]
     out.print(verdict, soft_wrap=True)

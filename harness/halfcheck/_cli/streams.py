@@ -1,6 +1,7 @@
 """Standard output and error that never raise, so that a failed write can't change a verdict."""
 
 import io
+import os
 import sys
 from typing import Any
 
@@ -30,6 +31,14 @@ def guard_streams() -> list[Outlet]:
         elif not stream:  # it is closed
             setattr(sys, name, io.StringIO())
     return outlets
+
+
+def is_one_screen() -> bool:
+    """Whether a reader would see twice what is written to both."""
+    try:
+        return sys.stdout.isatty() or os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    except OSError:  # a stream that is no file
+        return False
 
 
 def lost_output(outlets: list[Outlet]) -> str | None:
