@@ -5,8 +5,9 @@ What it leaves unexplained is then tried against the family's simple laws in sim
 It only proposes: the sweep then checks the model on every case, and counts where it fails.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
@@ -85,10 +86,12 @@ def fit(
             else found
         )
 
-    def patched(start: Steps) -> Iterator[tuple[Model, Tally]]:
-        if patches := op.family.patches(op, _chain(claim, start)[-1], cases, wide, evaluate):
-            steps = searched(_needed(op, claim, (*start, *patches), cases, wide)[-MAX_STEPS:])
-            yield _supported(job, steps, cases, wide)
+    @cache
+    def patched(start: Steps) -> list[tuple[Model, Tally]]:
+        if not (patches := op.family.patches(op, _chain(claim, start)[-1], cases, wide, evaluate)):
+            return []
+        steps = searched(_needed(op, claim, (*start, *patches), cases, wide)[-MAX_STEPS:])
+        return [_supported(job, steps, cases, wide)]
 
     def cost(fitted: tuple[Model, Tally]) -> tuple[int, int]:
         return _misfits(fitted[1]), len(fitted[0].steps)
@@ -99,8 +102,8 @@ def fit(
     for start in dict.fromkeys([proposed, best[0].steps, ()]):
         if _misfits(best[1]):
             best = min([best, *patched(start)], key=cost)
-    if (fewer := _without_strays(*best)) is not None:
-        best = min([best, *patched(fewer)], key=cost)
+    for start in _simpler_starts(*best):
+        best = min([best, *patched(start)], key=cost)
     return (Model(job), tally) if _is_noise(best[0], cases, wide) else best
 
 
@@ -116,11 +119,12 @@ def _supported(job: Job, steps: Steps, cases: Cases, got: Results) -> tuple[Mode
         steps = steps[:weakest] + steps[weakest + 1 :]
 
 
-def _without_strays(model: Model, tally: Tally) -> Steps | None:
-    """The named faults, less those of so few cases that a wider patch may take them in."""
+def _simpler_starts(model: Model, tally: Tally) -> list[Steps]:
+    """A wider patch may take in the named faults of few cases, or all of them."""
     named = {i: step for i, step in enumerate(model.steps) if step.stage != Stage.PATCH}
     kept = tuple(step for i, step in named.items() if not 0 < tally.count(Slot.STEP + i) < _STRAY)
-    return kept if len(kept) < len(named) < len(model.steps) else None
+    starts = dict.fromkeys([kept, ()])
+    return [start for start in starts if len(start) < len(named) < len(model.steps)]
 
 
 def _misfits(tally: Tally) -> int:
