@@ -33,7 +33,9 @@ NARROW, SMALL, WIDEN = "f32_to_f16", "f16_to_e5m2", "f16_to_f32"
 SATURATE_ALL = "overflow = 'saturate', infinity = 'saturate'"
 KEPT = ("signaling-nan-kept",)
 ANY_PAYLOAD = (*KEPT, "nan-payload-changed")
+CARRIED = (*ANY_PAYLOAD, "nan-becomes-infinity")
 OTHER_NAN = ("nan-payload-changed", "nan-sign-lost")  # another operand's NaN is passed on
+ONE_NAN = ("nan-canonicalized",)
 UNDEFINED = ("no-defined-result",)  # every signed divider meets INT_MIN / -1
 
 # fmt: off
@@ -91,8 +93,8 @@ FAULTS = [
     Fault(SMALL, "to_e5m2(x, NAN_IS_OVERFLOW)", "nan-becomes-infinity", "every"),
     Fault(SMALL, "to_e5m2(x, SHIFT_PAYLOAD)", "nan-becomes-infinity", "top 2", also=KEPT),
     Fault(SMALL, "to_e5m2(x, MASK_PAYLOAD)", "nan-becomes-infinity", "low", also=ANY_PAYLOAD),
-    Fault("f32_to_bf16", "add_and_shift(bits_of(x))", "nan-becomes-infinity", "or zero", also=ANY_PAYLOAD),
-    Fault("f32_to_bf16", "add_and_shift_magnitude(bits_of(x))", "nan-becomes-infinity", "-0", also=ANY_PAYLOAD),
+    Fault("f32_to_bf16", "add_and_shift(bits_of(x))", "nan-becomes-number", also=CARRIED),
+    Fault("f32_to_bf16", "add_and_shift_magnitude(bits_of(x))", "nan-becomes-number", also=CARRIED),
     Fault(SMALL, "to_e5m2(x, NAN_IS_MAX)", "nan-becomes-number", "largest"),
     Fault(SMALL, "to_e5m2(x, NAN_IS_ZERO)", "nan-becomes-number", "zero"),
     Fault(SMALL, "pack(value(x) < 57344 ? value(x) : 57344)", "nan-becomes-number", "highest", SATURATE_ALL),
@@ -131,6 +133,34 @@ FAULTS = [
     Fault("i32_div", "with_sign(n, d, wrapping_abs(n) / wide_abs(d))", "most-negative-sign", "numerator", also=UNDEFINED),
     Fault("i32_div", "with_sign(n, d, wide_abs(n) / wrapping_abs(d))", "most-negative-sign", "the divisor", also=UNDEFINED),
     Fault("i32_div", "d == INT32_MIN ? 0 : (int64_t)n / d", "most-negative-sign", "gives 0", also=UNDEFINED),
+    Fault("u32_div", "n && n % d == 0 ? n / d - 1 : n / d", "quotient-off-by-one", "a multiple of d"),
+    Fault("u32_div", "((uint64_t)n + d - 1) / d", "quotient-rounded", "up"),
+    Fault("u32_div", "((uint64_t)n + d / 2) / d", "quotient-rounded", "nearest"),
+    Fault("i32_div", "(uint32_t)n / (uint32_t)d", "wrong-signedness", "other", also=UNDEFINED),
+    Fault("u32_div", "(uint64_t)((float)n / (float)d)", "divides-in-float"),
+    Fault("i32_div", "d == -1 ? n : n / d", "divisor-one", "d = -1", also=UNDEFINED),
+    Fault("i32_div", "d < -1 && !(-(int64_t)d & ~d) ? n / -(int64_t)d : (int64_t)n / d", "wrong-sign", "negated powers of two but |d| = 1", also=UNDEFINED),
+    # A law in a region
+    Fault(SMALL, "size_of(x) >= 0x4000 && size_of(x) < 0x5000 ? 0x11 : right_e5m2(x)", "constant-result", "from 2 and below 32"),
+    Fault(NARROW, "0", "constant-result", "every input"),
+    Fault(NARROW, "x != x ? 0xe700 : right_half(x)", "nan-becomes-number", "0xe700"),
+    Fault(NARROW, "isfinite(x) && fabsf(x) >= 32768 && fabsf(x) < 65520 ? right_half(copysignf(65504, x)) : right_half(x)", "saturates-early", "from 32768"),
+    Fault(NARROW, "fabsf(x) >= 256 && fabsf(x) < 512 ? 0x7e00 : right_half(x)", "finite-becomes-special", "from 256 and below 512"),
+    Fault(WIDEN, "is_subnormal(x) ? fabsf(value(x)) : value(x)", "wrong-sign", "negative values"),
+    Fault(NARROW, "x != x ? right_half(x) : right_half(x) & 0xfffe", "bits-stuck", "clears the bits 0x0001"),
+    Fault(SMALL, "right_e5m2(x) + 3 * (size_of(x) >= 0x3c00 && size_of(x) < 0x6000)", "constant-offset", "adds 3"),
+    Fault(NARROW, "right_half(x * 4)", "wrong-scale", "4 times"),
+    Fault(NARROW, "__builtin_bswap16(right_half(x))", "bits-misplaced", "bytes", also=ANY_PAYLOAD),
+    Fault(SMALL, "biased(x, 0x80 + (x >> 8 & 1))", "wrong-rounding-threshold", "parity too"),
+    Fault(SMALL, "biased(x, 0x80 - (x >> 8 & 1))", "wrong-rounding-threshold", "ties to odd"),
+    Fault(NARROW, "to_half(x, fabsf(x) >= 1024 && fabsf(x) < 32768 ? TRUNCATE : NONE)", "partly-misrounds", "from 1024 and below 32768"),
+    Fault(NARROW, "by_shifting(x, 0, 256)", "subnormal-miswritten", "hidden bit"),
+    Fault(NARROW, "by_shifting(x, 0x800000, 64)", "shift-count-wraps", "at 64"),
+    Fault("i32_to_f16", "from_double(x % 65536) | (x < 0) << 15", "operand-cut", "16 bits"),
+    Fault("f16_mul", "product_of_zero_first(a, b)", "invalid-is-no-nan", "zero", also=ONE_NAN),
+    Fault("f16_add", "sum_with_sign_of_larger(a, b)", "cancels-to-wrong-zero", "first", also=ONE_NAN),
+    Fault("f16_lt", "value(a) <= value(b)", "wrong-for-equals", "true"),
+    Fault("f16_isinf", "size_of(x) >= 0x7c00", "misclassifies", "NaNs"),
     # No model
     Fault(SMALL, "to_e5m2(x, NONE) ^ (x == 0x4321)", "unexplained"),
     # Permitted and unspecified
@@ -174,13 +204,12 @@ C_TYPES = {"f32": "float", "f64": "double", "f16": "uint16_t", "bf16": "uint16_t
 C_TYPES |= {"u32": "uint32_t", "i32": "int32_t"}
 
 
-def c_function(name, fault):
-    """With the signature that halfcheck expects of a shared library."""
+def signature(name, fault):
     source, kind, *target = fault.op.split("_")
-    operands = {"to": "x", "mulAdd": "abc", "div": "nd"}.get(kind, "ab")
-    returned = target[0] if target else "bool" if kind in ("lt", "ne") else source
+    operands = {"to": "x", "mulAdd": "abc", "div": "nd", "isinf": "x"}.get(kind, "ab")
+    returned = target[0] if target else "bool" if kind in ("lt", "ne", "isinf") else source
     parameters = ", ".join(f"{C_TYPES[source]} {operand}" for operand in operands)
-    return f"{C_TYPES.get(returned, 'uint8_t')} {name}({parameters}) {{ return {fault.code}; }}\n"
+    return f"{C_TYPES.get(returned, 'uint8_t')} {name}({parameters})"
 
 
 def named(found):
@@ -193,11 +222,12 @@ def named(found):
 def results(tmp_path_factory):
     """By fault. They share one library, since a build for each would take far longer."""
     faults, folder = [*FAULTS, *SOUND, *SOMETIMES.values()], tmp_path_factory.mktemp("causes")
-    source, config = '#include "convert.h"\n#include "divide.h"\n', "version = 1\n"
+    source, config = '#include "partial.h"\n#include "divide.h"\n', "version = 1\n"
     for i, fault in enumerate(faults):
-        source += c_function(f"fault{i}", fault)
+        declared = signature(f"fault{i}", fault)
+        source += f"{declared} {{ return {fault.code}; }}\n"
         config += f"[[implementation]]\nname = 'fault{i}'\ntarget = 'faults.so'\n"
-        config += f"bind.{fault.op} = 'fault{i}'\nclaim = {{ {fault.claim} }}\n"
+        config += f"bind.{fault.op} = '{declared}'\nclaim = {{ {fault.claim} }}\n"
     (folder / "faults.c").write_text(source)
     (folder / "halfcheck.toml").write_text(config)
     build = ["cc", "-O1", "-shared", "-fPIC", f"-I{CODE}", "faults.c", "-o", "faults.so", "-lm"]

@@ -221,7 +221,7 @@ def diagnose(name, alter):
     return result_of(Evidence("code", op, claim, model, tally))
 
 
-def test_noise_and_local_faults_are_left_unexplained():
+def test_noise_gets_no_name_and_a_local_fault_is_not_called_a_global_one():
     def noise(op, rules, cases):
         return cases[0] * np.uint64(0x9E3779B97F4A7C15) >> 48
 
@@ -230,8 +230,9 @@ def test_noise_and_local_faults_are_left_unexplained():
         return np.where(cases[0] >> 23 == 130, truncated, compute(op, rules, cases)[0])
 
     assert causes(diagnose("f32_to_f16", noise)) == {"unexplained"}
-    local = finding(diagnose("f32_to_f16", truncates_in_one_binade), "unexplained")
-    assert [end[:5] for end in local.ranges[0]] == ["0x410", "0x417"]
+    (local,) = diagnose("f32_to_f16", truncates_in_one_binade).violations
+    assert local.cause == "partly-misrounds"
+    assert local.detail.endswith("for positive values from 8 and below 16")
 
 
 @pytest.mark.parametrize(

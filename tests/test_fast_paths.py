@@ -1,7 +1,7 @@
 """Every shortcut of the sweeps must give the very tally that judging case by case gives."""
 
 from dataclasses import replace
-from itertools import accumulate, cycle
+from itertools import accumulate, cycle, product
 
 import numpy as np
 import pytest
@@ -9,8 +9,15 @@ import pytest
 from halfcheck._cases.random import random_words
 from halfcheck._core.arrays import bits_type
 from halfcheck._core.catalog import find
+from halfcheck._core.causes import Stage
 from halfcheck._core.claims import Claim
+from halfcheck._core.formats import F64, IntFormat
 from halfcheck._diagnosis.fit import _with, suspects
+from halfcheck._families.division import patches as division_patches
+from halfcheck._families.division import rules as division
+from halfcheck._families.floats.patches.patch import END_KEY, Law, law
+from halfcheck._families.floats.patches.zones import zone_starts
+from halfcheck._families.rounding.causes.laws import CONSTANT_RESULT
 from halfcheck._oracle import Job, Judge, compute, first_job
 
 CLAIMS = [
@@ -38,6 +45,27 @@ def jobs(op, every=1):
         known = [s for s in suspects(op, job.chain[0]) if s[0].cause != "sticky-bits-lost"]
         first, second = (known[(draw >> shift) % len(known)] for shift in (8, 24))
         yield with_faults(job, _with(first, second))
+    yield from (with_faults(plain[0], [step]) for step in patch_steps(op)[::every])
+
+
+def patch_steps(op):
+    """Each law, everywhere and in a region that cuts through the rows that are tried."""
+    if isinstance(op.result, IntFormat) and op.arity == 2 and op.result.bits > 1:
+        places = cycle(product(division_patches._divisors(op), division.Numerators))
+        patches = [division.Patch(kind, *next(places)) for kind in division_patches._LAWS]
+        everywhere = {"divisors": division.Divisors.ALL, "numerators": division.Numerators.ALL}
+        patches += [patch._replace(**everywhere) for patch in patches]
+        return [division_patches.step(op, patch) for patch in patches]
+    due = np.array([op.result.mask >> 2], np.uint64)
+    laws = {patch.law: patch for patch in op.family.laws(op, due, due ^ np.uint64(1))}
+    patches = [*laws.values(), law(Law.CONSTANT, 0)]
+    middle = {
+        "low": zone_starts(op)[2] - (1 << 52) + (1 << 36),
+        "high": F64.one + (1 << 52) - 2**38,
+    }
+    patches += [p._replace(**middle, signs=1 + i % 3) for i, p in enumerate(patches)]
+    patches += [patches[0]._replace(low=END_KEY - 2**51 + 2**35)]
+    return [CONSTANT_RESULT.step("", Stage.PATCH, patches=(patch,)) for patch in patches]
 
 
 def results(job, cases):

@@ -304,7 +304,7 @@ def test_the_verilog_example(tmp_path, defines, status):
     results = subprocess.check_output(simulation, cwd=VECTORS, text=True)
     done = halfcheck("vectors", "verify", "-", input=results)
     assert (done.returncode, "sticky-bits-lost" in done.stdout) == (status, bool(status))
-    assert "of 8,192 wrong" in done.stdout
+    assert "8,192" in done.stdout
 
 
 def test_a_short_testfloat_file_of_ours_verifies_though_its_flags_are_all_zero(tmp_path):

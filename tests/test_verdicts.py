@@ -65,7 +65,7 @@ def test_an_implementation_that_cannot_run_is_no_pass(tmp_path, keys, words):
 )
 def test_what_was_skipped_or_ignored_stands_beside_the_pass(tmp_path, keys, notice):
     report = beside_a_right_one(tmp_path, keys)
-    assert report.passed and "See above" in report.verdict
+    assert report.passed and report.verdict.endswith(("Skipped: 1 backend.", " 1 warning."))
     assert any(line.startswith(notice) for line in report.notices), report.notices
 
 

@@ -1,0 +1,72 @@
+"""What a command prints fits a screen, and says each thing once."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from helpers import DATA
+from helpers import halfcheck as command
+
+from halfcheck import _commands
+from halfcheck._engine.context import Settings
+
+
+def assert_fits(text, most):
+    lines = text.splitlines()
+    assert len(lines) <= most
+    # A command stays on one line, so that it can be copied.
+    assert [line for line in lines if len(line) > 100 and "$ halfcheck" not in line] == []
+
+
+@pytest.mark.long
+def test_a_run_fits_a_screen():
+    shown = command("run", "--depth=quick").stdout
+    assert_fits(shown, 60)
+    assert shown.index("gross") < shown.index("slight") < shown.index("NaN", shown.index("slight"))
+    assert shown.splitlines()[-1].startswith("Pass")
+
+
+@pytest.mark.long
+def test_fastdeploys_type_fits_a_screen_and_verbose_gives_the_rest(shared):
+    header = shared / "upstream" / "fastdeploy_float16.h"
+    words = "audit", header, "--type=fastdeploy::float16", "--depth=quick"
+    brief, whole = command(*words).stdout, command(*words, "--verbose").stdout
+    assert_fits(brief, 60)
+    assert "4 bugs" in brief.splitlines()[0]
+    assert "f16_isnan" in whole and "f16_isnan" not in brief
+
+
+def test_list_fits_two_screens():
+    assert_fits(command("list").stdout, 100)
+
+
+def test_one_build_error_is_printed_once(tmp_path):
+    (tmp_path / "broken.h").write_text("struct half { no_such_type bits; };\n")
+    words = [sys.executable, "-m", "halfcheck", "audit", "broken.h", "--type=half", "--depth=quick"]
+    log = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    done = subprocess.run(words, cwd=tmp_path, **log)
+    assert (done.returncode, done.stdout.count("no_such_type")) == (2, 1)
+    assert len(done.stdout.splitlines()) < 10
+
+
+def test_the_bug_comes_before_the_verdict_with_a_command_that_shows_it():
+    bind = "--bind=f32_to_f16=to_half(x, NAN_DROPPED)"
+    shown = command("audit", DATA / "faults.h", bind, "--depth=quick").stdout
+    assert "1. nan-becomes-infinity (gross) in f32_to_f16" in shown
+    assert shown.index("$ halfcheck explain f32_to_f16 0x7f8") < shown.index("Fail")
+
+
+def test_progress_is_counted_in_work_and_not_in_operations():
+    totals, steps = [], []
+
+    @contextmanager
+    def progress(label, total):
+        totals.append(total) if label == "in all" else None
+        yield steps.append if label == "in all" else lambda done: None
+
+    ops = ("f16_to_f32", "f32_to_f16")  # of 2^16 inputs, and of 2^32
+    settings = Settings(jobs=1, shard=(1, 8))
+    _commands.run(["fastdeploy"], _commands.Options(ops, settings=settings, progress=progress))
+    assert [sum(steps)] == totals
+    assert max(steps) < totals[0] / 3
