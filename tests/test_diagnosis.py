@@ -198,6 +198,13 @@ def test_a_threshold_is_found_to_the_very_input():
     assert "60000.5039" in found.summary
 
 
+def test_a_threshold_that_takes_in_only_the_tie():
+    def tie_overflows(op, rules, cases):
+        return compute(op, rules, cases)[0] | (cases[0] & 0x7FFFFFFF == 0x43E80000)
+
+    assert causes(diagnose("f32_to_e4m3fn", tie_overflows, every=1)) == {"early-overflow"}
+
+
 def test_a_claimed_range_is_all_that_is_judged():
     code = "divide(n, d, SUM_OVERFLOWS)"
     assert audit("u32_div", code).passes_with.startswith("--n-range 0:2147483648 ")
@@ -214,9 +221,9 @@ def test_a_port_is_held_to_a_backend_bit_for_bit():
     assert "differs-from-backend" in causes(audit("f32_to_f16", code, against="fastdeploy"))
 
 
-def diagnose(name, alter):
+def diagnose(name, alter, every=3):
     op, claim = find(name), Claim()
-    job, cases = first_job(op, claim, 0), hard_cases(op, claim)[:, ::3].copy()
+    job, cases = first_job(op, claim, 0), hard_cases(op, claim)[:, ::every].copy()
     model, tally = fit(job, op.family.behaviours(op, claim), cases, alter(op, job.chain[0], cases))
     return result_of(Evidence("code", op, claim, model, tally))
 

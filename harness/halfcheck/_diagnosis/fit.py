@@ -199,8 +199,9 @@ def _search(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> S
             break
         working[fresh] = True
         wrong = cases[:, ~right], got[~right]
-        candidates = [*known, *op.family.measured_suspects(op, _chain(claim, steps)[-1], *wrong)]
-        steps = _climb(op, claim, steps, candidates, cases[:, working].copy(), got[working])
+        measured = op.family.measured_suspects(op, _chain(claim, steps)[-1], *wrong)
+        known = list(dict.fromkeys([*known, *measured]))  # one that lost may win on more cases
+        steps = _climb(op, claim, steps, known, cases[:, working].copy(), got[working])
         right = matches(op, _chain(claim, steps)[-1], cases, got)
         if np.count_nonzero(right) > best_score:
             best, best_score = steps, np.count_nonzero(right)
@@ -219,7 +220,8 @@ def _climb(
         missed = spread(~matches(op, _chain(claim, steps)[-1], cases, got), 48)
         few = cases[:, missed].copy(), got[missed]
         trials = [steps, *(steps[:i] + steps[i + 1 :] for i in range(len(steps)))]
-        for trial in (_with(steps, suspect) for suspect in candidates if len(missed)):
+        starts = [steps, ()] if len(steps) == 1 else [steps]  # a lone fault may be a near miss
+        for trial in (_with(s, suspect) for s in starts for suspect in candidates if len(missed)):
             if len(trial) <= MAX_STEPS and matches(op, _chain(claim, trial)[-1], *few).any():
                 trials.append(trial)
         best = max(trials, key=score)

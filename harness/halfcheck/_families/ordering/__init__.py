@@ -28,7 +28,7 @@ from halfcheck._families.floats.patches.search import Found
 from halfcheck._families.floats.spellings import table_beside, units
 from halfcheck._families.floats.tags import Marks, operand_marks
 from halfcheck._families.ordering import reference
-from halfcheck._families.ordering.causes import CAUSES, MISCLASSIFIES
+from halfcheck._families.ordering.causes import CAUSES, misclassifies
 from halfcheck._families.ordering.oracle import OrderingOracle
 from halfcheck._families.ordering.rules import (
     CHOICES,
@@ -99,7 +99,7 @@ class OrderingFamily(FloatFamily[OrderingRules]):
         return (law(Law.CONSTANT, answer) for answer in (0, 1))
 
     def named(self, op: Op, rules: OrderingRules, found: Found) -> tuple[Cause, str]:
-        return MISCLASSIFIES, f"is {str(bool(found.patch.value)).lower()}"
+        return misclassifies, f"is {str(bool(found.patch.value)).lower()}"
 
     def phrases(
         self, op: Op, claim: OrderingRules, faults: Sequence[Step], shows: Shows

@@ -2,9 +2,11 @@
 
 from itertools import product
 
-from halfcheck._core.causes import Cause, Stage, Variants, cause
+from halfcheck._core.causes import Stage, Step, Variants, cause
+from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._families.floats.causes import CAUSES as OF_ANY_FLOAT
+from halfcheck._families.floats.patches.patch import BOTH_SIGNS, NEGATIVE, POSITIVE
 from halfcheck._families.ordering.rules import (
     CHOICES,
     CLASSIFIERS,
@@ -12,6 +14,7 @@ from halfcheck._families.ordering.rules import (
     DEFINITIONS,
     Comparing,
     Kind,
+    NanTest,
     OrderingRules,
 )
 
@@ -92,19 +95,35 @@ def _after_tests(rule: Comparing, phrase: str) -> Variants:
 def wrong_for_equals(op: Op, claim: OrderingRules) -> Variants:
     if op.kind in (Kind.LT, Kind.LE, Kind.GT, Kind.GE):
         answer = str(op.kind in (Kind.LT, Kind.GT)).lower()
-        yield wrong_for_equals.step(
-            f"is {answer} for equal operands", Stage.WRITE, equal_is_flipped=True
-        )
+        for signs, which in ((BOTH_SIGNS, ""), (NEGATIVE, "negative "), (POSITIVE, "positive ")):
+            phrase = f"is {answer} for equal {which}operands"
+            yield wrong_for_equals.step(phrase, Stage.WRITE, equal_is_flipped=signs)
 
 
-MISCLASSIFIES = Cause(
+@cause(
     "misclassifies",
     "A whole class of values gets the wrong answer. Mask the sign off, and test the exponent and "
-    "the fraction both.",
+    "the whole fraction.",
 )
+def misclassifies(op: Op, claim: OrderingRules) -> Variants:
+    fmt = op.source
+    if op.kind != Kind.ISNAN or not isinstance(fmt, FloatFormat) or not fmt.infinity:
+        return
+
+    def step(phrase: str, test: NanTest, bits: int) -> Step:
+        return misclassifies.step(phrase, Stage.WRITE, 2, nan_test=test, nan_test_bits=bits)
+
+    quiet, fraction = fmt.hidden_bit >> 1, fmt.hidden_bit - 1
+    for code in (fmt.infinity | quiet, fmt.infinity | fraction):
+        phrase = f"knows only the NaN {fmt.hex(code)}"
+        yield step(phrase, NanTest.EQUALS, code)
+        yield step(f"{phrase}, of either sign", NanTest.MAGNITUDE_EQUALS, code)
+    low_parts = [(1 << count) - 1 for count in range(1, fmt.fraction_bits)]
+    for bits in (*low_parts, *(fraction - low for low in low_parts)):
+        yield step(f"tests only the bits {fmt.hex(bits)} of the fraction", NanTest.ANY_SET, bits)
 
 
 CAUSES = [
     *(other_minmax, unordered_is_false, unordered_is_true, compares_bits, wrong_for_equals),
-    *(*OF_ANY_FLOAT, MISCLASSIFIES),
+    *(*OF_ANY_FLOAT, misclassifies),
 ]

@@ -28,7 +28,8 @@ HC_FN int compare(const Operation *op, const Rules *r, Case in) {
     i64 order = by_bits || r->comparing == COMPARING_ZEROS_DIFFER
                     ? bit_rank(op->inputs, r->comparing, in.a) - bit_rank(op->inputs, r->comparing, in.b)
                     : value_order(a, b);
-    if (r->equal_is_flipped && !order) return op->kind == OP_LT || op->kind == OP_GT;
+    const int signs = 1 << a.negative | 1 << b.negative;
+    if (!order && (r->equal_is_flipped & signs) == signs) return op->kind == OP_LT || op->kind == OP_GT;
     switch (op->kind) {
     case OP_EQ: return order == 0;
     case OP_NE: return order != 0;
@@ -63,6 +64,16 @@ HC_FN Answer choose(const Operation *op, const Rules *r, Case in) {
     return encode(&op->result, r, second ? b : a);
 }
 
+HC_FAST int passes_nan_test(const Format *f, const Rules *r, u64 code) {
+    const u64 bits = (u64)r->nan_test_bits;
+    switch (r->nan_test) {
+    case NAN_TEST_EQUALS: return code == bits;
+    case NAN_TEST_MAGNITUDE_EQUALS: return (code & ~f->sign_bit) == bits;
+    case NAN_TEST_ANY_SET: return (code & bits) != 0;
+    }
+    return 1;
+}
+
 HC_SLOW Answer compute(const Operation *op, const Rules *r, Case in) {
     const Format *f = op->inputs;
     if (op->kind == OP_MIN || op->kind == OP_MAX) {
@@ -75,7 +86,7 @@ HC_SLOW Answer compute(const Operation *op, const Rules *r, Case in) {
     const Patch *patch = patch_at(r, x, in.a);
     if (patch) return answer(patch->value, 1);
     switch (op->kind) {
-    case OP_ISNAN: return answer(is_a_nan(x), 1);
+    case OP_ISNAN: return answer(is_a_nan(x) && passes_nan_test(f, r, in.a), 1);
     case OP_ISINF: return answer(x.kind == IS_INFINITE, 1);
     case OP_ISFINITE: return answer(x.kind == IS_ZERO || x.kind == IS_FINITE, 1);
     case OP_NONZERO: return answer(r->comparing ? in.a != 0 : x.kind != IS_ZERO, 1);

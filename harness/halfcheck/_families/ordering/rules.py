@@ -59,6 +59,15 @@ class Comparing(StrEnum):
     UNORDERED_TRUE = "unordered-true"
 
 
+class NanTest(StrEnum):
+    """What a faulty isnan does with `nan_test_bits`."""
+
+    RIGHT = "right"
+    EQUALS = "equals"
+    MAGNITUDE_EQUALS = "magnitude-equals"
+    ANY_SET = "any-set"  # beside a right test of the exponent
+
+
 # Each definition that --minmax names. Stricter ones come first.
 DEFINITIONS = {
     "minimum": [(Unordered.PROPAGATE, Tie.ORDERED)],
@@ -78,7 +87,9 @@ class OrderingRules(FloatRules):
     tests_first: bool = False  # for NaN, before it compares bits
     tests_second: bool = False
     tests_zeros: bool = False
-    equal_is_flipped: bool = False  # < for <=, or the reverse
+    equal_is_flipped: int = 0  # < for <=, or the reverse; for these signs, as in a Patch
+    nan_test: NanTest = NanTest.RIGHT
+    nan_test_bits: int = 0
 
     @property
     def leaves_a_choice(self) -> bool:
