@@ -113,7 +113,6 @@ def test_a_picture_says_whether_it_is_of_a_sample(odd_folder):
     assert ">a sample of " in card(page, "i64_div")
 
 
-@pytest.mark.xfail(raises=ValueError, reason="regions.py takes 5 bits of an operand that has 4")
 def test_pairs_of_a_four_bit_format_are_drawn():
     report = halfcheck.audit(lambda a, b: a | b, op="e2m1_add", depth="quick", jobs=1)
     assert ">all 256 cases</text>" in card(html.render(report), "e2m1_add")

@@ -112,7 +112,7 @@ def _span(name: str, low: str, high: str) -> str:
 
 def _in_a_plane(op: Op, cells: dict[int, Cell]) -> Iterator[tuple[str, _Placed]]:
     """A place is 5 bits of each of the first two operands, so b's bounds are the place's."""
-    fmt, shift = op.source, op.source.bits - 5
+    fmt = op.source
 
     def kind(placed: tuple[int, Cell]) -> tuple[int, ...]:
         worst = placed[1].worst
@@ -127,8 +127,14 @@ def _in_a_plane(op: Op, cells: dict[int, Cell]) -> Iterator[tuple[str, _Placed]]
     for _, group in groupby(sorted(cells.items(), key=kind), kind):
         own = list(group)
         a = span("a", (code for _, cell in own for code in (cell.first, cell.last)))
-        edges = (((place % 32 << shift), (place % 32 + 1 << shift) - 1) for place, _ in own)
+        edges = (_codes_at(fmt, place % 32) for place, _ in own)
         yield f"{a}, {span('b', (code for pair in edges for code in pair))}", own
+
+
+def _codes_at(fmt: Format, top_bits: int) -> tuple[int, int]:
+    """The first and the last code that begin with these five."""
+    first = top_bits << fmt.bits >> 5
+    return first, first | fmt.mask >> 5
 
 
 def _how(fmt: Format, worst: Observed, error: int) -> str:
