@@ -47,5 +47,5 @@ def _lines(title: str, total: int) -> Iterator[Callable[[int], None]]:
             sys.stderr.write(f"{printable(title)}: {done / total:.0%} after {now - start:.0f} s\n")
 
     yield advance
-    if (seconds := time.monotonic() - start) >= 1:
+    if (seconds := time.monotonic() - start) >= _LOG_SECONDS:
         sys.stderr.write(f"{printable(title)}: done in {seconds:.1f} s\n")
