@@ -95,6 +95,24 @@ def test_advice_does_not_propose_the_claim_in_force():
     assert all("--subnormals flush" not in each.advice for each in found.violations)
 
 
+def test_advice_does_not_propose_a_claim_that_only_a_stretch_follows():
+    def saturates_some(x):
+        return np.where((abs(x) >= 2**17) & (abs(x) < 2**30), half(x) - 1, half(x))
+
+    assert "claim" not in finding(audit(saturates_some).results[0], "saturates").advice
+
+
+def test_a_widening_is_not_said_to_overflow_and_no_infinity_is_made_up():
+    def top_exponent_is_nan(x):
+        exponent, fraction = (x >> 3 & 15).astype(int), x & 7
+        size = np.where(exponent, (8 + fraction) * 2.0 ** (exponent - 10), fraction * 2.0**-9)
+        return np.where(exponent == 15, 0x7E00, half(np.where(x >> 7, -size, size)))
+
+    (found,) = audit(top_exponent_is_nan, "e4m3fn_to_f16").results[0].violations
+    assert found.cause == "finite-becomes-special"
+    assert found.detail.endswith("for magnitudes from 256 up")
+
+
 def test_a_suggested_range_takes_in_negative_divisors_and_then_passes():
     bind = {"i32_div": "d == -1 ? n : n / d"}
     found = halfcheck.audit(DATA / "faults.h", bind=bind, depth="quick").results[0]

@@ -161,6 +161,11 @@ FAULTS = [
     Fault("f16_add", "sum_with_sign_of_larger(a, b)", "cancels-to-wrong-zero", "first", also=ONE_NAN),
     Fault("f16_lt", "value(a) <= value(b)", "wrong-for-equals", "true"),
     Fault("f16_isinf", "size_of(x) >= 0x7c00", "misclassifies", "NaNs"),
+    Fault("f16_lt", "value(a) < value(b) || (a == b && a >> 15 && !is_nan(a))", "wrong-for-equals", "negative"),
+    Fault("f16_isnan", "x == 0x7fff", "misclassifies", "only the NaN 0x7fff."),
+    Fault("f16_isnan", "size_of(x) == 0x7e00", "misclassifies", "0x7e00, of either sign"),
+    Fault("f16_isnan", "is_nan(x) && (x & 0xff)", "misclassifies", "bits 0x00ff"),
+    Fault(SMALL, "size_of(x) >= 0x7b80 ? x >> 8 & 0x80 | 0x7b : right_e5m2(x)", "saturates", also=("nan-becomes-number",)),
     # No model
     Fault(SMALL, "to_e5m2(x, NONE) ^ (x == 0x4321)", "unexplained"),
     # Permitted and unspecified
@@ -206,8 +211,8 @@ C_TYPES |= {"u32": "uint32_t", "i32": "int32_t"}
 
 def signature(name, fault):
     source, kind, *target = fault.op.split("_")
-    operands = {"to": "x", "mulAdd": "abc", "div": "nd", "isinf": "x"}.get(kind, "ab")
-    returned = target[0] if target else "bool" if kind in ("lt", "ne", "isinf") else source
+    operands = {"to": "x", "mulAdd": "abc", "div": "nd", "isinf": "x", "isnan": "x"}.get(kind, "ab")
+    returned = target[0] if target else "bool" if kind in ("lt", "ne", "isinf", "isnan") else source
     parameters = ", ".join(f"{C_TYPES[source]} {operand}" for operand in operands)
     return f"{C_TYPES.get(returned, 'uint8_t')} {name}({parameters})"
 

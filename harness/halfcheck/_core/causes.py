@@ -61,10 +61,10 @@ class Cause:
     or_claim: str = ""  # an option that would admit it, with or without its value
     formerly: str = ""  # the cause that the first release counted some of its cases under
 
-    def advice_under(self, stated: Mapping[str, str]) -> str:
-        """It never proposes a claim that is in force."""
+    def advice_under(self, stated: Mapping[str, str], is_local: bool = False) -> str:
+        """It never proposes a claim that is in force, or a whole behaviour for a local fault."""
         option, _, value = self.or_claim.removeprefix("--").partition(" ")
-        if not option or (value and stated.get(option) == value):
+        if not option or (value and (is_local or stated.get(option) == value)):
             return self.advice
         which = "" if value else "a narrower " if option in stated else "a fitting "
         return f"{self.advice} Or claim {which}{self.or_claim}."

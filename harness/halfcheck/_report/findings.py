@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 
-from halfcheck._core.causes import Severity
+from halfcheck._core.causes import Severity, Stage
 from halfcheck._core.tally import STEPS, Cell, Slot, Tally
 from halfcheck._diagnosis.causes import (
     DIFFERS_FROM_BACKEND,
@@ -27,8 +27,11 @@ _SEVERITIES = ("violation", "permitted", "unspecified")
 
 def findings(evidence: Evidence, tally: Tally) -> list[Finding]:
     found = [*_from_tally(evidence, tally), *_from_incidents(evidence), *_from_constants(evidence)]
+    steps = evidence.model.steps if evidence.model else ()
+    local = {step.cause for step in steps if step.stage == Stage.PATCH}
     for finding in found:
-        finding.advice = causes()[finding.cause].advice_under(evidence.claim.stated())
+        cause = causes()[finding.cause]
+        finding.advice = cause.advice_under(evidence.claim.stated(), cause.name in local)
     return sorted(found, key=lambda f: (_SEVERITIES.index(f.severity), -f.count))
 
 

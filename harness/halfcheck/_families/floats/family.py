@@ -122,7 +122,7 @@ class FloatFamily(Family[R]):
         steps = []
         for found in search(op, rules, cases, got, self.laws, evaluate):
             cause, phrase = self.named(op, rules, found)
-            phrase += f" {in_words(op, found.patch)}"
+            phrase += f" {in_words(op, found.patch, found.last)}"
             steps.append(cause.step(phrase, Stage.PATCH, found.support, patches=(found.patch,)))
         return steps
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from halfcheck._core.arrays import Cases, Mask, Results, Words
 from halfcheck._core.formats import F64
 from halfcheck._core.ops import Op
-from halfcheck._core.rules import MAX_PARTS
+from halfcheck._core.rules import MAX_PARTS, Word64
 from halfcheck._diagnosis.fit import MIN_SHARE, Evaluate, spread
 from halfcheck._families.floats.patches import edges
 from halfcheck._families.floats.patches.patch import (
@@ -96,10 +96,24 @@ def search(
         before, right = right, line.follows(op, _patched(rules, *(each.patch for each in found)))
         mends.append(np.bincount(zones[right & ~before], minlength=len(wrong_at_first)))
     left = np.bincount(zones[~right], minlength=len(wrong_at_first))
-    return [
+    telling = [
         each
         for each, own in zip(found, mends, strict=True)
         if _is_telling(own, wrong_at_first, left)
+    ]
+    parts = [part for each in telling for part in _nans_apart(each)]
+    return parts if len(parts) <= MAX_PARTS else telling
+
+
+def _nans_apart(found: Found) -> list[Found]:
+    """A test for large values that also catches NaNs is two faults to its user."""
+    patch, nans = found.patch, Word64(INFINITY_KEY + 1)
+    is_constant = patch.law in (Law.CONSTANT, Law.SIGNED_CONSTANT)
+    if not (is_constant and F64.one < found.first < nans <= found.last):
+        return [found]
+    return [
+        found._replace(patch=patch._replace(high=nans), last=INFINITY_KEY),
+        found._replace(patch=patch._replace(low=nans), first=nans, support=1),
     ]
 
 

@@ -54,14 +54,17 @@ def landmarks(op: Op) -> list[int]:
     return sorted(marks)
 
 
-def in_words(op: Op, patch: Patch) -> str:
-    """It follows what the code gives: "... for NaNs"."""
-    low, high = patch.low, patch.high
+def in_words(op: Op, patch: Patch, last: int) -> str:
+    """It follows what the code gives: "... for NaNs". `last` is the highest key that is wrong."""
+    low, high = int(patch.low), int(patch.high)
     sign = (
         "" if patch.signs == BOTH_SIGNS else "negative " if patch.signs == NEGATIVE else "positive "
     )
     if (low, high) == (0, END_KEY):
         return f"for every {sign}{'input' if op.arity == 1 else 'result'}"
+    if last <= INFINITY_KEY:  # the law may go on, but does no harm there
+        high = min(high, INFINITY_KEY + (last == INFINITY_KEY))
+    specials = getattr(op.source, "specials", "") if op.arity == 1 else "ieee"
     parts = [f"{sign}zero"] * (low == 0 and high == 1)
     if high > 1 and low < INFINITY_KEY:
         noun = (
@@ -72,14 +75,15 @@ def in_words(op: Op, patch: Patch) -> str:
             else "magnitudes"
         )
         parts.append(_magnitudes(low, high, noun if op.arity == 1 else f"exact {noun}"))
-    parts += [f"{sign}infinity"] * (low <= INFINITY_KEY < high)
+    parts += [f"{sign}infinity"] * (low <= INFINITY_KEY < high and specials == "ieee")
     if high > INFINITY_KEY + 1:
         first = max(low, INFINITY_KEY + 1)
         kinds = {(INFINITY_KEY + 1, END_KEY): "", (INFINITY_KEY + 1, _QUIET_KEY): "signalling "}
         kinds[_QUIET_KEY, END_KEY] = "quiet "
-        parts.append(f"{kinds.get((first, high), 'some ')}{sign}NaNs")
-    *first_parts, last = parts
-    joined = f"{', '.join(first_parts)} and {last}" if first_parts else last
+        kind = kinds.get((first, high), "some ") if specials == "ieee" else ""
+        parts.append(f"{kind}{sign}NaNs")
+    *first_parts, final = parts
+    joined = f"{', '.join(first_parts)} and {final}" if first_parts else final
     return f"for {joined}" + ", if the low 32 bits are zero" * patch.low_word_zero
 
 

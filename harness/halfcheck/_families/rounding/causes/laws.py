@@ -200,9 +200,14 @@ def _of_constant(op: Op, claim: FloatRules, found: Found) -> Cause:
         return limits.does_not_saturate
     if found.first == INFINITY_KEY and is_nan:
         return limits.infinity_to_nan
-    if found.patch.high <= largest:
+    is_widening = op.arity == 1 and _highest(op.source) <= largest
+    if found.patch.high <= largest or is_widening:
         return FINITE_BECOMES_SPECIAL
     return limits.overflow_gives_nan if is_nan and fmt.infinity else limits.early_overflow
+
+
+def _highest(fmt: Format) -> int:
+    return magnitude_key(fmt, fmt.max_finite) if isinstance(fmt, FloatFormat) else INFINITY_KEY
 
 
 def _of_law(fmt: Format, patch: Patch) -> tuple[Cause, str]:
@@ -220,7 +225,6 @@ def _of_law(fmt: Format, patch: Patch) -> tuple[Cause, str]:
     faults += [f"shifts one place too {'little' if shift > 0 else 'far'}"] * bool(shift)
     faults += ["truncates"] * bool(patch.other) + ["adds a whole unit"] * bool(value)
     side = "left" if shift > 0 else "right"
-    wraps = f"lets the shift count wrap at {value or 32}"
     return {
         Law.NEGATED: (WRONG_SIGN, "gives the wrong sign"),
         Law.STUCK: (BITS_STUCK, " and ".join(stuck)),
@@ -239,8 +243,11 @@ def _of_law(fmt: Format, patch: Patch) -> tuple[Cause, str]:
         Law.SHORT_EXPONENT: (limits.overflow_wraps, "holds the exponent in a signed byte"),
         Law.SUBNORMAL: (SUBNORMAL_MISWRITTEN, ", ".join(faults)),
         Law.NO_HIDDEN_BIT: (SUBNORMAL_MISWRITTEN, ", ".join(faults)),
-        Law.SHIFT_WRAPS: (SHIFT_WRAPS, wraps),
-        Law.LEFT_SHIFT_WRAPS: (SHIFT_WRAPS, wraps),
+        Law.SHIFT_WRAPS: (SHIFT_WRAPS, f"lets the shift count wrap at {value}"),
+        Law.LEFT_SHIFT_WRAPS: (
+            SHIFT_WRAPS,
+            "shifts left in an int32, so the count wraps at 32 and a carry runs into the sign,",
+        ),
         Law.UNCHECKED: (limits.overflow_wraps, "packs the exponent with no check of its range"),
         Law.TOP_OF_EXPONENT: (limits.overflow_wraps, "keeps only the top bits of the exponent"),
         Law.SHORT_OPERAND: (OPERAND_CUT, f"keeps only the low {shift} bits"),

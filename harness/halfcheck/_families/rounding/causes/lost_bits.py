@@ -13,7 +13,7 @@ from halfcheck._families.rounding.rules import RoundingRules, narrowed_format
     "exponent and fraction together.",
 )
 def carry_lost(op: Op, claim: RoundingRules) -> Variants:
-    fates = {Carry.DROPPED: "drops", Carry.ORED: "ORs in", Carry.AVOIDED: "never makes"}
+    fates = {Carry.DROPPED: "drops", Carry.ORED: "ORs", Carry.AVOIDED: "never makes"}
     for rule, fate in fates.items() if narrowed_format(op) else ():
         yield carry_lost.step(f"{fate} the carry into the exponent", Stage.ROUNDING, carry=rule)
 
