@@ -38,3 +38,5 @@ HC_SLOW u32 error_of(const Job *job, Case in, u64 got, u64 expected) {
 #endif
     return bits_of((float)distance) | plainness(f, got, expected);
 }
+
+#undef HC_ROUNDS /* on the device, the next family follows in the same source */
