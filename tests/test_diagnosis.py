@@ -198,6 +198,15 @@ def test_a_threshold_is_found_to_the_very_input():
     assert "60000.5039" in found.summary
 
 
+@pytest.mark.parametrize(
+    ("stray", "cause"),
+    [("bits_of(x) == 0x3f800000", "unexplained"), ("x >= 8 && x < 16", "wrong-sign")],
+)
+def test_a_second_fault_leaves_truncation_its_name(stray, cause):
+    found = audit("f32_to_f16", f"to_half(x, TRUNCATES) | ({stray}) << 15")
+    assert causes(found) == {"rounds-toward-zero", cause}
+
+
 def test_a_threshold_that_takes_in_only_the_tie():
     def tie_overflows(op, rules, cases):
         return compute(op, rules, cases)[0] | (cases[0] & 0x7FFFFFFF == 0x43E80000)

@@ -30,7 +30,7 @@ def run(names, *ops, claim=None, **settings):
 
 def substance(found):
     """All that must be equal for equal behaviour."""
-    kept = [f.model_dump(exclude={"reproducer"}) for f in found.findings]
+    kept = [f.model_dump(exclude={"bug", "reproducer", "worst_reproducer"}) for f in found.findings]
     return found.checked, found.divisors_checked, found.wrong_divisors, kept
 
 
@@ -96,6 +96,7 @@ def test_counts_causes_and_witnesses_equal_the_cpus():
     rounded = "to_half({}, TRUNCATES)"
     bind = {
         "f32_to_f16": "to_half(x, TRUNCATES) ^ ((bits_of(x) * 2654435761u) < 99)",
+        "f32_to_bf16": "fabsf(x) > 256 && fabsf(x) < 999 ? 0x11 : to_narrow(x, 8, 7, 127, 0, 0)",
         "f64_to_f16": rounded.format("(float)x"),
         "f16_mul": rounded.format("to_float(a, RIGHT) * to_float(b, RIGHT)"),
         "f16_mulAdd": "to_half(fmaf(to_float(a, 0), to_float(b, 0), to_float(c, 0)), RIGHT)",

@@ -18,7 +18,7 @@ from halfcheck._core.causes import Stage, Step, Suspect
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
-from halfcheck._core.tally import MAX_STEPS, MISSES, Slot, Tally
+from halfcheck._core.tally import MAX_STEPS, MISSES, STEPS, Slot, Tally
 from halfcheck._oracle import Job, Judge, compute, matches
 from halfcheck._oracle.job import AllowedNan
 
@@ -93,17 +93,14 @@ def fit(
         steps = searched(_needed(op, claim, (*start, *patches), cases, wide)[-MAX_STEPS:])
         return [_supported(job, steps, cases, wide)]
 
-    def cost(fitted: tuple[Model, Tally]) -> tuple[int, int]:
-        return _misfits(fitted[1]), len(fitted[0].steps)
-
     proposed = searched(())
     best = _supported(job, proposed, cases, wide)
     # A named fault may fit only beside a patch, or only for want of one.
     for start in dict.fromkeys([proposed, best[0].steps, ()]):
         if _misfits(best[1]):
-            best = min([best, *patched(start)], key=cost)
+            best = min([best, *patched(start)], key=lambda each: _misfits(each[1]))
     for start in _simpler_starts(*best):
-        best = min([best, *patched(start)], key=cost)
+        best = min([best, *patched(start)], key=lambda each: (_misfits(each[1]), _blamed(each[1])))
     return (Model(job), tally) if _is_noise(best[0], cases, wide) else best
 
 
@@ -125,6 +122,10 @@ def _simpler_starts(model: Model, tally: Tally) -> list[Steps]:
     kept = tuple(step for i, step in named.items() if not 0 < tally.count(Slot.STEP + i) < _STRAY)
     starts = dict.fromkeys([kept, ()])
     return [start for start in starts if len(start) < len(named) < len(model.steps)]
+
+
+def _blamed(tally: Tally) -> int:
+    return sum(tally.count(slot) > 0 for slot in STEPS)
 
 
 def _misfits(tally: Tally) -> int:
