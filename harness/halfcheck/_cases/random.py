@@ -68,7 +68,8 @@ def spread_between(cuts: list[int], count: int) -> list[Strata]:
 
 def distinct(*arrays: Words) -> Words:
     """All the values, ascending, each once. Several times faster than np.unique."""
-    values = np.sort(np.concatenate([array.ravel() for array in arrays]))
+    # The stable sort merges runs that are in order already, as most of these are.
+    values = np.sort(np.concatenate([array.ravel() for array in arrays]), kind="stable")
     is_new = np.ones(len(values), np.bool_)
     is_new[1:] = values[1:] != values[:-1]
     return np.asarray(values[is_new])

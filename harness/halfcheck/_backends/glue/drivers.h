@@ -29,12 +29,21 @@ static uint32_t hc_padded(const hc_array *hc_code, uint32_t hc_count) {
     return (hc_count + hc_code->width - 1) / hc_code->width * hc_code->width;
 }
 
+/* Loops over these are faster than memset and memcpy, at the size of a room. */
+typedef uint64_t hc_piece __attribute__((vector_size(32), may_alias, aligned(1)));
+#define HC_POISON 0xa5a5a5a5a5a5a5a5ull /* or a result that is not written could look right */
+
 static char *hc_run_chunk(const hc_array *hc_code, uint32_t hc_count, char *hc_results) {
     void *const hc_operands[] = {HC_ROOM_OF(0), HC_ROOM_OF(1), HC_ROOM_OF(2)};
     const size_t hc_size = (size_t)hc_count * hc_code->sizes[3];
-    __builtin_memset(HC_ROOM_OF(3), 0xa5, hc_size); /* or a result that is not written could look right */
+    const size_t hc_pieces = hc_size / sizeof(hc_piece), hc_rest = hc_size % sizeof(hc_piece);
+    const hc_piece hc_poison = {HC_POISON, HC_POISON, HC_POISON, HC_POISON};
+    hc_piece *const hc_room = (hc_piece *)HC_ROOM_OF(3);
+    _Pragma("GCC unroll 8") for (size_t hc_i = 0; hc_i <= hc_pieces; hc_i++) hc_room[hc_i] = hc_poison;
     hc_code->run(hc_padded(hc_code, hc_count), hc_operands, HC_ROOM_OF(3), hc_code->lane_bits);
-    return (char *)HC_COPY(hc_results, HC_ROOM_OF(3), hc_size) + hc_size;
+    _Pragma("GCC unroll 8") for (size_t hc_i = 0; hc_i < hc_pieces; hc_i++) ((hc_piece *)hc_results)[hc_i] = hc_room[hc_i];
+    HC_COPY(hc_results + hc_size - hc_rest, hc_room + hc_pieces, hc_rest);
+    return hc_results + hc_size;
 }
 
 static void hc_drive_list(const hc_array *hc_code, uint64_t hc_total, const uint64_t *hc_cases, char *hc_results) {

@@ -31,7 +31,8 @@ class Variety:
     def __init__(self, op: Op, cases: Cases) -> None:
         kinds = 2 * tag(op, cases).tags + (cases[0] >= op.sorted_inputs[0].format.sign_bit)
         self.count = cases.shape[1]
-        self._kinds = [np.flatnonzero(kinds == each) for each in np.flatnonzero(np.bincount(kinds))]
+        sizes = np.bincount(kinds)
+        self._kinds = np.split(np.argsort(kinds, kind="stable"), np.cumsum(sizes[sizes > 0])[:-1])
 
     def spread(self, each: int) -> Numbers:
         """So many of each kind, from its lowest to its highest."""
