@@ -245,12 +245,14 @@ def claim_from(given: dict[str, Any]) -> Claim:
 
 
 def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report"]) -> None:
+    from halfcheck._cli.memory import share_one_heap
     from halfcheck._cli.progress import progress_display
     from halfcheck._cli.streams import is_one_screen
     from halfcheck._commands import Options
     from halfcheck._engine.context import Settings
     from halfcheck._report import terminal
 
+    share_one_heap()
     settings = {f.name: given[f.name] for f in fields(Settings) if given.get(f.name) is not None}
     with progress_display() as progress:
         options = Options(
