@@ -10,7 +10,7 @@ test: .venv/installed-test
 	$(BIN)/pytest -n 3 --dist loadfile
 
 test-long: .venv/installed-test  ## Those that take many seconds each
-	$(BIN)/pytest -n 2 -m long
+	$(BIN)/pytest -n 3 --dist loadfile -m long
 
 test-slow: .venv/installed-test  ## Hash whole tables of 2^32 results
 	$(BIN)/pytest -n auto -m slow

@@ -35,6 +35,9 @@ MUTATIONS = [
     ("_families/rounding/runs.h", "== NAN_BECOMES_LOW_BITS", "== -1", "fast_paths"),
     ("_families/ordering/oracle.py", " * orders_values", "", "fast_paths"),
     ("_families/division/oracle.h", " | r->floors", "", "fast_paths"),
+    ("_families/rounding/runs.h", "mix(patch_state(&job->op, model, in))", "0", "fast_paths"),
+    ("_oracle/c/error.h", "got_class != expected_class", "0", "bugs"),
+    ("_families/floats/origins.py", "_MIN_SHARE = 0.95", "_MIN_SHARE = 1.5", "bugs"),
     ("_engine/compare.py", "alone -= left.keys() & right.keys()", "pass", "comparisons"),
 ]
 
@@ -45,7 +48,8 @@ def is_caught(file, old, new, tests):
         text = path.read_text()
         assert text.count(old) == 1, f"{file} no longer holds {old!r} once"
         path.write_text(text.replace(old, new))
-        command = [sys.executable, "-m", "pytest", "-x", ROOT / "tests" / f"test_{tests}.py"]
+        command = [sys.executable, "-m", "pytest", "-x", "-m", "not slow"]
+        command.append(ROOT / "tests" / f"test_{tests}.py")
         environment = os.environ | {"PYTHONPATH": folder, "HALFCHECK_CACHE": f"{folder}/cache"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
     return done.returncode == 1 and "\nFAILED" in done.stdout  # an error in setting up is no catch

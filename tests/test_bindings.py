@@ -5,6 +5,8 @@ from helpers import DATA, causes, result
 
 import halfcheck
 
+pytestmark = pytest.mark.long
+
 FORMS = DATA / "forms.h"
 IN_BOTH = ["attributed", "pointer", "alias", "&of_bits"]
 IN_CPP = ["overloaded", "by_value_too", "lambda", "generic<uint32_t>", "FORWARDS_BITS"]

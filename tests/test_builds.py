@@ -17,6 +17,8 @@ from halfcheck._build.processor import has_feature
 from halfcheck._core.catalog import find
 from halfcheck._oracle import Job
 
+pytestmark = pytest.mark.long
+
 needs_arm = pytest.mark.skipif(
     platform.machine() == "aarch64"
     or not all(map(shutil.which, ["aarch64-linux-gnu-g++", "qemu-aarch64"])),
@@ -125,7 +127,6 @@ def test_a_bundled_backend_gives_the_same_bits_on_arm(name):
     ],
     ids=["rounding", "ordering", "division"],
 )
-@pytest.mark.long
 def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path, names, fault):
     ops = list(map(find, names.split()))
     family, jobs = ops[0].family, b""
@@ -167,7 +168,6 @@ def imagined_gpu(monkeypatch):
 @pytest.mark.parametrize(
     "name", [n for n, s in sources.bundled().items() if s.spec.device == ["cuda"]]
 )
-@pytest.mark.long
 def test_every_bundled_kernel_compiles(imagined_gpu, name):
     backend = prepare.prepare(sources.bundled()[name], prepare.Request())
     if backend.skipped:
@@ -190,7 +190,6 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
     ],
     ids=["host includes", "rows", "other widths", "array functions"],
 )
-@pytest.mark.long
 def test_users_kernels_compile(imagined_gpu, target, given):
     (source,) = _commands.load_target(str(target), {**given, "device": "cuda"}).sources
     backend = prepare.prepare(source, prepare.Request())

@@ -91,6 +91,7 @@ def test_a_fault_outside_the_range_is_none_and_one_at_its_end_is():
     assert within((3.5, 4), code).wrong == 1
 
 
+@pytest.mark.long
 def test_a_range_holds_both_operands():
     code = "narrow(widen(a) + widen(b)) + (widen(a) > 2 || widen(b) < 1)"
     found = within((1, 2), code, "bf16_add", depth="full")

@@ -70,6 +70,7 @@ def test_xqa_is_run_in_both_of_its_builds():
     assert disagreement(run(["xqa"], "f32_min", depth="quick"), "f32_min", "xqa", "xqa@cubin").count
 
 
+@pytest.mark.long
 def test_a_claim_sets_the_bundled_baseline_aside():
     words = ["run", "flashinfer-legacy", "--depth", "quick", "--op", "u32_div"]
     assert command(*words, "--seed", "5").returncode == 0

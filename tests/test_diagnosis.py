@@ -178,6 +178,7 @@ def test_a_nan_claim_turns_a_permitted_difference_into_a_violation():
     assert audit("f32_to_f16", code, nan="cuda").nan_differences == 0
 
 
+@pytest.mark.long
 def test_one_wrong_input_in_all_is_found_and_not_called_truncation():
     found = audit(
         "f32_to_bf16",

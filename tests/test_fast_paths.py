@@ -97,6 +97,7 @@ def assert_same_tally(job, rows):
         *((name, 19) for name in ("f16_sub", "f16_div", "bf16_add", "bf16_mul")),
     ],
 )
+@pytest.mark.long
 def test_rows_of_pairs(name, every):
     op = find(name)
     fmt = op.source

@@ -72,6 +72,7 @@ def test_only_the_claim_holds_a_cast_to_saturation():
     assert causes(found) == {"does-not-saturate"}
 
 
+@pytest.mark.long
 def test_vectors_carry_the_claims(tmp_path):
     claims = ["--integer-overflow", "saturate", "--overflow", "infinity", "--rounding", "down"]
     ops = ["--op", "f16_to_i8", "--op", "f32_to_e5m2"]

@@ -14,6 +14,8 @@ from helpers import halfcheck as command
 
 import halfcheck
 
+pytestmark = pytest.mark.long
+
 RIGHT = {"f16_to_f32": "to_float(x, RIGHT)"}
 
 
@@ -110,7 +112,6 @@ def test_a_library_that_sets_flush_to_zero_disturbs_only_itself():
         ("echo usage >&2; exit 3", "usage"),
     ],
 )
-@pytest.mark.long
 def test_an_executable_that_answers_wrongly_is_an_error(tmp_path, script, words):
     program = tmp_path / "a program"
     program.write_text(f"#!/bin/sh\n{script}\n")

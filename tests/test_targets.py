@@ -74,6 +74,7 @@ def test_a_shared_library(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["plain.c", "plain.h"])
+@pytest.mark.long
 def test_c_that_is_not_cpp_with_bits_passed_in_structs(tmp_path, name):
     (tmp_path / name).write_text(
         f'#include "{DATA}/faults.h"\n'

@@ -18,6 +18,8 @@ SOURCE = """
 import ml_dtypes
 import numpy as np
 
+pytestmark = pytest.mark.long
+
 def bits(x): return x.astype(ml_dtypes.bfloat16).view("u2")
 def wider(x): return x.astype(ml_dtypes.bfloat16).astype("f8")
 def unrounded(x): return x

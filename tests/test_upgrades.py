@@ -42,6 +42,7 @@ def test_unchanged_code_passes_exactly_though_cases_were_added_and_mistakes_corr
     assert f"Warning: {gained}" in report.notices
 
 
+@pytest.mark.long
 def test_so_it_does_with_a_sweep():
     report = audit(STORED, depth="standard", op=["u64_div", "u16_rem"])
     assert report.passed and "by cause" not in " ".join(report.notices)
