@@ -314,10 +314,15 @@ def test_a_sampled_card_speaks_only_of_the_cases_checked(odd_folder):
     assert "Of the cases checked: " in card(page, "i64_div")
 
 
-@pytest.mark.parametrize("folder", [DATA / "version-1", ROOT / "reports" / "gpu"])
-def test_reports_of_the_first_release_are_drawn(folder, monkeypatch):
+def test_the_published_gpu_report_is_drawn_without_a_gpu(monkeypatch):
     monkeypatch.setattr(pictures, "MAX_ILLUSTRATED", 1)
-    page = html.render(halfcheck.read_report(folder))
+    page = html.render(halfcheck.read_report(ROOT / "reports" / "gpu"))
+    assert "<h5>Worst" in page and "--backend fastdeploy@cuda" in page and ">None<" not in page
+
+
+def test_a_report_of_the_first_release_is_drawn(monkeypatch):
+    monkeypatch.setattr(pictures, "MAX_ILLUSTRATED", 1)
+    page = html.render(halfcheck.read_report(DATA / "version-1"))
     assert "<h5>Lowest case" in page and "halfcheck explain" in page
     assert "<h5>Worst" not in page and ">None<" not in page
 

@@ -13,12 +13,12 @@ from helpers import halfcheck as command
 
 import halfcheck
 
+pytestmark = pytest.mark.long
+
 FP8 = ["e5m2", "e4m3fn", "e5m2fnuz", "e4m3fnuz"]
 SOURCE = """
 import ml_dtypes
 import numpy as np
-
-pytestmark = pytest.mark.long
 
 def bits(x): return x.astype(ml_dtypes.bfloat16).view("u2")
 def wider(x): return x.astype(ml_dtypes.bfloat16).astype("f8")
