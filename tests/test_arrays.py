@@ -1,6 +1,7 @@
 """Code that takes rows, vectors and packed words."""
 
 import os
+import re
 import shlex
 import shutil
 
@@ -107,7 +108,8 @@ def test_the_empty_array_is_tried(report):
 @pytest.mark.parametrize("name", [name for name in FAULTY if name != "all_truncate"])
 def test_the_reproducer_fails_when_pasted_and_passes_when_mended(name):
     done = command("audit", HEADER, "--bind", f"{OP}={name}", "--depth", "quick")
-    line = next(line for line in done.stdout.splitlines() if "$ halfcheck explain" in line)
+    lines = done.stdout.replace("\\\n", "").splitlines()  # as a shell joins them
+    line = next(line for line in lines if "$ halfcheck explain" in line)
     reproducer = line.strip().removeprefix("$ ")
     assert (done.returncode, paste(reproducer).returncode) == (1, 1)
     mended = "four" if name in ("four_repeats_two", "last_lane_truncates") else "row"
@@ -252,4 +254,5 @@ def test_the_known_array_cases(shared, line, cause):
     flags = ["--cflags", "-mavx2 -mf16c"] * ("lanes.h" in line)
     done = command("audit", *line.split(), *flags, "--depth", "quick", cwd=shared / "cases")
     assert done.returncode == bool(cause)
-    assert f"  {cause}" in done.stdout
+    bugs = re.findall(r"^\d+\. (\S+) \(", done.stdout, re.MULTILINE)
+    assert cause in bugs if cause else not bugs
