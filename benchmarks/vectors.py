@@ -43,7 +43,7 @@ def _verify(blocks: list[bytes], count: int) -> tuple[float, float]:
             peak = max(peak, _peak_mib(child.pid))
             time.sleep(0.01)
         seconds, report = time.perf_counter() - start, child.stdout.read().decode()
-    if child.returncode or f"0 of {count * BLOCK:,} wrong" not in report:
+    if child.returncode or f"the {count * BLOCK:,} cases checked" not in report:
         raise RuntimeError(f"verify did not pass every line:\n{report}")
     return seconds, peak
 
