@@ -71,6 +71,8 @@ def fits(cause: str, operation: str, inputs: list[str], got: int | None) -> bool
     source, *_, last = operation.split("_")
     if cause in ("wrong-constant", "unexplained", "crash"):
         return (got is None) == (cause == "crash")
+    if cause == "misclassifies":
+        return last == "isnan" and got == 1 - right(operation, inputs)
     x = operand(source, inputs[0])
     if cause == "double-rounding":
         (single,) = struct.unpack("f", struct.pack("f", float(x)))
