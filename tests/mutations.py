@@ -22,7 +22,7 @@ MUTATIONS = [
         "_families/division/oracle.h",
         "wrap(w, q * d) != n) q -= 1",
         "wrap(w, q * d) != n) q -= 0",
-        "causes",
+        "oracle",
     ),
     (
         "_families/ordering/oracle.h",

@@ -146,6 +146,17 @@ def test_what_is_built_on_a_faulty_widening_belongs_to_its_bug():
     }
 
 
+def test_a_fault_without_a_name_is_traced_to_its_conversion():
+    def narrowed(x):
+        right = f"to_half({x}, RIGHT)"
+        return f"{right} ^ ({x} >= 2 && {x} < 4 ? {right} * 0x9e3779b1u >> 29 : 0)"
+
+    bind = {"f32_to_f16": narrowed("x"), "f16_to_f32": "to_float(x, RIGHT)"}
+    bind["f16_mul"] = narrowed("to_float(a, RIGHT) * to_float(b, RIGHT)")
+    (bug,) = halfcheck.audit(DATA / "faults.h", bind=bind, depth="quick").bugs
+    assert (bug.cause, bug.ops) == ("unexplained", ["f32_to_f16", "f16_roundtrip", "f16_mul"])
+
+
 def test_a_fault_of_its_own_is_not_blamed_on_the_conversion():
     bind = {"f32_to_f16": "to_half(x, TRUNCATES)", "f16_to_f32": "to_float(x, RIGHT)"}
     bind["f16_mul"] = "to_half(to_float(a, RIGHT) * to_float(b, RIGHT), TIES_AWAY)"

@@ -18,6 +18,7 @@ from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, INTEGERS, NARROW, SCALES, FloatFormat, Format
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._core.rules import Rules
+from halfcheck._families.division.rules import DivisionRules
 from halfcheck._families.floats.cases import special_values
 from halfcheck._families.rounding.arrays import conversion
 from halfcheck._families.rounding.cases import boundary_cases
@@ -127,6 +128,15 @@ def test_formats_without_a_sign_or_subnormals(fmt: FloatFormat) -> None:
         assert_agree(conversion(F32, fmt), RoundingRules(rounding), inputs)
     back = _oracle.compute(conversion(F32, fmt), RoundingRules(), values[None])[0]
     assert back.tolist() == codes[0].tolist()
+
+
+def test_the_model_of_floor_division_is_pythons() -> None:
+    pairs = [(n, d) for n, d in product(range(-128, 128), repeat=2) if d and (n, d) != (-128, -1)]
+    n, d = np.array(pairs).T
+    cases = (np.array([d, n]) % 256).astype(np.uint64)
+    for name, due in (("i8_div", n // d), ("i8_rem", n % d)):
+        got, _ = _oracle.compute(catalog()[name], DivisionRules(floors=True), cases)
+        assert got.tolist() == (due % 256).tolist()
 
 
 def test_an_unknown_kind_is_an_error() -> None:
