@@ -49,7 +49,7 @@ def test_the_main_job_finds_the_known_figures():
 def test_the_disagreement_from_tallies_is_that_of_a_plain_count():
     names, op = ["fastdeploy", "cutlass-2017"], find("f16_mul")
     swept = plan.plan(op, Claim(), "standard", slow=False)
-    job, probe = first_job(op, Claim(), 0), hard_cases(op)
+    job, hard = first_job(op, Claim(), 0), hard_cases(op)
     evaluators = [bundled(name, op.name).recipes[op.name].open(op) for name in names]
     pieces = [swept.parts[0].piece(i, 64) for i in range(64)]
     count = 0
@@ -57,7 +57,7 @@ def test_the_disagreement_from_tallies_is_that_of_a_plain_count():
         cases = (
             piece.cases(job)
             if piece
-            else probe[:, ~swept.covers(job, op.family.hard_set(op, Claim(), 0))]
+            else hard[:, ~swept.covers(job, op.family.hard_set(op, Claim(), 0))]
         )
         first, second = (each.evaluate(cases) for each in evaluators)
         count += np.count_nonzero(
