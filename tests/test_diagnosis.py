@@ -11,7 +11,7 @@ from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._diagnosis.causes import causes as known_causes
 from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._diagnosis.fit import fit, suspects
+from halfcheck._diagnosis.fit import fit
 from halfcheck._oracle import compute, first_job
 from halfcheck._report.results import result_of
 
@@ -285,5 +285,7 @@ def test_a_cause_has_one_advice_and_names_only_known_causes():
     known = known_causes()
     for op in map(find, ["f32_to_f16", "f16_mulAdd", "f16_lt", "f16_min", "u32_div", "i32_div"]):
         claim = op.family.behaviours(op, Claim(overflow="saturate"))[0]
-        assert {step.cause for each in suspects(op, claim) for step in each} <= known.keys()
+        assert {
+            step.cause for each in op.family.suspects(op, claim) for step in each
+        } <= known.keys()
         assert all(cause.advice == known[cause.name].advice for cause in op.family.causes)

@@ -12,7 +12,7 @@ from halfcheck._core.catalog import find
 from halfcheck._core.causes import Stage
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F64, IntFormat
-from halfcheck._diagnosis.fit import _with, suspects
+from halfcheck._diagnosis.fit import _with
 from halfcheck._families.division import patches as division_patches
 from halfcheck._families.division import rules as division
 from halfcheck._families.floats.patches.patch import END_KEY, Law, law
@@ -39,10 +39,14 @@ def jobs(op, every=1):
     """Each claim alone; every suspect alone; then seeded pairings of a claim with two suspects."""
     plain = [first_job(op, claim, 0) for claim in CLAIMS]
     yield from plain
-    yield from (with_faults(plain[0], each) for each in suspects(op, plain[0].chain[0])[::every])
+    yield from (
+        with_faults(plain[0], each) for each in op.family.suspects(op, plain[0].chain[0])[::every]
+    )
     for draw in random_words(1, 0, 12).tolist():
         job = plain[draw % len(plain)]
-        known = [s for s in suspects(op, job.chain[0]) if s[0].cause != "sticky-bits-lost"]
+        known = [
+            s for s in op.family.suspects(op, job.chain[0]) if s[0].cause != "sticky-bits-lost"
+        ]
         first, second = (known[(draw >> shift) % len(known)] for shift in (8, 24))
         yield with_faults(job, _with(first, second))
     yield from (with_faults(plain[0], [step]) for step in patch_steps(op)[::every])

@@ -17,7 +17,6 @@ from halfcheck._cases.tags import tag
 from halfcheck._commands import Options
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
-from halfcheck._diagnosis.fit import suspects
 from halfcheck._errors import HalfcheckError
 from halfcheck._families.rounding.causes.limits import magnitude_key
 from halfcheck._oracle import compute, matches
@@ -284,7 +283,7 @@ def test_the_published_set_catches_what_the_hard_set_does(name):
 
 
 def faulty_models(op, claim):
-    for suspect in suspects(op, claim):
+    for suspect in op.family.suspects(op, claim):
         rules = claim
         for step in suspect:
             rules = step.apply(rules)

@@ -1,10 +1,12 @@
 """The Python API."""
 
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack, overload
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from halfcheck import _commands
@@ -12,6 +14,7 @@ from halfcheck._backends.config import StatedClaim, validated
 from halfcheck._cases.plan import Depth
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import (
+    BlockNanClaim,
     Claim,
     InfinityClaim,
     IntegerOverflowClaim,
@@ -19,8 +22,10 @@ from halfcheck._core.claims import (
     NanClaim,
     OverflowClaim,
     RoundingClaim,
+    ScaleRuleClaim,
     SubnormalsClaim,
 )
+from halfcheck._core.ops import Op
 from halfcheck._engine.context import Settings
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import output, shards, terminal
@@ -43,6 +48,9 @@ class ClaimOptions(TypedDict, total=False):
     n_range: tuple[int, int] | Sequence[tuple[int, int]]
     d_range: tuple[int, int] | Sequence[tuple[int, int]]
     x_range: tuple[float, float] | Sequence[tuple[float, float]]
+    scale_rule: ScaleRuleClaim
+    block_nan: BlockNanClaim
+    tensor_scale: float
 
 
 class AuditOptions(ClaimOptions, total=False):
@@ -145,19 +153,51 @@ def assert_conforms(target: StrPath | Function, **options: Unpack[AuditOptions])
     return report
 
 
-def expected(op: str, *operands: int, **claim: Unpack[ClaimOptions]) -> int | None:
-    """The reference's result, or None where there is none. All values are bit patterns."""
+@overload
+def expected(op: str, *operands: int, **claim: Unpack[ClaimOptions]) -> int | None: ...
+@overload
+def expected(op: str, *operands: int | Sequence[int], **claim: Unpack[ClaimOptions]) -> Any: ...
+def expected(op: str, *operands: Any, **claim: Unpack[ClaimOptions]) -> Any:
+    """The reference's result, or None where there is none. All values are bit patterns.
+
+    A quantizer takes a block and gives (scale, codes). A decoder takes those, and gives a list.
+    """
     operation, given = find(op), dict(claim)
     stated = _take(given).claim if given else Claim()
     if given:
         raise HalfcheckError(f"{next(iter(given))} is not a claim")
+    if operation.wide:
+        return _expected_row(operation, operands, stated)
     ports = zip(operation.inputs, operands, strict=False)
     fits = all(0 <= code <= port.format.mask for port, code in ports)
     if not (operands and len(operands) == operation.arity and fits):
-        raise HalfcheckError(f"{op} takes {operation.arity} {operation.source.name} bit patterns")
+        formats = " and ".join(dict.fromkeys(port.format.name for port in operation.inputs))
+        raise HalfcheckError(
+            f"{op} takes {operation.arity} {formats or operation.source.name} bit patterns"
+        )
     rules = operation.family.behaviours(operation, stated)[0]
     answer = operation.family.reference(operation, list(map(int, operands)), rules)
     return answer.bits if answer.specified else None
+
+
+def _expected_row(op: Op, operands: tuple[Any, ...], claim: Claim) -> Any:
+    assert op.wide
+    ports, rows = op.wide.inputs, [np.ravel(np.array(each, object)).tolist() for each in operands]
+    if len(rows) != len(ports) or not all(
+        len(row) == port.lanes
+        and all(isinstance(v, Integral) and 0 <= int(v) <= port.format.mask for v in row)
+        for port, row in zip(ports, rows, strict=True)
+    ):
+        wanted = ", and then ".join(f"{port.lanes} of {port.format.name}" for port in ports)
+        raise HalfcheckError(f"{op.name} takes bit patterns: {wanted}")
+    layout, rules = op.family.layout(op), op.family.behaviours(op, claim)[0]
+    cases = layout.cases([np.array([row], np.uint64) for row in rows]).T.tolist()
+    answers = [op.family.reference(op, op.in_call_order(case), rules) for case in cases]
+    if not all(answer.specified for answer in answers):
+        return None
+    outputs = layout.outputs(np.array([answer.bits for answer in answers], np.uint64))
+    found = tuple(each[0].tolist() if each.size > 1 else each.item() for each in outputs)
+    return found if found[1:] else found[0]
 
 
 def read_report(path: StrPath) -> Report:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
+from halfcheck._core.ops import Op
 from halfcheck._families.division.divisors import family_members
 from halfcheck._families.division.oracle import critical_cases
 from halfcheck._families.floats.cases import special_values
@@ -15,15 +16,21 @@ from halfcheck._oracle import first_job
 __all__ = ["divisor_pairs", "hard_floats", "hard_halves"]
 
 
+def _conversion(name: str) -> Op:
+    if (op := find(name)).arity > 1:
+        raise ValueError(f"{name} is no conversion of single values")
+    return op
+
+
 def hard_halves(format: str = "f16") -> st.SearchStrategy[int]:
     """Codes of a narrow format: zeros, subnormals, the ends of each range, NaNs, and any other."""
-    fmt = find(f"{format}_to_f32").source
+    fmt = _conversion(f"{format}_to_f32").source
     return st.sampled_from(special_values(fmt).tolist()) | st.integers(0, fmt.mask)
 
 
 def hard_floats(format: str = "f16") -> st.SearchStrategy[int]:
     """float32 patterns on and beside the rounding boundaries of a narrow format."""
-    op = find(f"f32_to_{format}")
+    op = _conversion(f"f32_to_{format}")
     hard = op.family.hard_set(op, Claim(), 0).cases[0]
     chosen = st.integers(0, len(hard) - 1).map(lambda index: int(hard[index]))
     return st.sampled_from(special_values(op.source).tolist()) | chosen

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from halfcheck._backends.arrays.calls import MAX_LANES
-from halfcheck._core.claims import RANGE_READERS, Claim
+from halfcheck._core.claims import READERS, Claim
 from halfcheck._core.formats import FORMATS, SCALES, FloatFormat, Specials
 from halfcheck._errors import HalfcheckError
 
@@ -37,9 +37,9 @@ def _claim(value: object) -> object:
     if not isinstance(value, dict):
         return value
     fields = {name.replace("-", "_"): item for name, item in value.items()}
-    for name in RANGE_READERS.keys() & fields.keys():
-        if isinstance(fields[name], str | list | tuple):
-            fields[name] = RANGE_READERS[name](_range_text(fields[name]))
+    for name in READERS.keys() & fields.keys():
+        if fields[name] is not None:
+            fields[name] = READERS[name](_range_text(fields[name]))
     return fields
 
 

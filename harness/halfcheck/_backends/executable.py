@@ -52,17 +52,17 @@ class _Executable(Evaluator):
     def call(self, operands: list[NDArray[Any]], results: NDArray[Any]) -> None:
         rows = zip(self.op.in_call_order(operands), self.op.inputs, strict=True)
         fields = [np.ascontiguousarray(row, bits_type(port.format)) for row, port in rows]
-        _run(self._command, np.rec.fromarrays(fields) if fields[1:] else fields[0], results)
+        run_program(self._command, np.rec.fromarrays(fields) if fields[1:] else fields[0], results)
 
     def run_in(self, image: NDArray[Any], table: Numbers) -> None:
         if self._lane_bits is None:
             return super().run_in(image, table)
         head = np.array([len(table), len(image), self._lane_bits], np.int64)
         message = np.concatenate([head.view(np.uint8), table.ravel().view(np.uint8), image])
-        _run((*self._command[:-1], f"+{self._command[-1]}"), message, image)
+        run_program((*self._command[:-1], f"+{self._command[-1]}"), message, image)
 
 
-def _run(command: tuple[str, ...], records: NDArray[Any], results: NDArray[Any]) -> None:
+def run_program(command: tuple[str, ...], records: NDArray[Any], results: NDArray[Any]) -> None:
     try:
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     except OSError as error:

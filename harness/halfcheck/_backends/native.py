@@ -1,7 +1,7 @@
 """Calling compiled glue through cffi."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +66,12 @@ class _Native(Evaluator):
         self._ffi: Any = FFI()
         self._ffi.cdef(_DECLARATIONS.format(recipe.entry))
         self._glue: Any = self._ffi.dlopen(recipe.path)
-        self._list = getattr(self._glue, f"hc_list_{recipe.entry}")
         self._recipe = recipe
         self._symbol = recipe.library and self._find(recipe.library, str(recipe.symbol))
+
+    @cached_property
+    def _list(self) -> Any:
+        return getattr(self._glue, f"hc_list_{self._recipe.entry}")
 
     def _find(self, library: str, symbol: str) -> Any:
         self._ffi.cdef(f"void {symbol}(void);")

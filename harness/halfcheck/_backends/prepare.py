@@ -15,6 +15,7 @@ from halfcheck._backends.config import Implementation
 from halfcheck._backends.discovery import discovered, own_format
 from halfcheck._backends.suggestions import suggestion
 from halfcheck._backends.targets.target import Target, locate, wiring
+from halfcheck._backends.wide.recipe import WideRecipe
 from halfcheck._build.cache import fingerprint
 from halfcheck._build.processor import has_feature
 from halfcheck._core.catalog import catalog, select, select_bound
@@ -164,7 +165,11 @@ class _Preparation:
         if self._backend.on_gpu and (spec.python or (spec.setup and (spec.array or spec.lanes))):
             what = "--python" if spec.python else "--setup with arrays"
             raise HalfcheckError(f"{what} is not supported with --device cuda")
-        launches = any("<<<" in str(text) for text in spec.bind.values())
+        wide = [op for op, _ in self._bound.values() if op.wide]
+        for option in ("scalar", "lanes", "sanitize") if wide else ():
+            if getattr(spec, option) and not spec.optional:
+                raise HalfcheckError(f"{wide[0].name} takes whole arrays, and no `{option}`")
+        launches = any("<<<" in str(text) for op, text in self._bound.values() if not op.wide)
         if launches and (spec.lanes or not spec.array):
             raise HalfcheckError("a kernel's launch needs --array, and takes no --lanes")
         if spec.array and not spec.bind and not spec.factory:
@@ -183,6 +188,8 @@ class _Preparation:
         if not own:
             raise HalfcheckError(f"{spec.name}: `ops` leaves out every operation that it has")
         backend.ops = [op for op in self._request.selected() if op.name in own]
+        if spec.sanitize:  # it takes one case at a time
+            backend.ops = [op for op in backend.ops if not op.wide]
         unclaimed = [
             f'op-claims."{glob}"'
             for glob in spec.op_claims
@@ -264,6 +271,10 @@ class _Preparation:
         target = Target(located, bound, found, self._format, self._source.bundled, self._known)
         code = targets.KINDS[self._kind](target, backend)
         backend.source_id = fingerprint(code, wiring(spec))
+        for name, (op, text) in bound.items():
+            if op.wide and name in backend.recipes:
+                backend.recipes[name] = WideRecipe.around(backend.recipes[name], op, str(text))
+                backend.doubts.pop(name, None)
         for name, legs in self._derived().items():
             if name in needed and all(leg.name in backend.recipes for leg in legs):
                 backend.recipes[name] = Legs(tuple((o, backend.recipes[o.name]) for o in legs))

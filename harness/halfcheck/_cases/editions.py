@@ -7,11 +7,13 @@ edition it was written under, and is held against the results on that edition's 
 2. Divisions gain the factors of 2^(w-1) +- 1, and at 64 bits the numerators around 2^31 and 2^32.
 3. Array code is tried at many lengths and positions. The narrow floats convert to each other, and
    to the scale formats.
+4. Block formats and scaled casts.
 """
 
 FIRST = 1
 ARRAYS = 3
-CURRENT = 3
+BLOCKS = 4
+CURRENT = 4
 
 
 def took_any_spelling(op: str) -> bool:

@@ -1,11 +1,12 @@
 """Sets of cases too large to list, which can be cut up between workers and shards."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from halfcheck._cases.random import Strata
-from halfcheck._core.arrays import Cases, unpack
+from halfcheck._core.arrays import Cases, Mask, pack, unpack
 from halfcheck._oracle import Job
 
 
@@ -15,6 +16,7 @@ class Scatter:
 
     strata: Strata
     each: int = 1  # the most cases that a value stands for
+    per_task: ClassVar[int] = 1 << 22  # the most cases that a worker gets at once
 
     @property
     def size(self) -> int:
@@ -33,6 +35,11 @@ class Scatter:
         values = self.strata.values(job.seed)
         return job.op.family.expand(job, values) if self.each > 1 else unpack(job.op, values)
 
+    def holds(self, job: Job, cases: Cases, swept: Mask) -> Mask:
+        """`swept` marks the cases that their first operand stands for."""
+        keys = cases[0] if self.each > 1 else pack(job.op, cases)
+        return self.strata.holds(keys, job.seed) & swept
+
 
 @dataclass(frozen=True)
 class Block:
@@ -44,6 +51,7 @@ class Block:
     rows: Strata | None
     spans: tuple[tuple[int, int], ...]
     whole_rows: bool = True  # rows are never cut, and each counts as a group
+    per_task: ClassVar[int] = 1 << 26
 
     @property
     def row_length(self) -> int:
@@ -76,6 +84,10 @@ class Block:
             return minor[None]
         major = self.rows.values(job.seed)
         return np.stack([np.repeat(major, len(minor)), np.tile(minor, len(major))])
+
+    def holds(self, job: Job, cases: Cases, swept: Mask) -> Mask:
+        assert self.rows
+        return self.rows.holds(cases[0], job.seed)
 
 
 Part = Scatter | Block

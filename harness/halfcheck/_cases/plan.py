@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._cases import editions
-from halfcheck._cases.parts import Block, Part
+from halfcheck._cases.parts import Part
 from halfcheck._cases.random import ascending
-from halfcheck._core.arrays import Cases, Mask, pack, unpack
+from halfcheck._core.arrays import Cases, Mask, unpack
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._oracle import Job
@@ -62,15 +62,9 @@ class Plan:
 
     def covers(self, job: Job, hard: HardSet) -> Mask:
         """Which hard cases the parts will check again, and so must not be counted twice."""
-        cases = hard.cases
-        covered = np.full(cases.shape[1], self.exhaustive and bool(self.parts))
+        covered = np.full(hard.cases.shape[1], self.exhaustive and bool(self.parts))
         for part in () if self.exhaustive else self.parts:
-            if isinstance(part, Block):
-                assert part.rows
-                covered |= part.rows.holds(cases[0], job.seed)
-            else:
-                keys = cases[0] if part.each > 1 else pack(job.op, cases)
-                covered |= part.strata.holds(keys, job.seed) & hard.swept
+            covered |= part.holds(job, hard.cases, hard.swept)
         return covered
 
 

@@ -78,6 +78,7 @@ def explain(
     """Show one case on every backend. An input is 0x and its bits, or a decimal number.
 
     Inputs such as 1,2,3 or 1.5*9 are arrays, for one call. If it goes wrong, the exit status is 1.
+    A block is such an array, filled up with zeros.
     """
     from halfcheck import _commands
     from halfcheck._cli.explain import explain_case

@@ -12,6 +12,7 @@ import numpy as np
 from halfcheck._backends import sources
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.prepare import Request
+from halfcheck._cli import explain_rows
 from halfcheck._cli.explain_array import parse_call, show_call
 from halfcheck._commands import Target
 from halfcheck._core.catalog import catalog, find
@@ -163,16 +164,17 @@ def explain_case(
     op = find(name, known)
     if unknown := [text for text in inputs if text.startswith("--")]:
         raise HalfcheckError(f"no such option: {unknown[0]}")
-    if len(inputs) != max(op.arity, 1):
+    rows_call = explain_rows.parse(op, inputs, offsets, parse_operand) if op.wide else None
+    if len(inputs) != max(op.arity, 1) and not op.wide:
         wanted = " ".join(op.operand_names) or "the name of a member"
         raise HalfcheckError(
             f"{op.name} takes {wanted}, but got {values.plural(len(inputs), 'input')}"
         )
-    is_call = bool(op.inputs and (offsets or any(map(is_array, inputs))))
+    is_call = bool(op.inputs and not op.wide and (offsets or any(map(is_array, inputs))))
     call = parse_call(op, inputs, offsets, parse_operand) if is_call else None
     operands = (
         []
-        if is_call
+        if is_call or op.wide
         else [
             parse_operand(port.format, text) for port, text in zip(op.inputs, inputs, strict=False)
         ]
@@ -188,7 +190,9 @@ def explain_case(
             problem = backend.skipped or backend.errors.get(op.name) or backend.missing.get(op.name)
             if problem and (backend.name in names or len(backends) == 1):
                 raise HalfcheckError(f"{backend.name} can't run: {problem}")
-            if call and not problem:
+            if rows_call and not problem:
+                went_well &= explain_rows.show(context, backend, op, rows_call)
+            elif call and not problem:
                 went_well &= show_call(context, backend, op, call)
             elif not (op.inputs or problem):
                 rows.append(_constant(context, backend, op, inputs[0]))
@@ -205,6 +209,6 @@ def explain_case(
             for row in rows[facts:-1]:
                 row[-1] += f"; {'as' if row[2] == rows[-1][2] else 'DIFFERS from'} {against}"
     header = ["", "value", "bits", "sign exponent fraction", ""]
-    if not call:
+    if not (call or rows_call):
         terminal.show_table(terminal.console(), Table(op.name, header, rows))
     return went_well

@@ -51,6 +51,10 @@ def _show_in_brief(out: Console) -> None:
     heading(out, "Operations")
     formats = " ".join(fmt.name for fmt in FORMATS.values())
     line(out, f"A_to_B converts, where A or B is a narrow float. The formats: {formats}", 2)
+    blocks = dict.fromkeys(op.result.name for op in catalog().values() if op.wide)
+    blocks_text = " ".join(name for name in blocks if name not in FORMATS)
+    line(out, f"f32, bf16 and f16 convert to and from blocks of: {blocks_text}", 2)
+    line(out, "They are also cast to FP8 with a scale, as in bf16_to_e4m3fn_scaled.", 2)
     by_prefix: dict[str, list[str]] = {}
     for prefix, _, rest in (name.partition("_") for name in catalog() if "_to_" not in name):
         by_prefix.setdefault(prefix, []).append(rest)

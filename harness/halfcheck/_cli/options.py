@@ -12,6 +12,7 @@ import click
 
 from halfcheck._core.claims import (
     RANGE_READERS,
+    BlockNanClaim,
     Claim,
     InfinityClaim,
     IntegerOverflowClaim,
@@ -19,7 +20,9 @@ from halfcheck._core.claims import (
     NanClaim,
     OverflowClaim,
     RoundingClaim,
+    ScaleRuleClaim,
     SubnormalsClaim,
+    parse_tensor_scale,
 )
 
 if TYPE_CHECKING:
@@ -122,6 +125,18 @@ claims = _together(
     _ranges("--n-range", "Claimed numerators; repeatable."),
     _ranges("--d-range", "Claimed divisors; repeatable."),
     _ranges("--x-range", "Claimed values of float operands; repeatable."),
+    click.option(
+        "--scale-rule", type=_choice(ScaleRuleClaim), help="How a block's scale is chosen."
+    ),
+    click.option(
+        "--block-nan", type=_choice(BlockNanClaim), help="Whether blocks keep NaN and infinity."
+    ),
+    click.option(
+        "--tensor-scale",
+        type=parse_tensor_scale,
+        metavar="X",
+        help="What NVFP4's decoded values are multiplied by. Default: 1.",
+    ),
 )
 
 reporting = _together(

@@ -13,7 +13,7 @@ from halfcheck._core.formats import BOOL, F32, INTEGERS, NARROW, SCALES, FloatFo
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 
-_FOLDERS = ("rounding", "ordering", "division", "constants")
+_FOLDERS = ("rounding", "ordering", "division", "constants", "scaled", "blocks", "decoders")
 
 
 @cache
@@ -36,7 +36,9 @@ def catalog(own_formats: tuple[FloatFormat, ...] = ()) -> Mapping[str, Op]:
     for fmt in formats:
         ops = [op for family in families().values() for op in family.ops(fmt)]
         topics = [op.topic for op in ops]
-        known |= {op.name: op for op in sorted(ops, key=lambda op: topics.index(op.topic))}
+        for op in sorted(ops, key=lambda op: topics.index(op.topic)):
+            if known.get(op.name, op).since >= op.since:  # a user's format keeps its names
+                known[op.name] = op
     return known
 
 

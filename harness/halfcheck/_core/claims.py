@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Literal, TypeVar
 
@@ -17,6 +18,8 @@ NanClaim = Literal["any", "quiet", "x86", "arm", "cuda", "canonical"]
 MinMaxClaim = Literal[
     "any", "minimum", "minimum-number", "fmin", "std", "second-operand", "propagate"
 ]
+ScaleRuleClaim = Literal["any", "floor", "ceil", "rceil", "even"]
+BlockNanClaim = Literal["any", "propagate"]
 Ranges = tuple[tuple[int, int], ...]  # inclusive, ascending and apart
 RealRanges = tuple[tuple[float, float], ...]
 MAX_RANGES = 8
@@ -37,12 +40,15 @@ class Claim:
     d_range: Ranges | None = None
     x_range: RealRanges | None = None
     integer_overflow: IntegerOverflowClaim | None = None
+    scale_rule: ScaleRuleClaim | None = None
+    block_nan: BlockNanClaim | None = None
+    tensor_scale: float | None = None
 
     def stated(self) -> dict[str, str]:
         """The stated fields, spelled as on the command line."""
         values = {f.name.replace("_", "-"): getattr(self, f.name) for f in fields(self)}
         return {
-            name: spelled(value) if isinstance(value, tuple) else value
+            name: spelled(value) if isinstance(value, tuple) else str(value)
             for name, value in values.items()
             if value is not None
         }
@@ -77,8 +83,16 @@ def parse_real_ranges(text: str) -> RealRanges:
     return _joined([_parse_range(piece, _real, "-448:448 or 1e-3:inf") for piece in pieces], 0)
 
 
-# The fields of a claim that hold ranges, and how each is read.
+def parse_tensor_scale(text: str) -> float:
+    with suppress(ValueError, OverflowError):
+        if 1e-30 <= (value := _real(text)) <= 1e30:
+            return value
+    raise ValueError(f"{text!r} is not a number from 1e-30 to 1e30")
+
+
+# The fields of a claim that hold ranges or numbers, and how each is read.
 RANGE_READERS = {"n_range": parse_ranges, "d_range": parse_ranges, "x_range": parse_real_ranges}
+READERS: dict[str, Callable[[str], object]] = {**RANGE_READERS, "tensor_scale": parse_tensor_scale}
 
 
 def _integer(text: str) -> int:

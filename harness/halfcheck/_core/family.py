@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from halfcheck._backends.backend import Backend
     from halfcheck._backends.config import Implementation
     from halfcheck._backends.glue import Unit
+    from halfcheck._backends.wide.layout import Layout
     from halfcheck._cases.plan import Depth, HardSet, Plan
     from halfcheck._core.arrays import Cases, Mask, Results, Words
     from halfcheck._core.causes import Cause, Step, Suspect
@@ -61,6 +62,10 @@ class Family(Generic[R]):
     def reference(self, op: Op, operands: Sequence[int], rules: R) -> Answer:
         """The exact answer, in pure Python, for bit patterns in call order."""
         raise NotImplementedError
+
+    def answer_to(self, op: Op, operands: Sequence[int], rules: R, got: int) -> Answer:
+        """As the reference; but where the rules leave a choice, `got` itself if they allow it."""
+        return self.reference(op, operands, rules)
 
     def may_be_unspecified(self, op: Op) -> bool:
         return False
@@ -123,6 +128,17 @@ class Family(Generic[R]):
         """A warning, if the results show that the spelling means something else."""
         return ""
 
+    def layout(self, op: Op) -> Layout:
+        """How the cases of a wide operation lie in its rows."""
+        raise NotImplementedError
+
+    def inspect(self, check: Check) -> None:
+        """Before the hard set, try what no single case shows."""
+
+    def are_comparable(self, first: Results, second: Results) -> bool:
+        """Whether two backends give their results in the same form."""
+        return True
+
     def members(self, table: Op) -> list[Op]:
         return []
 
@@ -137,6 +153,9 @@ class Family(Generic[R]):
         """After the sweep, run what its findings call for."""
 
     # Diagnosis.
+
+    def suspects(self, op: Op, claim: R) -> list[Suspect]:
+        return [suspect for cause in self.causes for suspect in cause.suspects(op, claim)]
 
     def measured_suspects(self, op: Op, rules: R, cases: Cases, got: Results) -> Iterable[Suspect]:
         """Suspects with a parameter that is read off results that the rules get wrong."""
@@ -164,6 +183,14 @@ class Family(Generic[R]):
     def describe(self, result: Result, evidence: Evidence, tally: Tally) -> None:
         """Fill in the family's own fields of a result."""
 
+    def spell_result(self, op: Op, word: int, claim: Claim) -> tuple[str, str] | None:
+        """Its bits and its words, if a result is no plain number."""
+        return None
+
+    def how_wrong(self, op: Op, error: int) -> str:
+        """Likewise, the size of an error. It completes "It ..."."""
+        return ""
+
     def pictures(self, op: Op, result: Result) -> list[Picture | None]:
         return []
 
@@ -173,6 +200,10 @@ class Family(Generic[R]):
 
     def marks(self, op: Op, cases: Cases) -> Marks:
         return ()
+
+    def may_vary(self, op: Op, rules: R, cases: Cases, results: Words) -> Mask | bool:
+        """Where rules that leave a choice allow other results than these, NaNs apart."""
+        return False
 
     def column_names(self, op: Op) -> dict[str, str]:
         """What other headings mean in a vector file."""

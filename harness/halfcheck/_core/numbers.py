@@ -1,6 +1,7 @@
 """From bit patterns to exact numbers, and back with one rounding."""
 
 from enum import IntEnum
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from halfcheck._core.encoding import Encoding, Flush, Infinity, Nan, Overflow, Rounding
@@ -41,6 +42,14 @@ class Number(NamedTuple):
     @property
     def is_zero(self) -> bool:
         return self.kind == "finite" and self.top == 0
+
+    @classmethod
+    def of(cls, magnitude: Fraction, negative: bool = False) -> "Number":
+        return cls(negative, magnitude.numerator, magnitude.denominator)
+
+    @property
+    def magnitude(self) -> Fraction:
+        return Fraction(self.top, self.bottom)
 
     @property
     def signed_top(self) -> int:

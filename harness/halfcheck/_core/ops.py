@@ -19,6 +19,25 @@ class Port:
     name: str
     format: Format
     held: bool = False  # code may prepare for this operand once, and keep it while the others vary
+    leads: bool = False  # cases sort by it, as they do by a held one
+    lanes: int = 1  # of a wide operation: the values in one row
+
+
+@dataclass(frozen=True)
+class Wide:
+    """The arrays of code that takes whole rows, such as blocks, each of which holds many cases."""
+
+    inputs: tuple[Port, ...]
+    forms: tuple[tuple[Port, ...], ...]  # the outputs; code gives any one of these
+    noun: str  # for a row
+
+    @property
+    def outputs(self) -> tuple[Port, ...]:
+        return self.forms[0]
+
+    @property
+    def lanes(self) -> int:
+        return self.inputs[-1].lanes
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,7 @@ class Op:
     separator: str = ", "  # between its operands, in a report
     legs: tuple[str, ...] = ()  # operations that, one after the other, stand in for it
     since: int = 1  # the edition that added it
+    wide: Wide | None = None  # then `inputs` and `outputs` are only those of one case
 
     @cached_property
     def arity(self) -> int:
@@ -60,8 +80,8 @@ class Op:
 
     @cached_property
     def sorted_inputs(self) -> tuple[Port, ...]:
-        """In sort order, the order of a case's operands inside halfcheck: a held one is first."""
-        return tuple(sorted(self.inputs, key=lambda port: not port.held))
+        """In sort order, the order of a case's operands inside halfcheck."""
+        return tuple(sorted(self.inputs, key=lambda port: not (port.held or port.leads)))
 
     @property
     def to_integer(self) -> bool:

@@ -34,6 +34,11 @@ LANES_MIXED = Cause(
     "A value's result depends on its neighbours. Check the order after a pack or a shuffle, "
     "carries between packed values, and branches taken for a whole vector.",
 )
+MAXIMUM_MISSES_ELEMENT = Cause(
+    "maximum-misses-element",
+    "The scale is chosen without this element, which is then clipped. Check the bounds of the "
+    "loop or the shuffles that find the maximum, and that it is of magnitudes.",
+)
 RESULT_NOT_WRITTEN = Cause(
     "result-not-written",
     "The caller reads whatever was in the memory before. Handle the elements left over after the "
@@ -65,7 +70,7 @@ UNEXPLAINED = Cause(
 NO_DEFINED_RESULT = Cause(
     "no-defined-result",
     "No standard gives a result here: NaN or out of range to an integer, NaN to a format that "
-    "has none, d = 0, or the most negative value over -1.",
+    "has none, d = 0, the most negative value over -1, or a block that holds NaN or infinity.",
     "unspecified",
 )
 OUTSIDE_CLAIM = Cause(
@@ -103,8 +108,13 @@ NAN_CAUSES = {
     ),
 }
 NAN_NAMES = {cause.name for cause in NAN_CAUSES.values()}
-_WITHOUT_MODEL = (
+_OF_ARRAYS = (
     *(POSITION_DEPENDENT, LANES_MIXED, RESULT_NOT_WRITTEN, WRITES_OUT_OF_BOUNDS, NOT_DETERMINISTIC),
+    MAXIMUM_MISSES_ELEMENT,
+)
+OF_ARRAYS = {cause.name for cause in _OF_ARRAYS}
+_WITHOUT_MODEL = (
+    *_OF_ARRAYS,
     *(UNDEFINED_BEHAVIOUR, CRASH, TIMEOUT, NOT_A_VALUE, DIFFERS_FROM_BACKEND, UNEXPLAINED),
 )
 WITHOUT_MODEL = {cause.name for cause in _WITHOUT_MODEL}

@@ -116,6 +116,10 @@ class Evidence:
     nan_samples: list[NanResult] = field(default_factory=list)
     nan_patterns_changed: int | None = None
     nearby: list[tuple[int, int, int]] = field(default_factory=list)  # input, got, expected
+    parameters: dict[str, str] = field(default_factory=dict)  # as inferred, by name
+    held_to: Claim | None = None  # the claim with its open choices as the code makes them
+    samples: list[tuple[str, str, str]] = field(default_factory=list)  # a kind, input and result
+    curve: list[tuple[int, float, float]] = field(default_factory=list)  # input, got, due
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # these stand beside the verdict
     reproducer: str = ""  # a command that lacks only its inputs

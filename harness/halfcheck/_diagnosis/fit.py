@@ -157,10 +157,6 @@ def _is_noise(model: Model, cases: Cases, got: Results) -> bool:
     return bool(np.count_nonzero(misfits) > _NOISE_SHARE * np.count_nonzero(ordinary))
 
 
-def suspects(op: Op, claim: Rules) -> list[Suspect]:
-    return [suspect for cause in op.family.causes for suspect in cause.suspects(op, claim)]
-
-
 def _agreement(job: Job, rules: Rules, cases: Cases, got: Results) -> tuple[int, int]:
     """How many results the rules give; then, where the claim names NaNs, how many to the bit."""
     exactly = job.allowed_nan == AllowedNan.EXACT and np.count_nonzero(
@@ -188,7 +184,8 @@ def spread(mask: Mask, limit: int) -> NDArray[np.intp]:
 
 def _search(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> Steps:
     """From these steps on."""
-    known, right = suspects(op, claim), matches(op, _chain(claim, steps)[-1], cases, got)
+    known = op.family.suspects(op, claim)
+    right = matches(op, _chain(claim, steps)[-1], cases, got)
     working = np.zeros_like(right)
     working[spread(right, _WORKING_SET)] = True
     if steps:  # or they would seem to be of no use

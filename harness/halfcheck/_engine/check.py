@@ -15,7 +15,7 @@ from halfcheck._core.formats import BOOL
 from halfcheck._core.ops import Op, result
 from halfcheck._core.rules import Rules
 from halfcheck._core.tally import VIOLATIONS, Tally
-from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._diagnosis.evidence import Evidence, Incident
 from halfcheck._diagnosis.fit import Model, fit
 from halfcheck._engine import listed as listing
 from halfcheck._engine import sanity, sweeping, tasks, work
@@ -57,6 +57,16 @@ class Check:
         self.guard = self._new_guard()
         self._is_uneven = False  # array code whose parts keep different claims
         self._stopped = ""  # why a sweep would tell nothing
+        self._inspected: list[Incident] = []
+        self._distrusts_wrong_results = False
+
+    def found_uneven(self, incidents: list[Incident], instead: Recipe | None) -> None:
+        """Its results depend on more than the case. `instead` gives each case its own, if any."""
+        self._inspected += incidents
+        self._stopped = "its results depend on their places, so it got the hard set alone"
+        self._is_uneven, self._distrusts_wrong_results = True, not instead
+        self.recipe = instead or self.recipe
+        self.guard = self._new_guard()
 
     def infer(self, hard: HardSet) -> Model:
         """Run the hard set, and fit a model to its results."""
@@ -65,9 +75,11 @@ class Check:
         doubts = backend.doubts.get(self.op.name, []) * (
             self.recipe == backend.recipes[self.op.name]
         )
-        sanity.clear_doubts(self.job, self.claim, self.recipe, doubts, self._guard_for)
-        if backend.may_be_unfit:
+        sanity.clear_doubts(self.job, self.claim, self.recipe, doubts, self.guard_for)
+        if backend.may_be_unfit and not self.op.wide:
             sanity.try_one_call(guard, self.job, hard.cases, self.recipe.shape)
+        family.inspect(self)
+        guard = self.guard
         self._run_hard_set()
         sanity.refuse_if_it_always_crashes(self._new_guard(), self.job, self.outputs, guard)
         observed = evidence.spelling, hard.cases, self.outputs.got
@@ -79,7 +91,10 @@ class Check:
             behaviours += family.behaviours(
                 self.op, replace(self.claim, rounding=backend.thread_rounding)
             )
-        if not (backend.sanitized or guard.stopped or self._is_erratic()) and self.recipe.shape:
+        if self._distrusts_wrong_results:
+            self._set_aside_wrong_results(behaviours)
+        may_repeat = not (backend.sanitized or guard.stopped or self.op.wide)
+        if may_repeat and not self._is_erratic() and self.recipe.shape:
             self._inspect_arrays(behaviours)
         if backend.sanitized:
             listing.set_aside_undefined(guard, self.job, self.outputs, evidence, hard)
@@ -101,6 +116,14 @@ class Check:
         self.outputs, self.evidence.incidents = listing.run_hard_set(
             self.guard, self._new_guard, self.job, self.hard, chosen
         )
+        self.evidence.incidents += self._inspected
+
+    def _set_aside_wrong_results(self, behaviours: list[Rules]) -> None:
+        outputs = self.outputs
+        jobs = (replace(self.job, chain=(rules,)) for rules in behaviours)
+        wrong = min((violations(job, outputs.cases, outputs.got) for job in jobs), key=np.sum)
+        outputs.ran &= ~wrong
+        self.evidence.notes.append("Mend that first: until then, its values are not diagnosed.")
 
     def _is_erratic(self) -> bool:
         """Then no model describes it, so its wrong results are set aside."""
@@ -119,7 +142,7 @@ class Check:
         if not usable.any() or self.guard.incidents:
             self.evidence.notes.append("Other lengths and positions were not tried.")
             return
-        inspection = Inspection(self.job, self.recipe, self._guard_for, self.backend)
+        inspection = Inspection(self.job, self.recipe, self.guard_for, self.backend)
         inspection.run(self.outputs.only(usable), behaviours)
         if inspection.instead:
             self._stopped = "its results depend on their places, so it got the hard set alone"
@@ -175,7 +198,7 @@ class Check:
         pool = self._context.pool(self.backend)
         return Guard(pool, code, None, self._settings.timeout).evaluate(cases)
 
-    def _guard_for(self, recipe: Recipe) -> Guard:
+    def guard_for(self, recipe: Recipe) -> Guard:
         return self._guard_of(tasks.Code(self.op, (recipe,)), self.backend)
 
     def _guard_of(self, code: tasks.Code, *backends: Backend) -> Guard:

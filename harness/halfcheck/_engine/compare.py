@@ -64,7 +64,7 @@ def _is_too_costly(first: Check, second: Check) -> bool:
     op, on_gpu = first.op, first.backend.on_gpu or second.backend.on_gpu
     if sum(part.size for part in first.plan.parts) <= _TOO_MANY_TO_REPEAT:
         return False
-    if not (op.held or (on_gpu and op.arity > 1)):
+    if not (op.held or op.wide or (on_gpu and op.arity > 1)):
         return False
     left, right = (_departures(op, check.hard_tally) for check in (first, second))
     return not _share_a_reference(first, second) or bool(left and right and left != right)

@@ -88,7 +88,8 @@ class _OpRun:
                     checks += self._check(backend, hard_sets, meter)
                     meter.finish()
             for first, second in combinations(checks, 2):
-                if first.hard is second.hard:
+                results = (check.outputs.got[check.outputs.ran] for check in (first, second))
+                if first.hard is second.hard and self._op.family.are_comparable(*results):
                     with suppress(CrashError, HangError):  # it ran a moment ago, so it is erratic
                         self.comparisons.append(compare(self._context, first, second))
 

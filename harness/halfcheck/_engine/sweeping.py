@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import wait
 from threading import Lock
 
-from halfcheck._cases.parts import Block, Part, Scatter, cut
+from halfcheck._cases.parts import Block, Part, cut
 from halfcheck._core.tally import Tally
 from halfcheck._engine.context import Context
 from halfcheck._engine.guard import Guard
 from halfcheck._oracle import Job
 
 _TASK_SECONDS = 0.5
+_WIDE_ON_DEVICE = 1 << 32
 
 
 def _task_size(part: Part, seconds_per_case: float) -> int:
-    most = 1 << (22 if isinstance(part, Scatter) else 26)
     in_time = int(_TASK_SECONDS / max(seconds_per_case, 1e-12))
-    return min(max(1 << in_time.bit_length(), 1 << 16), most)
+    return min(max(1 << in_time.bit_length(), 1 << 16), part.per_task)
 
 
 def sweep(
@@ -35,21 +35,29 @@ def sweep(
         return
     with context.progress(title, sum(part.size for part in parts)) as advance:
 
-        def run(piece: Part) -> None:
-            tally, _ = guard.sweep(job, piece)
-            with lock:
-                into.add(tally)
-            advance(piece.size)
-            done(piece)
+        def run(pieces: list[Part]) -> None:
+            for piece in pieces:
+                tally, _ = guard.sweep(job, piece)
+                with lock:
+                    into.add(tally)
+                advance(piece.size)
+                done(piece)
 
-        if on_device:  # one worker holds the GPU, and takes a part whole
+        def task_size(part: Part) -> int:
+            return _task_size(part, guard.seconds_per_case)
+
+        def run_share(share: Part) -> None:
+            """Cut only now, when earlier shares have shown how fast the code is."""
+            run(cut(share, task_size(share)))
+
+        if on_device:  # one worker holds the GPU, and takes a part whole if it can
             for part in parts:
-                run(part)
+                run(cut(part, _WIDE_ON_DEVICE) if job.op.wide else [part])
             return
         if any(isinstance(part, Block) and part.rows for part in parts):
             _ = job.op.family.oracle.rows  # built here, where no clock is running
-        pieces = [p for part in parts for p in cut(part, _task_size(part, guard.seconds_per_case))]
-        futures = [context.threads.submit(run, piece) for piece in pieces]
+        shares = [p for part in parts for p in cut(part, max(task_size(part), part.size >> 10))]
+        futures = [context.threads.submit(run_share, share) for share in shares]
         try:
             for future in futures:
                 future.result()

@@ -8,6 +8,7 @@ import numpy as np
 
 from halfcheck._backends.arrays.calls import Calls, Returned
 from halfcheck._backends.backend import DeviceEvaluator, Evaluator, Recipe
+from halfcheck._backends.wide.evaluator import WideEvaluator
 from halfcheck._cases.parts import Block, Part, Scatter, cut
 from halfcheck._core.arrays import Cases, Mask, Results, Words, is_nan
 from halfcheck._core.ops import Op
@@ -47,6 +48,13 @@ def evaluate(code: Code, cases: Cases) -> Results:
 
 def run_calls(code: Code, calls: Calls) -> Returned:
     return _evaluators(code)[0].run_calls(calls)
+
+
+def run_rows(code: Code, calls: list[list[Results]]) -> list[Returned]:
+    """For a wide operation: each call's arrays, exactly as they are."""
+    evaluator = _evaluators(code)[0]
+    assert isinstance(evaluator, WideEvaluator)
+    return [evaluator.run_rows(inputs) for inputs in calls]
 
 
 def evaluate_twice(code: Code, cases: Cases) -> list[Results]:
@@ -111,7 +119,7 @@ def _sweep_block(evaluator: Evaluator, judge: Judge, job: Job, block: Block) -> 
 
 def _side_by_side(code: Code, job: Job, piece: Part) -> tuple[Cases | None, list[Results]]:
     """Each evaluator's results, and the cases if they had to be listed for that."""
-    if isinstance(piece, Scatter) or len(piece.spans) > 1:
+    if isinstance(piece, Scatter) or len(piece.spans) > 1 or job.op.wide:
         cases = piece.cases(job)
         return cases, [evaluator.evaluate(cases) for evaluator in _evaluators(code)]
     majors = piece.rows.values(job.seed) if piece.rows else None

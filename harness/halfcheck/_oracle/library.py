@@ -48,6 +48,10 @@ class Oracle:
     def check_limits(self, op: Op) -> None:
         """Raise if the C would give wrong answers for this signature."""
 
+    def inner_formats(self, op: Op) -> Sequence[Format]:
+        """Up to two that are neither an operand's nor the result's."""
+        return ()
+
     def setup(self, job: Job) -> dict[str, Any]:
         """The fields of the C Setup."""
         return {}
@@ -131,8 +135,9 @@ class Oracle:
     def _c_operation(self, op: Op) -> Any:
         self.check_limits(op)
         inputs = [_format_fields(port.format) for port in op.sorted_inputs]
-        fields = [self.c_kind(op), op.arity, bool(op.held), inputs, _format_fields(op.result)]
-        return self.ffi.new("Operation *", fields)
+        counts = self.c_kind(op), op.arity, bool(op.held), op.wide.lanes if op.wide else 0
+        inner = list(map(_format_fields, self.inner_formats(op)))
+        return self.ffi.new("Operation *", [*counts, inputs, _format_fields(op.result), inner])
 
     def _c_rules(self, rules: Rules) -> Any:
         fields = dict(vars(rules))

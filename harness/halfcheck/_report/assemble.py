@@ -77,7 +77,8 @@ def assemble(run: Run) -> Report:
 
 
 def _formats(op: Op) -> list[Format]:
-    return [port.format for port in (*op.inputs, *op.outputs)]
+    ports = op.wide or op
+    return [port.format for port in (*ports.inputs, *ports.outputs)]
 
 
 def _format_info(fmt: Format) -> FormatInfo:

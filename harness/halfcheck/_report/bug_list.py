@@ -56,7 +56,7 @@ class Entry:
     @property
     def extent(self) -> str:
         count, result = sum(finding.count for finding in self.findings), self.result
-        if self.worst.array:
+        if self.worst.array and not self.finding.places:
             return f"{count:,} wrong, in trials of many lengths and positions"
         whole = (
             f"all {result.checked:,}" if result.exhaustive else f"a sample of {result.checked:,}"

@@ -37,7 +37,7 @@ class Witness(_Record):
     location: str | None = None
     """File and line, for undefined behaviour and for a case read from a file."""
     array: ArrayCall | None = None
-    """The call that shows a fault of array code."""
+    """The call that shows a fault of array code, or a block that holds the case."""
 
 
 class Region(_Record):
@@ -110,6 +110,12 @@ class NanSample(_Record):
     got: str
 
 
+class Sample(_Record):
+    kind: str
+    input: str
+    got: str
+
+
 class Result(_Record):
     backend: str
     op: str
@@ -136,6 +142,8 @@ class Result(_Record):
     """What was ignored or assumed, and could make the status mislead."""
     operand_format: str = ""
     result_format: str = ""
+    ranged: str = ""
+    """The operand that the findings' ranges are of, where it is not the first or d."""
     nan_patterns_changed: int | None = None
     """Round trips: NaNs that come back with other bits than they went in with."""
     nan_samples: list[NanSample] = []
@@ -147,6 +155,12 @@ class Result(_Record):
     clean_ranges: list[CleanRange] = []
     lowest_failures: list[tuple[int, int]] = []
     """For each band of divisors with a failure: its lowest failing d, and the smallest |n|."""
+    parameters: dict[str, str] = {}
+    """What was inferred, by name. A key is there only if the results bear it out."""
+    samples: list[Sample] = []
+    """What came of unusual inputs, such as a block that holds NaN, in words."""
+    curve: list[tuple[str, float, float]] = []
+    """What the page draws. For blocks: a maximum, the scale's byte, and the rule's."""
 
     @property
     def violations(self) -> list[Finding]:

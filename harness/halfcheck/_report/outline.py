@@ -64,6 +64,28 @@ def nan_tables(report: Report) -> list[Table]:
     return tables
 
 
+def sample_tables(report: Report) -> list[Table]:
+    """What each backend makes of unusual inputs. Those that agree share a column."""
+    labels, tables = folded(report), []
+    results = [r for r in report.results if r.backend in labels and r.samples]
+    for op in dict.fromkeys(result.op for result in results):
+        own = [result for result in results if result.op == op]
+        kinds = list(dict.fromkeys((s.kind, s.input) for result in own for s in result.samples))
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for result in own:
+            got = {(sample.kind, sample.input): sample.got for sample in result.samples}
+            alike.setdefault(tuple(got.get(kind, "") for kind in kinds), []).append(result.backend)
+        rows = [[*kind, *outputs] for kind, *outputs in zip(kinds, *alike, strict=True)]
+        header = ["", "input", *(", ".join(names) for names in alike.values())]
+        tables.append(Table(f"Unusual inputs: {op}", header, rows))
+    return tables
+
+
+def inferred(result: Result) -> str:
+    found = ", ".join(f"{name} {value}" for name, value in result.parameters.items())
+    return f"Inferred: {found}." if found else ""
+
+
 def lead_first(table: Table) -> tuple[bool, int]:
     return "f32_to_f16" not in table.title, -len(table.rows)
 
@@ -123,13 +145,14 @@ def extent(finding: Finding, result: Result) -> str:
     if finding.ranges and finding.count > 1 and finding.severity == "violation":
         spans = [low if low == high else f"{low}..{high}" for low, high in finding.ranges]
         subject = "d " if result.divisors_checked else "a " * (len(finding.witness.inputs) > 1)
+        subject = f"{result.ranged} " if result.ranged else subject
         within = "within" if result.exhaustive else "seen within"
         text += f", {subject}{within} {', '.join(spans[:4])}{', ...' * (len(spans) > 4)}"
     return text
 
 
 def remarks(result: Result) -> list[str]:
-    lines = [result.summary]
+    lines = [result.summary, inferred(result)]
     if result.nan_patterns_changed:
         comes = "comes" if result.nan_patterns_changed == 1 else "come"
         lines.append(f"{plural(result.nan_patterns_changed, 'NaN')} {comes} back with other bits.")

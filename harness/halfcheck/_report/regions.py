@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import groupby, pairwise
 
 from halfcheck._core.formats import BOOL, FloatFormat, Format, IntFormat
-from halfcheck._core.ops import Op
+from halfcheck._core.ops import Op, Port
 from halfcheck._core.tally import NOT_FINITE, Cell, Observed
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.harm import remoteness
@@ -25,7 +25,7 @@ def harm_of(error: int) -> Harm:
 def worst_among(op: Op, cells: Iterable[Cell]) -> Cell:
     """Of equal errors, the one at the most ordinary input."""
     cells = list(cells)
-    if not (error := max(cell.error for cell in cells)):
+    if not (error := max(cell.error for cell in cells)) and not op.wide:
         return min(cells, key=lambda cell: cell.lowest)
     equals = (cell for cell in cells if cell.error == error)
     return min(equals, key=lambda c: (remoteness(op, witnesses.case_of(op, c.worst)), c.worst))
@@ -33,7 +33,7 @@ def worst_among(op: Op, cells: Iterable[Cell]) -> Cell:
 
 def regions(evidence: Evidence, cells: dict[int, Cell]) -> list[Region]:
     op = evidence.op
-    is_line = op.arity == 1 or op.held
+    is_line = op.arity == 1 or op.held or op.wide
     found = _along_a_line(op, list(cells.items())) if is_line else _in_a_plane(op, cells)
     made = []
     for where, own in found:
@@ -41,7 +41,8 @@ def regions(evidence: Evidence, cells: dict[int, Cell]) -> list[Region]:
         made.append(
             Region(
                 where=where,
-                how=_how(op.result, worst.worst, worst.error),
+                how=op.family.how_wrong(op, worst.error)
+                or _how(op.result, worst.worst, worst.error),
                 count=sum(cell.cases for _, cell in own),
                 harm=harm_of(worst.error),
                 worst=witnesses.of_tallied(evidence, worst.worst),
@@ -112,23 +113,24 @@ def _span(name: str, low: str, high: str) -> str:
 
 def _in_a_plane(op: Op, cells: dict[int, Cell]) -> Iterator[tuple[str, _Placed]]:
     """A place is 5 bits of each of the first two operands, so b's bounds are the place's."""
-    fmt = op.source
+    first, second = op.sorted_inputs[:2]
 
     def kind(placed: tuple[int, Cell]) -> tuple[int, ...]:
         worst = placed[1].worst
         if op.result == BOOL:
-            return tuple(_kind(fmt, code) for code in witnesses.case_of(op, worst)[:2])
+            return tuple(_kind(op.source, code) for code in witnesses.case_of(op, worst)[:2])
         return _kind(op.result, worst.expected), bool(placed[1].error)
 
-    def span(name: str, ends: Iterable[int]) -> str:
-        magnitudes = [_magnitude(fmt, code) for code in ends]
-        return _span(f"|{name}|", decimal(fmt, min(magnitudes)), decimal(fmt, max(magnitudes)))
+    def span(port: Port, ends: Iterable[int]) -> str:
+        magnitudes = [_magnitude(port.format, code) for code in ends]
+        low, high = (decimal(port.format, end(magnitudes)) for end in (min, max))
+        return _span(f"|{port.name}|", low, high)
 
     for _, group in groupby(sorted(cells.items(), key=kind), kind):
         own = list(group)
-        a = span("a", (code for _, cell in own for code in (cell.first, cell.last)))
-        edges = (_codes_at(fmt, place % 32) for place, _ in own)
-        yield f"{a}, {span('b', (code for pair in edges for code in pair))}", own
+        a = span(first, (code for _, cell in own for code in (cell.first, cell.last)))
+        edges = (_codes_at(second.format, place % 32) for place, _ in own)
+        yield f"{a}, {span(second, (code for pair in edges for code in pair))}", own
 
 
 def _codes_at(fmt: Format, top_bits: int) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from halfcheck._diagnosis.causes import (
     CRASH,
     NAN_NAMES,
     NOT_DETERMINISTIC,
+    OF_ARRAYS,
     TIMEOUT,
     UNEXPLAINED,
     WITHOUT_MODEL,
@@ -13,7 +14,7 @@ from halfcheck._diagnosis.causes import (
 )
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._report.findings import findings
-from halfcheck._report.model import Finding, NanSample, Result
+from halfcheck._report.model import Finding, NanSample, Result, Sample
 from halfcheck._report.values import plural
 
 _NO_PATTERN = (UNEXPLAINED.name, CRASH.name, TIMEOUT.name)
@@ -70,11 +71,15 @@ def _of_one_spelling(evidence: Evidence) -> Result:
         warnings=evidence.warnings,
         operand_format=op.source.name,
         result_format=op.result.name,
+        ranged=next((port.name for port in op.inputs if port.leads), ""),
         nan_patterns_changed=evidence.nan_patterns_changed,
         nan_samples=[
             NanSample(kind=s.label, input=op.source.hex(s.input), got=op.result.hex(s.got))
             for s in evidence.nan_samples
         ],
+        parameters=evidence.parameters,
+        samples=[Sample(kind=kind, input=x, got=got) for kind, x, got in evidence.samples],
+        curve=[(op.source.hex(x), got, due) for x, got, due in evidence.curve],
         nearby=[
             (op.source.hex(x), op.result.hex(y), op.result.hex(z)) for x, y, z in evidence.nearby
         ],
@@ -108,7 +113,7 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
         verdict = f"differs on {result.wrong:,} from" if result.wrong else "is bit for bit"
         return f"{scope}, this {verdict} {evidence.against}."
 
-    of_arrays = [f for f in result.violations if f.witness.array and f.cause not in _NO_PATTERN]
+    of_arrays = [f for f in result.violations if f.witness.array and f.cause in OF_ARRAYS]
     if any(finding.cause == NOT_DETERMINISTIC.name for finding in of_arrays):
         return f"{scope}, this gives results that change from call to call."
     if evidence.unfinished and result.checked < _ENOUGH_TO_DESCRIBE:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE
 from halfcheck._core.formats import BOOL, F32, F64, FloatFormat, Format, IntFormat
 from halfcheck._core.numbers import Number, decode, encode
@@ -44,7 +45,14 @@ def shown(fmt: Format, code: int) -> str:
 
 def call(op: Op, operands: Sequence[int]) -> str:
     ports = zip(op.inputs, operands, strict=True)
-    return op.separator.join(shown(port.format, code) for port, code in ports)
+    return op.separator.join(
+        f"{port.name} = " * bool(op.wide) + shown(port.format, code) for port, code in ports
+    )
+
+
+def result(op: Op, word: int, claim: Claim) -> tuple[str, str]:
+    """Its bits, and its words."""
+    return op.family.spell_result(op, word, claim) or (op.result.hex(word), shown(op.result, word))
 
 
 def fields(fmt: FloatFormat, code: int) -> str:

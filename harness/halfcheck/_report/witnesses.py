@@ -3,10 +3,13 @@
 import shlex
 from dataclasses import asdict
 
+import numpy as np
+
 from halfcheck._core.claims import claim_options
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import Observed
 from halfcheck._diagnosis.evidence import Evidence, Sighting
+from halfcheck._engine.arrays.spelling import spelled_call
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import values
 from halfcheck._report.model import ArrayCall, Witness
@@ -26,19 +29,22 @@ def case_in(op: Op, witness: Witness) -> tuple[int, ...]:
 
 def of_tallied(evidence: Evidence, seen: Observed, is_specified: bool = True) -> Witness:
     op, case = evidence.op, case_of(evidence.op, seen)
-    if is_specified and not evidence.against and seen.expected != _reference(evidence, case):
+    is_ours = is_specified and not evidence.against
+    if is_ours and seen.expected != _reference(evidence, case, seen.got):
         # Two separate implementations must agree before anyone is accused.
         raise HalfcheckError(f"halfcheck's oracle and reference differ on {op.name} {case}: a bug")
-    return _witness(op, case, seen.got, seen.expected if is_specified else None)
+    return _witness(evidence, case, seen.got, seen.expected if is_specified else None)
 
 
 def of_sighting(evidence: Evidence, seen: Sighting) -> Witness:
     witness = Witness(inputs=[], got=None, expected=None, text="")
     if seen.case:
-        witness = _witness(evidence.op, seen.case, seen.got, _reference(evidence, seen.case))
+        witness = _witness(evidence, seen.case, seen.got, _reference(evidence, seen.case, seen.got))
     if array := seen.array:
         witness.array = ArrayCall(**asdict(array))
         place = f"an array of {array.length:,}" + ", not aligned" * any(array.offsets)
+        if wide := evidence.op.wide:
+            place = values.plural(array.length // wide.lanes, wide.noun)
         if array.index is not None:
             witness.text = f"element {array.index:,} of {place}: {witness.text}"
         witness.text = witness.text or f"on {place}"
@@ -55,27 +61,36 @@ def reproducer(evidence: Evidence, witness: Witness) -> str | None:
         return None
     if witness.array and any(witness.array.offsets):
         words.append("--offsets {},{}".format(*witness.array.offsets))
-    return " ".join(
-        filter(None, [*words, evidence.reproducer, claim_options(evidence.claim.stated())])
-    )
+    claim = claim_options((evidence.held_to or evidence.claim).stated())
+    return " ".join(filter(None, [*words, evidence.reproducer, claim]))
 
 
-def _reference(evidence: Evidence, case: tuple[int, ...]) -> int | None:
+def _reference(evidence: Evidence, case: tuple[int, ...], got: int | None) -> int | None:
     assert evidence.model
-    op = evidence.op
-    answer = op.family.reference(op, op.in_call_order(case), evidence.model.job.chain[0])
+    op, rules = evidence.op, evidence.model.job.chain[0]
+    if got is None:
+        answer = op.family.reference(op, op.in_call_order(case), rules)
+    else:
+        answer = op.family.answer_to(op, op.in_call_order(case), rules, got)
     return answer.bits if answer.specified else None
 
 
-def _witness(op: Op, case: tuple[int, ...], got: int | None, expected: int | None) -> Witness:
-    operands = op.in_call_order(case)
-    text = f"{values.call(op, operands)} -> "
-    text += "no result" if got is None else values.shown(op.result, got)
-    if expected is not None:
-        text += f", expected {values.shown(op.result, expected)}"
-    return Witness(
-        inputs=[port.format.hex(code) for port, code in zip(op.inputs, operands, strict=True)],
-        got=None if got is None else op.result.hex(got),
-        expected=None if expected is None else op.result.hex(expected),
-        text=text,
+def _witness(
+    evidence: Evidence, case: tuple[int, ...], got: int | None, expected: int | None
+) -> Witness:
+    op, operands = evidence.op, evidence.op.in_call_order(case)
+    came, due = (
+        None if word is None else values.result(op, word, evidence.claim)
+        for word in (got, expected)
     )
+    text = f"{values.call(op, operands)} -> {came[1] if came else 'no result'}"
+    witness = Witness(
+        inputs=[port.format.hex(code) for port, code in zip(op.inputs, operands, strict=True)],
+        got=came[0] if came else None,
+        expected=due[0] if due else None,
+        text=f"{text}, expected {due[1]}" if due else text,
+    )
+    if op.wide:
+        inputs, (index,) = op.family.layout(op).rows(np.array(case, np.uint64)[:, None])
+        witness.array = ArrayCall(**asdict(spelled_call(op, inputs, int(index))))
+    return witness

@@ -1,8 +1,10 @@
 """The columns that a file can have."""
 
+from itertools import chain
+
 from halfcheck._core.catalog import families
 from halfcheck._core.formats import Format, IntFormat
-from halfcheck._core.ops import Op
+from halfcheck._core.ops import Op, Port
 
 FLAGS = IntFormat("flags", 5, False)
 MATCHES = ("exact", "any-nan", "quiet-nan", "varies", "any")
@@ -16,8 +18,19 @@ def words() -> dict[str, tuple[str, ...]]:
 
 
 def format_of(op: Op, column: str) -> Format:
-    formats = {port.name: port.format for port in (*op.inputs, *op.outputs)}
-    return FLAGS if column == "flags" else formats.get(column, op.source)
+    port = port_of(op, column)
+    return FLAGS if column == "flags" else port.format if port else op.source
+
+
+def port_of(op: Op, column: str) -> Port | None:
+    ports = chain(op.wide.inputs, *op.wide.forms) if op.wide else (*op.inputs, *op.outputs)
+    return next((port for port in ports if port.name == column), None)
+
+
+def lanes_of(op: Op, column: str) -> int:
+    """How many values of one line the column holds."""
+    port = port_of(op, column)
+    return port.lanes if port else 1
 
 
 def digits(fmt: Format) -> int:

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from halfcheck._backends.config import check_version, validated
 from halfcheck._core.catalog import canonical, catalog, find
 from halfcheck._core.claims import (
-    RANGE_READERS,
+    READERS,
+    BlockNanClaim,
     Claim,
     InfinityClaim,
     IntegerOverflowClaim,
@@ -16,6 +17,7 @@ from halfcheck._core.claims import (
     NanClaim,
     OverflowClaim,
     RoundingClaim,
+    ScaleRuleClaim,
     SubnormalsClaim,
 )
 from halfcheck._core.ops import Op
@@ -41,6 +43,8 @@ _WORDS = {
     "subnormals": SubnormalsClaim,
     "nan": NanClaim,
     "minmax": MinMaxClaim,
+    "scale-rule": ScaleRuleClaim,
+    "block-nan": BlockNanClaim,
 }
 
 
@@ -88,7 +92,7 @@ def claim_of(stated: Mapping[str, str], where: str) -> Claim:
     """The reverse of `Claim.stated`."""
     fields: dict[str, Any] = {}
     for name, text in stated.items():
-        if read := RANGE_READERS.get(name.replace("-", "_")):
+        if read := READERS.get(name.replace("-", "_")):
             try:
                 fields[name.replace("-", "_")] = read(text)
             except ValueError as error:

@@ -44,14 +44,14 @@ class _Arrays(Kernels):
         return cut(part, _ARRAY_CASES)
 
     def _sweep(self, kernel: str, threads: int, cases: int, fields: dict[str, Any]) -> None:
-        operands = self._xp.empty((self.op.arity, cases), operand_type(self.op))
+        operands = self.xp.empty((self.op.arity, cases), operand_type(self.op))
         fields = fields | {"operands": operands, "length": cases}
-        self._launch(f"{kernel}_operands", threads, fields)
-        self._launch(kernel, threads, fields | {"results": self._run(operands)})
+        self.launch(f"{kernel}_operands", threads, fields)
+        self.launch(kernel, threads, fields | {"results": self._run(operands)})
 
     def run_in(self, image: NDArray[Any], table: Numbers) -> None:
         with faults_as_crashes():
-            memory = self._xp.empty(len(image) + 2 * SLACK, np.uint8)[SLACK:-SLACK]
+            memory = self.xp.empty(len(image) + 2 * SLACK, np.uint8)[SLACK:-SLACK]
             memory.set(image)
             self._run_on_device(memory, table)
             image[:] = memory.get()
@@ -64,7 +64,7 @@ class _Function(_Arrays):
     def __init__(self, op: Op, recipe: CudaRecipe) -> None:
         super().__init__(op, recipe)
         assert recipe.function
-        self._function = recipe.function.open(op, self._xp)
+        self._function = recipe.function.open(op, self.xp)
 
     def _run(self, cases: Any) -> Any:
         return self._function.evaluate(cases)
@@ -76,8 +76,8 @@ class _Function(_Arrays):
 class _Compiled(_Arrays):
     def _run(self, cases: Any) -> Any:
         xp, whole, result = (
-            self._xp,
-            padded(cases, self.shape.width, self._xp),
+            self.xp,
+            padded(cases, self.shape.width, self.xp),
             bits_type(self.op.result),
         )
         ports, count = zip(whole, self.op.sorted_inputs, strict=True), whole.shape[1]
@@ -91,13 +91,13 @@ class _Compiled(_Arrays):
         return results[: cases.shape[1]]
 
     def _run_on_device(self, image: Any, table: Numbers) -> None:
-        rows = self._xp.asarray(table + np.array([0, 1, 1, 1, 1]) * image.data.ptr)
+        rows = self.xp.asarray(table + np.array([0, 1, 1, 1, 1]) * image.data.ptr)
         for start in range(0, len(rows), _PENDING_LAUNCHES):
             some = rows[start : start + _PENDING_LAUNCHES]
             self._make_calls(len(some), some, length=len(some))
-            self._xp.cuda.Device().synchronize()
+            self.xp.cuda.Device().synchronize()
 
     def _make_calls(self, threads: int, table: Any, **fields: int) -> None:
-        self._launch(
+        self.launch(
             "calls", threads, {"table": table, "lane_bits": self._recipe.lane_bits, **fields}
         )

@@ -94,9 +94,9 @@ class Kernels(DeviceEvaluator):
 
     def __init__(self, op: Op, path: str, entry: str, shape: Shape | None) -> None:
         super().__init__(op, shape)
-        self._entry, self._xp, self._module = entry, _cupy(), _module(path)
+        self._entry, self.xp, self._module = entry, _cupy(), _module(path)
 
-    def _launch(self, kernel: str, threads: int, fields: dict[str, Any]) -> None:
+    def launch(self, kernel: str, threads: int, fields: dict[str, Any]) -> None:
         launch = np.zeros(1, _LAUNCH)
         for name, value in fields.items():
             launch[name] = value if isinstance(value, int) else value.data.ptr
@@ -105,29 +105,31 @@ class Kernels(DeviceEvaluator):
 
     def evaluate(self, cases: NDArray[Any]) -> Results:
         with faults_as_crashes():
-            return np.asarray(self._run(self._xp.asarray(np.ascontiguousarray(cases))).get())
+            return np.asarray(self._run(self.xp.asarray(np.ascontiguousarray(cases))).get())
 
     def _run(self, cases: Any) -> Any:
         count = cases.shape[1]
-        results = self._xp.empty(count, bits_type(self.op.result))
+        results = self.xp.empty(count, bits_type(self.op.result))
         operands = cases.astype(np.uint64, copy=False)
-        self._launch("list", count, {"operands": operands, "results": results, "length": count})
+        self.launch("list", count, {"operands": operands, "results": results, "length": count})
         return results
 
+    def start_tally(self, job: Job) -> dict[str, Any]:
+        """The fields that every launch of one sweep shares."""
+        oracle = self.op.family.oracle
+        job_bytes = np.frombuffer(oracle.ffi.buffer(oracle.c_job(job)), np.uint8)
+        return {"job": self.xp.asarray(job_bytes), "tally": _blank_tally().copy(), "seed": job.seed}
+
+    def read_tally(self, shared: dict[str, Any]) -> Tally:
+        return read_memory(shared["tally"], np.flatnonzero(cells_in(shared["tally"])[:, 0].get()))
+
     def sweep(self, job: Job, part: Part) -> Tally:
-        xp, oracle = self._xp, self.op.family.oracle
         with faults_as_crashes():
-            shared = {
-                "job": xp.asarray(np.frombuffer(oracle.ffi.buffer(oracle.c_job(job)), np.uint8)),
-                "tally": _blank_tally().copy(),
-                "seed": job.seed,
-            }
+            shared, oracle = self.start_tally(job), self.op.family.oracle
             if isinstance(part, Block) and (table := oracle.row_table(job)) is not None:
-                shared["table"] = xp.asarray(table)
+                shared["table"] = self.xp.asarray(table)
             wrong_rows = sum(self._sweep_piece(piece, shared) for piece in self._pieces(part))
-            tally = read_memory(
-                shared["tally"], np.flatnonzero(cells_in(shared["tally"])[:, 0].get())
-            )
+            tally = self.read_tally(shared)
         if isinstance(part, Block) and part.rows and part.whole_rows and self.op.held:
             tally.groups, tally.wrong_groups = part.rows.count, wrong_rows
         return tally
@@ -149,7 +151,7 @@ class Kernels(DeviceEvaluator):
                 "scatter", -(-strata.count // each), part.size, fields | {"per_thread": each}
             )
             return 0
-        fields["wrong_rows"] = self._xp.zeros(strata.count, np.uint8)
+        fields["wrong_rows"] = self.xp.zeros(strata.count, np.uint8)
         each = 256 if part.size < 1 << 30 else 4096
         for first, count in part.spans:
             threads = strata.count * -(-(first % each + count) // each)
@@ -158,4 +160,4 @@ class Kernels(DeviceEvaluator):
         return int(fields["wrong_rows"].get().sum()) if self.op.held else 0
 
     def _sweep(self, kernel: str, threads: int, cases: int, fields: dict[str, Any]) -> None:
-        self._launch(kernel, threads, fields)
+        self.launch(kernel, threads, fields)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from halfcheck._backends.arrays.calls import MAX_LANES, Shape
 from halfcheck._backends.arrays.signatures import Kind
 from halfcheck._core.formats import BOOL, Format, IntFormat, is_narrow
-from halfcheck._core.ops import Op
+from halfcheck._core.ops import Op, Port
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -27,9 +27,17 @@ class Unit:
     # An expression; or a function's name, called with the `parameters` that it declares, with
     # `parameters` that convert to one type alone, or with bits if it takes no float.
     # Or an expression of arrays; one of packed values of the types in `parameters`; or no
-    # computation, but the question of a function's signature.
+    # computation, but the question of a function's signature. Or an expression of a wide
+    # operation's arrays.
     form: Literal[
-        "expression", "declared", "overloaded", "integers", "pointers", "packed", "signature"
+        "expression",
+        "declared",
+        "overloaded",
+        "integers",
+        "pointers",
+        "packed",
+        "signature",
+        "wide",
     ] = "expression"
     parameters: tuple[str, ...] = ()
     setup: str | None = None
@@ -42,6 +50,7 @@ class Unit:
     instead: bool = False  # a spelling that is judged only where the type has no other
     shape: Shape | None = None  # if it takes several cases at once
     lane_bits: int = 0
+    arrays: tuple[tuple[Port, tuple[str, ...]], ...] = ()  # of a wide one, each with its names
     number: int = 0
 
     @property

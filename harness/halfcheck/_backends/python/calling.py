@@ -26,6 +26,7 @@ TYPE_NAMES = {
     **{"e3m2": "float6_e3m2fn", "e2m3": "float6_e2m3fn", "e2m1": "float4_e2m1fn"},
     **{"e8m0": "float8_e8m0fnu", "ue4m3": "float8_e4m3fn"},
 }
+PACKED_FP4 = "float4_e2m1fn_x2"
 _ABBREVIATIONS = {"np": "numpy", "jnp": "jax.numpy", "cp": "cupy"}
 _WELL_KNOWN = ("numpy", "torch", "jax", "cupy", "ml_dtypes", "triton", "math")
 _modules: dict[str, Any] = {}
@@ -164,7 +165,7 @@ def _unwrapped(value: Any, xp: Any) -> tuple[Any, str]:
         value = torch.from_dlpack(value) if torch else np.from_dlpack(value)
     if torch and isinstance(value, torch.Tensor):
         name, value = str(value.dtype).rpartition(".")[2], value.detach().contiguous()
-        if name in TYPE_NAMES.values():
+        if name in (*TYPE_NAMES.values(), PACKED_FP4):
             value = value.view(torch.int16 if value.element_size() == 2 else torch.uint8)
         on_device = value.is_cuda and xp is not np
         return xp.from_dlpack(value) if on_device else xp.asarray(value.cpu().numpy()), name
@@ -184,8 +185,10 @@ class Function:
         library: str | None,
         formats: Sequence[str],
         scalar: bool,
+        several: bool = False,
     ) -> None:
-        self._function, self._scalar = function, scalar
+        """With `several`, a tuple or a list that it returns holds arrays, not values."""
+        self._function, self._scalar, self._several = function, scalar, several
         self._wrap = _WRAPPERS[library or "numpy"]
         self._names = [TYPE_NAMES.get(name) if library else None for name in formats]
         self._is_64_bits = formats[-1].endswith("64")
@@ -194,7 +197,7 @@ class Function:
 
     def __call__(
         self, arrays: Sequence[Any], more: Sequence[Any] = (), xp: Any = np
-    ) -> tuple[Any, str]:
+    ) -> list[tuple[Any, str]]:
         try:
             tensors = list(map(self._wrap, arrays, self._names))
         except (AttributeError, ImportError, TypeError, ValueError) as error:
@@ -204,7 +207,9 @@ class Function:
                 returned = (
                     self._one_by_one(arrays) if self._scalar else self._function(*tensors, *more)
                 )
-                return _unwrapped(returned if len(arrays) < len(self._names) else [], xp)
+                if self._several and isinstance(returned, (tuple, list)):
+                    return [_unwrapped(each, xp) for each in returned]
+                return [_unwrapped(returned if len(arrays) < len(self._names) else [], xp)]
         except (Exception, SystemExit) as error:
             raise RaisedError(_describe(error)) from None
 
@@ -229,18 +234,19 @@ def serve() -> None:
                 found = bound(target, text, parameters)
                 function = Function(found(made_for) if made_for else found, *how)
             else:
-                array, name = function([_placed(*each) for each in request])
-                is_plain = array.dtype.kind in "biuf"
-                reply = array.tobytes() * is_plain, array.dtype.str, array.shape, name
+                reply = [
+                    (a.tobytes() * (a.dtype.kind in "biuf"), a.dtype.str, a.shape, name)
+                    for a, name in function([_placed(*each) for each in request])
+                ]
             pickle.dump(("", reply), replies, 4)
         except (UnfitError, RaisedError) as error:
             pickle.dump((type(error).__name__, str(error)), replies, 4)
         replies.flush()
 
 
-def _placed(data: bytes, dtype: str, offset: int) -> Any:
+def _placed(data: bytes, dtype: str, shape: tuple[int, ...], offset: int) -> Any:
     """As far past a boundary as it lay in the worker."""
     memory = np.empty(len(data) + 512, np.uint8)
     start = -memory.__array_interface__["data"][0] % 256 + offset
     memory[start : start + len(data)] = np.frombuffer(data, np.uint8)
-    return memory[start : start + len(data)].view(dtype)
+    return memory[start : start + len(data)].view(dtype).reshape(shape)

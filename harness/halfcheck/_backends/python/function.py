@@ -49,8 +49,36 @@ class PythonRecipe:
     as_values: bool = False  # pass narrow floats as float32, to see whether it expects numbers
 
     def open(self, op: Op, xp: Any = np) -> "Function":
+        return Function(op, self, xp)
+
+
+class Loaded:
+    """The user's function, here or in its own environment, with its own floating-point state."""
+
+    def __init__(
+        self, recipe: PythonRecipe, op: Op, parameters: list[str], how: tuple[Any, ...]
+    ) -> None:
+        """`how` is what `calling.Function` takes after the function."""
+        text, made_for = recipe.function, op.name * recipe.is_factory
+        environment = _environment_of(recipe.target if isinstance(text, str) else text)
+        self._function: Remote | calling.Function
         with _failures():
-            return Function(op, self, xp)
+            if recipe.python:
+                description = recipe.target, text, parameters, made_for, *how
+                self._function = Remote(recipe.python, description)
+            else:
+                with environment:
+                    found = (
+                        calling.bound(recipe.target, text, parameters)
+                        if isinstance(text, str)
+                        else pickle.loads(text)
+                    )
+                    self._function = calling.Function(found(made_for) if made_for else found, *how)
+        self._environment = environment.in_state(recipe.state)
+
+    def __call__(self, arrays: list[Any], more: list[Any], xp: Any) -> list[tuple[Any, str]]:
+        with _failures(), self._environment:
+            return self._function(arrays, more, xp)
 
 
 class Function(Evaluator):
@@ -61,7 +89,7 @@ class Function(Evaluator):
             xp,
             bool(recipe.shape and recipe.shape.writes),
         )
-        text, made_for = recipe.function, op.name * recipe.is_factory
+        text = recipe.function
         # A name or a lambda gets y; an expression may use the count too.
         self._takes_count = (
             isinstance(text, str)
@@ -74,21 +102,7 @@ class Function(Evaluator):
             [port.format.name for port in (*op.inputs, *op.outputs)],
             not recipe.shape,
         )
-        environment = _environment_of(recipe.target if isinstance(text, str) else text)
-        self._function: Remote | calling.Function
-        if recipe.python:
-            self._function = Remote(
-                recipe.python, (recipe.target, text, parameters, made_for, *how)
-            )
-        else:
-            with environment:
-                found = (
-                    calling.bound(recipe.target, text, parameters)
-                    if isinstance(text, str)
-                    else pickle.loads(text)
-                )
-                self._function = calling.Function(found(made_for) if made_for else found, *how)
-        self._environment = environment.in_state(recipe.state)
+        self._function = Loaded(recipe, op, parameters, how)
         self._has_64_bits = operand_type(op).itemsize == 8
 
     def evaluate(self, cases: Any) -> Any:
@@ -113,8 +127,7 @@ class Function(Evaluator):
                 memory = xp.full(count * op.result.size + 2 * SLACK, POISON, np.uint8)
                 y = memory[SLACK:-SLACK].view(bits_type(op.result))
             arrays.append(y.view(value_type(op.result)))
-        with _failures(), self._environment:
-            returned = self._function(arrays, [count] * self._takes_count, xp)
+        (returned,) = self._function(arrays, [count] * self._takes_count, xp)
         typed = bool(self._recipe.tensors)
         return y if self._takes_y else result_bits(op, *returned, count, xp, typed)
 

@@ -31,14 +31,15 @@ class Remote:
 
     def __call__(
         self, arrays: Sequence[Any], more: Sequence[Any] = (), xp: Any = np
-    ) -> tuple[Any, str]:
-        data, dtype, shape, name = self._ask(
-            [
-                (a.tobytes(), a.dtype.str, a.__array_interface__["data"][0] % BOUNDARY)
-                for a in arrays
-            ]
-        )
-        return np.frombuffer(data, dtype).reshape(shape) if data else np.empty(shape, dtype), name
+    ) -> list[tuple[Any, str]]:
+        sent = [
+            (a.tobytes(), a.dtype.str, a.shape, a.__array_interface__["data"][0] % BOUNDARY)
+            for a in arrays
+        ]
+        return [
+            (np.frombuffer(data, dtype).reshape(shape) if data else np.empty(shape, dtype), name)
+            for data, dtype, shape, name in self._ask(sent)
+        ]
 
     def _ask(self, request: object) -> Any:
         assert self._process.stdin and self._process.stdout

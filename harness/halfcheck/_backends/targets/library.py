@@ -12,6 +12,7 @@ from halfcheck._backends.native import NativeRecipe
 from halfcheck._backends.prototypes import Declaration, prototype
 from halfcheck._backends.targets import compiled
 from halfcheck._backends.targets.target import Target
+from halfcheck._backends.wide import bindings as wide
 from halfcheck._build.cache import file_digest
 from halfcheck._core.formats import BOOL
 from halfcheck._core.ops import Op
@@ -65,6 +66,14 @@ def fill(target: Target, backend: Backend) -> object:
 
 def _declaration(op: Op, text: str, spec: Implementation) -> Declaration:
     """As the user gave it, or else as the operation suggests."""
+    if op.wide and not text.isidentifier():
+        raise HalfcheckError(
+            f"{op.name}={text}: a shared library is bound by a symbol's name, which is called as "
+            "f(x, scales, y, count). For any other call, audit a header and link the library "
+            "with --cflags"
+        )
+    if op.wide:
+        return Declaration(text, "void", ("void *",) * len(wide.arrays(op, 0)) + ("size_t",))
     if given := prototype(text):
         return given
     call = re.fullmatch(r"([A-Za-z_]\w*)\s*(?:\((.*)\))?", text.strip())

@@ -168,6 +168,9 @@ class FloatFamily(Family[R]):
             phrases.append("flushes subnormal results")
         return phrases
 
+    def may_vary(self, op: Op, rules: R, cases: Cases, results: Words) -> Mask:
+        return matches(op, rules, cases, results ^ op.result.sign_bit)
+
     def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
         from halfcheck._report.html.pictures import number_line, pairs, staircase
 

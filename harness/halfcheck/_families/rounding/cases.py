@@ -19,7 +19,7 @@ def reals(fmt: Format, codes: Words) -> Reals:
     return convert(fmt, F64, codes).view(np.float64)
 
 
-def _nearest(fmt: Format, values: Reals) -> Words:
+def nearest(fmt: Format, values: Reals) -> Words:
     return convert(F64, fmt, values.view(np.uint64))
 
 
@@ -57,7 +57,7 @@ def _hard_inputs(op: Op, seed: int) -> Words:
     assert isinstance(result, FloatFormat)
     powers = np.ldexp(1.0, np.arange(-1074, 1024))
     edges = np.concatenate([boundaries(result), powers, powers[1:-1] * 1.5])
-    centres = distinct(_nearest(source, np.concatenate([edges, -edges])))
+    centres = distinct(nearest(source, np.concatenate([edges, -edges])))
     # One stray bit, at a random depth below a boundary, is what a lost sticky bit drops.
     depth = source.fraction_bits if isinstance(source, FloatFormat) else source.bits
     choices = max(depth - result.fraction_bits - 1, 1)
@@ -82,7 +82,7 @@ def _pairs_near_boundaries(kind: str, fmt: FloatFormat, a: Words, b: Words) -> l
     ends = np.array([0, fmt.min_normal, fmt.max_finite], np.uint64)[np.arange(len(a)) % 3]
     for target in (_boundary_near(fmt, near, b >> 1) for near in (a, b, ends | b & fmt.sign_bit)):
         y = {"add": target - x, "sub": x - target, "mul": target / x, "div": x / target}[kind]
-        built.append([a, beside(fmt, _nearest(fmt, np.where(np.isnan(y), 1.0, y)))])
+        built.append([a, beside(fmt, nearest(fmt, np.where(np.isnan(y), 1.0, y)))])
     # Short significands give exact ties.
     return [*built, [a, b & ~np.uint64((fmt.min_normal - 1) >> 2)]]
 
@@ -92,11 +92,11 @@ def _fused_near_boundaries(fmt: FloatFormat, a: Words, b: Words, c: Words) -> li
     """Triples on which rounding a * b + c twice shows."""
     x, z = reals(fmt, a), reals(fmt, c)
     y = (_boundary_near(fmt, c, b) - z) / x
-    solved = beside(fmt, _nearest(fmt, np.where(np.isnan(y), 1.0, y)))
+    solved = beside(fmt, nearest(fmt, np.where(np.isnan(y), 1.0, y)))
     short = b & ~np.uint64((fmt.min_normal - 1) >> 2)
     tiny = c & (fmt.sign_bit | 2 * fmt.min_normal - 1)
     product = -x * reals(fmt, b)
-    cancelling = beside(fmt, _nearest(fmt, np.where(np.isnan(product), 1.0, product)))
+    cancelling = beside(fmt, nearest(fmt, np.where(np.isnan(product), 1.0, product)))
     return [[a, solved, c], [a, short, tiny], [a, b, cancelling]]
 
 
@@ -106,5 +106,5 @@ def sampling_cuts(op: Op) -> list[int]:
     if op.arity == 1 and isinstance(op.result, FloatFormat):
         edges = boundaries(op.result)
         ends = np.array([edges[1] / 4, edges[-1] * 4])
-        cuts.update(_nearest(op.source, np.concatenate([ends, -ends])).tolist())
+        cuts.update(nearest(op.source, np.concatenate([ends, -ends])).tolist())
     return sorted(cuts)

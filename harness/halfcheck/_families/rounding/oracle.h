@@ -96,12 +96,13 @@ HC_FAST Answer compute(const Operation *op, const Rules *r, Case in) {
 #define HC_ROUNDS
 
 /* Whether no other value of the format lies between the exact result and this finite code. */
-HC_FAST int is_neighbour(const Operation *op, const Rules *r, Case in, u64 code) {
-    if (op->kind == OP_NEG || op->kind == OP_ABS) return 0;
-    const Format *f = &op->result;
-    const Number x = exact(op, r, in);
+HC_FAST int lies_beside(const Format *f, Number x, u64 code) {
     const u64 magnitude = is_integer(f) ? integer_magnitude(f, code) : code & ~f->sign_bit;
     if (x.kind > IS_FINITE || (magnitude && has_sign(f, code) != x.negative)) return 0;
     return (!magnitude || magnitude_order(x, magnitude_of(f, magnitude - 1)) > 0)
            && magnitude_order(x, magnitude_of(f, magnitude + 1)) < 0;
+}
+
+HC_FAST int is_neighbour(const Operation *op, const Rules *r, Case in, u64 code) {
+    return op->kind != OP_NEG && op->kind != OP_ABS && lies_beside(&op->result, exact(op, r, in), code);
 }

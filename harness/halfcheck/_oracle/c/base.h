@@ -11,6 +11,8 @@ HC_FAST void unknown_kind(void) { __trap(); }
 HC_FAST int leading_zeros(u64 x) { return __clzll(x); }
 HC_FAST u32 bits_of(float x) { return __float_as_uint(x); }
 HC_FAST float float_of(u32 bits) { return __uint_as_float(bits); }
+HC_FAST u64 bits_of_double(double x) { return __double_as_longlong(x); }
+HC_FAST double double_of(u64 bits) { return __longlong_as_double(bits); }
 /* PTX, so that the user's -ftz and --use_fast_math can't reach the oracle. */
 #define HC_FLOAT_OP(name, symbol) \
     HC_FAST float float_##name(float a, float b) { \
@@ -32,6 +34,16 @@ HC_FAST u32 bits_of(float x) {
 }
 HC_FAST float float_of(u32 bits) {
     float x;
+    __builtin_memcpy(&x, &bits, sizeof x);
+    return x;
+}
+HC_FAST u64 bits_of_double(double x) {
+    u64 bits;
+    __builtin_memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+HC_FAST double double_of(u64 bits) {
+    double x;
     __builtin_memcpy(&x, &bits, sizeof x);
     return x;
 }

@@ -1,4 +1,6 @@
-/* How wrong a result is. A family that rounds defines HC_ROUNDS, and has `is_neighbour`. */
+/* How wrong a result is. A family that rounds defines HC_ROUNDS, and has `is_neighbour`.
+ * One whose results are no plain numbers defines HC_WEIGHS, and has its own `error_of`. */
+#ifndef HC_WEIGHS
 
 /* Codes in the order of their values. */
 HC_FAST u64 rank_of_code(const Format *f, u64 code) {
@@ -38,5 +40,8 @@ HC_SLOW u32 error_of(const Job *job, Case in, u64 got, u64 expected) {
 #endif
     return bits_of((float)distance) | plainness(f, got, expected);
 }
+#endif
 
-#undef HC_ROUNDS /* on the device, the next family follows in the same source */
+/* On the device, the next family follows in the same source. */
+#undef HC_ROUNDS
+#undef HC_WEIGHS

@@ -16,7 +16,7 @@ void compute_all(const Operation *op, const Rules *rules, u64 count, const u64 *
 
 void match_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, const u64 *got, _Bool *matches) {
     for (u64 i = 0; i < count; i++) {
-        Answer result = compute(op, rules, case_at(op, cases, count, i));
+        Answer result = answer_to(op, rules, case_at(op, cases, count, i), got[i]);
         matches[i] = !result.specified || agrees(op, result.either_zero, got[i], result.bits);
     }
 }

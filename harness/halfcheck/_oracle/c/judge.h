@@ -6,6 +6,13 @@ typedef struct {
     int slot, missed;
 } Verdict;
 
+/* What is due, given what came. A family whose rules leave a choice defines HC_CHOOSES and its own,
+ * which answers `got` wherever the rules allow that. */
+#ifndef HC_CHOOSES
+HC_FAST Answer answer_to(const Operation *op, const Rules *r, Case in, u64 got) { return compute(op, r, in); }
+#endif
+#undef HC_CHOOSES
+
 /* Equal, but for which NaN it is, and which zero where either will do. */
 HC_FAST int agrees(const Operation *op, int either_zero, u64 got, u64 wanted) {
     if (got == wanted) return 1;
@@ -17,7 +24,7 @@ HC_FAST int agrees(const Operation *op, int either_zero, u64 got, u64 wanted) {
 /* The step after which the model's result no longer changed. */
 HC_FN int culprit(const Job *job, Case in, int either_zero, u64 modelled) {
     int step = job->steps - 1;
-    while (step > 0 && agrees(&job->op, either_zero, compute(&job->op, &job->rules[step], in).bits, modelled))
+    while (step > 0 && agrees(&job->op, either_zero, answer_to(&job->op, &job->rules[step], in, modelled).bits, modelled))
         step--;
     return step;
 }
@@ -52,7 +59,7 @@ HC_FAST Verdict verdict_against(const Job *job, Case in, u64 got, Answer expecte
     if (!right) v.slot = SLOT_UNEXPLAINED;
     else if (got != v.expected && is_nan(&op->result, got)) v.slot = nan_slot(job, in, got, v.expected);
     if (!job->steps) return v;
-    Answer model = compute(op, &job->rules[job->steps], in);
+    Answer model = answer_to(op, &job->rules[job->steps], in, got);
     v.modelled = model.bits;
     if (agrees(op, model.either_zero, got, v.modelled)) {
         if (!right) v.slot = SLOT_STEP + culprit(job, in, expected.either_zero, v.modelled);
@@ -63,7 +70,7 @@ HC_FAST Verdict verdict_against(const Job *job, Case in, u64 got, Answer expecte
 }
 
 HC_FAST Verdict verdict(const Job *job, Case in, u64 got) {
-    return verdict_against(job, in, got, compute(&job->op, job->rules, in));
+    return verdict_against(job, in, got, answer_to(&job->op, job->rules, in, got));
 }
 
 HC_FAST int is_violation(int slot) {

@@ -162,10 +162,10 @@ HC_FAST int octave_place(int negative, u64 magnitude) {
     return negative * (PLACES / 2) + step;
 }
 
-/* Where any other case lies: ten bits of one operand, or five of each of the first two. */
+/* Where any other case lies: ten bits of one operand, or of a wide operation's first; else five of each of the first two. */
 HC_FAST int place_of(const Operation *op, Case in) {
     if (op->holds_first) return octave_place(has_sign(op->inputs, in.a), integer_magnitude(op->inputs, in.a));
-    if (op->arity == 1) return (int)top_bits(in.a, op->inputs[0].bits, 10);
+    if (op->arity == 1 || op->lanes) return (int)top_bits(in.a, op->inputs[0].bits, 10);
     return (int)(top_bits(in.a, op->inputs[0].bits, 5) << 5 | top_bits(in.b, op->inputs[1].bits, 5));
 }
 

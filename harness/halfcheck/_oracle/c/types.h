@@ -11,7 +11,9 @@ typedef struct {
 
 typedef struct {
     int kind, arity, holds_first;
+    int lanes; /* of a wide operation, or else 0 */
     Format inputs[3], result;
+    Format inner[2]; /* what else the family needs, such as a block's element and scale */
 } Operation;
 
 /* Here and in `inputs`, the operands are in sort order. For a division, a is d and b is n. */

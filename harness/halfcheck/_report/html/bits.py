@@ -36,7 +36,7 @@ def number(fmt: Format, code: int) -> float:
 
 def witness_rows(op: Op | None, witness: Witness) -> list[Row]:
     """Nothing where the witness is not made of bit patterns: its text has to do."""
-    if not op or not witness.inputs:
+    if not op or op.wide or not witness.inputs:
         return []
     target, rows = op.result, []
     got, expected = _code(witness.got), _code(witness.expected)

@@ -42,6 +42,10 @@ def _show_essentials(report: Report, out: Console) -> None:
     if len(report.results) <= _FEW_RESULTS:
         for result in (result for result in report.results if result.status == "pass"):
             line(out, f"{result.backend} {result.op}: {result.summary}", 0)
+    for result in (result for result in report.results if result.parameters):
+        line(out, f"{result.backend} {result.op}: {outline.inferred(result)}", 0)
+    for table in outline.sample_tables(report)[:_FEW_RESULTS]:
+        show_table(out, table, in_pages=True)
     if report.command == "run":
         for table in sorted(outline.nan_tables(report), key=outline.lead_first)[:1]:
             show_table(out, table)

@@ -20,6 +20,8 @@ def show(report: Report, out: Console) -> None:
     tables += [outline.disagreements(report)] * (len(report.build_groups) <= 2)
     for table in (table for table in tables if table.rows):
         show_table(out, table)
+    for table in outline.sample_tables(report):
+        show_table(out, table, in_pages=True)
     if about := outline.about(report):
         heading(out, "Backends")
         for each in about:

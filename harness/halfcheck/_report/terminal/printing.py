@@ -56,13 +56,15 @@ def _cell_style(text: str) -> str:
     return "green" if text.startswith("ok") else "dim" if text == "-" else "red"
 
 
-def show_table(out: Console, table: outline.Table, numeric: bool = False) -> None:
-    """A table of numbers that is too wide is split, so that no number is ever cut."""
+def show_table(
+    out: Console, table: outline.Table, numeric: bool = False, in_pages: bool = False
+) -> None:
+    """One of numbers, or `in_pages`, is split if it is too wide, so that no cell is ever cut."""
     widths = [max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)]
     pages: list[list[int]] = [[0]]
     for column in range(1, len(widths)):
         if (
-            numeric
+            (numeric or in_pages)
             and len(pages[-1]) > 1
             and sum(widths[i] for i in [*pages[-1], column]) > out.width
         ):

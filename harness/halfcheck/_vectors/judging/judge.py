@@ -18,7 +18,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import Job, Judge, first_job, matches
 from halfcheck._report.findings import findings
 from halfcheck._report.model import Witness
-from halfcheck._report.values import plural
+from halfcheck._report.values import plural, result
 from halfcheck._report.witnesses import case_in
 from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS
 from halfcheck._vectors.judging.incidents import Outside, wrong_flags
@@ -177,6 +177,9 @@ def _locate(evidence: Evidence, reading: Reading, spool: Spool) -> Places:
                 holds = (batch.cases[0] <= case[0]) & (batch.cases[1] >= case[0])
             else:
                 holds = (batch.cases == np.array(case, np.uint64)[:, None]).all(axis=0)
-            for line in batch.lines[holds & (batch.got == got)][:1]:
+            # A witness shows a result's bits, which may be only a part of its word.
+            words = np.unique(batch.got[holds]).tolist()
+            shown = [w for w in words if int(result(evidence.op, w, evidence.claim)[0], 16) == got]
+            for line in batch.lines[holds & np.isin(batch.got, np.array(shown, np.uint64))][:1]:
                 places[case, got] = reading.place(int(line))
     return places

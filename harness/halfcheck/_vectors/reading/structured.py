@@ -19,6 +19,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._report.values import printable
 from halfcheck._vectors.fields import format_of
 from halfcheck._vectors.header import Header, read_header
+from halfcheck._vectors.reading import rows
 from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, batch_of, no_flags
 from halfcheck._vectors.reading.columns import by_names, by_option, inputs_of
 from halfcheck._vectors.reading.unread import Unread, could_be
@@ -55,7 +56,10 @@ def read_json(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
 
     objects = [case for case in cases if isinstance(case, dict)]
     keys = list(dict.fromkeys(key for case in objects for key in case)) or header.columns
-    reading = _reading(name, header, keys, column, texts, wishes)
+    if (op := catalog()[header.op]).wide:
+        reading = rows.of_json(name, op, header, cases, wishes)
+    else:
+        reading = _reading(name, header, keys, column, texts, wishes)
     for key in (key for key in data if key not in (*Header.model_fields, "cases")):
         is_many = isinstance(data[key], list | dict)
         if is_many and any(could_be(reading.op.result, text) for text in _texts(data[key])):
@@ -92,6 +96,9 @@ def read_npz(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
     if "header" in arrays:
         text = arrays.pop("header").tolist()
         header = read_header(_loads(text, name) if isinstance(text, str | bytes) else None, name)
+
+    if (op := catalog()[header.op] if header else wishes.only_op(name)).wide:
+        return rows.of_arrays(name, op, header, arrays, wishes)
 
     def column(key: str, fmt: Format) -> Words:
         if key not in arrays:
@@ -186,18 +193,18 @@ def _reading(
     def batches() -> Iterator[Batch]:
         wanted = [*inputs, "result", *["flags"] * wishes.flags]
         read = [keys[columns.index(each)] for each in wanted]
-        rows = [column(key, format_of(op, each)) for key, each in zip(read, wanted, strict=True)]
+        table = [column(key, format_of(op, each)) for key, each in zip(read, wanted, strict=True)]
         labels = [f"key {printable(key)}" for key in keys]
         unread = Unread(op, columns, labels, explicit=bool(wishes.columns))
         for index in unread.watched:
             unread.see(index, texts(keys[index]), name)
         reading.warnings += unread.warnings(name)
-        if len({len(row) for row in rows}) > 1:
-            lengths = ", ".join(f"{key} {len(row):,}" for key, row in zip(read, rows, strict=True))
+        if len({len(row) for row in table}) > 1:
+            lengths = ", ".join(f"{key} {len(row):,}" for key, row in zip(read, table, strict=True))
             raise HalfcheckError(f"{name}: the arrays differ in length: {lengths}")
-        rows.append(np.arange(1, len(rows[0]) + 1, dtype=np.uint64))
-        for start in range(0, len(rows[0]), _BLOCK):
-            block = np.stack([row[start : start + _BLOCK] for row in rows])
+        table.append(np.arange(1, len(table[0]) + 1, dtype=np.uint64))
+        for start in range(0, len(table[0]), _BLOCK):
+            block = np.stack([row[start : start + _BLOCK] for row in table])
             yield batch_of(block, len(inputs), wishes.flags)
 
     reading = Reading(name, op, header, batches(), len(inputs) > op.arity, unit="case")

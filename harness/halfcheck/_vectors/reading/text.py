@@ -16,6 +16,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._vectors.fields import digits, format_of
 from halfcheck._vectors.header import FORMAT, VERSION, Header, claim_of, operation, read_header
 from halfcheck._vectors.reading import columns as naming
+from halfcheck._vectors.reading import rows
 from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, batch_of, no_flags
 from halfcheck._vectors.reading.lines import Lines, all_fields, comment_of, fields_of
 from halfcheck._vectors.reading.parser import Parser
@@ -44,6 +45,8 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
         problem = "it ends before its first case" if lines.number else "the file is empty"
         raise HalfcheckError(f"{name}:{max(lines.number, 1)}: {problem}")
     op = catalog()[header.op] if header else wishes.only_op(name)
+    if op.wide:
+        return rows.of_text(name, op, header, list(top.titles), top.first_case, lines, wishes)
     where = f"{name}:{lines.number}"
     fields = fields_of(top.first_case.decode())
     if joined := len(fields) == 1 and "_" in fields[0]:
@@ -73,7 +76,7 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
         for block in filter(None, chain([top.first_case], lines.rest())):
             text = block.replace(b"_", b",") if joined else block
             shortest, whole = parser.state.shortest, text.endswith(b"\n")
-            rows = parser.parse(text if whole else text + b"\n")
+            table = parser.parse(text if whole else text + b"\n")
             is_cut = not whole and parser.state.shortest < shortest and block is not top.first_case
             if is_cut and columns[-1] in (*inputs, "result", *flags):
                 raise HalfcheckError(
@@ -85,8 +88,8 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
                 values = dict.fromkeys(words[index :: len(columns)])
                 unread.see(index, map(bytes.decode, values), name)
             if guessed:
-                seen_flags.update(np.flatnonzero(np.bincount(rows[-2].view(np.int64))).tolist())
-            yield batch_of(rows, len(inputs), wishes.flags or guessed)
+                seen_flags.update(np.flatnonzero(np.bincount(table[-2].view(np.int64))).tolist())
+            yield batch_of(table, len(inputs), wishes.flags or guessed)
         reading.looks_decimal = not parser.state.letters
         reading.warnings += unread.warnings(name)
         if guessed:
@@ -144,7 +147,7 @@ def _read_top(name: str, lines: Lines, wishes: Wishes) -> _Top:
         op = catalog()[top.stated["op"]] if "op" in top.stated else wishes.only_op(name)
         # Only the values tell a case from a title: words may stand in any other column.
         names = list(wishes.columns) or _heading(op, top, False, where) or top.stated.get("columns")
-        columns, read = naming.by_names(op, names or [], where), fields
+        columns, read = None if op.wide else naming.by_names(op, names or [], where), fields
         if columns and len(columns) == len(fields):
             read = [fields[columns.index(c)] for c in (*naming.inputs_of(op, columns), "result")]
         if not naming.is_title(read, digits(op.source)):

@@ -23,7 +23,7 @@ def choose(op: Op, claim: Claim, depth: Depth, seed: int, count: int | None) -> 
     domain = op.family.domain(op, claim)
     cases = _hard_cases(op, domain, seed)
     if count is not None and count <= cases.shape[1]:
-        return cases[:, np.sort(_hardest_first(op, domain, seed)[:count])]
+        return cases[:, np.sort(hardest_first(op, domain, seed)[:count])]
     if depth == "quick" or op.input_bits <= 16:
         return cases
     more = op.family.more_cases(op, claim, seed, MORE_CASES[depth])
@@ -42,7 +42,7 @@ def _hard_cases(op: Op, domain: Claim, seed: int) -> Cases:
 
 
 @lru_cache(maxsize=1)
-def _hardest_first(op: Op, domain: Claim, seed: int) -> Indices:
+def hardest_first(op: Op, domain: Claim, seed: int) -> Indices:
     """Take turns among the tags, and within a tag among its variants."""
     cases = _hard_cases(op, domain, seed)
     tags, variants = tag(op, cases)

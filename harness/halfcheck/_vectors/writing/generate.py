@@ -25,6 +25,7 @@ from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS, Header, with_operands
 from halfcheck._vectors.writing import answers, folder
 from halfcheck._vectors.writing.choose import choose
 from halfcheck._vectors.writing.published import Item, default_set
+from halfcheck._vectors.writing.rows import row_columns
 from halfcheck._vectors.writing.tags import match_column, tag_column
 from halfcheck._vectors.writing.writers import LAYOUTS, Content
 
@@ -78,12 +79,15 @@ def _items(order: Order) -> list[Item]:
             if not _has_ranges(with_operands(catalog()[name])) and order.layout == "ranges":
                 raise HalfcheckError(f"{name} has no range file: only conversions from f32 do")
         ops = [op for op in select(order.ops, catalog()) if op.inputs]
+        if order.layout == "testfloat":  # which has no place for a row of values
+            ops = [op for op in ops if not op.wide]
         items = [Item(op.name) for op in ops]
         items += [Item(op.name, ranges=True) for op in ops if _has_ranges(op)]
     else:
         # The set's own variants would repeat a stated claim, or be none that a backend makes.
         varied = not order.claim.stated() and order.backend == sources.REFERENCE
         items = [item for item in default_set() if varied or not item.claim.stated()]
+        items = [i for i in items if order.layout != "testfloat" or not catalog()[i.op].wide]
         complete |= is_whole and varied
     items = [
         replace(
@@ -118,6 +122,8 @@ def _content(item: Item, order: Order, running: Running | None) -> Content:
     op = catalog()[item.op]
     if item.ranges:
         columns, order = _range_columns(op, item.claim, running), replace(order, depth="full")
+    elif op.wide:
+        columns = row_columns(op, item.claim, order.depth, order.seed, item.count)
     else:
         columns = _case_columns(op, item, order, running)
     header = Header(
@@ -126,7 +132,7 @@ def _content(item: Item, order: Order, running: Running | None) -> Content:
         source=order.backend,
         depth=order.depth,
         seed=None if item.ranges else order.seed,
-        count=len(columns["result"]),
+        count=len(columns["match"]),
         columns=list(columns),
     )
     return Content(op, header, columns)

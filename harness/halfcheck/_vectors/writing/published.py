@@ -1,10 +1,13 @@
 """The set that is written when no operation is named, and is kept in `vectors/`."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from typing import get_args
 
-from halfcheck._core.claims import Claim, RoundingClaim
+from halfcheck._core.claims import Claim, RoundingClaim, ScaleRuleClaim
 from halfcheck._core.formats import NARROW
+
+_BLOCKS = ("mxfp8e4m3", "mxfp8e5m2", "mxfp6e3m2", "mxfp6e2m3", "mxfp4", "mxint8", "nvfp4")
 
 
 @dataclass(frozen=True)
@@ -29,4 +32,14 @@ def default_set() -> list[Item]:
             items += [Item(f"f32_to_{name}", 1024, Claim(overflow="saturate"))]
         items += [Item(f"{name}_to_f32")]
     items += [Item(op, 2048) for op in ("u32_div", "u32_rem", "i32_div", "u64_div", "i64_div")]
+    for name in _BLOCKS:
+        items += [Item(f"f32_to_{name}", 192), Item(f"{name}_to_f32", 48)]
+    for name, rule in product(("mxfp8e4m3", "mxfp4"), get_args(ScaleRuleClaim)[1:]):
+        items += [Item(f"f32_to_{name}", 128, Claim(scale_rule=rule))]
+    items += [
+        Item("bf16_to_mxfp8e4m3", 128),
+        Item("bf16_to_mxfp4", 128),
+        Item("bf16_to_nvfp4", 128),
+    ]
+    items += [Item("bf16_to_e4m3fn_scaled", 1024, Claim(overflow="saturate"))]
     return items + [Item(f"f32_to_{name}", ranges=True) for name in ("f16", *small)]

@@ -31,7 +31,6 @@ def match_column(op: Op, claim: Claim, cases: Cases) -> NDArray[np.uint8]:
     for rules in others:
         marks[~matches(op, rules, cases, results)] = MATCHES.index("varies")
     for rules in (each for each in (first, *others) if each.leaves_a_choice):
-        other_sign = results ^ op.result.sign_bit
-        marks[matches(op, rules, cases, other_sign) & ~nan] = MATCHES.index("varies")
+        marks[op.family.may_vary(op, rules, cases, results) & ~nan] = MATCHES.index("varies")
     marks[~defined] = MATCHES.index("any")
     return marks

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from halfcheck._core.arrays import bits_type
 from halfcheck._core.ops import Op
-from halfcheck._vectors.fields import digits, format_of, words
+from halfcheck._vectors.fields import digits, format_of, lanes_of, words
 from halfcheck._vectors.header import Header
 
 _BLOCK = 1 << 16
@@ -30,15 +30,26 @@ class Content:
 
 def _lines(content: Content, template: str, names: list[str]) -> Iterator[str]:
     for start in range(0, content.header.count or 0, _BLOCK):
-        columns = [content.columns[name][start : start + _BLOCK].tolist() for name in names]
-        for i, name in enumerate(names):
+        columns: list[list[Any]] = []
+        for name in names:
+            some = content.columns[name][start : start + _BLOCK]
             if name in words():
-                columns[i] = list(map(words()[name].__getitem__, columns[i]))
+                columns.append(list(map(words()[name].__getitem__, some.tolist())))
+            else:
+                columns += some.reshape(len(some), -1).T.tolist()
         yield "".join([template % row for row in zip(*columns, strict=True)])
 
 
 def _field(content: Content, name: str, prefix: str = "", letter: str = "x") -> str:
     return "%s" if name in words() else f"{prefix}%0{digits(format_of(content.op, name))}{letter}"
+
+
+def _lanes(
+    content: Content, name: str, field: str, separator: str = " ", around: str = "{}"
+) -> str:
+    """The field, once for each value that the column holds."""
+    count = lanes_of(content.op, name)
+    return field if count == 1 else around.format(separator.join([field] * count))
 
 
 def _described(content: Content) -> list[str]:
@@ -51,13 +62,13 @@ def _described(content: Content) -> list[str]:
 def _text(content: Content, file: IO[bytes]) -> None:
     names = list(content.columns)
     file.write("".join(f"# {line}\n" for line in _described(content)).encode())
-    template = " ".join(_field(content, name) for name in names) + "\n"
+    template = " ".join(_lanes(content, name, _field(content, name)) for name in names) + "\n"
     file.writelines(map(str.encode, _lines(content, template, names)))
 
 
 def _testfloat(content: Content, file: IO[bytes]) -> None:
     names = [name for name in content.columns if name not in words()]
-    template = " ".join(_field(content, name, letter="X") for name in names) + "\n"
+    template = " ".join(_lanes(content, n, _field(content, n, letter="X")) for n in names) + "\n"
     file.writelines(map(str.encode, _lines(content, template, names)))
 
 
@@ -66,7 +77,8 @@ def _json(content: Content, file: IO[bytes]) -> None:
     fields = content.header.model_dump(exclude_none=True)
     members = "".join(f' "{name}": {json.dumps(value)},\n' for name, value in fields.items())
     file.write(f'{{\n{members} "cases": ['.encode())
-    template = ", ".join(f'"{name}": "{_field(content, name, "0x")}"' for name in names)
+    values = (_lanes(content, n, f'"{_field(content, n, "0x")}"', ", ", "[{}]") for n in names)
+    template = ", ".join(f'"{name}": {value}' for name, value in zip(names, values, strict=True))
     for i, text in enumerate(_lines(content, f",\n  {{{template}}}", names)):
         file.write(text[i == 0 :].encode())
     file.write(b"\n ]\n}\n")
@@ -88,11 +100,18 @@ def _npz(content: Content, file: IO[bytes]) -> None:
                 np.lib.format.write_array(out, array, (1, 0))
 
 
+def _declarator(op: Op, name: str) -> str:
+    return name + f"[{lanes_of(op, name)}]" * (lanes_of(op, name) > 1)
+
+
 def _c(content: Content, file: IO[bytes]) -> None:
     from jinja2 import StrictUndefined, Template
 
     names = [name for name in content.columns if name != "tag"]
-    fields = ["HALFCHECK_%s" if n == "match" else _field(content, n, "0x") + "u" for n in names]
+    fields = [
+        _lanes(content, n, _field(content, n, "0x") + "u", ", ", "{{{}}}") for n in names[:-1]
+    ]
+    fields.append("HALFCHECK_%s")  # the match
     row = f"    {{{', '.join(fields)}}}, /* %s */\n"
     rows = (
         re.sub(r"HALFCHECK_[a-z-]+", lambda word: word[0].upper().replace("-", "_"), text)
@@ -103,7 +122,7 @@ def _c(content: Content, file: IO[bytes]) -> None:
     pieces = Template(text, undefined=StrictUndefined, keep_trailing_newline=True).generate(
         name=re.sub(r"\W", "_", "_".join(["halfcheck", content.op.name, *claimed])),
         described=_described(content),
-        members={n: 8 * format_of(content.op, n).size for n in names if n != "match"},
+        members={_declarator(content.op, n): 8 * format_of(content.op, n).size for n in names[:-1]},
         matches=[word.upper().replace("-", "_") for word in words()["match"]],
         count=content.header.count,
         rows=rows,

@@ -29,4 +29,4 @@ def _has_shape(card: Card) -> bool:
     """A single wrong case is told better by its witness."""
     result = card.result
     placed = sum(finding.count for finding in result.violations if finding.places)
-    return placed > 1 and card.op is not None
+    return (placed > 1 or bool(result.curve)) and card.op is not None

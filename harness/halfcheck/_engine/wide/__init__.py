@@ -1,0 +1,1 @@
+"""Trying wide code on mixed rows, in calls of many lengths."""

@@ -1,0 +1,110 @@
+"""Decoders of block formats. A case is a scale and one element's code."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from halfcheck._cases import editions
+from halfcheck._cases.plan import HardSet, every_case
+from halfcheck._core.arrays import Cases, Mask
+from halfcheck._core.causes import Suspect
+from halfcheck._core.claims import Claim
+from halfcheck._core.encoding import Nan
+from halfcheck._core.formats import F32, Format
+from halfcheck._core.numbers import Answer
+from halfcheck._core.ops import Op, Port, Wide, result
+from halfcheck._families.blocks import BlockOracle
+from halfcheck._families.blocks.formats import BLOCKS, SOURCES, block_of
+from halfcheck._families.decoders import reference
+from halfcheck._families.decoders.layout import DecoderLayout
+from halfcheck._families.decoders.rules import DecoderRules, faults
+from halfcheck._families.floats import behaviours as claimed
+from halfcheck._families.floats.tags import Marks
+from halfcheck._families.rounding.rules import Kind
+from halfcheck._families.scaling.family import FOLDERS, ScalingFamily, tensor_scale_bits
+from halfcheck._families.scaling.tags import scaled_marks
+
+if TYPE_CHECKING:
+    from halfcheck._engine.check import Check
+    from halfcheck._report.html.sections import Picture
+    from halfcheck._report.model import Result
+
+_HERE = Path(__file__).parent
+
+
+class DecoderFamily(ScalingFamily[DecoderRules]):
+    name = "decoders"
+    rules = DecoderRules
+    oracle = BlockOracle(Kind, DecoderRules, [_HERE, _HERE.with_name("blocks"), *FOLDERS])
+
+    def ops(self, fmt: Format) -> Iterator[Op]:
+        for block, to in product((each for each in BLOCKS if each.scale == fmt), SOURCES):
+            arrays = Port("scales", fmt), Port("codes", block.element, lanes=block.size)
+            wide = Wide(arrays, ((Port("values", to, lanes=block.size),),), "block")
+            ports = (Port("scale", fmt, leads=True), Port("code", block.element)), result(to)
+            name = f"{block.name}_to_{to.name}"
+            yield Op(name, self, Kind.MUL, *ports, "blocks", since=editions.BLOCKS, wide=wide)
+
+    def behaviours(self, op: Op, claim: Claim) -> list[DecoderRules]:
+        is_mx = block_of(op).is_mx
+        variants = [DecoderRules(tensor_scale=F32.one if is_mx else tensor_scale_bits(claim))]
+        plain = replace(claim, overflow=None, infinity=None)
+        found = claimed.behaviours(op, plain, variants, [Nan.X86], True)
+        if claim.subnormals != "flush":
+            return found
+        # A processor that flushes sees narrow codes as normal, and 2^-127 as subnormal.
+        return found + [rules.changed(least_scale_is_zero=True) for rules in found if is_mx]
+
+    def reference(self, op: Op, operands: Sequence[int], rules: DecoderRules) -> Answer:
+        return reference.answer_to(op, operands, rules, None)
+
+    def answer_to(self, op: Op, operands: Sequence[int], rules: DecoderRules, got: int) -> Answer:
+        return reference.answer_to(op, operands, rules, got)
+
+    def domain(self, op: Op, claim: Claim) -> Claim:
+        return Claim()
+
+    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+        return HardSet.of(every_case(op))
+
+    def easy_case(self, op: Op, hard: Cases) -> Cases:
+        return np.array([[block_of(op).scale.one], [1]], np.uint64)
+
+    def is_claimed(self, op: Op, claim: Claim, cases: Cases) -> Mask | None:
+        return None
+
+    def claimed_count(self, op: Op, claim: Claim) -> int:
+        return 1 << op.input_bits
+
+    def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
+        return None
+
+    def layout(self, op: Op) -> DecoderLayout:
+        return DecoderLayout(op)
+
+    def inspect(self, check: "Check") -> None:
+        from halfcheck._engine.wide.inspection import Inspection
+
+        if check.claim.x_range:
+            check.evidence.warnings.append(
+                "A decoder has no float operand, so --x-range is ignored."
+            )
+        inspection = Inspection(check)
+        inspection.clear_doubts(self.easy_case(check.op, check.hard.cases))
+        inspection.run()
+
+    def suspects(self, op: Op, claim: DecoderRules) -> list[Suspect]:
+        return [*((step,) for step in faults(op)), *super().suspects(op, claim)]
+
+    def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
+        return []
+
+    def marks(self, op: Op, cases: Cases) -> Marks:
+        return scaled_marks(op, DecoderRules(), cases, self.conversion(op))
+
+
+FAMILY = DecoderFamily()

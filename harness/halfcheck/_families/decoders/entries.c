@@ -1,0 +1,1 @@
+#include "../scaling/converted.c"

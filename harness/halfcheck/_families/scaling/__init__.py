@@ -1,0 +1,1 @@
+"""What scaled casts, quantizers and decoders share: a scale, and then a plain conversion."""

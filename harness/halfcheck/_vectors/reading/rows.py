@@ -1,0 +1,197 @@
+"""Reading files of a wide operation, in which a line is a whole row such as a block."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, chain, islice, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfcheck._core.arrays import Words
+from halfcheck._core.ops import Op, Port
+from halfcheck._errors import HalfcheckError, printable
+from halfcheck._report.values import plural
+from halfcheck._vectors.fields import digits, port_of, words
+from halfcheck._vectors.header import Header
+from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, no_flags
+from halfcheck._vectors.reading.lines import Lines, fields_of
+
+_HEX = re.compile(r"(0[xX])?[0-9a-fA-F]{1,16}")
+_AT_ONCE = 2048
+Rows = tuple[Mapping[str, Words], Words]  # each port's values, and the numbers of their lines
+
+
+def _ports(op: Op, names: Iterable[str], where: str) -> list[Port]:
+    """In the order of the names, which must be those of the inputs and of one form of outputs."""
+    assert op.wide
+    names = [name for name in names if name not in words()]
+    wanted = [[port.name for port in (*op.wide.inputs, *form)] for form in op.wide.forms]
+    if sorted(names) not in map(sorted, wanted):
+        given, due = printable(" ".join(names)[:80]), ", or ".join(map(" ".join, wanted))
+        raise HalfcheckError(
+            f"{where}: it has {given or 'nothing'}, and {op.name} takes just {due}"
+        )
+    return [port for name in names if (port := port_of(op, name))]
+
+
+def _values(texts: list[Any], port: Port, where: str) -> list[int]:
+    for text in texts:
+        if not (isinstance(text, str) and _HEX.fullmatch(text)):
+            problem = f"{json.dumps(text)[:40]} is not a bit pattern in hexadecimal"
+            raise HalfcheckError(f"{where}: {port.name}: {problem}")
+    found = [int(text, 16) for text in texts]
+    if max(found) > port.format.mask:
+        raise _too_wide(where, port, max(found))
+    return found
+
+
+def _too_wide(where: str, port: Port, value: int) -> HalfcheckError:
+    size = f"{port.format.name} has {port.format.bits} bits"
+    return HalfcheckError(f"{where}: {port.name} {value:#x} is too wide: {size}")
+
+
+def of_text(
+    name: str,
+    op: Op,
+    header: Header | None,
+    titles: list[int],
+    first: bytes,
+    lines: Lines,
+    wishes: Wishes,
+) -> Reading:
+    assert op.wide
+    if titles:
+        raise HalfcheckError(
+            f"{name}:{titles[0]}: this is no {op.wide.noun}; make a heading a comment with #, and "
+            "give any other order with --columns"
+        )
+    usual = [port.name for port in (*op.wide.inputs, *op.wide.outputs)]
+    ports = _ports(op, wishes.columns or (header and header.columns) or usual, name)
+    ends, ours = [0, *accumulate(port.lanes for port in ports)], set(chain(*words().values()))
+
+    def parsed(line: bytes) -> list[int]:
+        where, fields = f"{name}:{lines.number}", fields_of(line.decode())
+        values = fields[: ends[-1]]
+        if len(values) < ends[-1] or not ours.issuperset(fields[ends[-1] :]):
+            due = ", ".join(f"{port.lanes} of {port.name}" for port in ports)
+            count = plural(sum(field not in ours for field in fields), "field")
+            raise HalfcheckError(f"{where}: {count}, but a line has {ends[-1]}: {due}")
+        is_short = fields == values and len(values[-1]) < digits(ports[-1].format)
+        if is_short and not line.endswith(b"\n"):
+            raise HalfcheckError(
+                f"{where}: the file is cut short in the middle of its last value (if that is "
+                "whole, end the line)"
+            )
+        spans = zip(ports, pairwise(ends), strict=True)
+        return [
+            *chain(*(_values(values[a:b], port, where) for port, (a, b) in spans)),
+            lines.number,
+        ]
+
+    def parts() -> Iterator[Rows]:
+        found = (
+            parsed(line)
+            for line in chain([first], iter(lines.next_line, b""))
+            if fields_of(line.decode())
+        )
+        while some := list(islice(found, _AT_ONCE)):
+            table = np.array(some, np.uint64)
+            spans = zip(ports, pairwise(ends), strict=True)
+            yield {port.name: table[:, a:b] for port, (a, b) in spans}, table[:, -1]
+
+    return _reading(name, op, header, parts(), wishes, "")
+
+
+def of_json(name: str, op: Op, header: Header, cases: list[Any], wishes: Wishes) -> Reading:
+    def parsed(number: int, case: Any) -> dict[str, list[int]]:
+        where = f"{name}: case {number}"
+        found = {}
+        for port in _ports(op, case if isinstance(case, dict) else (), where):
+            texts = case[port.name] if isinstance(case[port.name], list) else [case[port.name]]
+            if len(texts) != port.lanes:
+                raise HalfcheckError(f"{where}: {len(texts)} of {port.name}, not {port.lanes}")
+            found[port.name] = _values(texts, port, where)
+        return found
+
+    def parts() -> Iterator[Rows]:
+        rows = [parsed(number, case) for number, case in enumerate(cases, 1)]
+        if any(row.keys() != rows[0].keys() for row in rows):
+            raise HalfcheckError(f"{name}: its cases do not all have the same keys")
+        arrays = {key: np.array([row[key] for row in rows], np.uint64) for key in chain(*rows[:1])}
+        yield from _in_parts(arrays, len(rows))
+
+    _refuse_columns(name, wishes)
+    return _reading(name, op, header, parts(), wishes, "case")
+
+
+def of_arrays(
+    name: str, op: Op, header: Header | None, arrays: dict[str, NDArray[Any]], wishes: Wishes
+) -> Reading:
+    _refuse_columns(name, wishes)
+    settings = [key for key, array in arrays.items() if not array.ndim and not port_of(op, key)]
+    ports, found = _ports(op, (key for key in arrays if key not in settings), name), {}
+    count = len(np.atleast_2d(arrays[max(ports, key=lambda port: port.lanes).name]))
+    for port in ports:
+        array = arrays[port.name]
+        # A float is taken by its bits, which is only safe where the sizes leave no doubt.
+        is_bits = (
+            array.dtype.kind in "ui"
+            or f"{array.dtype.kind}{8 * array.itemsize}" == port.format.name
+        )
+        if (
+            not is_bits
+            or array.shape
+            not in [(count, port.lanes), (count * port.lanes,)][: 1 + (port.lanes == 1)]
+        ):
+            raise HalfcheckError(
+                f"{name}: {port.name} must be {port.format.name} bit patterns of shape "
+                f"({count}, {port.lanes}), not {array.dtype} of shape {array.shape}"
+            )
+        bits = array.view(f"{array.dtype.str[0]}u{array.itemsize}").reshape(count, port.lanes)
+        for row in np.flatnonzero((bits > port.format.mask).any(axis=1))[:1]:
+            raise _too_wide(f"{name}: case {row + 1}", port, int(bits[row].max()))
+        found[port.name] = bits
+    reading = _reading(name, op, header, _in_parts(found, count), wishes, "case")
+    reading.warnings += [f"Ignored: key {printable(key[:40])}." for key in settings]
+    return reading
+
+
+def _refuse_columns(name: str, wishes: Wishes) -> None:
+    if wishes.columns:
+        raise HalfcheckError(f"{name}: its arrays go by their names, so it takes no --columns")
+
+
+def _in_parts(arrays: Mapping[str, Words], count: int) -> Iterator[Rows]:
+    for start in range(0, count, _AT_ONCE):
+        some = {
+            key: rows[start : start + _AT_ONCE].astype(np.uint64) for key, rows in arrays.items()
+        }
+        yield some, np.arange(start, min(start + _AT_ONCE, count), dtype=np.uint64) + 1
+
+
+def _reading(
+    name: str, op: Op, header: Header | None, parts: Iterator[Rows], wishes: Wishes, unit: str
+) -> Reading:
+    assert op.wide
+    if wishes.flags:
+        raise no_flags(name)
+    wide, layout, stated = op.wide, op.family.layout(op), header.count if header else None
+
+    def batches() -> Iterator[Batch]:
+        count = 0
+        for arrays, numbers in parts:
+            form = next(form for form in wide.forms if form[-1].name in arrays)
+            got = layout.results([(port.format, arrays[port.name]) for port in form])
+            cases = layout.cases([arrays[port.name] for port in wide.inputs])
+            yield Batch(cases, got.astype(np.uint64), numbers.repeat(wide.lanes))
+            count += len(numbers)
+        if count and stated not in (None, count):
+            state = "the file is cut short: " * (count < (stated or 0))
+            has = f"it has {plural(count, wide.noun)}, and its header says {stated:,}"
+            raise HalfcheckError(f"{name}: {state}{has}")
+
+    # Its count is of rows, and is checked above.
+    own = header and header.model_copy(update={"count": None})
+    return Reading(name, op, own, batches(), unit=unit, marked=bool(header))
