@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from subprocess import DEVNULL, run
 
+import blocks
 import cpu
 import gpu
 import html_report
@@ -21,7 +22,7 @@ def _html_of_a_default_run() -> list[Row]:
 
 
 def measure() -> Iterator[Row]:
-    for part in (cpu.measure, vectors.measure, _html_of_a_default_run, gpu.measure):
+    for part in (cpu.measure, vectors.measure, _html_of_a_default_run, blocks.measure, gpu.measure):
         yield from part()
 
 

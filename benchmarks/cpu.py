@@ -34,15 +34,17 @@ def _on_one_core() -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def _sweep_beside(backend: Backend, op: str, rival: list[str]) -> tuple[float, float]:
-    """CPU time of the hard set, the diagnosis and all 2^32 cases; and of the rival program.
+def sweep_beside(
+    backend: Backend, op: str, rival: list[str], at_least: int = 2**32
+) -> tuple[float, float]:
+    """CPU time of the hard set, the diagnosis and the sweep; and of the rival program.
 
     Without a rival, the second is that of the programs that the sweep itself ran.
     """
     with _on_one_core(), warm_context(backend, op, "full") as context:
         before, children = cpu_seconds(context, backend), sum(os.times()[2:4])
         with subprocess.Popen(rival or ["true"], stdout=subprocess.DEVNULL) as process:
-            assert checked(context, backend, op).evidence.tally.checked == 2**32
+            assert checked(context, backend, op).evidence.tally.checked >= at_least
         assert not process.returncode
         after = cpu_seconds(context, backend)
         other = sum(os.times()[2:4]) - children if rival else after[1] - before[1]
@@ -55,7 +57,7 @@ def _over_bare(backend: Backend, op: str, target: Path, expression: str, *flags:
         bare = f"{folder}/bare"
         built = find_compiler("c++").run(["-O2", *defines, str(HERE / "bare.cpp"), "-o", bare])
         assert not built.returncode, built.stderr
-        sweep, loop = _sweep_beside(backend, op, [bare])
+        sweep, loop = sweep_beside(backend, op, [bare])
     return sweep / loop
 
 
@@ -76,7 +78,7 @@ def conversions() -> Iterator[Row]:
     yield from _bundled_over_bare("f32_to_f16", "narrow(x)", limits)
     if not (backend := bundled("fastdeploy-f16c", "f32_to_f16")).skipped:
         rival = [sys.executable, str(HERE / "array_function.py"), "cast-and-compare"]
-        sweep, sixteenth = _sweep_beside(backend, "f32_to_f16", rival)
+        sweep, sixteenth = sweep_beside(backend, "f32_to_f16", rival)
         what = "`fastdeploy-f16c` f32_to_f16: speed over NumPy's cast and compare"
         yield what, 16 * (sixteenth - _python_start_seconds()) / sweep, ">= 80"
 
@@ -115,7 +117,7 @@ def arrays() -> Iterator[Row]:
 def adapters() -> Iterator[Row]:
     op, module = "f32_to_bf16", str(HERE / "array_function.py")
     backend = audited(module, op, bind={op: "to_bfloat16"})
-    sweep, own = _sweep_beside(backend, op, [sys.executable, module, "own"])
+    sweep, own = sweep_beside(backend, op, [sys.executable, module, "own"])
     yield (
         "Python array function: CPU time over its own",
         sweep / (own - _python_start_seconds()),
@@ -124,7 +126,7 @@ def adapters() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/filter"
         find_compiler("c").run(["-O2", f"-I{BUNDLED}", str(HERE / "filter.c"), "-o", program])
-        sweep, own = _sweep_beside(audited(program, "f32_to_f16", exec=True), "f32_to_f16", [])
+        sweep, own = sweep_beside(audited(program, "f32_to_f16", exec=True), "f32_to_f16", [])
     yield "executable: CPU time over its own", sweep / own, "<= 1.5"
 
 

@@ -7,13 +7,15 @@ import pytest
 
 from halfcheck._commands import Options
 from halfcheck._core.arrays import is_nan
+from halfcheck._core.catalog import catalog
 from halfcheck._report import baseline
 from halfcheck._vectors.header import claim_of
 from halfcheck._vectors.judging.verify import verify
 from halfcheck._vectors.writing.folder import read_manifest
 
 VECTORS = Path(__file__).parent.parent / "vectors"
-FILES = read_manifest(VECTORS).files
+# No bundled backend takes blocks; tests/test_blocks_vectors.py replays those.
+FILES = {n: e for n, e in read_manifest(VECTORS).files.items() if not catalog()[e.op].wide}
 PINNED = baseline.read(baseline.BUNDLED).entries
 
 
@@ -27,7 +29,7 @@ def load(name, op):
         table = {key: 2 * column for key, column in table.items()} | {
             "x": table["first"] + table["last"]
         }
-    operands = op.operand_names[::-1] if op.held else op.operand_names
+    operands = [port.name for port in op.sorted_inputs]
     values = np.array([[int(t, 16) for t in table[key]] for key in (*operands, "result")], "u8")
     return values[:-1], values[-1], np.array(table["match"])
 
@@ -57,7 +59,7 @@ def test_only_known_deviations(backend, op, tmp_path):
     if kept.all() and not known and op.kind not in ("min", "max"):
         return
     path = tmp_path / "results.npz"
-    operands = cases[::-1] if op.held else cases
+    operands = op.in_call_order(cases)
     np.savez(path, result=got, **dict(zip(op.operand_names, operands, strict=True)))
     (result,) = verify([str(path)], Options((op.name,), claim)).results
     # Equality: a deviation that the published set misses is a fault of the set.

@@ -187,8 +187,20 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
             sources.BUNDLED / "arrays.py",
             {"factory": "implement", "ops": ["f32_to_f16", "f16_add", "u32_div"]},
         ),
+        pytest.param(
+            DATA / "blocks.h",
+            {
+                "bind": {
+                    "f32_to_mxfp4": "kernel<<<count / 128 + 1, 128>>>(x, scales, y, count)",
+                    "bf16_to_mxfp4": "from_bf16(x, scales, y, count, 0)",
+                    "mxfp4_to_f32": "decode",
+                    "f32_to_e5m2_scaled": "(uint8_t)(x / s)",
+                }
+            },
+            marks=pytest.mark.long,
+        ),
     ],
-    ids=["host includes", "rows", "other widths", "array functions"],
+    ids=["host includes", "rows", "other widths", "array functions", "blocks"],
 )
 def test_users_kernels_compile(imagined_gpu, target, given):
     (source,) = _commands.load_target(str(target), {**given, "device": "cuda"}).sources

@@ -248,3 +248,42 @@ def test_the_original_std_stand_in_audits_unmodified():
         causes(result(report, "f32_min")) == causes(result(report, "f32_max")) == {"other-minmax"}
     )
     assert {r.status for r in report.results if r.op.startswith("shim")} == {"pass"}
+
+
+@pytest.mark.parametrize(
+    ("op", "code", "wrong"),
+    [
+        ("f32_to_mxfp4", "one_bad_maximum", 2),
+        ("f32_to_mxfp4", "kernel<<<count / 128 + 1, 128>>>(x, scales, y, count)", 0),
+        ("f32_to_mxfp4", "round_trip(x, y, count)", 0),
+        ("bf16_to_mxfp4", "from_bf16(x, scales, y, count, 1)", 1),
+        ("mxfp4_to_f32", "decode", 0),
+    ],
+)
+def test_blocks_are_swept_on_the_device(op, code, wrong):
+    (found,) = halfcheck.audit(DATA / "blocks.h", bind={op: code}, device="cuda").results
+    assert (found.status, found.wrong) == ("fail" if wrong else "pass", wrong)
+    assert found.checked >= {"f32": 2**32, "bf16": 1_065_402_240}.get(op.partition("_")[0], 4096)
+
+
+def test_the_device_and_the_host_count_a_quantizers_faults_alike():
+    code = "from_bf16(x, scales, y, count, 0); for (size_t i = 0; i < 32 * count; i++) y[i] &= 14"
+    report = halfcheck.audit(
+        DATA / "blocks.h", bind={"bf16_to_mxfp4": code}, device=["cpu", "cuda"], depth="standard"
+    )
+    host, device = report.results
+    assert host.wrong > 10_000
+    assert substance(host) == substance(device)
+
+
+def test_a_triton_quantizer_and_a_scaled_cast():
+    pytest.importorskip("triton")
+    options = {"tensors": "torch", "device": "cuda"}
+    target = ROOT / "examples" / "python" / "triton_mxfp8.py"
+    report = halfcheck.audit(target, bind={"bf16_to_mxfp8e4m3": "quantize"}, **options)
+    assert (report.passed, report.results[0].parameters) == (True, {"scale-rule": "floor"})
+    bind = {"bf16_to_e5m2_scaled": "(x.float() / s).to(torch.float8_e5m2)"}
+    report = halfcheck.audit("torch", bind=bind, **options)
+    assert (report.passed, report.results[0].parameters) == (True, {"division": "float32"})
+    bind = {"f32_to_e4m3fn_scaled": "__nv_cvt_float_to_fp8(x / s, __NV_SATFINITE, __NV_E4M3)"}
+    assert halfcheck.audit("<cuda_fp8.h>", bind=bind, device="cuda", overflow="saturate")

@@ -36,7 +36,6 @@ from halfcheck._families.scaling.family import (
     narrow_divisions,
     tensor_scale_bits,
 )
-from halfcheck._families.scaling.tags import scaled_marks
 from halfcheck._oracle import Job, Oracle
 
 if TYPE_CHECKING:
@@ -198,8 +197,7 @@ class BlockFamily(ScalingFamily[BlockRules]):
         return np.asarray(super().may_vary(op, rules, cases, results) | is_open)
 
     def marks(self, op: Op, cases: Cases) -> Marks:
-        rules = self.behaviours(op, Claim())[0]
-        yield from scaled_marks(op, rules, cases, self.conversion(op))
+        yield from super().marks(op, cases)
         scales = [staircase.scales_of(op, each, cases[0]) for each in self.behaviours(op, Claim())]
         yield from (("", each.due != scales[0].due) for each in scales[1:])
         yield "", np.digitize(scales[0].due, [1, 2, block_of(op).scale.max_finite - 1])

@@ -173,7 +173,7 @@ def plan(op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
         rows = [spread(low, high, (32 if slow else 256) // len(finite)) for low, high in finite]
         words = f"every element under {sum(each.count for each in rows):,} of them"
         return Plan(tuple(map(Pairs.of, rows)), f"a sample: every maximum, and {words}")
-    count, each = 1 << (20 if depth == "full" else 16), block_of(op).size - 1
+    count, each = 1 << 16, block_of(op).size - 1
     parts: list[Part] = [Scatter(spread(*ends, count // len(finite)), each) for ends in finite]
     if depth == "full":
         swept = Maxima(None, tuple((low, high - low + 1) for low, high in ranges))

@@ -103,8 +103,8 @@ HC_FN Answer special_answer(const Operation *op, const Rules *r, double x, u64 g
 }
 
 HC_SLOW Answer answer_in_form(const Operation *op, const Rules *r, Case in, u64 got, int chooses) {
+    if (in.a > op->inputs->max_finite) return special_answer(op, r, real_of(decode(op->inputs, &IEEE_RULES, in.b)), got, chooses);
     const double x = real_of(decode(op->inputs, r, in.b));
-    if (in.a > op->inputs->max_finite) return special_answer(op, r, x, got, chooses);
     const Scales s = scales_of(op, r, in.a);
     if (chooses && follows(op, r, s, in, x, got)) return answer(got, 1);
     return answer(word_of(op, r, form_in(got), s.due, code_under(op, r, s, s.due, x, 0).bits), 1);

@@ -7,7 +7,7 @@ typedef struct {
     int form;
 } Outputs;
 
-void convert_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, const u64 *got, u64 *values, u64 *codes, _Bool *is_plain);
+void convert_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, const u64 *got, u64 *values, u64 *codes, u64 *is_plain);
 /* Rows of `count` each: the due, the lowest and the highest byte, and whether any will do. */
 void scales_all(const Operation *op, const Rules *rules, u64 count, const u64 *maxima, u64 *found);
 

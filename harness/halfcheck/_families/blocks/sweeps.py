@@ -145,7 +145,8 @@ class Pairs(Block):
         maxima, lanes, batches = self.rows.values(job.seed), block_of(job.op).size, []
         while len(maxima):
             count = max(most_blocks // (2 * int(maxima[0]) // (lanes - 1) + WHOLE), 1)
-            some, maxima = maxima[: min(count, 512)], maxima[min(count, 512) :]
+            count = 1 << count.bit_length() - 1  # which needs little padding
+            some, maxima = maxima[:count], maxima[count:]
             length = 2 * (int(some[-1]) + 1) // (lanes - 1) + 1
             multiple = WHOLE // np.gcd(len(some), WHOLE)
             batches.append((some, int(-(-length // multiple) * multiple)))

@@ -23,10 +23,8 @@ from halfcheck._families.decoders import reference
 from halfcheck._families.decoders.layout import DecoderLayout
 from halfcheck._families.decoders.rules import DecoderRules, faults
 from halfcheck._families.floats import behaviours as claimed
-from halfcheck._families.floats.tags import Marks
 from halfcheck._families.rounding.rules import Kind
 from halfcheck._families.scaling.family import FOLDERS, ScalingFamily, tensor_scale_bits
-from halfcheck._families.scaling.tags import scaled_marks
 
 if TYPE_CHECKING:
     from halfcheck._engine.check import Check
@@ -102,9 +100,6 @@ class DecoderFamily(ScalingFamily[DecoderRules]):
 
     def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
         return []
-
-    def marks(self, op: Op, cases: Cases) -> Marks:
-        return scaled_marks(op, DecoderRules(), cases, self.conversion(op))
 
 
 FAMILY = DecoderFamily()

@@ -114,10 +114,5 @@ class ScaledFamily(ScalingFamily[ScalingRules]):
     def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
         return []
 
-    def marks(self, op: Op, cases: Cases) -> Iterator[tuple[str, Mask]]:
-        from halfcheck._families.scaling.tags import scaled_marks
-
-        return scaled_marks(op, ScalingRules(), cases, self.conversion(op))
-
 
 FAMILY = ScaledFamily()

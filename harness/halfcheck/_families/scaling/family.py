@@ -18,11 +18,12 @@ from halfcheck._core.ops import Op
 from halfcheck._diagnosis.fit import Evaluate
 from halfcheck._families import rounding
 from halfcheck._families.floats.family import FloatFamily
+from halfcheck._families.floats.tags import Marks
 from halfcheck._families.rounding.arrays import conversion
 from halfcheck._families.rounding.causes.modes import double_rounding
 from halfcheck._families.rounding.rules import RoundingRules
 from halfcheck._families.scaling.rules import Division, ScalingRules
-from halfcheck._oracle import matches
+from halfcheck._oracle import compute, matches
 from halfcheck._oracle.arrays import call
 
 if TYPE_CHECKING:
@@ -54,18 +55,25 @@ class ScalingFamily(FloatFamily[R]):
         beside = (results - (results & mask) + ((results + step) & mask) for step in (1, mask))
         return np.asarray(np.any([matches(op, rules, cases, each) for each in beside], axis=0))
 
+    def marks(self, op: Op, cases: Cases) -> Marks:
+        """Those of its plain conversion."""
+        rules, plain = self.behaviours(op, Claim())[0], self.conversion(op)
+        values, _, is_plain = inner_conversions(op, rules, cases, compute(op, rules, cases)[0])
+        yield from plain.family.marks(plain, values[None])
+        yield "", is_plain
+
     def suspects(self, op: Op, claim: R) -> list[Suspect]:
         plain = rounding.FAMILY.suspects(self.conversion(op), _plain(claim))
         return [*super().suspects(op, claim), *filter(_is_a_fault, plain)]
 
     def measured_suspects(self, op: Op, rules: R, cases: Cases, got: Results) -> Iterable[Suspect]:
-        inner = _inner_conversions(op, rules, cases, got)
+        inner = _plain_conversions(op, rules, cases, got)
         return rounding.FAMILY.measured_suspects(self.conversion(op), _plain(rules), *inner)
 
     def patches(
         self, op: Op, rules: R, cases: Cases, got: Results, evaluate: Evaluate | None
     ) -> list[Step]:
-        values, codes = _inner_conversions(op, rules, cases, got)
+        values, codes = _plain_conversions(op, rules, cases, got)
         if not len(codes):
             return []
         return rounding.FAMILY.patches(self.conversion(op), _plain(rules), values, codes, None)
@@ -81,14 +89,18 @@ def _is_a_fault(suspect: Suspect) -> bool:
     return changes.get("via_bits") not in (24, 53) and "clamps_integers" not in changes
 
 
-def _inner_conversions(
+def inner_conversions(op: Op, rules: ScalingRules, cases: Cases, got: Results) -> Words:
+    """Rows of the scaled values as float64, their codes, and whether each is sure."""
+    found = np.zeros((3, cases.shape[1]), np.uint64)
+    call("convert_all", op, rules, cases, got, *found)
+    return found
+
+
+def _plain_conversions(
     op: Op, rules: ScalingRules, cases: Cases, got: Results
 ) -> tuple[Cases, Results]:
-    """The scaled values as float64 cases, and their codes."""
-    values, codes = np.zeros((2, cases.shape[1]), np.uint64)
-    is_plain = np.zeros(cases.shape[1], np.bool_)
-    call("convert_all", op, rules, cases, got, values, codes, is_plain)
-    return values[is_plain][None], codes[is_plain]
+    values, codes, is_plain = inner_conversions(op, rules, cases, got)
+    return values[is_plain != 0][None], codes[is_plain != 0]
 
 
 def tensor_scale_bits(claim: Claim) -> int:

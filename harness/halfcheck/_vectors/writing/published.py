@@ -33,8 +33,10 @@ def default_set() -> list[Item]:
         items += [Item(f"{name}_to_f32")]
     items += [Item(op, 2048) for op in ("u32_div", "u32_rem", "i32_div", "u64_div", "i64_div")]
     for name in _BLOCKS:
-        items += [Item(f"f32_to_{name}", 192), Item(f"{name}_to_f32", 48)]
-    for name, rule in product(("mxfp8e4m3", "mxfp4"), get_args(ScaleRuleClaim)[1:]):
+        usual = Claim(scale_rule="even" if name == "nvfp4" else "floor")
+        items += [Item(f"f32_to_{name}", 64), Item(f"f32_to_{name}", 192, usual)]
+        items += [Item(f"{name}_to_f32", 48)]
+    for name, rule in product(("mxfp8e4m3", "mxfp4"), get_args(ScaleRuleClaim)[2:]):
         items += [Item(f"f32_to_{name}", 128, Claim(scale_rule=rule))]
     items += [
         Item("bf16_to_mxfp8e4m3", 128),
