@@ -314,6 +314,11 @@ def test_implementations_stand_side_by_side_and_the_staircase_is_drawn(tmp_path)
     assert "NaN (scale 0xff)" in (tmp_path / "report.md").read_text()
 
 
+def test_the_reference_runs_as_a_backend():
+    options = _commands.Options(("f16_to_nvfp4", "mxint8_to_f32", "bf16_to_e5m2_scaled"))
+    assert [each.status for each in _commands.run(["reference"], options).results] == ["pass"] * 3
+
+
 def test_the_example_has_the_two_faults_that_it_says():
     report = audit("f32_to_mxfp4", "quantize", ROOT / "examples/python/mxfp4.py", depth=None)
     assert causes(report.results[0]) == {"scale-steps-early", "rounds-ties-toward-zero"}

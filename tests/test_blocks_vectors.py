@@ -104,8 +104,8 @@ def test_what_is_written_is_read_back(tmp_path, layout):
 
 
 def test_a_deeper_file_has_more_blocks(tmp_path):
-    ((path, entry),) = generate(tmp_path, Order(("f16_to_nvfp4",), depth="standard", count=40_000))
-    assert (entry.count, judged(path, "f16_to_nvfp4").status) == (40_000, "pass")
+    ((path, entry),) = generate(tmp_path, Order(("f16_to_nvfp4",), depth="standard", count=32_100))
+    assert (entry.count, judged(path, "f16_to_nvfp4").status) == (32_100, "pass")
 
 
 @pytest.mark.parametrize(

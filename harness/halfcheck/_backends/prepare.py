@@ -141,6 +141,8 @@ class _Preparation:
         self._globs = [*map(table_of, spec.bind), *(listed if spec.exec or spec.factory else ())]
         self._check_usage()
         self._choose_ops()
+        if spec.sanitize:  # it takes one case at a time
+            backend.ops = [op for op in backend.ops if not op.wide]
         backend.claims = {op.name: self._claim_for(op) for op in backend.ops}
 
     def _check_usage(self) -> None:
@@ -188,8 +190,6 @@ class _Preparation:
         if not own:
             raise HalfcheckError(f"{spec.name}: `ops` leaves out every operation that it has")
         backend.ops = [op for op in self._request.selected() if op.name in own]
-        if spec.sanitize:  # it takes one case at a time
-            backend.ops = [op for op in backend.ops if not op.wide]
         unclaimed = [
             f'op-claims."{glob}"'
             for glob in spec.op_claims

@@ -133,7 +133,7 @@ class Family(Generic[R]):
         raise NotImplementedError
 
     def inspect(self, check: Check) -> None:
-        """Before the hard set, try what no single case shows."""
+        """Of wide code: before the hard set, try what no single case shows."""
 
     def are_comparable(self, first: Results, second: Results) -> bool:
         """Whether two backends give their results in the same form."""

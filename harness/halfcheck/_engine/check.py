@@ -7,6 +7,7 @@ from hashlib import sha256
 import numpy as np
 
 from halfcheck._backends.backend import Backend, Recipe
+from halfcheck._backends.wide.recipe import WideRecipe
 from halfcheck._cases import editions
 from halfcheck._cases.parts import Part
 from halfcheck._cases.plan import HardSet
@@ -78,7 +79,8 @@ class Check:
         sanity.clear_doubts(self.job, self.claim, self.recipe, doubts, self.guard_for)
         if backend.may_be_unfit and not self.op.wide:
             sanity.try_one_call(guard, self.job, hard.cases, self.recipe.shape)
-        family.inspect(self)
+        if isinstance(self.recipe, WideRecipe):
+            family.inspect(self)
         guard = self.guard
         self._run_hard_set()
         sanity.refuse_if_it_always_crashes(self._new_guard(), self.job, self.outputs, guard)

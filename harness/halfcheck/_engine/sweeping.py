@@ -11,6 +11,7 @@ from halfcheck._engine.guard import Guard
 from halfcheck._oracle import Job
 
 _TASK_SECONDS = 0.5
+_SHARES_PER_JOB = 32
 _WIDE_ON_DEVICE = 1 << 32
 
 
@@ -56,7 +57,8 @@ def sweep(
             return
         if any(isinstance(part, Block) and part.rows for part in parts):
             _ = job.op.family.oracle.rows  # built here, where no clock is running
-        shares = [p for part in parts for p in cut(part, max(task_size(part), part.size >> 10))]
+        most = _SHARES_PER_JOB * context.settings.jobs
+        shares = [p for part in parts for p in cut(part, max(task_size(part), part.size // most))]
         futures = [context.threads.submit(run_share, share) for share in shares]
         try:
             for future in futures:

@@ -61,7 +61,8 @@ HC_FN Scales scales_of(const Operation *op, const Rules *r, u64 amax) {
     s.due = clamped(due, 0, top), s.low = clamped(low, 0, top), s.high = clamped(high, 0, top);
     s.is_zero = 0;
     s.is_tiny = mx ? due < r->flush_inputs : double_of(key) < 6 * 0x1p-6 * tensor_scale(r);
-    s.is_outside = mx && (low < 0 || high > top);
+    /* A subnormal quotient makes the step into the range a little late. */
+    s.is_outside = mx && (high > top || r->scale_offset + unbounded_byte(op, threshold, below - (8ull << 29)) < 0);
     if (s.is_outside && r->scale_wraps) s.due = due & 255;
     const double ratio = r->applied ? double_of(key) / element_value(op, &IEEE_RULES, largest_code(op)) / tensor_scale(r) : 0;
     if (r->applied == APPLIED_UNROUNDED) s.own_divisor = ratio;

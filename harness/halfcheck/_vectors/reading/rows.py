@@ -74,7 +74,7 @@ def of_text(
     def parsed(line: bytes) -> list[int]:
         where, fields = f"{name}:{lines.number}", fields_of(line.decode())
         values = fields[: ends[-1]]
-        if len(values) < ends[-1] or not ours.issuperset(fields[ends[-1] :]):
+        if len(values) < ends[-1] or values[-1] in ours or not ours.issuperset(fields[ends[-1] :]):
             due = ", ".join(f"{port.lanes} of {port.name}" for port in ports)
             count = plural(sum(field not in ours for field in fields), "field")
             raise HalfcheckError(f"{where}: {count}, but a line has {ends[-1]}: {due}")
