@@ -293,7 +293,8 @@ def test_implementations_stand_side_by_side_and_the_staircase_is_drawn(tmp_path)
     codes["values"] = "fake(x, 'mxfp4')"
     (tmp_path / "halfcheck.toml").write_text(
         "".join(
-            f'[[implementation]]\nname = "{name}"\ntarget = "{NUMPY}"\nbind.f32_to_mxfp4 = "{code}"\n'
+            f'[[implementation]]\nname = "{name}"\ntarget = "{NUMPY}"\n'
+            f'bind.f32_to_mxfp4 = "{code}"\n'
             for name, code in codes.items()
         )
     )

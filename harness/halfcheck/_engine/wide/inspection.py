@@ -65,7 +65,8 @@ class Inspection:
         """A row that NaN or infinity leads has no own results to differ from."""
         claimed = self._op.family.is_claimed(self._op, self._check.claim, cases)
         is_finite = cases[0] <= getattr(self._op.sorted_inputs[0].format, "max_finite", cases[0])
-        return violations(job, cases, got) & is_finite & (True if claimed is None else claimed)
+        wrong: Mask = violations(job, cases, got) & is_finite
+        return wrong if claimed is None else wrong & claimed
 
     def _jobs(self, claim: Claim) -> list[Job]:
         behaviours = self._op.family.behaviours(self._op, claim)
