@@ -44,7 +44,7 @@ GROUPS = {
 GROUPS["f16"] = [op for op in GROUPS["f16"] if sum(op in ops for ops in GROUPS.values()) == 1]
 GROUPS["f32"] = [op for op in OPS if op.name in ("f32_min", "f32_max")]
 GROUPS |= {f.name: [op for op in OPS if op.held and op.source == f] for f in INTEGERS}
-ROUNDINGS = get_args(claims.RoundingClaim)
+ROUNDINGS = get_args(claims.FixedRounding)
 
 
 @cache

@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from halfcheck import _commands
-from halfcheck._backends.config import StatedClaim, validated
+from halfcheck._backends.config import Definitions, StatedClaim, validated
 from halfcheck._cases.plan import Depth
-from halfcheck._core.catalog import find
+from halfcheck._core.catalog import as_claimed, catalog, find
 from halfcheck._core.claims import (
     BlockNanClaim,
     Claim,
@@ -35,6 +35,7 @@ __all__ = ["Report", "assert_conforms", "audit", "expected", "read_report"]
 
 StrPath = str | PathLike[str]
 Function = Callable[..., Any]
+Formulas = str | Sequence[str] | Mapping[str, str]
 
 
 class ClaimOptions(TypedDict, total=False):
@@ -51,6 +52,13 @@ class ClaimOptions(TypedDict, total=False):
     scale_rule: ScaleRuleClaim
     block_nan: BlockNanClaim
     tensor_scale: float
+    ulp: float
+    abs_error: float
+    random_bits: int
+
+
+class ExpectedOptions(ClaimOptions, total=False):
+    function: Formulas
 
 
 class AuditOptions(ClaimOptions, total=False):
@@ -58,6 +66,7 @@ class AuditOptions(ClaimOptions, total=False):
 
     op: str | Sequence[str]
     bind: Mapping[str, str]
+    function: Formulas
     type: str
     format: str
     divider: str
@@ -99,6 +108,10 @@ class _Checked(BaseModel):
     update_baseline: bool = False
     matrix: bool = False
     against: str | None = None
+
+
+class _Defined(BaseModel):
+    function: Definitions
 
 
 def _take(given: dict[str, Any]) -> _Checked:
@@ -154,16 +167,19 @@ def assert_conforms(target: StrPath | Function, **options: Unpack[AuditOptions])
 
 
 @overload
-def expected(op: str, *operands: int, **claim: Unpack[ClaimOptions]) -> int | None: ...
+def expected(op: str, *operands: int, **claim: Unpack[ExpectedOptions]) -> int | None: ...
 @overload
-def expected(op: str, *operands: int | Sequence[int], **claim: Unpack[ClaimOptions]) -> Any: ...
-def expected(op: str, *operands: Any, **claim: Unpack[ClaimOptions]) -> Any:
+def expected(op: str, *operands: int | Sequence[int], **claim: Unpack[ExpectedOptions]) -> Any: ...
+def expected(op: str, *operands: Any, **claim: Unpack[ExpectedOptions]) -> Any:
     """The reference's result, or None where there is none. All values are bit patterns.
 
     A quantizer takes a block and gives (scale, codes). A decoder takes those, and gives a list.
     """
-    operation, given = find(op), dict(claim)
+    given = dict(claim)
+    defined = given.pop("function", None)
+    formulas = validated(_Defined, {"function": defined}, "").function if defined else []
     stated = _take(given).claim if given else Claim()
+    operation = as_claimed(find(op, catalog((), tuple(formulas))), stated)
     if given:
         raise HalfcheckError(f"{next(iter(given))} is not a claim")
     if operation.wide:

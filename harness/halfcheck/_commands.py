@@ -126,7 +126,12 @@ def _judge(
         record.source_ids = [backend.source_id for backend in backends]
         for backend in backends:
             record.environment |= backend.environment
-        record.seen = judge(context, backends, ops, against)
+        # A claim can give an operation other operands, and so a name several forms.
+        forms = dict.fromkeys(op for backend in backends for op in backend.ops)
+        order = {op.name: index for index, op in enumerate(ops)}
+        record.seen = judge(
+            context, backends, sorted(forms, key=lambda op: order[op.name]), against
+        )
     except KeyboardInterrupt:
         record.seen = Observations(interrupted=True)
     finally:
@@ -146,7 +151,7 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
     if path.suffix.lower() != ".toml":
         name = Path(target.split(" -")[0]).name if given.get("exec") else path.name
         spec = validated(Implementation, {"name": name.strip("<>"), "target": target, **given}, "")
-        originals, known = [Source(spec)], catalog()
+        originals, known = [Source(spec)], catalog((), tuple(spec.function))
     else:
         if extra := sorted(given.keys() - {"device"}):
             raise HalfcheckError(
@@ -156,7 +161,8 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
         if not config.implementation:
             raise HalfcheckError(f"{path}: it has no [[implementation]]")
         originals = [Source(s.model_copy(update=given), path.parent) for s in config.implementation]
-        known = catalog(config.formats)
+        formulas = (text for spec in config.implementation for text in spec.function)
+        known = catalog(config.formats, tuple(dict.fromkeys(formulas)))
     found = [variant for source in originals for variant in sources.variants(source, with_matrix)]
     for i, source in enumerate(found):
         which = ["--backend", source.spec.name] if len(found) > 1 else []

@@ -4,7 +4,7 @@ import re
 import shlex
 import tomllib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -31,6 +31,13 @@ def _words(value: object) -> object:
 
 def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
+
+
+def _definitions(value: object) -> object:
+    """NAME=EXPR, several of those, or a table of them."""
+    if isinstance(value, Mapping):
+        return [f"{name}={formula}" for name, formula in value.items()]
+    return _listed(value)
 
 
 def _claim(value: object) -> object:
@@ -61,6 +68,7 @@ def _flat(value: object) -> object:
 
 ShellWords = Annotated[list[str], BeforeValidator(_words)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
+Definitions = Annotated[list[str], BeforeValidator(_definitions)]
 StatedClaim = Annotated[Claim, BeforeValidator(_claim)]
 
 
@@ -94,6 +102,7 @@ class Implementation(Build):
     stands_for: str = ""
     package: str | None = None
     bind: Annotated[dict[str, str | Callable[..., Any]], BeforeValidator(_flat)] = {}
+    function: Definitions = []
     factory: str | None = None
     ops: Names = []
     type: str | None = None

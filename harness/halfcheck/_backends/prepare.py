@@ -4,7 +4,7 @@ import importlib.metadata
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from halfcheck._backends.targets.target import Target, locate, wiring
 from halfcheck._backends.wide.recipe import WideRecipe
 from halfcheck._build.cache import fingerprint
 from halfcheck._build.processor import has_feature
-from halfcheck._core.catalog import catalog, select, select_bound
+from halfcheck._core.catalog import as_claimed, catalog, select, select_bound
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError, UnavailableError
@@ -129,6 +129,10 @@ class _Preparation:
         self._source, self._request, self._backend = source, request, backend
         self._spec = spec = source.spec
         self._known = known = request.known
+        claims = spec.claim, request.claim, *spec.op_claims.values()
+        if any(claim.is_stochastic for claim in claims):
+            known = {name: as_claimed(op, self._claim_for(op, False)) for name, op in known.items()}
+            self._known, self._request = known, replace(request, known=known)
         self._kind = kind_of_target(source)
         self._format = own_format(spec, known, request.selected() if request.ops else [])
         self._found = discovered(spec, self._format, known) if self._kind == "source" else {}
@@ -143,7 +147,9 @@ class _Preparation:
         self._choose_ops()
         if spec.sanitize:  # it takes one case at a time
             backend.ops = [op for op in backend.ops if not op.wide]
-        backend.claims = {op.name: self._claim_for(op) for op in backend.ops}
+        backend.claims = {
+            op.name: self._claim_for(op, op.name in self._found) for op in backend.ops
+        }
 
     def _check_usage(self) -> None:
         spec, path = self._spec, self._source.folder / self._spec.target
@@ -239,12 +245,13 @@ class _Preparation:
             if op.legs
             and name not in offered
             and offered.issuperset(op.legs)
+            and all(self._known[leg].arity == 1 for leg in op.legs)
             and not self._spec.exec
         }
 
-    def _claim_for(self, op: Op) -> Claim:
+    def _claim_for(self, op: Op, is_found: bool) -> Claim:
         claim = self._spec.claim.overridden_by(self._request.claim)
-        if op.name in self._found:
+        if is_found:
             claim = op.family.implied_claim(op, claim, self._spec)
         for pattern, special in self._spec.op_claims.items():
             if fnmatchcase(op.name, pattern):

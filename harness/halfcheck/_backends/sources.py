@@ -13,6 +13,7 @@ from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Build, read_config
 from halfcheck._backends.prepare import Request, Source, kind_of_target, prepare
 from halfcheck._backends.python.reference import ReferenceRecipe
+from halfcheck._core.catalog import as_claimed
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import environment
@@ -80,13 +81,14 @@ def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[
     if names and REFERENCE not in names:
         return backends
     # Unless it was asked for more, the reference takes only what it can be compared on.
-    shared = {op for backend in backends if not backend.skipped for op in backend.ops}
-    ops = [op for op in request.selected() if op in shared or request.ops or not sources]
+    shared = {op.name for backend in backends if not backend.skipped for op in backend.ops}
+    ops = [op for op in request.selected() if op.name in shared or request.ops or not sources]
     return [reference(ops, request), *backends]
 
 
 def reference(ops: list[Op], request: Request) -> Backend:
-    ops = [op for op in ops if op.inputs]
+    ops = [as_claimed(op, request.claim) for op in ops if op.inputs]
+    ops = [op for op in ops if not op.family.is_random(op)]
     return Backend(
         REFERENCE,
         "halfcheck's reference, in pure Python",

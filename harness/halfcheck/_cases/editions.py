@@ -8,12 +8,14 @@ edition it was written under, and is held against the results on that edition's 
 3. Array code is tried at many lengths and positions. The narrow floats convert to each other, and
    to the scale formats.
 4. Block formats and scaled casts.
+5. Functions, and exact operations such as floor.
 """
 
 FIRST = 1
 ARRAYS = 3
 BLOCKS = 4
-CURRENT = 4
+FUNCTIONS = 5
+CURRENT = 5
 
 
 def took_any_spelling(op: str) -> bool:

@@ -84,11 +84,11 @@ def explain(
     from halfcheck._cli.explain import explain_case
 
     binding = shared.binding_from(given)
-    if (binding or matrix) and not target:
+    if (binding.keys() - {"function"} or matrix) and not target:
         raise HalfcheckError("options that bind or build need --target")
     loaded = _commands.load_target(target, binding, matrix) if target else None
-    claim = shared.claim_from(given)
-    sys.exit(not explain_case(op, inputs, backends, loaded, claim, against, offsets))
+    claim, formulas = shared.claim_from(given), given["function"]
+    sys.exit(not explain_case(op, inputs, backends, loaded, claim, against, offsets, formulas))
 
 
 @cli.command(cls=shared.Judging)

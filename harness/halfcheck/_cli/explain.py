@@ -15,7 +15,7 @@ from halfcheck._backends.prepare import Request
 from halfcheck._cli import explain_rows
 from halfcheck._cli.explain_array import parse_call, show_call
 from halfcheck._commands import Target
-from halfcheck._core.catalog import catalog, find
+from halfcheck._core.catalog import as_claimed, catalog, find
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE
 from halfcheck._core.formats import FloatFormat, Format, IntFormat
@@ -65,11 +65,11 @@ def parse_operand(fmt: Format, text: str) -> int:
     return answer.bits
 
 
-def _exact(x: Number) -> str:
-    context = DecimalContext(prec=40)
+def _exact(x: Number, most: int = 40) -> str:
+    context = DecimalContext(prec=most)
     digits = context.divide(Decimal(x.top), Decimal(x.bottom))
     inexact = any(context.flags.values())
-    return f"{'-' * x.negative}{digits:g}{' (40 digits)' * inexact}"
+    return f"{'-' * x.negative}{digits:g}{f' ({most} digits)' * inexact}"
 
 
 def _row(label: str, fmt: Format, code: int, remark: str = "") -> list[str]:
@@ -77,9 +77,11 @@ def _row(label: str, fmt: Format, code: int, remark: str = "") -> list[str]:
     return [label, values.decimal(fmt, code), fmt.hex(code), fields, remark]
 
 
-def _facts(op: Op, operands: list[int], claim: Claim) -> list[list[str]]:
-    def under(claim: Claim) -> Answer:
-        return op.family.reference(op, operands, op.family.behaviours(op, claim)[0])
+def _facts(op: Op, operands: list[int], claim: Claim, plain: Op) -> list[list[str]]:
+    """`plain` is the operation as it is under no claim."""
+
+    def under(claim: Claim, op: Op = op) -> Answer:
+        return op.family.reference(op, operands[: op.arity], op.family.behaviours(op, claim)[0])
 
     rows = []
     for port, code in zip(op.inputs, operands, strict=True):
@@ -89,10 +91,12 @@ def _facts(op: Op, operands: list[int], claim: Claim) -> list[list[str]]:
     if not (answer := under(claim)).specified:
         return [*rows, ["expected", "unspecified", "", "", ""]]
     if (exact := op.family.before_rounding(op, operands)) and exact.kind == "finite":
-        rows.append(["exact", _exact(exact), "", "", ""])
+        rows.append(["exact", _exact(exact, op.family.exact_digits), "", "", ""])
     if answer.flags & Flag.INEXACT:
-        rows.append(_row("neighbour below", op.result, under(Claim("down")).bits))
-        rows.append(_row("neighbour above", op.result, under(Claim("up")).bits))
+        rows.append(_row("neighbour below", op.result, under(Claim("down"), plain).bits))
+        rows.append(_row("neighbour above", op.result, under(Claim("up"), plain).bits))
+        if op != plain:  # then either will do
+            return rows
     flags = ", ".join(flag.name.lower().replace("_", " ") for flag in Flag if answer.flags & flag)
     return [*rows, _row("expected", op.result, answer.bits, flags)]
 
@@ -126,6 +130,11 @@ def _answer(context: Context, backend: Backend, op: Op, operands: list[int]) -> 
     remark = "WRONG" if tally.count(*VIOLATIONS) else "another NaN" if tally.count(*NANS) else "ok"
     if not op.family.reference(op, operands, job.chain[0]).specified:
         remark = "unspecified"
+    elif not backend.sanitized:
+        more, is_fault = op.family.remark(
+            op, job.chain[0], cases, int(got[0]), lambda some: (some, guard.evaluate(some).got)
+        )
+        remark = "; ".join(filter(None, ["WRONG" if is_fault else remark, more]))
     if backend.sanitized:
         remark = "; ".join([remark, *(site for site, _ in guard.call(tasks.undefined, 1, cases))])
     return _row(backend.name, op.result, int(got[0]), remark)
@@ -158,10 +167,11 @@ def explain_case(
     claim: Claim,
     against: str | None,
     offsets: str = "",
+    formulas: tuple[str, ...] = (),
 ) -> bool:
     """Returns False if the inputs are arrays, and some backend gets them wrong."""
-    known = target.known if target else catalog()
-    op = find(name, known)
+    known = target.known if target else catalog((), formulas)
+    op = as_claimed(find(name, known), claim)
     if unknown := [text for text in inputs if text.startswith("--")]:
         raise HalfcheckError(f"no such option: {unknown[0]}")
     rows_call = explain_rows.parse(op, inputs, offsets, parse_operand) if op.wide else None
@@ -183,7 +193,7 @@ def explain_case(
     if (names or target) and not backends:
         raise HalfcheckError(f"{', '.join(names) or 'the target'} has no {op.name}")
 
-    rows = _facts(op, operands, claim) if operands else []
+    rows = _facts(op, operands, claim, known[op.name]) if operands else []
     facts, went_well = len(rows), True
     with closing(Context(Settings(jobs=1))) as context:
         for backend in backends:

@@ -12,6 +12,7 @@ import click
 
 from halfcheck._core.claims import (
     RANGE_READERS,
+    READERS,
     BlockNanClaim,
     Claim,
     InfinityClaim,
@@ -22,7 +23,6 @@ from halfcheck._core.claims import (
     RoundingClaim,
     ScaleRuleClaim,
     SubnormalsClaim,
-    parse_tensor_scale,
 )
 
 if TYPE_CHECKING:
@@ -133,10 +133,35 @@ claims = _together(
     ),
     click.option(
         "--tensor-scale",
-        type=parse_tensor_scale,
+        type=READERS["tensor_scale"],
         metavar="X",
         help="What NVFP4's decoded values are multiplied by. Default: 1.",
     ),
+    click.option(
+        "--ulp",
+        type=READERS["ulp"],
+        metavar="X",
+        help="A function's error, in units in the last place. Default: 1.",
+    ),
+    click.option(
+        "--abs-error",
+        type=READERS["abs_error"],
+        metavar="X",
+        help="A function's error that passes, however many units it is.",
+    ),
+    click.option(
+        "--random-bits",
+        type=READERS["random_bits"],
+        metavar="N",
+        help="Stochastic rounding takes a last operand r, below 2^N.",
+    ),
+)
+
+formulas = click.option(
+    "--function",
+    multiple=True,
+    metavar="NAME=EXPR",
+    help="Define f16_NAME and its kin by a formula in x; repeatable.",
 )
 
 reporting = _together(
@@ -197,6 +222,7 @@ binding = _together(
         metavar="OP=EXPR",
         help="An expression, function or symbol that computes OP; repeatable.",
     ),
+    formulas,
     click.option("--type", metavar="T", help="A C++ type; without --bind, find its operations."),
     click.option("--format", metavar="NAME", help="The format of --type (f16) or --divider (u32)."),
     click.option("--divider", metavar="T", help="A type built from d and used through / and %."),
@@ -237,7 +263,7 @@ binding = _together(
 )
 _BINDING = (
     "bind type format divider setup shim exec scalar array lanes lane_bits align tensors python "
-    "include define cxx cflags runner device"
+    "include define cxx cflags runner device function"
 )
 
 

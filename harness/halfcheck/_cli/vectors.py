@@ -39,6 +39,7 @@ def vectors() -> None:
     help="Default: text.",
 )
 @click.option("--backend", default="reference", help="Write this bundled backend's results.")
+@shared.formulas
 @shared.claims
 def generate(
     directory: Path,
@@ -57,7 +58,8 @@ def generate(
     from halfcheck._vectors.writing.generate import generate as write
 
     with progress_display() as progress:
-        order = Order(ops, shared.claim_from(given), depth, seed, count, layout, backend, progress)
+        claim, formulas = shared.claim_from(given), given["function"]
+        order = Order(ops, claim, depth, seed, count, layout, backend, progress, formulas)
         for path, entry in write(directory, order):
             unit = "range" if entry.layout == "ranges" else "case"
             short = f" (all that --depth {depth} has)" * (entry.count < (count or 0))
@@ -74,6 +76,7 @@ def generate(
     help="What each field, key or array is, such as -,x,result; - is one to ignore.",
 )
 @shared.judging
+@shared.formulas
 @shared.claims
 def verify(paths: tuple[str, ...], flags: bool, columns: str, **given: Any) -> None:
     """Judge files of inputs and results, or folders of them. A PATH of - is standard input.
@@ -84,4 +87,6 @@ def verify(paths: tuple[str, ...], flags: bool, columns: str, **given: Any) -> N
     from halfcheck._vectors.judging.verify import verify as judge
 
     names = columns.replace(",", " ").split()
-    shared.judge_and_exit(given, lambda options: judge(paths, options, flags, names))
+    shared.judge_and_exit(
+        given, lambda options: judge(paths, options, flags, names, given["function"])
+    )

@@ -8,12 +8,16 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from halfcheck._core.claims import Claim
 from halfcheck._core.family import Family
 from halfcheck._core.formats import BOOL, F32, INTEGERS, NARROW, SCALES, FloatFormat, Format
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 
-_FOLDERS = ("rounding", "ordering", "division", "constants", "scaled", "blocks", "decoders")
+_FOLDERS = (
+    *("rounding", "ordering", "division", "constants", "scaled", "blocks", "decoders"),
+    *("exact", "functions", "stochastic"),
+)
 
 
 @cache
@@ -28,7 +32,9 @@ def register(family: Family[Any]) -> None:
 
 
 @cache
-def catalog(own_formats: tuple[FloatFormat, ...] = ()) -> Mapping[str, Op]:
+def catalog(
+    own_formats: tuple[FloatFormat, ...] = (), formulas: tuple[str, ...] = ()
+) -> Mapping[str, Op]:
     """In the order that reports list them: by format, and within a format by topic."""
     known: dict[str, Op] = {}
     scales = [fmt for fmt in SCALES if all(fmt.name != own.name for own in own_formats)]
@@ -39,7 +45,15 @@ def catalog(own_formats: tuple[FloatFormat, ...] = ()) -> Mapping[str, Op]:
         for op in sorted(ops, key=lambda op: topics.index(op.topic)):
             if known.get(op.name, op).since >= op.since:  # a user's format keeps its names
                 known[op.name] = op
+    for family in families().values():
+        known |= family.defined(formulas, formats, known)
     return known
+
+
+def as_claimed(op: Op, claim: Claim) -> Op:
+    """The operation that goes by this one's name under the claim."""
+    restated = (family.restated(op, claim) for family in families().values())
+    return next(filter(None, restated), op) if claim.is_stochastic else op
 
 
 def canonical(name: str) -> str:

@@ -9,7 +9,8 @@ from typing import Literal, TypeVar
 
 from halfcheck._core.formats import IntFormat
 
-RoundingClaim = Literal["nearest-even", "nearest-away", "toward-zero", "up", "down", "odd"]
+FixedRounding = Literal["nearest-even", "nearest-away", "toward-zero", "up", "down", "odd"]
+RoundingClaim = Literal[FixedRounding, "stochastic"]
 OverflowClaim = Literal["default", "saturate", "infinity", "any"]
 IntegerOverflowClaim = Literal["unspecified", "saturate"]
 InfinityClaim = Literal["any", "keep", "saturate"]
@@ -43,12 +44,19 @@ class Claim:
     scale_rule: ScaleRuleClaim | None = None
     block_nan: BlockNanClaim | None = None
     tensor_scale: float | None = None
+    ulp: float | None = None
+    abs_error: float | None = None
+    random_bits: int | None = None
+
+    @property
+    def is_stochastic(self) -> bool:
+        return self.rounding == "stochastic" or self.random_bits is not None
 
     def stated(self) -> dict[str, str]:
         """The stated fields, spelled as on the command line."""
         values = {f.name.replace("_", "-"): getattr(self, f.name) for f in fields(self)}
         return {
-            name: spelled(value) if isinstance(value, tuple) else str(value)
+            name: spelled(value) if isinstance(value, tuple) else str(value).replace("+", "")
             for name, value in values.items()
             if value is not None
         }
@@ -83,16 +91,31 @@ def parse_real_ranges(text: str) -> RealRanges:
     return _joined([_parse_range(piece, _real, "-448:448 or 1e-3:inf") for piece in pieces], 0)
 
 
-def parse_tensor_scale(text: str) -> float:
-    with suppress(ValueError, OverflowError):
-        if 1e-30 <= (value := _real(text)) <= 1e30:
-            return value
-    raise ValueError(f"{text!r} is not a number from 1e-30 to 1e30")
+def _number_from(low: str, high: str) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        with suppress(ValueError, OverflowError):
+            if float(low) <= (value := _real(text)) <= float(high):
+                return value
+        raise ValueError(f"{text!r} is not a number from {low} to {high}")
+
+    return read
+
+
+def _bit_count(text: str) -> int:
+    if not (text.strip().isdecimal() and 1 <= int(text) <= 32):
+        raise ValueError(f"{text!r} is not a whole number from 1 to 32")
+    return int(text)
 
 
 # The fields of a claim that hold ranges or numbers, and how each is read.
 RANGE_READERS = {"n_range": parse_ranges, "d_range": parse_ranges, "x_range": parse_real_ranges}
-READERS: dict[str, Callable[[str], object]] = {**RANGE_READERS, "tensor_scale": parse_tensor_scale}
+READERS: dict[str, Callable[[str], object]] = {
+    **RANGE_READERS,
+    "tensor_scale": _number_from("1e-30", "1e30"),
+    "ulp": _number_from("0.5", "1e100"),
+    "abs_error": _number_from("0", "1e100"),
+    "random_bits": _bit_count,
+}
 
 
 def _integer(text: str) -> int:

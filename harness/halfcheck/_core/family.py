@@ -12,7 +12,7 @@ from halfcheck._core.claims import Claim
 from halfcheck._core.rules import Rules
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
 
     from halfcheck._backends.backend import Backend
     from halfcheck._backends.config import Implementation
@@ -47,11 +47,22 @@ class Family(Generic[R]):
     causes: ClassVar[Sequence[Cause]] = ()  # of two that explain the same, the earlier is named
     default_claim: ClassVar[str] = "exact results"
     tags: ClassVar[tuple[str, ...]] = ()  # a case in a vector file has the first that fits it
+    exact_digits: ClassVar[int] = 40  # how many of `before_rounding` are shown
     raises_flags: ClassVar[bool] = False
 
     def ops(self, fmt: Format) -> Iterable[Op]:
         """Those that are listed under this format."""
         raise NotImplementedError
+
+    def defined(
+        self, formulas: Sequence[str], formats: Sequence[Format], known: Mapping[str, Op]
+    ) -> dict[str, Op]:
+        """Those that the user defines, each by NAME=EXPR."""
+        return {}
+
+    def restated(self, op: Op, claim: Claim) -> Op | None:
+        """This family's form of another's operation, if the claim calls for one."""
+        return None
 
     # What is right.
 
@@ -66,6 +77,15 @@ class Family(Generic[R]):
     def answer_to(self, op: Op, operands: Sequence[int], rules: R, got: int) -> Answer:
         """As the reference; but where the rules leave a choice, `got` itself if they allow it."""
         return self.reference(op, operands, rules)
+
+    def references(self, op: Op, cases: Cases, rules: R) -> Sequence[int] | Words:
+        """The reference's bits for many cases."""
+        calls = zip(*op.in_call_order(cases.tolist()), strict=True)
+        return [self.reference(op, operands, rules).bits for operands in calls]
+
+    def is_random(self, op: Op) -> bool:
+        """Whether right code gives other results from call to call."""
+        return False
 
     def may_be_unspecified(self, op: Op) -> bool:
         return False
@@ -154,6 +174,10 @@ class Family(Generic[R]):
 
     # Diagnosis.
 
+    def read_faults(self, op: Op, claim: R, cases: Cases, got: Results) -> list[Step] | None:
+        """The faults, where they are read off the results and need no search."""
+        return None
+
     def suspects(self, op: Op, claim: R) -> list[Suspect]:
         return [suspect for cause in self.causes for suspect in cause.suspects(op, claim)]
 
@@ -197,6 +221,12 @@ class Family(Generic[R]):
     def before_rounding(self, op: Op, operands: Sequence[int]) -> Number | None:
         """For `explain`: the exact result, unless it is an operand or nothing is rounded."""
         return None
+
+    def remark(
+        self, op: Op, rules: R, case: Cases, got: int, evaluate: Evaluate
+    ) -> tuple[str, bool]:
+        """For `explain`: more about a result, and whether that shows a fault."""
+        return "", False
 
     def marks(self, op: Op, cases: Cases) -> Marks:
         return ()

@@ -52,6 +52,7 @@ class Op:
     legs: tuple[str, ...] = ()  # operations that, one after the other, stand in for it
     since: int = 1  # the edition that added it
     wide: Wide | None = None  # then `inputs` and `outputs` are only those of one case
+    formula: str = ""  # NAME=EXPR, if the user defined it
 
     @cached_property
     def arity(self) -> int:

@@ -11,8 +11,8 @@ MAX_PARTS = 4  # of a field that is a tuple
 class Rules:
     """Each family has a subclass, from which its C struct and enums are generated.
 
-    A field is a StrEnum, a bool, an int, a Word64 or a tuple of NamedTuples of integers. Its
-    default is the right behaviour.
+    A field is a StrEnum, a bool, an int, a float, a Word64 or a tuple of NamedTuples of integers.
+    Its default is the right behaviour.
     """
 
     def changed(self, **changes: object) -> Self:

@@ -41,6 +41,7 @@ class Incident:
     edition: int = editions.FIRST
     array: Array | None = None
     worst: Sighting | None = None  # of its cases, if that may be another
+    is_of_many: bool = False  # each result is right, and the fault is in how often `got` comes
 
     @property
     def lowest(self) -> Sighting:
@@ -72,6 +73,16 @@ class NanResult:
     label: str
     input: int
     got: int
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Of a function's results."""
+
+    max_ulp: float
+    at: int | None  # the input with that error
+    misrounded: int
+    oddities: dict[str, int]
 
 
 @dataclass
@@ -120,6 +131,7 @@ class Evidence:
     held_to: Claim | None = None  # the claim with its open choices as the code makes them
     samples: list[tuple[str, str, str]] = field(default_factory=list)  # a kind, input and result
     curve: list[tuple[int, float, float]] = field(default_factory=list)  # input, got, due
+    accuracy: Accuracy | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # these stand beside the verdict
     reproducer: str = ""  # a command that lacks only its inputs

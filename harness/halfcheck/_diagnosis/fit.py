@@ -77,6 +77,8 @@ def fit(
     tally = Judge.of(job).cases(cases, wide).tally()
     if not tally.count(Slot.UNEXPLAINED):
         return Model(job), tally
+    if (faults := op.family.read_faults(op, claim, cases, wide)) is not None:
+        return _supported(job, tuple(faults), cases, wide)
 
     def searched(start: Steps) -> Steps:
         found = _search(op, claim, start, cases, wide)

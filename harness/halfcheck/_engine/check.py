@@ -41,15 +41,15 @@ class Check:
         spelling: str = "",
     ) -> None:
         self.backend, self.op = backend, op
-        self._context, self._settings, self._against = context, context.settings, against
+        self._context, self.settings, self._against = context, context.settings, against
         self.recipe = backend.spellings[op.name][spelling] if spelling else backend.recipes[op.name]
         self.claim = backend.claims[op.name]
         self.evidence = Evidence(backend.name, op, self.claim, reproducer=backend.command)
         self.evidence.spelling, self.evidence.reread = spelling, op.name in backend.reread
-        self.job = first_job(op, self.claim, self._settings.seed)
-        self.is_slow = work.is_slow(self._settings, backend, against)
+        self.job = first_job(op, self.claim, self.settings.seed)
+        self.is_slow = work.is_slow(self.settings, backend, against)
         self._case_limit = backend.case_limit if op.input_bits > 16 else None
-        self.plan = work.plan_for(self._settings, backend, op, against)
+        self.plan = work.plan_for(self.settings, backend, op, against)
         self.meter = work.Meter()
         self.bulk = Tally()  # of the plan's parts alone
         self.hard: HardSet
@@ -96,7 +96,7 @@ class Check:
         if self._distrusts_wrong_results:
             self._set_aside_wrong_results(behaviours)
         may_repeat = not (backend.sanitized or guard.stopped or self.op.wide)
-        if may_repeat and not self._is_erratic() and self.recipe.shape:
+        if may_repeat and self._is_repeatable() and self.recipe.shape:
             self._inspect_arrays(behaviours)
         if backend.sanitized:
             listing.set_aside_undefined(guard, self.job, self.outputs, evidence, hard)
@@ -106,7 +106,7 @@ class Check:
         family.observe(evidence, good.cases, good.got)
         if self._is_uneven:
             evidence.passes_with = None
-        if self._settings.shard != (1, 1):
+        if self.settings.shard != (1, 1) and not family.is_random(self.op):
             got = good.got[specified(self.op, self.job.chain[0], good.cases)]
             evidence.hard_digest = sha256(got.tobytes()).hexdigest()
         return model
@@ -126,6 +126,16 @@ class Check:
         wrong = min((violations(job, outputs.cases, outputs.got) for job in jobs), key=np.sum)
         outputs.ran &= ~wrong
         self.evidence.notes.append("Mend that first: until then, its values are not diagnosed.")
+
+    def _is_repeatable(self) -> bool:
+        """Whether a wrong result in another place can be blamed on the place."""
+        if not self.op.family.is_random(self.op):
+            return not self._is_erratic()
+        good = self.outputs.only(self.outputs.ran)
+        jobs = (
+            replace(self.job, chain=(r,)) for r in self.op.family.behaviours(self.op, self.claim)
+        )
+        return any(not violations(job, good.cases, good.got).any() for job in jobs)
 
     def _is_erratic(self) -> bool:
         """Then no model describes it, so its wrong results are set aside."""
@@ -166,7 +176,7 @@ class Check:
             self.plan = replace(self.plan, parts=())
         self._tally_hard_set()
         try:
-            self.sweep(self.bulk, map(self._settings.share_of, self.plan.parts))
+            self.sweep(self.bulk, map(self.settings.share_of, self.plan.parts))
         finally:
             evidence.tally.add(self.bulk)
             evidence.incidents += self.guard.incidents.values()
@@ -180,7 +190,7 @@ class Check:
         evidence.exhaustive &= not (self.op.held and self.guard.incidents)
 
     def own_share(self, cases: Cases) -> Mask:
-        index, count = self._settings.shard
+        index, count = self.settings.shard
         if count == 1:
             return np.ones(cases.shape[1], np.bool_)
         return np.asarray(cases[0] % count == index - 1)
@@ -198,18 +208,18 @@ class Check:
         """Run another of the backend's operations."""
         code = tasks.Code(other, (self.backend.recipes[other.name],))
         pool = self._context.pool(self.backend)
-        return Guard(pool, code, None, self._settings.timeout).evaluate(cases)
+        return Guard(pool, code, None, self.settings.timeout).evaluate(cases)
 
     def guard_for(self, recipe: Recipe) -> Guard:
         return self._guard_of(tasks.Code(self.op, (recipe,)), self.backend)
 
     def _guard_of(self, code: tasks.Code, *backends: Backend) -> Guard:
-        return Guard(self._context.pool(*backends), code, self.job, self._settings.timeout)
+        return Guard(self._context.pool(*backends), code, self.job, self.settings.timeout)
 
     def _describe_plan(self, hard: HardSet) -> None:
         evidence, limit = self.evidence, self._case_limit
         evidence.coverage, evidence.exhaustive = self.plan.description, self.plan.exhaustive
-        evidence.cases_id = self.plan.cases_id(hard, self.job.domain, self._settings.seed)
+        evidence.cases_id = self.plan.cases_id(hard, self.job.domain, self.settings.seed)
         if limit and hard.cases.shape[1] > limit:
             evidence.coverage, evidence.exhaustive = "a smaller sample for a slow backend", False
             evidence.cases_id += f"/{limit}"
@@ -275,7 +285,7 @@ class Check:
         sweeping.sweep(self._context, self.guard, self.job, parts, into, title, on_device, done)
 
     def _look_outside_claim(self) -> None:
-        cases = self.op.family.cases_outside(self.op, self.claim, self._settings.seed)
+        cases = self.op.family.cases_outside(self.op, self.claim, self.settings.seed)
         if cases is not None and not (self.backend.sanitized or self.backend.case_limit):
             self.evidence.incidents += listing.look_outside_claim(
                 self._new_guard(), self.job, cases

@@ -89,7 +89,8 @@ class _OpRun:
                     meter.finish()
             for first, second in combinations(checks, 2):
                 results = (check.outputs.got[check.outputs.ran] for check in (first, second))
-                if first.hard is second.hard and self._op.family.are_comparable(*results):
+                is_fair = first.hard is second.hard and not self._op.family.is_random(self._op)
+                if is_fair and self._op.family.are_comparable(*results):
                     with suppress(CrashError, HangError):  # it ran a moment ago, so it is erratic
                         self.comparisons.append(compare(self._context, first, second))
 

@@ -14,6 +14,7 @@ from halfcheck._oracle.job import AllowedNan
 
 SOURCES = Path(__file__).parent / "c"
 SPECIALS = (*get_args(Specials), "integer")
+_C_TYPES = {Word64: "u64", float: "double"}
 
 
 def constants(values: Mapping[str, int]) -> str:
@@ -54,7 +55,7 @@ def _struct(record: type, name: str) -> str:
             fields += f" {part.__name__} {field}[{MAX_PARTS}];"
         else:
             before += [enum(hint)] if _is_enum(hint) else []
-            fields += f" {'u64' if hint is Word64 else 'int'} {field};"
+            fields += f" {_C_TYPES.get(hint, 'int')} {field};"
     struct = f"typedef struct {{{fields or ' int unused;'} }} {name};\n"
     return "".join(dict.fromkeys(before)) + struct
 

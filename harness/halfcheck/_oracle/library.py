@@ -52,6 +52,10 @@ class Oracle:
         """Up to two that are neither an operand's nor the result's."""
         return ()
 
+    def table(self, op: Op) -> NDArray[Any] | None:
+        """An array that `compute` reads on the host."""
+        return None
+
     def setup(self, job: Job) -> dict[str, Any]:
         """The fields of the C Setup."""
         return {}
@@ -137,7 +141,10 @@ class Oracle:
         inputs = [_format_fields(port.format) for port in op.sorted_inputs]
         counts = self.c_kind(op), op.arity, bool(op.held), op.wide.lanes if op.wide else 0
         inner = list(map(_format_fields, self.inner_formats(op)))
-        return self.ffi.new("Operation *", [*counts, inputs, _format_fields(op.result), inner])
+        made = self.ffi.new("Operation *", [*counts, inputs, _format_fields(op.result), inner])
+        if (table := self.table(op)) is not None:  # kept here, so that the pointer stays good
+            made.table = self._made.setdefault(repr(op), self.ffi.from_buffer(table))
+        return made
 
     def _c_rules(self, rules: Rules) -> Any:
         fields = dict(vars(rules))

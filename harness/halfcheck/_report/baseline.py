@@ -48,6 +48,7 @@ class Entry(BaseModel):
 class Baseline(BaseModel):
     format: Literal["halfcheck-baseline"] = "halfcheck-baseline"
     version: int = VERSION
+    edition: int = editions.BLOCKS  # the last that did not write this field
     entries: list[Entry] = []
 
 
@@ -100,7 +101,7 @@ def update(path: Path, report: Report, evidence: Sequence[Evidence]) -> None:
             fields = result.model_dump(include={"backend", "op", "claim", "cases_id", "coverage"})
             entries.append(Entry(**fields, edition=editions.CURRENT, violations=_pins(result)))
     entries.sort(key=lambda entry: (entry.backend, entry.op, entry.cases_id))
-    text = Baseline(entries=entries).model_dump_json(indent=1)
+    text = Baseline(edition=editions.CURRENT, entries=entries).model_dump_json(indent=1)
     write_atomically(path, text + "\n")
 
 
@@ -108,14 +109,17 @@ def compare(
     baseline: Baseline, name: str, report: Report, evidence: Sequence[Evidence]
 ) -> BaselineOutcome:
     outcome, whole = BaselineOutcome(name=name), not report.shard and not report.partial
-    by_cause = added = withdrawn = 0
+    by_cause = added = withdrawn = newer = 0
     for result, observed in zip(report.results, evidence, strict=True):
         entries = [entry for entry in baseline.entries if entry.is_about(result)]
         if result.status in ("skipped", "error") and not (entries and _is_missing(result)):
             continue
         match, same = _Match(result, observed), _same_cases(entries, observed) if whole else []
         changes: list[Change]
-        if entries and all(map(match.is_withdrawn, entries)):
+        is_unasked = observed.spelling or report.command == "run"
+        if is_unasked and observed.op.since > baseline.edition and not entries:
+            changes, newer = [], newer + bool(result.wrong)
+        elif entries and all(map(match.is_withdrawn, entries)):
             changes, withdrawn = [], withdrawn + 1
         elif _is_missing(result):
             changes = [("changed", "it has pinned failures, and is now missing")]
@@ -135,6 +139,8 @@ def compare(
         "counts for these cases (another depth or seed, or a part of a run).": by_cause,
         f"The known faults also show in {plural(added, 'case')} that halfcheck has gained since "
         "the baseline was written. Pin those with --update-baseline.": added,
+        "Not held against the code, as halfcheck did not know their operations when the baseline "
+        f"was written: {plural(newer, 'failing result')}. Pin them with --update-baseline.": newer,
         f"The baseline pins {plural(withdrawn, 'failure')} that halfcheck no longer holds against "
         "the code. Drop them with --update-baseline.": withdrawn,
     }

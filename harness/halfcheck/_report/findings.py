@@ -129,6 +129,8 @@ def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
         errors = [_error(evidence, each) for each in seen]
         witness = witnesses.of_sighting(evidence, first.lowest)
         worst = witnesses.of_sighting(evidence, seen[errors.index(max(errors))])
+        if first.is_of_many:
+            witness = worst = witnesses.of_frequency(evidence, first.lowest)
         witness.location = worst.location = site.partition(": ")[0] or None
         finding = Finding(
             cause=cause,

@@ -124,6 +124,7 @@ def render(report: Report) -> str:
         _text(outline.LEGEND) * bool(report.results),
         _table(outline.builds(report)),
         *map(_table, nan_tables[:2]),
+        *map(_table, outline.accuracy_tables(report)),
         *map(_table, outline.sample_tables(report)),
         _list("Backends", outline.about(report)),
         "### Findings" * bool(results),

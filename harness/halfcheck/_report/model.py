@@ -160,7 +160,17 @@ class Result(_Record):
     samples: list[Sample] = []
     """What came of unusual inputs, such as a block that holds NaN, in words."""
     curve: list[tuple[str, float, float]] = []
-    """What the page draws. For blocks: a maximum, the scale's byte, and the rule's."""
+    """What the page draws. For blocks: a maximum, the scale's byte, and the rule's. For a
+    function: an input, the largest error near it, and the error that is allowed there."""
+    max_ulp: float | None = None
+    """Of a function: the largest error of a finite result, in units in the last place."""
+    max_ulp_at: str | None = None
+    """The lowest input with that error."""
+    misrounded: int | None = None
+    """Of a function: how many results are not the correctly rounded one."""
+    oddities: dict[str, int] = {}
+    """Of a function, whether or not the claim allows them: how many results are `spurious-nan`,
+    `spurious-infinity`, `wrong-sign` or `flushed-subnormal`, and the `monotony-breaks`."""
 
     @property
     def violations(self) -> list[Finding]:

@@ -81,6 +81,27 @@ def sample_tables(report: Report) -> list[Table]:
     return tables
 
 
+def accuracy_tables(report: Report) -> list[Table]:
+    """The errors of every function, whether or not the claim allows them."""
+    labels = folded(report)
+    results = [r for r in report.results if r.backend in labels and r.max_ulp is not None]
+    results = [r for r in results if r.backend != "reference"]
+    named = len({result.backend for result in results}) > 1
+    rows = [
+        [
+            *[labels[r.backend]] * named,
+            r.op,
+            f"{r.max_ulp:,.5g}",
+            r.max_ulp_at or "",
+            f"{r.misrounded:,}",
+            ", ".join(f"{count:,} {kind}" for kind, count in r.oddities.items() if count),
+        ]
+        for r in results
+    ]
+    header = [*["backend"] * named, "function", "largest error", "at", "misrounded", "and"]
+    return [Table("Errors, in units in the last place", header, rows)] * bool(rows)
+
+
 def inferred(result: Result) -> str:
     found = ", ".join(f"{name} {value}" for name, value in result.parameters.items())
     return f"Inferred: {found}." if found else ""

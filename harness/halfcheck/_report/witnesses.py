@@ -51,6 +51,14 @@ def of_sighting(evidence: Evidence, seen: Sighting) -> Witness:
     return witness
 
 
+def of_frequency(evidence: Evidence, seen: Sighting) -> Witness:
+    """A result that is allowed, and comes too often."""
+    witness = _witness(evidence, seen.case, seen.got, None)
+    x, result = values.shown(evidence.op.source, seen.case[0]), witness.text.rpartition(" -> ")[2]
+    witness.text = f"{x} -> {result} too often"
+    return witness
+
+
 def reproducer(evidence: Evidence, witness: Witness) -> str | None:
     words = [
         "halfcheck explain",

@@ -51,6 +51,7 @@ _WORDS = {
 class Header(BaseModel):
     format: Literal["halfcheck-vectors"] = "halfcheck-vectors"
     version: int = VERSION
+    function: str | None = None  # NAME=EXPR, which defines the operation
     op: str
     claim: dict[str, str] = {}
     source: str = ""
@@ -58,6 +59,10 @@ class Header(BaseModel):
     seed: int | None = Field(None, ge=0, lt=2**64)
     count: int | None = Field(None, ge=0)
     columns: list[str] = []
+
+    @property
+    def operation(self) -> Op:
+        return operation(self.op, "", self.function)
 
 
 def read_header(data: Any, where: str) -> Header:
@@ -69,15 +74,16 @@ def read_header(data: Any, where: str) -> Header:
     check_version(data, VERSION, where)
     header = validated(Header, data, where)
     check_version({"version": header.version}, VERSION, where)
-    header.op = operation(header.op, where).name
+    header.op = operation(header.op, where, header.function).name
     claim_of(header.claim, where)
     return header
 
 
-def operation(name: str, where: str) -> Op:
-    spelled = {known.lower(): known for known in catalog()}
+def operation(name: str, where: str, formula: str | None = None) -> Op:
     try:
-        return with_operands(find(spelled.get(canonical(name.lower()), name)))
+        known = catalog((), (formula,)) if formula else catalog()
+        spelled = {each.lower(): each for each in known}
+        return with_operands(find(spelled.get(canonical(name.lower()), name), known))
     except HalfcheckError as error:
         raise HalfcheckError(f"{where}: {error}") from None
 

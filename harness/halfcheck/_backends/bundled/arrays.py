@@ -20,6 +20,7 @@ _UFUNCS = {
     "le": "less_equal",
     "gt": "greater",
     "ge": "greater_equal",
+    "rcp": "reciprocal",
 }
 
 

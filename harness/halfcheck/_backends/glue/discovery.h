@@ -31,6 +31,14 @@ HC_BINARY(__hadd) HC_BINARY(__hsub) HC_BINARY(__hmul) HC_BINARY(__hdiv) HC_UNARY
 HC_BINARY(__heq) HC_BINARY(__hneu) HC_BINARY(__hlt) HC_BINARY(__hle) HC_BINARY(__hgt) HC_BINARY(__hge)
 HC_UNARY(sqrt) HC_UNARY(hsqrt) HC_UNARY(abs) HC_UNARY(fabs) HC_UNARY(__habs)
 HC_UNARY(isnan) HC_UNARY(isinf) HC_UNARY(isfinite) HC_UNARY(__hisnan) HC_UNARY(__hisinf)
+HC_UNARY(floor) HC_UNARY(ceil) HC_UNARY(trunc) HC_UNARY(round) HC_UNARY(rint) HC_UNARY(nearbyint)
+HC_UNARY(hfloor) HC_UNARY(hceil) HC_UNARY(htrunc) HC_UNARY(hrint) HC_UNARY(nextup) HC_UNARY(nextdown)
+HC_BINARY(nextafter) HC_BINARY(copysign) HC_BINARY(fmod) HC_BINARY(ldexp) HC_UNARY(signbit) HC_UNARY(isnormal)
+#define HC_WITH_CUDAS(name) HC_UNARY(name) HC_UNARY(h##name)
+HC_WITH_CUDAS(exp) HC_WITH_CUDAS(exp2) HC_WITH_CUDAS(exp10) HC_WITH_CUDAS(log) HC_WITH_CUDAS(log2) HC_WITH_CUDAS(log10)
+HC_WITH_CUDAS(sin) HC_WITH_CUDAS(cos) HC_WITH_CUDAS(tanh) HC_WITH_CUDAS(rcp) HC_WITH_CUDAS(rsqrt)
+HC_UNARY(expm1) HC_UNARY(log1p) HC_UNARY(tan) HC_UNARY(erf)
+HC_UNARY(sigmoid) HC_UNARY(silu) HC_UNARY(softplus) HC_UNARY(gelu) HC_UNARY(gelu_tanh)
 void fma(Any, Any, Any) = delete;
 void __hfma(Any, Any, Any) = delete;
 

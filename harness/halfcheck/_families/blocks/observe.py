@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 
 from halfcheck._core.arrays import Cases, Results, Words
-from halfcheck._core.claims import RoundingClaim
+from halfcheck._core.claims import FixedRounding
 from halfcheck._core.encoding import Flush
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
@@ -47,7 +47,7 @@ def observe(evidence: Evidence, cases: Cases, got: Results) -> None:
         evidence.warnings = list(dict.fromkeys([*evidence.warnings, words]))
     if not is_mx and not claim.tensor_scale and matches(op, claimed, cases, got).mean() < 0.5:
         evidence.warnings.append("If the code has a tensor scale, give it with --tensor-scale.")
-    if steps and model.rounding in get_args(RoundingClaim):
+    if steps and model.rounding in get_args(FixedRounding):
         changes: dict[str, Any] = {}
         if model.scale_rule != claimed.scale_rule:
             changes["scale_rule"] = model.scale_rule.value

@@ -8,6 +8,7 @@ from halfcheck._core.claims import Claim, OverflowClaim
 from halfcheck._core.encoding import Flush, Infinity, Nan, Overflow, Rounding
 from halfcheck._core.formats import is_narrow
 from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
 from halfcheck._families.floats.rules import FloatRules
 
 R = TypeVar("R", bound=FloatRules)
@@ -15,6 +16,13 @@ R = TypeVar("R", bound=FloatRules)
 
 def behaviours(op: Op, claim: Claim, variants: list[R], nans: list[Nan], rounds: bool) -> list[R]:
     """Each of the family's own `variants` under each. `rounds`: the result can overflow."""
+    if claim.rounding == "stochastic":
+        if rounds or op.to_integer:
+            raise HalfcheckError(
+                "--rounding stochastic is for `audit` and `explain` of conversions from a float "
+                f"to a narrow float; so leave out {op.name} with --op"
+            )
+        claim = replace(claim, rounding=None)
     if claim.overflow == "any":
         choices: tuple[OverflowClaim, ...] = ("default", "saturate")
         claims = (replace(claim, overflow=choice) for choice in choices)

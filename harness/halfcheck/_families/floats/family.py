@@ -12,7 +12,7 @@ from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
 from halfcheck._cases.random import distinct
 from halfcheck._core.arrays import Cases, Mask, Results, Words, is_nan, pack, unpack
 from halfcheck._core.causes import Cause, Stage, Step
-from halfcheck._core.claims import Claim, RoundingClaim
+from halfcheck._core.claims import Claim, FixedRounding
 from halfcheck._core.encoding import Flush, Nan, Overflow
 from halfcheck._core.family import Family
 from halfcheck._core.formats import FloatFormat, is_narrow
@@ -94,10 +94,11 @@ class FloatFamily(Family[R]):
         return int(within.size_of(codes) ** op.arity) if codes else 1 << op.input_bits
 
     def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
-        if not (codes := within.claimed_codes(op, claim)):
+        if not within.claimed_codes(op, claim):
             return None
-        cases = self.hard_set(op, Claim(), seed).cases
-        return cases[:, ~within.holds(codes, cases)]
+        cases = self.hard_set(op, replace(claim, x_range=None), seed).cases
+        inside = self.is_claimed(op, claim, cases)
+        return None if inside is None else cases[:, ~inside]
 
     def easy_case(self, op: Op, hard: Cases) -> Cases:
         is_one = (hard == getattr(op.source, "one", 1)).all(axis=0)
@@ -144,7 +145,7 @@ class FloatFamily(Family[R]):
         assert isinstance(claimed, FloatRules) and isinstance(model, FloatRules)
         shows = partial(_shows, op, model, cases, got)
         evidence.as_claimed = self.phrases(op, cast(R, claimed), evidence.model.steps, shows)
-        if model.rounding not in get_args(RoundingClaim):
+        if model.rounding not in get_args(FixedRounding):
             return
         changes: dict[str, Any] = {"nan": None, "infinity": None, "minmax": None}
         if model.rounding != claimed.rounding:

@@ -14,6 +14,7 @@ typedef struct {
     int lanes; /* of a wide operation, or else 0 */
     Format inputs[3], result;
     Format inner[2]; /* what else the family needs, such as a block's element and scale */
+    const void *table; /* of the family's own; only the host may read it */
 } Operation;
 
 /* Here and in `inputs`, the operands are in sort order. For a division, a is d and b is n. */

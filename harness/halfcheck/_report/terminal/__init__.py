@@ -44,6 +44,8 @@ def _show_essentials(report: Report, out: Console) -> None:
             line(out, f"{result.backend} {result.op}: {result.summary}", 0)
     for result in (result for result in report.results if result.parameters):
         line(out, f"{result.backend} {result.op}: {outline.inferred(result)}", 0)
+    for table in outline.accuracy_tables(report) if report.command != "run" else ():
+        show_table(out, table)
     for table in outline.sample_tables(report)[:_FEW_RESULTS]:
         show_table(out, table, in_pages=True)
     if report.command == "run":

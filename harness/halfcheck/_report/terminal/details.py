@@ -16,7 +16,7 @@ def show(report: Report, out: Console) -> None:
     for result in outline.noteworthy(report):
         out.print()
         _show_result(out, report, result)
-    tables = [*outline.nan_tables(report), outline.builds(report)]
+    tables = [*outline.accuracy_tables(report), *outline.nan_tables(report), outline.builds(report)]
     tables += [outline.disagreements(report)] * (len(report.build_groups) <= 2)
     for table in (table for table in tables if table.rows):
         show_table(out, table)

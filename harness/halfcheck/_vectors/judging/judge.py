@@ -1,5 +1,6 @@
 """From one file to its evidence."""
 
+import shlex
 import tempfile
 from pathlib import PurePath
 
@@ -35,6 +36,7 @@ Places = dict[tuple[tuple[int, ...], int], str]  # of each witness, by its case 
 def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[Evidence, Places]:
     op = reading.op
     evidence = Evidence(reading.name, op, claim, reproducer="--backend reference")
+    evidence.reproducer += f" --function {shlex.quote(op.formula)}" * bool(op.formula)
     with tempfile.TemporaryFile() as file:
         spool = Spool(file)
         intake = take_in(reading, claim, seed, spool)

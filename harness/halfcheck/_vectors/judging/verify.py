@@ -32,17 +32,20 @@ _NOT_RESULTS = {".h": "a C header holds no results to judge", ".md": "it is docu
 
 
 def verify(
-    paths: Sequence[str], options: Options, flags: bool = False, columns: Sequence[str] = ()
+    paths: Sequence[str],
+    options: Options,
+    flags: bool = False,
+    columns: Sequence[str] = (),
+    formulas: tuple[str, ...] = (),
 ) -> Report:
     if options.settings.shard != (1, 1):
         raise HalfcheckError("verify takes no --shard: give each machine its own files")
     options.check()
+    known = catalog((), formulas)
     named = [
-        with_operands(catalog()[name]).name
-        for name in map(canonical, options.ops)
-        if name in catalog()
+        with_operands(known[name]).name for name in map(canonical, options.ops) if name in known
     ]
-    ops = tuple(op for op in select(options.ops, catalog()) if op.inputs)
+    ops = tuple(op for op in select(options.ops, known) if op.inputs)
     wishes = Wishes(ops, tuple(columns), flags)
     run = Run("verify", seed=options.settings.seed, named_ops=named)
     places: dict[str, Places] = {}
@@ -106,7 +109,7 @@ def _opened(path: str, wishes: Wishes) -> Iterator[Reading]:
 
 
 def _judge(reading: Reading, run: Run, options: Options, wishes: Wishes, asked_for: bool) -> Places:
-    if options.ops and reading.op not in wishes.ops:
+    if options.ops and all(op.name != reading.op.name for op in wishes.ops):
         reason = "--op leaves out its operation"
         run.backends.append(BackendInfo(name=reading.name, skipped=None if asked_for else reason))
         if asked_for:

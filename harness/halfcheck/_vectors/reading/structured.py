@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from halfcheck._core.arrays import Words
-from halfcheck._core.catalog import catalog
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
@@ -56,7 +55,7 @@ def read_json(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
 
     objects = [case for case in cases if isinstance(case, dict)]
     keys = list(dict.fromkeys(key for case in objects for key in case)) or header.columns
-    if (op := catalog()[header.op]).wide:
+    if (op := header.operation).wide:
         reading = rows.of_json(name, op, header, cases, wishes)
     else:
         reading = _reading(name, header, keys, column, texts, wishes)
@@ -97,7 +96,7 @@ def read_npz(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
         text = arrays.pop("header").tolist()
         header = read_header(_loads(text, name) if isinstance(text, str | bytes) else None, name)
 
-    if (op := catalog()[header.op] if header else wishes.only_op(name)).wide:
+    if (op := header.operation if header else wishes.only_op(name)).wide:
         return rows.of_arrays(name, op, header, arrays, wishes)
 
     def column(key: str, fmt: Format) -> Words:
@@ -184,7 +183,7 @@ def _columns(op: Op, keys: list[str], wishes: Wishes, name: str) -> list[str]:
 def _reading(
     name: str, header: Header | None, keys: list[str], column: Column, texts: Texts, wishes: Wishes
 ) -> Reading:
-    op = catalog()[header.op] if header else wishes.only_op(name)
+    op = header.operation if header else wishes.only_op(name)
     columns = _columns(op, keys, wishes, name)
     inputs = inputs_of(op, columns)
     if wishes.flags and "flags" not in columns:

@@ -9,7 +9,6 @@ from typing import Any, Literal
 import numpy as np
 
 from halfcheck._backends.config import check_version
-from halfcheck._core.catalog import catalog
 from halfcheck._core.numbers import Flag
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
@@ -44,7 +43,7 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
     if not top.first_case:
         problem = "it ends before its first case" if lines.number else "the file is empty"
         raise HalfcheckError(f"{name}:{max(lines.number, 1)}: {problem}")
-    op = catalog()[header.op] if header else wishes.only_op(name)
+    op = header.operation if header else wishes.only_op(name)
     if op.wide:
         return rows.of_text(name, op, header, list(top.titles), top.first_case, lines, wishes)
     where = f"{name}:{lines.number}"
@@ -142,9 +141,10 @@ def _read_top(name: str, lines: Lines, wishes: Wishes) -> _Top:
     while line := lines.next_line():
         text, where = line.decode(), f"{name}:{lines.number}"
         if not (fields := fields_of(text)):
-            _read_comment(top, [word.lower() for word in comment_of(text)], where)
+            _read_comment(top, text, where)
             continue
-        op = catalog()[top.stated["op"]] if "op" in top.stated else wishes.only_op(name)
+        named, formula = top.stated.get("op"), top.stated.get("function")
+        op = operation(named, where, formula) if named else wishes.only_op(name)
         # Only the values tell a case from a title: words may stand in any other column.
         names = list(wishes.columns) or _heading(op, top, False, where) or top.stated.get("columns")
         columns, read = None if op.wide else naming.by_names(op, names or [], where), fields
@@ -163,7 +163,8 @@ def _read_top(name: str, lines: Lines, wishes: Wishes) -> _Top:
     return top
 
 
-def _read_comment(top: _Top, words: list[str], where: str) -> None:
+def _read_comment(top: _Top, text: str, where: str) -> None:
+    words = [word.lower() for word in comment_of(text)]
     if words == ["format:", FORMAT] and not top.stated:
         top.stated, top.header_at = {"format": FORMAT}, where
     key = words[0].removesuffix(":") if words and words[0].endswith(":") else ""
@@ -178,7 +179,9 @@ def _read_comment(top: _Top, words: list[str], where: str) -> None:
         value = int(value)
         check_version({key: value}, VERSION, where)
     elif key == "op":
-        value = operation(value, where).name
+        value = operation(value, where, top.stated.get("function")).name
+    elif key == "function":
+        value = text.partition(":")[2].strip()
     elif key == "claim":
         value = dict(word.partition("=")[::2] for word in words[1:] if word != "default")
         claim_of(value, where)

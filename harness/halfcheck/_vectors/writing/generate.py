@@ -1,6 +1,6 @@
 """`vectors generate` from start to finish."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -43,6 +43,11 @@ class Order:
     layout: str = "text"
     backend: str = sources.REFERENCE
     progress: Progress = silent
+    formulas: tuple[str, ...] = ()
+
+    @property
+    def known(self) -> Mapping[str, Op]:
+        return catalog((), self.formulas)
 
 
 def generate(directory: Path, order: Order) -> Iterator[tuple[Path, folder.Entry]]:
@@ -75,10 +80,10 @@ def _items(order: Order) -> list[Item]:
     is_whole = order.layout == "text" and not (order.count or order.claim.x_range)
     complete = is_whole and order.depth != "quick"
     if order.ops:
-        for name in (name for name in map(canonical, order.ops) if name in catalog()):
-            if not _has_ranges(with_operands(catalog()[name])) and order.layout == "ranges":
+        for name in (name for name in map(canonical, order.ops) if name in order.known):
+            if not _has_ranges(with_operands(order.known[name])) and order.layout == "ranges":
                 raise HalfcheckError(f"{name} has no range file: only conversions from f32 do")
-        ops = [op for op in select(order.ops, catalog()) if op.inputs]
+        ops = [op for op in select(order.ops, order.known) if op.inputs]
         if order.layout == "testfloat":  # which has no place for a row of values
             ops = [op for op in ops if not op.wide]
         items = [Item(op.name) for op in ops]
@@ -87,7 +92,7 @@ def _items(order: Order) -> list[Item]:
         # The set's own variants would repeat a stated claim, or be none that a backend makes.
         varied = not order.claim.stated() and order.backend == sources.REFERENCE
         items = [item for item in default_set() if varied or not item.claim.stated()]
-        items = [i for i in items if order.layout != "testfloat" or not catalog()[i.op].wide]
+        items = [i for i in items if order.layout != "testfloat" or not order.known[i.op].wide]
         complete |= is_whole and varied
     items = [
         replace(
@@ -105,13 +110,13 @@ def _items(order: Order) -> list[Item]:
 
 def _backend(order: Order, items: list[Item]) -> tuple[Backend, list[Item]]:
     """The backend, and the items that it has."""
-    request = Request(catalog(), tuple(dict.fromkeys(item.op for item in items)), order.claim)
+    request = Request(order.known, tuple(dict.fromkeys(item.op for item in items)), order.claim)
     prepared = sources.bundled_backends([order.backend], request, Settings().jobs)
     backend = next(each for each in prepared if each.name == order.backend)
     if problem := backend.skipped or next(iter(backend.errors.values()), ""):
         raise HalfcheckError(f"{backend.name} can't run: {problem}")
     for name in map(canonical, order.ops):
-        if name in catalog() and name not in backend.recipes:
+        if name in order.known and name not in backend.recipes:
             raise HalfcheckError(f"{backend.name} has no {name}")
     if not (items := [item for item in items if item.op in backend.recipes]):
         raise HalfcheckError(f"{backend.name} has none of the chosen operations")
@@ -119,7 +124,7 @@ def _backend(order: Order, items: list[Item]) -> tuple[Backend, list[Item]]:
 
 
 def _content(item: Item, order: Order, running: Running | None) -> Content:
-    op = catalog()[item.op]
+    op = order.known[item.op]
     if item.ranges:
         columns, order = _range_columns(op, item.claim, running), replace(order, depth="full")
     elif op.wide:
@@ -127,6 +132,7 @@ def _content(item: Item, order: Order, running: Running | None) -> Content:
     else:
         columns = _case_columns(op, item, order, running)
     header = Header(
+        function=op.formula or None,
         op=op.name,
         claim=item.claim.stated(),
         source=order.backend,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import get_args
 
-from halfcheck._core.claims import Claim, RoundingClaim, ScaleRuleClaim
+from halfcheck._core.claims import Claim, FixedRounding, ScaleRuleClaim
 from halfcheck._core.formats import NARROW
 
 _BLOCKS = ("mxfp8e4m3", "mxfp8e5m2", "mxfp6e3m2", "mxfp6e2m3", "mxfp4", "mxint8", "nvfp4")
@@ -20,7 +20,7 @@ class Item:
 
 def default_set() -> list[Item]:
     items = [Item("f32_to_f16", 8192)]
-    items += [Item("f32_to_f16", 2048, Claim(rounding)) for rounding in get_args(RoundingClaim)[1:]]
+    items += [Item("f32_to_f16", 2048, Claim(rounding)) for rounding in get_args(FixedRounding)[1:]]
     items += [Item(op, 4096) for op in ("f16_to_f32", "f64_to_f16", "f32_to_bf16", "f16_mulAdd")]
     items += [Item(f"f16_{kind}", 2048) for kind in ("add", "sub", "mul", "div")]
     items += [Item(op, 1024) for op in ("f16_sqrt", "i32_to_f16", "f16_to_i32", "bf16_to_f32")]
@@ -44,4 +44,8 @@ def default_set() -> list[Item]:
         Item("bf16_to_nvfp4", 128),
     ]
     items += [Item("bf16_to_e4m3fn_scaled", 1024, Claim(overflow="saturate"))]
+    items += [Item(f"f16_{kind}", 256) for kind in ("floor", "round", "rint", "nextUp", "fmod")]
+    items += [
+        Item(op, 512, Claim(ulp=0.5)) for op in ("f16_exp", "f16_log", "f16_tanh", "bf16_gelu")
+    ]
     return items + [Item(f"f32_to_{name}", ranges=True) for name in ("f16", *small)]

@@ -1,0 +1,183 @@
+"""Functions of one narrow float, such as exp and gelu, each judged within a bound."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfcheck._backends.glue import Unit
+from halfcheck._cases import editions
+from halfcheck._cases.plan import HardSet
+from halfcheck._core.arrays import Cases, Mask, Results, Words
+from halfcheck._core.causes import Step
+from halfcheck._core.claims import Claim
+from halfcheck._core.encoding import Flush
+from halfcheck._core.formats import Format, has_arithmetic
+from halfcheck._core.numbers import Answer, Number
+from halfcheck._core.ops import Op, operands, result
+from halfcheck._core.tally import Tally
+from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._diagnosis.fit import Evaluate
+from halfcheck._errors import HalfcheckError
+from halfcheck._families.floats import behaviours as claimed
+from halfcheck._families.floats.family import FloatFamily
+from halfcheck._families.floats.read_off import where
+from halfcheck._families.floats.spellings import table_beside, units
+from halfcheck._families.floats.tags import Marks, operand_marks
+from halfcheck._families.functions import causes, reference
+from halfcheck._families.functions.definitions import FUNCTIONS
+from halfcheck._families.functions.formula import parse
+from halfcheck._families.functions.measure import Errors, in_units
+from halfcheck._families.functions.rules import FunctionRules, Kind
+from halfcheck._families.functions.table import PRECISIONS, Mark, table_of
+from halfcheck._oracle import Oracle, compute, matches
+
+if TYPE_CHECKING:
+    from halfcheck._backends.config import Implementation
+    from halfcheck._engine.check import Check
+    from halfcheck._report.html.sections import Picture
+    from halfcheck._report.model import Result
+
+_FOLDER = Path(__file__).parent
+
+
+class _Oracle(Oracle):
+    def table(self, op: Op) -> NDArray[Any]:
+        return table_of(op)
+
+
+class FunctionFamily(FloatFamily[FunctionRules]):
+    name = "functions"
+    rules = FunctionRules
+    oracle = _Oracle(Kind, FunctionRules, [_FOLDER, _FOLDER.with_name("floats")])
+    causes = causes.CAUSES
+    exact_digits = 12
+    default_claim = "functions within 1 unit in the last place"
+
+    def ops(self, fmt: Format) -> Iterator[Op]:
+        return (self._op(fmt, name) for name in FUNCTIONS if has_arithmetic(fmt))
+
+    def _op(self, fmt: Format, name: str, formula: str = "") -> Op:
+        described = Kind.TABLE, operands(fmt, 1), result(fmt), "functions"
+        return Op(f"{fmt.name}_{name}", self, *described, since=editions.FUNCTIONS, formula=formula)
+
+    def defined(
+        self, formulas: Sequence[str], formats: Sequence[Format], known: Mapping[str, Op]
+    ) -> dict[str, Op]:
+        """A user's function goes before one of ours, so that a new release breaks no script."""
+        found: dict[str, Op] = {}
+        for name, formula, _ in map(parse, formulas):
+            for op in (self._op(fmt, name, formula) for fmt in formats if has_arithmetic(fmt)):
+                if found.setdefault(op.name, op) != op:
+                    raise HalfcheckError(f"--function defines {name} twice, in different ways")
+                if known.get(op.name, op).family != self or name.startswith("to_"):
+                    raise HalfcheckError(f"--function {name}: that name is taken; choose another")
+        return found
+
+    def behaviours(self, op: Op, claim: Claim) -> list[FunctionRules]:
+        bounds = FunctionRules(ulp=claim.ulp or 1.0, abs_error=claim.abs_error or 0.0)
+        found = claimed.behaviours(op, claim, [bounds], claimed.nan_rules(op, claim), True)
+        # These rules allow flushing and never demand it, so one way of it is enough.
+        flushing = (True, Flush.EXACT), (False, Flush.NEVER)
+        return [rules for rules in found if (rules.flush_inputs, rules.flush_results) in flushing]
+
+    def reference(self, op: Op, operands: Sequence[int], rules: FunctionRules) -> Answer:
+        return reference.compute(op, operands[0], rules)
+
+    def answer_to(self, op: Op, operands: Sequence[int], rules: FunctionRules, got: int) -> Answer:
+        return reference.answer_to(op, operands[0], rules, got)
+
+    def may_be_unspecified(self, op: Op) -> bool:
+        return bool(op.formula) or super().may_be_unspecified(op)
+
+    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+        hard = super().hard_set(op, claim, seed)
+        if (unknown := table_of(op)["marks"][hard.cases[0]] & Mark.UNKNOWN > 0).any():
+            raise HalfcheckError(
+                f"{PRECISIONS[-1]:,} bits are too few to find the formula's value for "
+                f"{where(op, hard.cases[0, unknown])}; write it so that less cancels, or narrow "
+                "--x-range"
+            )
+        return hard
+
+    def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
+        cases = super().hard_set(op, Claim(), seed).cases if claim.x_range else None
+        inside = None if cases is None else self.is_claimed(op, claim, cases)
+        return None if cases is None or inside is None else cases[:, ~inside]
+
+    def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterator[Unit]:
+        if spec.type and not spec.bind and op.source == fmt:
+            name = op.name.removeprefix(f"{fmt.name}_")
+            own = {name: {call: f"HC_SAME(x, {call})" for call in (f"{name}(x)", f"x.{name}()")}}
+            table = {**own, "packed": {}} if op.formula else table_beside(__file__)
+            yield from units(op, spec, fmt, table, name)
+
+    def follow_up(self, check: "Check") -> None:
+        """There is no float32 reference through which to trace a fault to a conversion."""
+
+    def read_faults(self, op: Op, claim: FunctionRules, cases: Cases, got: Results) -> list[Step]:
+        return causes.faults(op, claim, cases, got)
+
+    def observe(self, evidence: Evidence, cases: Cases, got: Results) -> None:
+        assert evidence.model
+        op, (rules, *_), got = evidence.op, evidence.model.job.chain, got.astype(np.uint64)
+        model = evidence.model.job.chain[-1]
+        assert isinstance(rules, FunctionRules) and isinstance(model, FunctionRules)
+        errors = Errors(op, rules, cases, got)
+        evidence.accuracy = found = errors.accuracy()
+        evidence.curve = errors.curve() if found.misrounded else []
+        evidence.as_claimed = ["is correctly rounded"]
+        if found.misrounded:
+            bound = f", within {in_units(found.max_ulp)}" * (not evidence.model.steps)
+            evidence.as_claimed = [f"misrounds {found.misrounded:,} of them{bound}"]
+        if evidence.model.steps:
+            nearest = causes.nearest_claim(op, evidence.claim, model, cases, got)
+            if any(matches(op, each, cases, got).all() for each in self.behaviours(op, nearest)):
+                evidence.passes_with = nearest
+
+    def describe(self, result: "Result", evidence: Evidence, tally: Tally) -> None:
+        if found := evidence.accuracy:
+            result.max_ulp, result.misrounded = found.max_ulp, found.misrounded
+            result.max_ulp_at = None if found.at is None else evidence.op.source.hex(found.at)
+            result.oddities = found.oddities
+
+    def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
+        from halfcheck._families.functions.picture import draw
+
+        return [draw(op, result), *(super().pictures(op, result)[:1] if result.wrong else ())]
+
+    def before_rounding(self, op: Op, operands: Sequence[int]) -> Number | None:
+        value = table_of(op)[operands[0]].item()[0]
+        if not 1e-100 < abs(value) < 1e100:
+            return None
+        return Number(value < 0, *abs(value).as_integer_ratio())
+
+    def remark(
+        self, op: Op, rules: FunctionRules, case: Cases, got: int, evaluate: Evaluate
+    ) -> tuple[str, bool]:
+        errors = Errors(op, rules, case, np.array([got], np.uint64))
+        return f"off by {in_units(errors.units[0])}" * bool(errors.measured[0]), False
+
+    @np.errstate(all="ignore")
+    def marks(self, op: Op, cases: Cases) -> Marks:
+        yield from operand_marks(op, cases)
+        fmt, rules = reference.format_of(op), FunctionRules()
+        errors = Errors(op, rules, cases, compute(op, rules, cases)[0])
+        size, is_finite = np.abs(errors.exact), np.isfinite(errors.exact)
+        yield "invalid", np.isnan(errors.exact)
+        yield "overflow", is_finite & ~np.isfinite(errors.due)
+        yield "underflow", (size > 0) & (errors.due == 0)
+        yield "subnormal-result", (size > 0) & (size < 2.0**fmt.min_exponent)
+        yield from (("tie", errors.units == 0.5), ("near-tie", errors.units > 0.495))
+        yield "inexact", errors.units > 0
+
+    def may_vary(self, op: Op, rules: FunctionRules, cases: Cases, results: Words) -> Mask:
+        others = results ^ op.result.sign_bit, results + 1, results - 1
+        varies = np.any([matches(op, rules, cases, each & op.result.mask) for each in others], 0)
+        keeping = rules.changed(flush_inputs=False, flush_results=Flush.NEVER)
+        return np.asarray(varies | (compute(op, keeping, cases)[0] != results))
+
+
+FAMILY = FunctionFamily()

@@ -1,0 +1,149 @@
+"""Stochastic rounding: the form that a conversion takes under --rounding stochastic."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from halfcheck._backends.glue import Unit
+from halfcheck._cases.parts import Scatter
+from halfcheck._cases.plan import Depth, HardSet, Plan, sample_of
+from halfcheck._cases.random import spread_between
+from halfcheck._core.arrays import Cases, Mask, Results
+from halfcheck._core.causes import Step
+from halfcheck._core.claims import Claim
+from halfcheck._core.encoding import Flush, Overflow
+from halfcheck._core.formats import FORMATS, FloatFormat, Format, is_narrow
+from halfcheck._core.numbers import Answer
+from halfcheck._core.ops import Op, Port
+from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._diagnosis.fit import Evaluate
+from halfcheck._errors import HalfcheckError
+from halfcheck._families import rounding
+from halfcheck._families.floats import behaviours as claimed
+from halfcheck._families.floats.family import FloatFamily
+from halfcheck._families.rounding.arrays import conversion
+from halfcheck._families.stochastic import causes, distribution, reference, trial
+from halfcheck._families.stochastic.cases import with_draws
+from halfcheck._families.stochastic.rules import Kind, StochasticRules
+from halfcheck._oracle import Oracle, matches
+
+if TYPE_CHECKING:
+    from halfcheck._backends.config import Implementation
+    from halfcheck._engine.check import Check
+    from halfcheck._report.html.sections import Picture
+    from halfcheck._report.model import Result
+
+_FOLDER = Path(__file__).parent
+
+
+def _plain(op: Op) -> Op:
+    return conversion(op.source, op.result)
+
+
+class StochasticFamily(FloatFamily[StochasticRules]):
+    name = "stochastic"
+    rules = StochasticRules
+    oracle = Oracle(Kind, StochasticRules, [_FOLDER, _FOLDER.with_name("floats")])
+    causes = causes.CAUSES
+
+    def ops(self, fmt: Format) -> Iterable[Op]:
+        return ()
+
+    def restated(self, op: Op, claim: Claim) -> Op | None:
+        is_cast = op.family == rounding.FAMILY and op.kind == Kind.CONVERT
+        if not (is_cast and isinstance(op.source, FloatFormat) and is_narrow(op.result)):
+            return None
+        if claim.rounding not in (None, "stochastic"):
+            raise HalfcheckError(
+                f"--random-bits is for --rounding stochastic, not {claim.rounding}"
+            )
+        draws = (Port("r", FORMATS["u32"]),) * bool(claim.random_bits and not op.legs)
+        return replace(op, family=self, inputs=op.inputs + draws)
+
+    def behaviours(self, op: Op, claim: Claim) -> list[StochasticRules]:
+        own = [StochasticRules(random_bits=(claim.random_bits or 0) * (op.arity == 2))]
+        nans = rounding.FAMILY.behaviours(_plain(op), Claim(nan=claim.nan))
+        kinds = list(dict.fromkeys(rules.nan for rules in nans))
+        return claimed.behaviours(op, replace(claim, rounding=None), own, kinds, True)
+
+    def reference(self, op: Op, operands: Sequence[int], rules: StochasticRules) -> Answer:
+        return reference.compute(op, operands, rules)
+
+    def answer_to(
+        self, op: Op, operands: Sequence[int], rules: StochasticRules, got: int
+    ) -> Answer:
+        return reference.answer_to(op, operands, rules, got)
+
+    def is_random(self, op: Op) -> bool:
+        return op.arity == 1
+
+    def domain(self, op: Op, claim: Claim) -> Claim:
+        return Claim(x_range=claim.x_range, random_bits=claim.random_bits)
+
+    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+        inputs = rounding.FAMILY.hard_set(_plain(op), claim, seed).cases[0]
+        return HardSet.of(with_draws(op, inputs, (claim.random_bits or 0) * (op.arity == 2), seed))
+
+    def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
+        sample = f"{sample_of('boundaries, special values', slow)}random cases"
+        if depth == "quick" or claim.x_range or op.arity == 2:
+            return Plan((), sample)
+        count = 1 << (26 if depth == "full" else 19 if slow else 22)
+        cuts = rounding.FAMILY.sampling_cuts(_plain(op))
+        return Plan(tuple(map(Scatter, spread_between(cuts, count))), sample)
+
+    def is_claimed(self, op: Op, claim: Claim, cases: Cases) -> Mask | None:
+        inside = super().is_claimed(op, claim, cases[:1])
+        if len(cases) == 1:
+            return inside
+        return np.asarray((cases[1] < 1 << (claim.random_bits or 0)) & (inside is None or inside))
+
+    def why_not_run(self, op: Op, claim: Claim, operands: Sequence[int]) -> str:
+        is_beyond = op.arity == 2 and operands[1] >> (claim.random_bits or 0)
+        return f"r must be below 2^{claim.random_bits}" * bool(is_beyond)
+
+    def easy_case(self, op: Op, hard: Cases) -> Cases:
+        return hard[:, [int(np.argmax(hard[0] == getattr(op.source, "one", 1)))]]
+
+    def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterable[Unit]:
+        return rounding.FAMILY.spellings(op, spec, fmt) if op.arity == 1 else ()
+
+    def follow_up(self, check: "Check") -> None:
+        trial.judge(check)
+
+    def read_faults(self, op: Op, claim: StochasticRules, cases: Cases, got: Results) -> list[Step]:
+        return causes.faults(op, claim, cases, got)
+
+    def observe(self, evidence: Evidence, cases: Cases, got: Results) -> None:
+        assert evidence.model
+        op, model, claim = evidence.op, evidence.model.job.chain[-1], evidence.claim
+        assert isinstance(model, StochasticRules)
+        evidence.as_claimed = ["gives a neighbour"] * (not evidence.model.steps)
+        if model.flush_inputs or model.flush_results != Flush.NEVER:
+            claim = replace(claim, subnormals="flush")
+        claim = replace(claim, overflow="saturate" if model.overflow == Overflow.SATURATE else None)
+        if any(matches(op, rules, cases, got).all() for rules in self.behaviours(op, claim)):
+            evidence.passes_with = replace(claim, nan=None)
+
+    def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
+        return super().pictures(op, result)[:1] if op.arity == 1 else []
+
+    def remark(
+        self, op: Op, rules: StochasticRules, case: Cases, got: int, evaluate: Evaluate
+    ) -> tuple[str, bool]:
+        code = int(case[0, 0])
+        if not distribution.has_a_choice(op, code, rules) and op.arity == 2:
+            return "", False
+        if not distribution.has_a_choice(op, code, rules):  # a fault may need a rare draw
+            cases, results = evaluate(np.repeat(case, distribution.DRAWS, axis=1))
+            wrong = np.count_nonzero(~matches(op, rules, cases, results))
+            return f"{wrong:,} of {len(results):,} draws are wrong" * bool(wrong), bool(wrong)
+        for seen in distribution.count(op, rules, [code], lambda cases: evaluate(cases)[1], 0):
+            return trial.frequency(seen), distribution.is_biased(seen, rules)
+        return "some draws give neither neighbour", True
+
+
+FAMILY = StochasticFamily()
