@@ -7,6 +7,7 @@ from subprocess import DEVNULL, run
 
 import blocks
 import cpu
+import functions
 import gpu
 import html_report
 import vectors
@@ -22,7 +23,8 @@ def _html_of_a_default_run() -> list[Row]:
 
 
 def measure() -> Iterator[Row]:
-    for part in (cpu.measure, vectors.measure, _html_of_a_default_run, blocks.measure, gpu.measure):
+    parts = cpu.measure, vectors.measure, _html_of_a_default_run, blocks.measure
+    for part in (*parts, functions.measure, gpu.measure):
         yield from part()
 
 

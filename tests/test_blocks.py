@@ -18,9 +18,10 @@ from halfcheck._backends.prepare import Request
 from halfcheck._cases.random import Strata
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
+from halfcheck._core.encoding import Rounding
 from halfcheck._diagnosis.fit import fit
 from halfcheck._families.blocks.sweeps import Maxima, Pairs
-from halfcheck._oracle import Judge, first_job
+from halfcheck._oracle import Judge, compute, first_job
 
 pytestmark = pytest.mark.long
 
@@ -360,3 +361,12 @@ def test_real_libraries(function, op, rule, due):
 
 TORCHAO = "torchao.prototype.mx_formats.mx_tensor"
 GGUF = "(b := MXFP4.quantize(x))[:, 0], np.hstack([b[:, 1:] & 15, b[:, 1:] >> 4])"
+
+
+def test_a_narrow_range_of_maxima_still_gets_its_ties():
+    for name in ("mxfp4", "nvfp4"):
+        op = find(f"f32_to_{name}")
+        rules = op.family.behaviours(op, Claim())[0]
+        cases = hard_cases(op, Claim(x_range=((0.3, 0.4),)))
+        results = (compute(op, rules.changed(rounding=r), cases)[0] for r in list(Rounding)[:2])
+        assert np.not_equal(*results).any()

@@ -288,3 +288,29 @@ def test_a_triton_quantizer_and_a_scaled_cast():
     assert (report.passed, report.results[0].parameters) == (True, {"division": "float32"})
     bind = {"f32_to_e4m3fn_scaled": "__nv_cvt_float_to_fp8(x / s, __NV_SATFINITE, __NV_E4M3)"}
     assert halfcheck.audit("<cuda_fp8.h>", bind=bind, device="cuda", overflow="saturate")
+
+
+def test_cudas_functions_are_within_half_a_unit():
+    names = ["exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "rcp", "rsqrt", "tanh", "floor", "ceil", "trunc", "rint"]
+    report = run(["cuda"], *(f"*f16_{name}" for name in names), claim=Claim(ulp=0.5))
+    assert [(r.op, r.max_ulp, causes(r)) for r in report.results if r.status != "pass"] == []
+    assert len(report.results) == 2 * len(names)
+
+
+def test_approximate_functions_have_their_known_errors():
+    bind = {"f16_tanh": "htanh_approx(x)"}
+    (tanh,) = halfcheck.audit("<cuda_fp16.h>", type="__half", bind=bind, device="cuda").results
+    assert (round(tanh.max_ulp, 4), tanh.max_ulp_at, tanh.misrounded) == (1.0089, "0x3e23", 14_736)
+    pytest.importorskip("torch")
+    bind = {"f16_gelu": "nn.functional.gelu(x)"}
+    (gelu,) = halfcheck.audit("torch", bind=bind, tensors="torch", device="cuda").results
+    assert (round(gelu.max_ulp, 4), gelu.max_ulp_at) == (2.2477, "0xc42c")
+
+
+def test_an_exact_operation_and_a_stochastic_one_on_the_device():
+    options = {"type": "__half", "device": "cuda"}
+    bind = {"f16_fmod": "__half(fmodf(a, b))", "f16_ldexp": "__half(ldexpf(x, n))"}
+    report = halfcheck.audit("<cuda_fp16.h>", bind=bind, **options)
+    assert (report.passed, result(report, "f16_fmod").exhaustive) == (True, True)
+    bind = {"f32_to_bf16": "x != x ? 0x7fc0 : (x_bits + r) >> 16"}
+    assert halfcheck.audit("<cuda_fp16.h>", bind=bind, device="cuda", random_bits=16)

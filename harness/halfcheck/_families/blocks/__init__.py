@@ -108,8 +108,9 @@ class BlockFamily(ScalingFamily[BlockRules]):
         return Claim(x_range=claim.x_range, tensor_scale=None if is_mx else claim.tensor_scale)
 
     def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
-        cases = hard.hard_cases(op, hard.tensor_scale(op, claim), seed)
-        if claimed := hard.claimed_maxima(op, claim):
+        claimed = hard.claimed_maxima(op, claim)
+        cases = hard.hard_cases(op, hard.tensor_scale(op, claim), seed, claimed)
+        if claimed:
             some = np.concatenate([spread(*ends, 64).values(seed) for ends in claimed])
             some = some[some <= hard.source_of(op).max_finite]
             groups = [cases[:, is_within(cases[0], claimed)], hard.drawn(op, seed, some)]

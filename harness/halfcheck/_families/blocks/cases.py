@@ -87,7 +87,7 @@ def unusual_maxima(op: Op, tensor: float) -> dict[str, int]:
     }
 
 
-def hard_cases(op: Op, tensor: float, seed: int) -> Cases:
+def hard_cases(op: Op, tensor: float, seed: int, claimed: Codes | None = None) -> Cases:
     source = source_of(op)
     unusual = np.array(list(unusual_maxima(op, tensor).values()), np.uint64)
     if source.bits == 16:
@@ -100,7 +100,7 @@ def hard_cases(op: Op, tensor: float, seed: int) -> Cases:
         maxima = maxima[maxima <= source.max_finite]
     built: list[list[Words]] = [[maxima, maxima], [maxima, probes(op, maxima)]]
     built += [list(drawn(op, seed, spread(1, source.max_finite, 256).values(seed)))]
-    built += _at_boundaries(op, tensor, seed)
+    built += _at_boundaries(op, tensor, seed, claimed or [])
     in_each_lane = unusual[0] + np.arange(1, block_of(op).size + 1, dtype=np.uint64)
     built.append([in_each_lane, signed_maxima(op, in_each_lane)])
     specials = np.array([*unusual[:2], source.max_finite + 2, source.sign_bit - 1], np.uint64)
@@ -112,7 +112,22 @@ def hard_cases(op: Op, tensor: float, seed: int) -> Cases:
     return cases[:, cases[1] % source.sign_bit <= cases[0]]
 
 
-def _at_boundaries(op: Op, tensor: float, seed: int) -> list[list[Words]]:
+def _within(op: Op, tensor: float, claimed: Codes) -> list[tuple[float, float]]:
+    """Maxima at the top and in the middle of each claimed range, each with its likely scales."""
+    block, found = block_of(op), []
+    ends = [(low, min(high, source_of(op).max_finite)) for low, high in claimed]
+    codes = [code for low, high in ends for code in (high, (low + high) // 2) if 0 < code >= low]
+    for amax in reals(op.source, np.array(codes, np.uint64)).tolist():
+        if block.is_mx:
+            found.append((amax, 2.0 ** max(np.frexp(amax)[1] - 1 - block.max_exponent, -127)))
+            continue
+        scales = boundaries(block.scale)[2:-1:2] * tensor
+        at = int(np.searchsorted(scales, amax / 6))
+        found += [(amax, scale) for scale in scales[max(at - 1, 0) : at + 1].tolist()]
+    return found
+
+
+def _at_boundaries(op: Op, tensor: float, seed: int, claimed: Codes) -> list[list[Words]]:
     """Elements on and beside each boundary, under the scales that the rules may give a maximum."""
     block, source, built = block_of(op), source_of(op), []
     edges = element_boundaries(block)
@@ -129,13 +144,16 @@ def _at_boundaries(op: Op, tensor: float, seed: int) -> list[list[Words]]:
         scales = reals(block.scale, np.arange(1, block.scale.max_finite + 1, dtype=np.uint64))
         rich = [(6 * s * tensor, s * tensor) for s in scales.tolist()]
         rich += [(m * tensor, tensor) for m in (5.9, 6.3)] + [(6e3 * tensor, 448 * tensor)]
-    for i, (amax, scale) in enumerate(rich):
+    for i, (amax, scale) in enumerate(rich + _within(op, tensor, claimed)):
         x = nearest(source, np.concatenate([edges * scale, amax * 2.0 ** -np.arange(0, 280, 9)]))
         is_close = block.is_mx or source.bits == 16
         offsets = _NEAR_A_TIE[: 2 if is_close else None, None]
         chance = random_words(seed, 3 + i, 4 * len(x))
         strays = np.tile(x, 4) ^ np.uint64(1) << chance % source.fraction_bits
-        near: Words = distinct(x + offsets, x - offsets, *[strays] * (i < 4)) & source.sign_bit - 1
+        near: Words = (
+            distinct(x + offsets, x - offsets, *[strays] * (not 4 <= i < len(rich)))
+            & source.sign_bit - 1
+        )
         for each in _finite(op, np.array([amax]))[:, None]:
             near = distinct(near, beside(source, each))
             built.append([each, np.concatenate([near, near | source.sign_bit])])

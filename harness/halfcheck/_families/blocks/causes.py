@@ -10,7 +10,7 @@ from halfcheck._families.rounding.causes.limits import does_not_saturate, overfl
 from halfcheck._families.rounding.causes.modes import double_rounding
 from halfcheck._families.rounding.causes.nans import nan_becomes_number
 
-_WINDOWS = [1 << k for k in (0, 2, 4, 6, 8, 12, 16, 18, 20, 21, 22)]
+_WINDOWS = [1 << k for k in (0, 2, 4, 6, 8, 12, 16, 18)]  # further off is another fault
 NVFP4_RULES = (ScaleRule.EVEN, ScaleRule.RCEIL)
 _NVFP4_WORDS = {ScaleRule.FLOOR: "down", ScaleRule.RCEIL: "up", ScaleRule.EVEN: "to nearest"}
 
@@ -80,6 +80,19 @@ def steps_late(op: Op, claim: BlockRules) -> Variants:
 
 
 @cause(
+    "scale-range-cut",
+    "The scale stops short of an end of its format, so blocks there lose bits or are clipped. "
+    "Clamp E8M0's exponent to -127..127, and UE4M3 to 448.",
+)
+def range_cut(op: Op, claim: BlockRules) -> Variants:
+    if not block_of(op).is_mx:
+        yield range_cut.step("has no scale above 240", Stage.WRITE, 2, largest_scale=0x77)
+        return
+    for byte in (1, 2, 3):
+        yield range_cut.step(f"has no scale below 2^{byte - 127}", Stage.WRITE, 2, least_scale=byte)
+
+
+@cause(
     "scale-wraps",
     "Blocks at an end of the range decode to NaN or to huge values. Clamp the scale's exponent to "
     "-127..127 before it is stored.",
@@ -139,7 +152,8 @@ def infinity_lost(op: Op, claim: BlockRules) -> Variants:
         yield infinity_lost.step(phrase, Stage.WRITE, 1, loses_infinity=True)
 
 
-CAUSES = [other_rule, steps_early, steps_late, zero_is_nan, scale_wraps, not_applied, infinity_lost]
+CAUSES = [other_rule, steps_early, steps_late, zero_is_nan, range_cut, scale_wraps, not_applied]
+CAUSES += [infinity_lost]
 
 
 def as_in_conversions(op: Op, claim: BlockRules) -> list[Step]:

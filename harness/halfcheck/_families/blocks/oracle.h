@@ -49,7 +49,7 @@ HC_FN int is_value_of(const Operation *op, const Rules *r, int byte, u64 code, u
     const double value = decoded(op, r, byte, code);
     if (value != value) return is_nan(f, bits);
     if (is_code_of(f, &IEEE_RULES, value, !is_power_of_two(tensor_scale(r)), bits)) return 1;
-    if (!magnitude) return (!value && is_integer(op->inner)) || (r->flush_inputs && size_of(value) < power_of_two(1 - f->bias));
+    if (!magnitude) return (!value && is_integer(op->inner)) || (r->flush_inputs && value != 0 && size_of(value) < power_of_two(1 - f->bias));
     return bits == with_sign(f, value < 0, f->max_finite) && size_of(value) > real_of(magnitude_of(f, f->max_finite));
 }
 

@@ -143,7 +143,9 @@ def _is_value_of(
     if is_code_of(fmt, IEEE, value, not is_power_of_two(tensor_scale(rules)), bits):
         return True
     if not bits % fmt.sign_bit:
-        is_flushed = rules.flush_inputs and value.magnitude < decode(fmt, fmt.min_normal).magnitude
+        is_flushed = (
+            rules.flush_inputs and 0 < value.magnitude < decode(fmt, fmt.min_normal).magnitude
+        )
         return is_flushed or (value.is_zero and isinstance(block.element, IntFormat))
     is_beyond = value.magnitude > decode(fmt, fmt.max_finite).magnitude
     return is_beyond and bits == with_sign(fmt, value.negative, fmt.max_finite)

@@ -41,6 +41,8 @@ class BlockRules(ScalingRules):
     early: int = 0  # so many float32 units below a step, the scale may have taken it
     late: int = 0
     scale_via_bits: int = 0  # amax / 6 is first rounded to this precision
+    least_scale: int = 0  # bytes, at which it is clamped
+    largest_scale: int = 0
     scale_wraps: bool = False
     scale_overflows: bool = False
     applied: Applied = Applied.STORED

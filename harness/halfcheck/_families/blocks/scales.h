@@ -57,8 +57,8 @@ HC_FN Scales scales_of(const Operation *op, const Rules *r, u64 amax) {
     const int due = r->scale_offset + (mx ? unbounded_byte(op, threshold, key) : nvfp4_byte(op, r, key, 0));
     const int low = r->scale_offset + (mx ? unbounded_byte(op, threshold, below) : nvfp4_byte(op, r, below, -1));
     const int high = r->scale_offset + (mx ? unbounded_byte(op, threshold, above) : nvfp4_byte(op, r, above, 1));
-    const int top = (int)op->inner[1].max_finite + r->scale_overflows;
-    s.due = clamped(due, 0, top), s.low = clamped(low, 0, top), s.high = clamped(high, 0, top);
+    const int least = r->least_scale, top = r->largest_scale ? r->largest_scale : (int)op->inner[1].max_finite + r->scale_overflows;
+    s.due = clamped(due, least, top), s.low = clamped(low, least, top), s.high = clamped(high, least, top);
     s.is_zero = 0;
     s.is_tiny = mx ? due < r->flush_inputs : double_of(key) < 6 * 0x1p-6 * tensor_scale(r);
     /* A subnormal quotient makes the step into the range a little late. */

@@ -1,0 +1,70 @@
+"""Functions: making a table, auditing all of one format, and their share of a default run."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from common import Row, show
+
+from halfcheck._core.catalog import catalog
+from halfcheck._core.formats import BF16, F16
+from halfcheck._families.functions.definitions import FUNCTIONS
+from halfcheck._families.functions.table import make
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "c" / "functions.h"
+
+
+def _seconds(*words: object, repeats: int = 3) -> float:
+    """The median, after one run that fills the cache."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, "-m", "halfcheck", *map(str, words)], capture_output=True
+        )
+        times.append(time.perf_counter() - start)
+        assert done.returncode < 2, done.stderr
+    return statistics.median(times[1:])
+
+
+def tables() -> Iterator[Row]:
+    make(F16, "exp")  # loads the libraries
+    times = []
+    for fmt in (F16, BF16):
+        for name in (*FUNCTIONS, "mish=x*tanh(log1p(exp(x)))"):
+            start = time.perf_counter()
+            make(fmt, name)
+            times.append(time.perf_counter() - start)
+    yield "a function's table, the slowest of 42, s", max(times), "< 3"
+    yield "a function's table, the median, s", statistics.median(times), ""
+
+
+def audit() -> Iterator[Row]:
+    """The whole command, and so the target's own time too."""
+    binds = [f"--bind=f16_{name}=narrow(my_{name}(widen(x)))" for name in FUNCTIONS]
+    yield "audit of all 20 functions of f16, s", _seconds("audit", EXAMPLE, *binds), "< 5"
+
+
+def default_run() -> Iterator[Row]:
+    """Every function and exact operation that a bundled backend has here, and nothing else."""
+    from halfcheck._backends.prepare import Request
+    from halfcheck._backends.sources import bundled_backends
+
+    backends = [each for each in bundled_backends([], Request(), 2) if not each.skipped]
+    names = {op.name for each in backends for op in each.ops}
+    new = [name for name in names if catalog()[name].topic in ("functions", "exact")]
+    base = _seconds("run", "--op=f16_isnan")
+    more = _seconds("run", "--op=f16_isnan", *(f"--op={name}" for name in new))
+    yield f"what {len(new)} functions and exact operations add to `run`, s", more - base, "< 5"
+
+
+def measure() -> Iterator[Row]:
+    for part in (tables, audit, default_run):
+        yield from part()
+
+
+if __name__ == "__main__":
+    show(measure())
