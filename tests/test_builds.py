@@ -199,8 +199,20 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
             },
             marks=pytest.mark.long,
         ),
+        pytest.param(
+            DATA / "faults.h",
+            {
+                "bind": {
+                    "f32_to_bf16": "(x_bits + r) >> 16",
+                    "f16_ldexp": "x + n",
+                    "f16_fmod": "a",
+                },
+                "claim": {"random_bits": 16},
+            },
+            marks=pytest.mark.long,
+        ),
     ],
-    ids=["host includes", "rows", "other widths", "array functions", "blocks"],
+    ids=["host includes", "rows", "other widths", "array functions", "blocks", "mixed operands"],
 )
 def test_users_kernels_compile(imagined_gpu, target, given):
     (source,) = _commands.load_target(str(target), {**given, "device": "cuda"}).sources

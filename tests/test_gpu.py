@@ -291,7 +291,8 @@ def test_a_triton_quantizer_and_a_scaled_cast():
 
 
 def test_cudas_functions_are_within_half_a_unit():
-    names = ["exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "rcp", "rsqrt", "tanh", "floor", "ceil", "trunc", "rint"]
+    names = ["exp", "exp2", "exp10", "log", "log2", "log10", "sin", "cos", "rcp", "rsqrt", "tanh"]
+    names += ["floor", "ceil", "trunc", "rint"]
     report = run(["cuda"], *(f"*f16_{name}" for name in names), claim=Claim(ulp=0.5))
     assert [(r.op, r.max_ulp, causes(r)) for r in report.results if r.status != "pass"] == []
     assert len(report.results) == 2 * len(names)

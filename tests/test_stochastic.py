@@ -44,7 +44,7 @@ def test_right_rounders_pass(code, bits):
     [
         ("add_noise(x, r >> 1)", 16, {"biased"}),
         ("add_noise(x, noise(x) >> 1)", None, {"biased"}),
-        ("add_noise(x, r << 1)", 16, {"not-a-neighbour"}),
+        ("add_noise(x, r << 1)", 16, {"not-a-neighbour", "biased", "spurious-nan"}),
         ("add_noise(x, r & 0xfffe)", 16, {"biased"}),
         ("without_carry", 16, {"not-a-neighbour"}),
         ("without_carry(x, noise(x), True)", None, {"biased"}),

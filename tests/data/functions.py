@@ -40,9 +40,7 @@ def without_carry(x, r, clamps=False):
     bits = x.view(np.uint32)
     fraction = (bits & 0x7FFFFF) + r
     fraction = np.minimum(fraction, 0x7FFFFF) if clamps else fraction & 0x7FFFFF
-    return add_noise((bits & 0xFF800000 | fraction).view(np.float32), 0) | np.isnan(x) * np.uint16(
-        0x7FC0
-    )
+    return np.where(np.isnan(x), 0x7FC0, (bits & 0xFF800000 | fraction) >> 16).astype(np.uint16)
 
 
 def by_gfloat(x, r, name, mode, bits):

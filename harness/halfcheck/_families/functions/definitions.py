@@ -4,6 +4,7 @@ A ball is Arb's interval that is sure to hold a number. Special values are IEEE 
 """
 
 from collections.abc import Callable
+from functools import cache
 from math import inf, nan
 from operator import methodcaller
 from typing import Any, NamedTuple
@@ -32,12 +33,12 @@ def _softplus(x: Ball) -> Ball:
 
 def _gelu(x: Ball) -> Ball:
     if x < -(2**16):  # where Arb's erfc loses the sign; Mills' ratio bounds it
-        return -(-x * x / 2).exp() / (2 * type(x).pi()).sqrt() * type(x)(1, 2.0**-31)
-    return x * (-x / type(x)(2).sqrt()).erfc() / 2
+        return -(-x * x / 2).exp() / (2 * balls().pi()).sqrt() * balls()(1, 2.0**-31)
+    return x * (-x / balls()(2).sqrt()).erfc() / 2
 
 
 def _gelu_tanh(x: Ball) -> Ball:
-    inner = (2 / type(x).pi()).sqrt() * (x + x**3 * 44715 / 1_000_000)
+    inner = (2 / balls().pi()).sqrt() * (x + x**3 * 44715 / 1_000_000)
     return x * _sigmoid(2 * inner)  # the same as (1 + tanh(inner)) / 2
 
 
@@ -112,11 +113,17 @@ def applied(function: Function, x: Ball | float) -> Ball | float:
             raise NoValueError
         return as_value(function.at_zeros[0])
     if function.above > -inf and x <= function.above:
-        return nan if x < function.above else -inf if x == function.above else type(x).nan()
+        return nan if x < function.above else -inf if x == function.above else balls().nan()
     return function.of(x)
 
 
-def as_value(number: float) -> Ball | float:
+@cache
+def balls() -> Any:
+    """Arb's class, which is slow to import and is not needed once a table is made."""
     from flint import arb
 
-    return arb(number) if -inf < number < inf else number
+    return arb
+
+
+def as_value(number: float) -> Ball | float:
+    return balls()(number) if -inf < number < inf else number

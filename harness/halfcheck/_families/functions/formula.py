@@ -19,6 +19,7 @@ from halfcheck._families.functions.definitions import (
     NoValueError,
     applied,
     as_value,
+    balls,
 )
 
 MAX_LENGTH = 400
@@ -72,7 +73,7 @@ def _term(node: ast.expr, text: str) -> Term:
         case ast.Name(id="x"):
             return lambda x: x
         case ast.Name(id="pi"):
-            return lambda x: type(as_value(0)).pi()
+            return lambda x: balls().pi()
         case ast.Name(id="e"):
             return lambda x: applied(FUNCTIONS["exp"], as_value(1))
         case ast.Constant() if re.fullmatch(r"[\d.]+([eE][-+]?\d{1,2})?", spelled):
@@ -147,6 +148,6 @@ def _choice(tests: tuple[Callable[[Any, Any], Any], ...], *terms: Term) -> Term:
             return nan
         if tests[0](a, b):
             return chosen(x)
-        return otherwise(x) if tests[1](a, b) else type(as_value(0)).nan()  # not sure yet
+        return otherwise(x) if tests[1](a, b) else balls().nan()  # not sure yet
 
     return term

@@ -26,7 +26,9 @@ def draw(op: Op, result: Result) -> Picture | None:
     ax.set(xlim=(0, len(codes)), ylim=(low, high))
     is_wrong = np.greater(errors, allowed)
     for colour, some in ((svg.GOOD, ~is_wrong), (svg.BAD, is_wrong)):
-        svg.boxes(ax, ((i, i + 1, low, height[i]) for i in np.flatnonzero(some)), fc=colour)
+        svg.boxes(
+            ax, ((i, i + 1, low, height[i]) for i in np.flatnonzero(some).tolist()), fc=colour
+        )
     ax.plot(np.arange(len(codes)) + 0.5, np.minimum(limit, high), c=svg.INK, ls=(0, (2, 1.5)))
     marked = np.unique(np.linspace(0, len(codes) - 1, 6).round().astype(int)).tolist()
     svg.x_axis(ax, [(i + 0.5, f"{inputs[i]:.2g}") for i in marked], "x")

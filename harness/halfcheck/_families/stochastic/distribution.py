@@ -59,7 +59,8 @@ def count(
     op: Op, rules: StochasticRules, inputs: list[int], run: Callable[[Cases], Results], seed: int
 ) -> list[Count]:
     """Those inputs that give wrong results, which are judged elsewhere, are left out."""
-    draws, rows = draws_of(rules), [np.repeat(np.array(inputs, np.uint64), draws_of(rules))]
+    draws = draws_of(rules)
+    rows: list[Results] = [np.repeat(np.array(inputs, np.uint64), draws)]
     if is_exact(rules):
         rows.append(np.tile(np.arange(draws, dtype=np.uint64), len(inputs)))
     elif rules.random_bits:

@@ -59,7 +59,8 @@ def _counts(check: "Check", rules: StochasticRules) -> list[Count]:
         inputs += [code] * distribution.has_a_choice(op, code, rules)
         if len(inputs) == most:
             break
-    guard, strays = check.guard_for(check.recipe), []
+    guard = check.guard_for(check.recipe)
+    strays: list[tuple[int, tuple[int, ...], int]] = []  # a count, a case and its result
 
     def run(cases: Cases) -> Results:
         outputs = guard.evaluate(cases)
