@@ -9,6 +9,8 @@ from pathlib import Path
 
 from common import Row, show
 
+from halfcheck._backends.prepare import Request
+from halfcheck._backends.sources import bundled_backends
 from halfcheck._core.catalog import catalog
 from halfcheck._core.formats import BF16, F16
 from halfcheck._families.functions.definitions import FUNCTIONS
@@ -49,16 +51,14 @@ def audit() -> Iterator[Row]:
 
 
 def default_run() -> Iterator[Row]:
-    """Every function and exact operation that a bundled backend has here, and nothing else."""
-    from halfcheck._backends.prepare import Request
-    from halfcheck._backends.sources import bundled_backends
-
+    """With the functions and exact operations of the bundled backends here, and without."""
     backends = [each for each in bundled_backends([], Request(), 2) if not each.skipped]
     names = {op.name for each in backends for op in each.ops}
     new = [name for name in names if catalog()[name].topic in ("functions", "exact")]
-    base = _seconds("run", "--op=f16_isnan")
-    more = _seconds("run", "--op=f16_isnan", *(f"--op={name}" for name in new))
-    yield f"what {len(new)} functions and exact operations add to `run`, s", more - base, "< 5"
+    own = [each.name for each in backends if {op.name for op in each.ops} & set(new)]
+    base = _seconds("run", *own, "--op=f16_to_f32")
+    more = _seconds("run", *own, "--op=f16_to_f32", *(f"--op={name}" for name in new))
+    yield f"what functions add to `run`, with {' and '.join(own)}, s", more - base, "< 5"
 
 
 def measure() -> Iterator[Row]:

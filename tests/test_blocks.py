@@ -370,3 +370,10 @@ def test_a_narrow_range_of_maxima_still_gets_its_ties():
         cases = hard_cases(op, Claim(x_range=((0.3, 0.4),)))
         results = (compute(op, rules.changed(rounding=r), cases)[0] for r in list(Rounding)[:2])
         assert np.not_equal(*results).any()
+
+
+def test_a_clamp_is_no_wrap_and_a_lost_zero_sign_is_no_flush():
+    assert diagnosed("f32_to_mxfp4", "mx(x, 'mxfp4', 'floor', 'from 126')")[0] == {
+        "scale-range-cut"
+    }
+    assert diagnosed("f32_to_mxfp4", "fake(x + F32(0), 'mxfp4')")[0] == {"zero-sign-lost"}

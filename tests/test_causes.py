@@ -204,6 +204,14 @@ APART = {"wrong-flags", "differs-from-backend"}
 # And these are in test_arrays.py and test_tensors.py.
 APART |= {"position-dependent", "lanes-mixed", "result-not-written", "writes-out-of-bounds"}
 APART |= {"not-deterministic", "not-a-value"}
+# In test_blocks.py.
+APART |= {"other-scale-rule", "scale-steps-early", "scale-steps-late", "scale-wraps"}
+APART |= {"scale-range-cut", "scale-not-applied", "maximum-misses-element"}
+APART |= {"zero-block-is-nan", "infinity-lost"}
+# In test_functions.py and test_stochastic.py.
+APART |= {"inaccurate", "spurious-nan", "spurious-infinity", "wrong-special-value"}
+APART |= {"steps-wrong-way", "stays-at-infinity", "other-remainder", "sign-bit-unread"}
+APART |= {"biased", "not-a-neighbour", "not-random"}
 
 C_TYPES = {"f32": "float", "f64": "double", "f16": "uint16_t", "bf16": "uint16_t"}
 C_TYPES |= {"u32": "uint32_t", "i32": "int32_t"}

@@ -36,7 +36,9 @@ OWN = tuple(
         ("high", 7, 5, 1, "none"),
     ]
 )
-OPS = [op for op in catalog(OWN).values() if op.inputs]
+# Blocks, scaled casts and functions are held to their references in files of their own.
+FAMILIES = ("rounding", "ordering", "division", "exact")
+OPS = [op for op in catalog(OWN).values() if op.family.name in FAMILIES]
 GROUPS = {
     fmt.name: [op for op in OPS if fmt in (op.source, op.result) and not op.held]
     for fmt in (*NARROW, *OWN, *SCALES)
@@ -70,9 +72,10 @@ def candidates(op: Op) -> list[np.ndarray]:
 
 
 def any_claim(chance: random.Random) -> Claim:
-    kinds = ["Rounding", "Overflow", "Infinity", "Subnormals", "Nan", "MinMax"]
+    kinds = ["Overflow", "Infinity", "Subnormals", "Nan", "MinMax"]
     words = (chance.choice(get_args(getattr(claims, f"{kind}Claim"))) for kind in kinds)
-    return Claim(*words, integer_overflow=chance.choice(get_args(claims.IntegerOverflowClaim)))
+    integers = chance.choice(get_args(claims.IntegerOverflowClaim))
+    return Claim(chance.choice(ROUNDINGS), *words, integer_overflow=integers)
 
 
 def assert_agree(op: Op, rules: Rules, cases: np.ndarray) -> None:

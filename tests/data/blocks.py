@@ -54,7 +54,7 @@ def mx(x, name, rule="floor", fault=""):
     ideal = np.where(amax > 0, e - 1 - top * (fault != "no emax") + steps[rule], -127)
     if fault == "log2":
         ideal = np.ceil(np.log2(F32(amax) / F32(largest)).clip(-200, 200)).astype(int)
-    exponent = ideal if fault == "wraps" else ideal.clip(-127, 127)
+    exponent = ideal if fault == "wraps" else ideal.clip(-127 + (fault == "from 126"), 127)
     applied = {"floor 126": exponent.clip(-126), "half": exponent + 1}.get(fault, exponent)
     q = np.ldexp(x, -applied[:, None])
     if fault == "zero over zero":

@@ -82,7 +82,9 @@ def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[
         return backends
     # Unless it was asked for more, the reference takes only what it can be compared on.
     shared = {op.name for backend in backends if not backend.skipped for op in backend.ops}
-    ops = [op for op in request.selected() if op.name in shared or request.ops or not sources]
+    ops = request.selected()
+    if sources and not request.ops:
+        ops = [op for op in ops if op.name in shared and op.family.reference_joins_runs]
     return [reference(ops, request), *backends]
 
 

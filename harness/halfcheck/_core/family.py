@@ -48,6 +48,7 @@ class Family(Generic[R]):
     default_claim: ClassVar[str] = "exact results"
     tags: ClassVar[tuple[str, ...]] = ()  # a case in a vector file has the first that fits it
     exact_digits: ClassVar[int] = 40  # how many of `before_rounding` are shown
+    reference_joins_runs: ClassVar[bool] = True  # as a backend, unasked; it is slow
     raises_flags: ClassVar[bool] = False
 
     def ops(self, fmt: Format) -> Iterable[Op]:
@@ -77,11 +78,6 @@ class Family(Generic[R]):
     def answer_to(self, op: Op, operands: Sequence[int], rules: R, got: int) -> Answer:
         """As the reference; but where the rules leave a choice, `got` itself if they allow it."""
         return self.reference(op, operands, rules)
-
-    def references(self, op: Op, cases: Cases, rules: R) -> Sequence[int] | Words:
-        """The reference's bits for many cases."""
-        calls = zip(*op.in_call_order(cases.tolist()), strict=True)
-        return [self.reference(op, operands, rules).bits for operands in calls]
 
     def is_random(self, op: Op) -> bool:
         """Whether right code gives other results from call to call."""

@@ -28,5 +28,7 @@ class _Reference(Evaluator):
         self._rules = rules
 
     def evaluate(self, cases: NDArray[Any]) -> Results:
-        results = self.op.family.references(self.op, cases, self._rules)
-        return np.array(results, bits_type(self.op.result))
+        op, reference = self.op, self.op.family.reference
+        calls = zip(*op.in_call_order(cases.tolist()), strict=True)
+        results = [reference(op, operands, self._rules).bits for operands in calls]
+        return np.array(results, bits_type(op.result))

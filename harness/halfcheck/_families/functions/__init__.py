@@ -53,6 +53,7 @@ class FunctionFamily(FloatFamily[FunctionRules]):
     rules = FunctionRules
     oracle = _Oracle(Kind, FunctionRules, [_FOLDER, _FOLDER.with_name("floats")])
     causes = causes.CAUSES
+    reference_joins_runs = False
     exact_digits = 12
     default_claim = "functions within 1 unit in the last place"
 
