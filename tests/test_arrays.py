@@ -12,6 +12,8 @@ from helpers import halfcheck as command
 import halfcheck
 from halfcheck._build.compilers import find_compiler
 
+pytestmark = pytest.mark.long
+
 HEADER, OP = DATA / "arrays.h", "f32_to_bf16"
 RIGHT = {
     "row": {},

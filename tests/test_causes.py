@@ -16,6 +16,8 @@ from helpers import halfcheck as command
 
 import halfcheck
 
+pytestmark = pytest.mark.long
+
 CODE = DATA / "causes"
 
 

@@ -4,6 +4,7 @@ Both implementations err: alike in some regions of the inputs, and differently o
 Where they err alike, two wrong results make no disagreement.
 """
 
+import pytest
 from helpers import DATA, disagreement, result
 
 import halfcheck
@@ -20,6 +21,7 @@ def audit(folder, op, implementations, cflags, **claim):
     return halfcheck.audit(folder / "halfcheck.toml", jobs=2, **claim)
 
 
+@pytest.mark.long
 def test_two_faulty_converters(tmp_path):
     op = "f32_to_bf16"
     code = {"first": "first_bf16(x_bits)", "second": "second_bf16(x_bits)"}
