@@ -138,6 +138,7 @@ def test_a_formula_that_no_precision_decides_gives_no_verdict():
     found = audit("e5m2_f", "x", function="f=(1 - tanh(x)) * exp(2*x)")
     assert found.status == "error"
     assert "--x-range" in found.reason
+    assert audit("e5m2_f", "x", function="f=x/0").status == "error"
 
 
 TYPE = """

@@ -48,6 +48,7 @@ def test_right_rounders_pass(code, bits):
         ("add_noise(x, r & 0xfffe)", 16, {"biased"}),
         ("without_carry", 16, {"not-a-neighbour"}),
         ("without_carry(x, noise(x), True)", None, {"biased"}),
+        ("add_noise(x, np.where((abs(x) >= 8) & (abs(x) < 16), 0, noise(x)))", None, {"biased"}),
         ("add_noise(x, 0x8000)", None, {"not-random"}),
         ("add_noise(x, 0 * r)", 16, {"not-random"}),
         (
@@ -60,6 +61,12 @@ def test_right_rounders_pass(code, bits):
 )
 def test_planted_faults_are_named(code, bits, due):
     assert causes(audit(code, random_bits=bits)) == due
+
+
+def test_a_claim_of_flushing_is_held_to_and_no_more():
+    flushing = "add_noise(np.where(abs(x) < 2.0**-126, 0 * x, x), noise(x))"
+    assert audit(flushing, subnormals="flush").status == "pass"
+    assert causes(audit("add_noise(x, noise(x))", subnormals="flush")) == {"keeps-subnormals"}
 
 
 def test_the_reproducer_shows_the_bias():

@@ -10,7 +10,7 @@ from halfcheck._families.rounding.causes.limits import does_not_saturate, overfl
 from halfcheck._families.rounding.causes.modes import double_rounding
 from halfcheck._families.rounding.causes.nans import nan_becomes_number
 
-_WINDOWS = [1 << k for k in (0, 2, 4, 6, 8, 12, 16, 18)]  # further off is another fault
+_WINDOWS = [1 << k for k in (0, 2, 4, 6, 8, 12, 16, 18, 20, 21, 22)]
 NVFP4_RULES = (ScaleRule.EVEN, ScaleRule.RCEIL)
 _NVFP4_WORDS = {ScaleRule.FLOOR: "down", ScaleRule.RCEIL: "up", ScaleRule.EVEN: "to nearest"}
 
@@ -63,8 +63,8 @@ def window_step(side: str, window: int, distance: str = "") -> Step:
 
 @cause(
     "scale-steps-early",
-    "Just below a step the scale is too large, and the block loses a bit. A rounded log2 does "
-    "this: read the exponent from the bits instead.",
+    "Just below a step the scale is too large, and the block loses a bit. By a few units, "
+    "a rounded log2 does this: read the exponent from the bits. By many, look for an epsilon.",
 )
 def steps_early(op: Op, claim: BlockRules) -> Variants:
     return (window_step("early", window) for window in _WINDOWS)
@@ -72,8 +72,8 @@ def steps_early(op: Op, claim: BlockRules) -> Variants:
 
 @cause(
     "scale-steps-late",
-    "Just above a step the scale is too small, and the maximum is clipped. A rounded log2 or "
-    "reciprocal does this: compare the bits with the threshold instead.",
+    "Just above a step the scale is too small, and the maximum is clipped. By a few units, a "
+    "rounded log2 or reciprocal does this: compare the bits. By many, check clamps and flushing.",
 )
 def steps_late(op: Op, claim: BlockRules) -> Variants:
     return (window_step("late", window) for window in _WINDOWS)

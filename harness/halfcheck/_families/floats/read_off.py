@@ -14,7 +14,12 @@ from halfcheck._diagnosis.fit import MIN_SHARE
 from halfcheck._families.floats.causes import flushes_inputs
 from halfcheck._families.floats.rules import FloatRules
 from halfcheck._families.rounding.cases import reals
-from halfcheck._families.rounding.causes.limits import does_not_saturate, flushes_results, saturates
+from halfcheck._families.rounding.causes.limits import (
+    does_not_saturate,
+    flushes_results,
+    keeps_subnormals,
+    saturates,
+)
 from halfcheck._oracle import compute, matches
 
 Describe = Callable[[str, Mask], Step]  # given a field of the rules, and the results that it lets
@@ -35,7 +40,7 @@ def read_off(
 
     steps: list[Step] = []
     rules = claim
-    for step in _models(claim):
+    for step in _models():
         other = step.apply(rules)
         if (right(other) & ~right(rules)).any() and _holds(op, rules, other, cases, got):
             if len(steps) + 1 + len(left(other)) > MAX_STEPS:
@@ -44,12 +49,13 @@ def read_off(
     return steps + left(rules)
 
 
-def _models(claim: FloatRules) -> list[Step]:
+def _models() -> list[Step]:
     largest = "gives the largest finite value"
     return [
         flushes_results.step(
             "flushes subnormal results", Stage.RANGE, 1, flush_results=Flush.EXACT
         ),
+        keeps_subnormals.step("keeps subnormals", Stage.RANGE, 1, flush_results=Flush.NEVER),
         flushes_inputs.step("reads subnormal operands as zero", Stage.READ, 1, flush_inputs=True),
         saturates.step(f"{largest} on overflow", Stage.RANGE, 1, overflow=Overflow.SATURATE),
         saturates.step(f"{largest} for infinity", Stage.RANGE, 1, infinity=Infinity.SATURATE),
@@ -63,7 +69,9 @@ def _holds(op: Op, rules: FloatRules, other: FloatRules, cases: Cases, got: Resu
     assert isinstance(fmt, FloatFormat)
     affected = ~matches(op, rules, cases, modelled)
     follows = matches(op, other, cases, got) & ~matches(op, rules, cases, got)
-    if other.flush_results != rules.flush_results:
+    if other.flush_results == Flush.NEVER != rules.flush_results:
+        follows = matches(op, other, cases, got)  # a zero may be right under both
+    elif other.flush_results != rules.flush_results:
         # Where normal results vanish too, it is more likely that a difference cancels.
         is_normal = due % fmt.sign_bit > fmt.min_normal + fmt.hidden_bit // 2
         is_read = cases[0] % op.source.sign_bit >= getattr(op.source, "min_normal", 0)

@@ -101,6 +101,8 @@ class FunctionFamily(FloatFamily[FunctionRules]):
                 f"{where(op, hard.cases[0, unknown])}; write it so that less cancels, or narrow "
                 "--x-range"
             )
+        if op.formula and not np.isfinite(table_of(op)["value"][hard.cases[0]]).any():
+            raise HalfcheckError("the formula has a finite value for no input")
         return hard
 
     def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:

@@ -98,7 +98,8 @@ def _term(node: ast.expr, text: str) -> Term:
             return _choice(_TESTS[type(test)], *terms(left, right, node.body, node.orelse))
     raise ValueError(
         f"can't read {spelled!r}. A formula has x, decimal numbers, pi, e, + - * / **, "
-        f"`A if x > 0 else B`, min, max and pow; and of one argument: {', '.join(_CALLABLE)}"
+        f"`A if x > 0 else B` with one comparison, min, max and pow; "
+        f"and of one argument: {', '.join(_CALLABLE)}"
     )
 
 

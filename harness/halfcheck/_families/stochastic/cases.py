@@ -44,3 +44,13 @@ def probes(op: Op, bits: int, seed: int, extra: int) -> Words:
     signed = np.stack([sizes, -sizes if fmt.signed else sizes], axis=1).ravel()
     inputs = nearest(op.source, signed)
     return inputs[np.sort(np.unique(inputs, return_index=True)[1])]
+
+
+def one_in_each_binade(op: Op) -> Words:
+    """Halfway between two neighbours, the signs taking turns."""
+    fmt = op.result
+    assert isinstance(fmt, FloatFormat)
+    codes = np.arange(0, fmt.max_finite, fmt.hidden_bit, dtype=np.uint64)
+    sizes = (reals(fmt, codes) + reals(fmt, codes + 1)) / 2
+    sizes[::2] *= -1 if fmt.signed else 1
+    return nearest(op.source, sizes)

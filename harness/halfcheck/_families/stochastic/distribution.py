@@ -13,6 +13,7 @@ import numpy as np
 
 from halfcheck._cases.random import random_words
 from halfcheck._core.arrays import Cases, Results
+from halfcheck._core.encoding import Flush
 from halfcheck._core.ops import Op
 from halfcheck._families.stochastic.reference import neighbours
 from halfcheck._families.stochastic.rules import StochasticRules
@@ -48,8 +49,10 @@ def draws_of(rules: StochasticRules) -> int:
 
 
 def has_a_choice(op: Op, code: int, rules: StochasticRules) -> bool:
-    """Beyond the largest value, no rule says how often it should overflow."""
+    """No rule says how often it should overflow, or escape a claimed flush."""
     inner, outer, _ = neighbours(op, code, rules)
+    if rules.flush_results != Flush.NEVER and not inner.bits % op.result.sign_bit:
+        return False
     size = outer.bits % op.result.sign_bit
     is_finite = 0 < size <= getattr(op.result, "max_finite", 0)
     return inner.specified and outer.specified and inner.bits != outer.bits and is_finite

@@ -11,7 +11,7 @@ from halfcheck._diagnosis.evidence import Evidence, Incident
 from halfcheck._families.floats.read_off import where
 from halfcheck._families.rounding.cases import reals
 from halfcheck._families.stochastic import distribution
-from halfcheck._families.stochastic.cases import probes
+from halfcheck._families.stochastic.cases import one_in_each_binade, probes
 from halfcheck._families.stochastic.causes import BIASED, NOT_A_NEIGHBOUR, NOT_RANDOM
 from halfcheck._families.stochastic.distribution import Count
 from halfcheck._families.stochastic.rules import StochasticRules
@@ -36,7 +36,9 @@ def judge(check: "Check") -> None:
         return
     counts = _counts(check, rules)
     if not counts:
-        evidence.notes.append("How often it rounds each way was not tested: no input had a choice.")
+        evidence.warnings.append(
+            "How often it rounds each way was not tested: no input had a choice."
+        )
         return
     biased = [each for each in counts if distribution.is_biased(each, rules)]
     evidence.as_claimed = ["rounds stochastically"] * (not biased)
@@ -51,7 +53,10 @@ def _counts(check: "Check", rules: StochasticRules) -> list[Count]:
     op, seed, draws = check.op, check.settings.seed, distribution.draws_of(rules)
     most = _CALLS[check.settings.depth_for(check.backend)] // (8 if check.is_slow else 1) // draws
     most = min(max(most, _FEWEST_INPUTS), _MOST_INPUTS)
-    codes = np.concatenate([probes(op, rules.random_bits, seed, most), check.hard.cases[0, ::61]])
+    binades = one_in_each_binade(op)
+    binades = binades[:: len(binades) * draws // _CALLS["full"] + 1]
+    chosen = probes(op, rules.random_bits, seed, most)
+    codes, most = np.concatenate([binades, chosen, check.hard.cases[0, ::61]]), most + len(binades)
     if (claimed := op.family.is_claimed(op, check.claim, codes[None])) is not None:
         codes = codes[claimed]
     inputs = []
