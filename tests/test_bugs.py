@@ -6,6 +6,8 @@ from helpers import DATA, causes, finding, result
 
 import halfcheck
 
+pytestmark = pytest.mark.long
+
 
 def audit(function, op="f32_to_f16", **claim):
     return halfcheck.audit(function, op=op, depth="quick", jobs=1, **claim)

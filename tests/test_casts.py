@@ -13,6 +13,8 @@ import halfcheck
 from halfcheck._backends.python.calling import TYPE_NAMES
 from halfcheck._core.catalog import find
 
+pytestmark = pytest.mark.long
+
 FLOATS = [name for name in TYPE_NAMES if name not in ("e8m0", "ue4m3")]
 
 

@@ -15,6 +15,8 @@ from halfcheck._diagnosis.fit import fit
 from halfcheck._oracle import compute, first_job
 from halfcheck._report.results import result_of
 
+pytestmark = pytest.mark.long
+
 FMA = "to_half(fmaf(to_float(a, RIGHT), to_float(b, RIGHT), to_float(c, RIGHT)), RIGHT)"
 ONE_LINER = "bits_of(x) >> 16 & 0x8000 | (bits_of(x) - 0x38000000) >> 13 & 0x7fff"
 NO_CARRY = (

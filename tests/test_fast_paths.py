@@ -20,6 +20,8 @@ from halfcheck._families.floats.patches.zones import zone_starts
 from halfcheck._families.rounding.causes.laws import CONSTANT_RESULT
 from halfcheck._oracle import Job, Judge, compute, first_job
 
+pytestmark = pytest.mark.long
+
 CLAIMS = [
     Claim(),
     Claim(rounding="toward-zero"),

@@ -10,6 +10,8 @@ import halfcheck
 from halfcheck import _commands
 from halfcheck._engine.context import Settings
 
+pytestmark = pytest.mark.long
+
 STORED = DATA / "version-1"
 
 
