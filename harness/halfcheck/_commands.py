@@ -23,7 +23,7 @@ from halfcheck._engine.long_runs import identity
 from halfcheck._engine.session import Observations, judge
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import baseline as baselines
-from halfcheck._report import output, shards
+from halfcheck._report import output, reruns, shards
 from halfcheck._report.assemble import Run, assemble, conclude, info
 from halfcheck._report.model import Report
 
@@ -87,8 +87,12 @@ def finish(run: Run, options: Options, amend: Callable[[Report], None] | None = 
 def run(names: Sequence[str], options: Options) -> Report:
     request = Request(catalog(), options.ops, options.claim)
     record = Run(
-        "run", named_backends=list(names), uses_bundled_baseline=not options.claim.stated()
+        "run",
+        named_backends=list(names),
+        uses_bundled_baseline=not (options.claim.stated() or options.baseline),
     )
+    if record.uses_bundled_baseline:
+        record.only_shown = sources.third_party_names()
     jobs = options.settings.jobs
     return _judge(
         record, request, options, lambda: (sources.bundled_backends(names, request, jobs), None)
@@ -148,7 +152,9 @@ def _observe(
         backends = [backend for backend in backends if backend.ops or backend.warnings]
         record.backends = list(map(info, backends))
         record.required = {b.name: b.required for b in backends if not b.skipped}
-        record.source_ids = [backend.source_id for backend in backends]
+        if settings.shard != (1, 1):
+            ran = [backend for backend in backends if not backend.skipped]
+            record.builds = identity.of_builds(ran, settings.jobs)
         for backend in backends:
             record.environment |= backend.environment
         if options.out:
@@ -164,6 +170,7 @@ def _observe(
         record.seen = judge(
             context, backends, sorted(forms, key=lambda op: order[op.name]), against
         )
+        reruns.add(record, backends, against, settings, options.baseline, options.update_baseline)
     except KeyboardInterrupt:
         record.seen = Observations(interrupted=True)
     finally:

@@ -30,7 +30,17 @@ _TOOL_VERBS = ("Built ", "Run ", "Simulated ")
 class CrashError(Exception):
     """The code under test failed on these cases."""
 
-    is_fatal = False  # the worker can't be used again
+
+class FatalError(CrashError):
+    """The failure leaves the process unusable, so a new one must take its place."""
+
+
+class GpuError(FatalError):
+    """The failure leaves the GPU's context unusable, and a new one takes seconds."""
+
+
+class ExitError(CrashError):
+    """A program that is started anew for each call has failed."""
 
 
 class NoValueError(CrashError):
@@ -163,6 +173,8 @@ class Backend:
     flags: dict[str, str] = field(default_factory=dict)
     flag_recipes: dict[Recipe, Recipe] = field(default_factory=dict)  # by that of the results
     doubts: dict[str, list[Doubt]] = field(default_factory=dict)
+    # The function of each binding that only passes it the operands, in their order.
+    plain_calls: dict[str, str] = field(default_factory=dict)
     unused: dict[str, set[str]] = field(default_factory=dict)  # names that a binding leaves out
     claims: dict[str, Claim] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)
@@ -177,6 +189,7 @@ class Backend:
     source_id: str = ""  # and when the way it is built or bound does
     origin: "tuple[Source, Request] | None" = None  # with its paths located
     files: set[Path] = field(default_factory=set)  # those of the user's that the compiler read
+    folders: set[Path] = field(default_factory=set)  # A build elsewhere needs all that they hold.
     environment: dict[str, str] = field(default_factory=dict)  # the device that it runs on
 
     build_of: str = ""  # the backend of which this is another build

@@ -14,7 +14,7 @@ from cffi import FFI
 from numpy.typing import NDArray
 
 from halfcheck._backends.arrays.calls import Numbers, Shape
-from halfcheck._backends.backend import CrashError, Evaluator, WrongSizeError, padded
+from halfcheck._backends.backend import Evaluator, ExitError, WrongSizeError, padded
 from halfcheck._build.compilers import describe_exit
 from halfcheck._build.platforms import widen_pipe
 from halfcheck._core.arrays import Results, bits_type
@@ -73,7 +73,7 @@ def run_program(command: tuple[str, ...], records: NDArray[Any], results: NDArra
         if too_long := size > results.nbytes:
             process.kill()
     if process.returncode and not too_long:
-        raise CrashError(describe_exit(process.returncode))
+        raise ExitError(describe_exit(process.returncode))
     if size != results.nbytes:
         answered = f"more than {results.nbytes:,}" if too_long else f"{size:,}"
         raise WrongSizeError(

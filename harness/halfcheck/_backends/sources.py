@@ -64,6 +64,11 @@ def bundled() -> dict[str, Source]:
     return {source.spec.name: source for source in sources}
 
 
+def third_party_names() -> list[str]:
+    """The bundled backends that call an installed library or compiler, and are no model of ours."""
+    return [name for name, each in bundled().items() if each.spec.package or each.spec.optional]
+
+
 def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[Backend]:
     """The named ones with their other builds for the same device, or all."""
     for name in names:

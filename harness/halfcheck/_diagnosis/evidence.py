@@ -43,6 +43,8 @@ class Incident:
     array: Array | None = None
     worst: Sighting | None = None  # of its cases, if that may be another
     is_of_many: bool = False  # each result is right, and the fault is in how often `got` comes
+    is_of_group: bool = False  # It stands for every case with this value of the held operand.
+    cost: int = 0  # Of a case with no result: how much of the operation's budget it uses up.
 
     @property
     def lowest(self) -> Sighting:
@@ -71,6 +73,14 @@ class Fault:
     lowest: Example
     worst: Example
     is_slight: bool = False
+    added: dict[int, tuple[int, int]] = field(default_factory=dict)  # count and digest, by edition
+
+    def as_of(self, edition: int) -> "Fault":
+        fault = self
+        for count, digest in (each for since, each in self.added.items() if since > edition):
+            rest = (int(fault.digest, 16) - digest) % 2**64
+            fault = replace(fault, count=fault.count - count, digest=f"{rest:016x}")
+        return fault
 
 
 @dataclass(frozen=True)
@@ -162,6 +172,8 @@ class Evidence:
     curve: list[tuple[int, float, float]] = field(default_factory=list)  # input, got, due
     accuracy: Accuracy | None = None
     max_relative_error: float | None = None
+    biases: dict[str, float] = field(default_factory=dict)  # Of stochastic rounding, by input.
+    bias_noise: float = 0.0  # Two measurements of one bias all but never differ by more.
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # these stand beside the verdict
     reproducer: str = ""  # a command that lacks only its inputs
@@ -175,6 +187,7 @@ class Evidence:
             self,
             added={added: tally for added, tally in self.added.items() if added <= edition},
             incidents=[each for each in self.incidents if each.edition <= edition],
+            faults=[fault for each in self.faults if (fault := each.as_of(edition)).count],
             other_spellings=self.other_spellings if edition > editions.FIRST else [],
             names_flag_faults=edition >= editions.FLAGS,
         )

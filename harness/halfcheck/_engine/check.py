@@ -22,9 +22,10 @@ from halfcheck._engine import flags, sanity, sweeping, tasks, work
 from halfcheck._engine import listed as listing
 from halfcheck._engine.arrays.inspection import Inspection
 from halfcheck._engine.context import Context
-from halfcheck._engine.guard import Guard, Outputs
+from halfcheck._engine.guard import FEW_FAILURES, STOPPED, Guard, Outputs
 from halfcheck._engine.long_runs.scouting import with_unexplained
 from halfcheck._engine.sweep import Found, Sweep
+from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import first_job, specified, violations
 from halfcheck._oracle.job import AllowedNan
 
@@ -63,6 +64,7 @@ class Check:
         self.guard = self._new_guard()
         self._is_uneven = False  # array code whose parts keep different claims
         self._stopped = ""  # why a sweep would tell nothing
+        self.cut_short = ""  # why some cases that ran, or should have, were not judged
         self._hard_digest = ""
         self._inspected: list[Incident] = []
         self._distrusts_wrong_results = False
@@ -108,6 +110,10 @@ class Check:
             listing.set_aside_undefined(guard, self.job, self.outputs, evidence, hard)
         good = self.outputs.only(self.outputs.ran)
         model, self.hard_tally = fit(self.job, behaviours, good.cases, good.got, self._run_more)
+        if self.hard_tally.count(*VIOLATIONS) and not self._against:
+            call = backend.plain_calls.get(self.op.name, "")
+            if advice := family.wrong_binding(self.op, self.claim, call, good.cases, good.got):
+                raise HalfcheckError(advice)
         seen = good.cases, good.got
         is_scouted = self.plan.is_scouted and not self.is_stopped
         if is_scouted and (
@@ -132,7 +138,7 @@ class Check:
         if self.backend.sanitized:
             chosen &= specified(self.op, self.job.chain[0], self.hard.cases)
         self.outputs, self.evidence.incidents = listing.run_hard_set(
-            self.guard, self._new_guard, self.job, self.hard, chosen
+            self.guard, self._guard_for_examples(), self.job, self.hard, chosen
         )
         self.evidence.incidents += self._inspected
 
@@ -141,6 +147,7 @@ class Check:
         jobs = (replace(self.job, chain=(rules,)) for rules in behaviours)
         wrong = min((violations(job, outputs.cases, outputs.got) for job in jobs), key=np.sum)
         outputs.ran &= ~wrong
+        self.cut_short = "its results depend on their places, so its values were not judged"
         self.evidence.notes.append("Mend that first: until then, its values are not diagnosed.")
 
     def _is_repeatable(self) -> bool:
@@ -160,14 +167,14 @@ class Check:
             self._new_guard(), self.job, outputs, self.recipe.shape
         ):
             self.evidence.incidents.append(found)
-            self._stopped = "its results change from call to call"
+            self._stopped = self.cut_short = "its results change from call to call"
             wrong = outputs.ran & violations(self.job, outputs.cases, outputs.got)
             outputs.ran[wrong], outputs.failed[wrong] = False, True
         return bool(found)
 
     def _inspect_arrays(self, behaviours: list[Rules]) -> None:
         usable = self.outputs.ran & specified(self.op, self.job.chain[0], self.outputs.cases)
-        if not usable.any() or self.guard.incidents:
+        if not usable.any():
             self.evidence.notes.append("Other lengths and positions were not tried.")
             return
         inspection = Inspection(self.job, self.recipe, self.guard_for, self.backend)
@@ -180,6 +187,8 @@ class Check:
         self.evidence.incidents += inspection.incidents
         self.evidence.notes += filter(None, [inspection.mended, inspection.note])
         self._is_uneven = bool(inspection.mended)
+        if inspection.stopped:
+            self.cut_short = "it failed on too many lengths of array to try the rest"
 
     def run(self, hard: HardSet) -> None:
         evidence = self.evidence
@@ -187,25 +196,25 @@ class Check:
         self._describe_plan(hard)
         self.infer(hard)
         self._look_for_dropped_bits()
-        stopped = self._stopped * bool(self.plan.parts)
-        if self.guard.stopped or stopped:
+        if self._stopped and self.plan.parts:
+            self.cut_short = self._stopped
+        if self.is_stopped:
             self.plan = replace(self.plan, parts=())
         self._tally_hard_set()
         try:
             self.sweep(self.bulk, map(self.settings.share_of, self.plan.parts))
         finally:
             evidence.tally.add(self.bulk)
-            evidence.incidents += self.guard.incidents.values()
+            if self.guard.incidents:
+                evidence.incidents += listing.with_editions(self.guard.incidents.values(), hard)
         self.op.family.follow_up(self)
         if self._flags and not self.is_stopped:
             flags.judge(self, self._flags)
         self._look_outside_claim()
-        evidence.unfinished = (
-            "it stopped at the inputs that gave no result" * self.guard.stopped or stopped
-        )
-        # After a crash, the other cases of that held operand are left out.
+        evidence.unfinished = STOPPED if self.guard.stopped else self.cut_short
         evidence.exhaustive &= bool((self.outputs.ran | self.outputs.failed).all())
-        evidence.exhaustive &= not (self.op.held and self.guard.incidents)
+        # A divisor that fails for every numerator that is tried gets no more of them.
+        evidence.exhaustive &= not any(each.is_of_group for each in self.guard.incidents.values())
 
     def own_share(self, cases: Cases) -> Mask:
         index, count = self.settings.shard
@@ -222,11 +231,16 @@ class Check:
         recipes = self.recipe, *(each.recipes[self.op.name] for each in backends[1:])
         return self._guard_of(tasks.Code(self.op, recipes), *backends)
 
+    def _guard_for_examples(self) -> Guard:
+        """For cases that can't fail the code, where a few crashes say enough."""
+        pool, code = self.context.pool(self.backend), tasks.Code(self.op, (self.recipe,))
+        return Guard(pool, code, self.job, self.settings.timeout, FEW_FAILURES)
+
     def results_of(self, other: Op, cases: Cases) -> Outputs:
         """Run another of the backend's operations."""
         code = tasks.Code(other, (self.backend.recipes[other.name],))
         pool = self.context.pool(self.backend)
-        return Guard(pool, code, None, self.settings.timeout).evaluate(cases)
+        return Guard(pool, code, None, self.settings.timeout, FEW_FAILURES).evaluate(cases)
 
     def guard_for(self, *recipes: Recipe) -> Guard:
         return self._guard_of(tasks.Code(self.op, recipes), self.backend)
@@ -248,7 +262,7 @@ class Check:
             evidence.cases_id += f"/{limit}"
 
     def _run_more(self, cases: Cases) -> tuple[Cases, Results]:
-        outputs = self._new_guard().evaluate(cases)
+        outputs = self._guard_for_examples().evaluate(cases)
         return cases[:, outputs.ran], outputs.got[outputs.ran]
 
     def _look_for_dropped_bits(self) -> None:
@@ -293,7 +307,7 @@ class Check:
         self.evidence.reproducer += f" --against {other.name}"
         self.job = replace(self.job, allowed_nan=AllowedNan.EXACT)
         alone, self.guard = self.guard, self._new_guard(other)
-        self.guard.incidents = alone.incidents
+        self.guard.failures = alone.failures
         self.guard.seconds_per_case = alone.seconds_per_case
         code = tasks.Code(self.op, (other.recipes[self.op.name],))
         return self._guard_of(code, other).evaluate(self.outputs.cases).got
@@ -330,5 +344,5 @@ class Check:
         cases = self.op.family.cases_outside(self.op, self.claim, self.settings.seed)
         if cases is not None and not (self.backend.sanitized or self.backend.case_limit):
             self.evidence.incidents += listing.look_outside_claim(
-                self._new_guard(), self.job, cases
+                self._guard_for_examples(), self.job, cases
             )

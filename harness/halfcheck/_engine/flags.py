@@ -1,5 +1,6 @@
 """Judging the exception flags: a second pass over the cases of a check."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,7 +12,9 @@ from halfcheck._cases.parts import Part, cut
 from halfcheck._core.arrays import Cases, Results
 from halfcheck._core.flags import ALL, Raised, joined
 from halfcheck._core.tally import VIOLATIONS
+from halfcheck._diagnosis.evidence import Incident
 from halfcheck._engine import tasks, work
+from halfcheck._engine.failures import Failures
 from halfcheck._engine.guard import Guard
 from halfcheck._engine.listed import thinned
 from halfcheck._engine.sweep import Found
@@ -52,11 +55,16 @@ def tallied(job: Job, cases: Cases, flags: Results, got: Results | None) -> list
     ]
 
 
-def _in_worker(code: tasks.Code, job: Job, some: Cases | Part, are_right: bool) -> list[Raised]:
-    """The code's recipes give the flags, and the results."""
-    of_results, found = tasks.Code(code.op, code.recipes[1:]), []
+def _in_worker(
+    code: tasks.Code, job: Job, some: Cases | Part, are_right: bool, failed: Sequence[Incident] = ()
+) -> list[Raised]:
+    """The code's recipes give the flags, and the results. Cases that `failed` are left out."""
+    of_results, found, failures = tasks.Code(code.op, code.recipes[1:]), [], Failures()
+    failures.add(failed)
     for piece in [some] if isinstance(some, np.ndarray) else cut(some, _AT_ONCE):
         cases = piece if isinstance(piece, np.ndarray) else piece.cases(job)
+        if failed and not (cases := cases[:, ~failures.among(cases)]).size:
+            continue
         got = None if are_right else tasks.evaluate(of_results, cases)
         found += tallied(job, cases, tasks.evaluate(code, cases), got)
     found = joined(found)
@@ -65,10 +73,12 @@ def _in_worker(code: tasks.Code, job: Job, some: Cases | Part, are_right: bool) 
     return [each._replace(got=got) for each, got in zip(found, results, strict=True)]
 
 
-def _in_calls(are_right: bool, guard: Guard, job: Job, part: Part, size: int) -> Found:
+def _in_calls(
+    are_right: bool, failed: list[Incident], guard: Guard, job: Job, part: Part, size: int
+) -> Found:
     patience = guard.first_call_seconds
     each = (
-        guard.call(_in_worker, piece.size, job, piece, are_right, more=patience)
+        guard.call(_in_worker, piece.size, job, piece, are_right, failed, more=patience)
         for piece in cut(part, min(size, _PER_TASK))
     )
     return Found(raised=joined(*each))
@@ -78,7 +88,7 @@ def judge(check: "Check", recipe: Recipe) -> None:
     evidence, op, settings = check.evidence, check.op, check.settings
     guard = check.guard_for(recipe, check.recipe)
     are_right = not evidence.whole_tally().count(*VIOLATIONS)
-    is_fast = op.family.has_fast_flags and not check.guard.incidents
+    is_fast = op.family.has_fast_flags
     parts = [settings.share_of(part) for part in check.plan.parts if is_fast]
     chosen = check.listed() if parts else check.own_share(check.outputs.cases)
     chosen &= check.outputs.ran & thinned(len(chosen), None if is_fast else _SLOW_CASES)
@@ -87,9 +97,8 @@ def judge(check: "Check", recipe: Recipe) -> None:
         cases, more = check.outputs.cases[:, chosen], guard.first_call_seconds + 4e-4 * chosen.sum()
         evidence.raised = guard.call(_in_worker, 0, check.job, cases, are_right, more=more)
     guard.seconds_per_case = 4 * check.guard.seconds_per_case + work.FLAGS / 1e9
-    sweep = replace(
-        check.sweep_of(parts, " flags"), guard=guard, task=partial(_in_calls, are_right)
-    )
+    task = partial(_in_calls, are_right, list(check.guard.incidents.values()))
+    sweep = replace(check.sweep_of(parts, " flags"), guard=guard, task=task)
     try:
         check.spread(sweep, lambda piece: work.FLAGS * piece.size)
     finally:

@@ -2,33 +2,38 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from halfcheck._backends.backend import CrashError, NoValueError
-from halfcheck._cases.parts import Part, cut, is_long_row, stretches
+from halfcheck._backends.backend import CrashError, ExitError, FatalError, GpuError, NoValueError
+from halfcheck._cases.parts import Block, Part, cut, is_long_row, stretches
 from halfcheck._core.arrays import Cases, Mask, Results, bits_type
 from halfcheck._core.causes import Severity
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import Tally
 from halfcheck._diagnosis.causes import CRASH, NOT_A_VALUE, TIMEOUT
 from halfcheck._diagnosis.evidence import Incident
-from halfcheck._engine import tasks
+from halfcheck._engine import failures, tasks
+from halfcheck._engine.failures import Failures
 from halfcheck._engine.pool import HangError, Pool, Worker
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import Job, Judge, specified
 
 T = TypeVar("T")
-MAX_CRASHES = 3
 _LOAD_SECONDS = 300.0
 _NARROWING_SECONDS = 0.25
 _MOST_ALLOWANCE_SECONDS = 20.0
-_PIECES = 32  # each level of narrowing costs a worker, so there are few levels
+_PIECES = 16  # Each level of narrowing costs a process, so there are few levels.
 _LISTABLE = 1 << 16
 _LONE_CASES = 64
+_GROUP_PROBES = 3
+FEW_FAILURES = 3
+STOPPED = "it stopped at a hang, or after too many inputs that gave no result"
 
 
 @dataclass
@@ -66,20 +71,40 @@ class Outputs:
         return tally
 
 
+def _cost_of(error: Exception) -> int:
+    if isinstance(error, HangError):
+        return failures.HANG_COST
+    if isinstance(error, GpuError):
+        return failures.DEAD_GPU_CONTEXT_COST
+    if isinstance(error, FatalError | ExitError):
+        return failures.DEAD_PROCESS_COST
+    return failures.EXCEPTION_COST
+
+
 class Guard:
     """Slow code is never accused: a batch that is late is only split, down to one case."""
 
-    def __init__(self, pool: Pool, code: tasks.Code, job: Job | None, timeout: float) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        code: tasks.Code,
+        job: Job | None,
+        timeout: float,
+        most_failures: int | None = None,
+    ) -> None:
         """Without a job, every case is taken to have a specified result."""
         self.pool, self.code, self._job, self._timeout = pool, code, job, timeout
-        self.incidents: dict[tuple[int, ...], Incident] = {}
+        self.failures = Failures(most_failures)
         self.seconds_per_case = 0.0
         self._largest_batch = 0
 
     @property
+    def incidents(self) -> dict[tuple[int, ...], Incident]:
+        return self.failures.incidents
+
+    @property
     def stopped(self) -> bool:
-        causes = [incident.cause for incident in list(self.incidents.values())]
-        return TIMEOUT.name in causes or len(causes) >= MAX_CRASHES
+        return self.failures.are_too_many
 
     def call(
         self,
@@ -135,18 +160,22 @@ class Guard:
 
     def _evaluate(self, into: Outputs, start: int, stop: int, patient: bool) -> bool:
         """Returns whether any case failed."""
-        if self.code.op.held and into.failed.any():  # the rest of a failed group is left
-            last_failed = into.cases[0, np.flatnonzero(into.failed)[-1]]
-            start += int(np.count_nonzero(into.cases[0, start:stop] == last_failed))
         if start >= stop or self.stopped:
             return False
-        cases, single = into.cases[:, start:stop], stop - start == 1
+        chosen: slice | NDArray[np.intp] = slice(start, stop)
+        has_known = False
+        if self.incidents and (known := self.failures.among(into.cases[:, chosen])).any():
+            into.failed[chosen] |= known
+            chosen, has_known = start + np.flatnonzero(~known), True
+        cases, single = into.cases[:, chosen], stop - start == 1
+        if not cases.shape[1]:
+            return True
         try:
-            got = self.call(tasks.evaluate, stop - start, cases, patient=patient or single)
+            got = self.call(tasks.evaluate, cases.shape[1], cases, patient=patient or single)
         except (CrashError, HangError) as error:
             if single:
                 into.failed[start] = True
-                self._record(cases, error)
+                self._record(cases, error, into.cases)
                 return True
             step = -(-(stop - start) // _PIECES)
             found = [
@@ -154,33 +183,54 @@ class Guard:
                 for i in range(start, stop, step)
             ]
             return self._confirmed(any(found), error)
-        into.got[start:stop], into.ran[start:stop] = got, True
+        into.got[chosen], into.ran[chosen] = got, True
         self.pool.answered.setdefault(self.code.own, cases[:, :1].copy())
-        return False
+        return has_known
 
     def _confirmed(self, found: bool, error: Exception) -> bool:
         if isinstance(error, CrashError) and not found and not self.stopped:
             raise HalfcheckError(f"it crashed ({error}), but not again on any one input")
         return found
 
-    def _record(self, cases: Cases, error: Exception) -> None:
-        case, op = tuple(cases[:, 0].tolist()), self.code.op
+    def _record(self, failing: Cases, error: Exception, batch: Cases) -> None:
+        case, op = tuple(failing[:, 0].tolist()), self.code.op
         cause, detail = (NOT_A_VALUE if isinstance(error, NoValueError) else CRASH).name, str(error)
         if isinstance(error, HangError):
             cause, detail = TIMEOUT.name, f"no answer in {self._timeout:g} s (see --timeout)"
-        claimed = not self._job or specified(op, self._job.chain[0], cases)[0]
+        claimed = not self._job or specified(op, self._job.chain[0], failing)[0]
         severity: Severity = "violation" if claimed else "unspecified"
-        self.incidents[case] = Incident(cause, case, detail, severity=severity)
+        incident = Incident(cause, case, detail, severity=severity, cost=_cost_of(error))
+        if op.held and isinstance(error, CrashError) and self._fails_throughout(case, batch):
+            incident = replace(incident, is_of_group=True, cost=incident.cost * (1 + _GROUP_PROBES))
+        self.failures.add([incident])
+
+    def _fails_throughout(self, case: tuple[int, ...], batch: Cases) -> bool:
+        """Whether it fails for every numerator, as when the set-up for a divisor crashes."""
+        group = batch[:, batch[0] == case[0]]
+        if group.shape[1] <= _GROUP_PROBES or group[1, 0] != case[1]:
+            return False
+        for index in np.linspace(1, group.shape[1] - 1, _GROUP_PROBES).astype(int):
+            with suppress(CrashError, HangError):
+                self.call(tasks.evaluate, 1, group[:, [index]])
+                return False
+        return True
 
     def sweep(self, job: Job, part: Part, patient: bool = True) -> tuple[Tally, bool]:
         """The tally, and whether any case failed."""
         if self.stopped:
             return Tally(), False
+        if self.incidents and self._is_failed_group(job, part):
+            return Tally(), True
         try:
             return self.call(tasks.sweep, part.size, job, part, patient=patient), False
         except (CrashError, HangError) as error:
             tally, found = self._narrow(job, part)
             return tally, self._confirmed(found, error)
+
+    def _is_failed_group(self, job: Job, part: Part) -> bool:
+        if not (isinstance(part, Block) and part.rows and part.rows.count == 1):
+            return False
+        return self.failures.has_group(int(part.rows.values(job.seed)[0]))
 
     def sweep_in_calls(self, job: Job, part: Part, size: int) -> Tally:
         """Each of about `size` cases."""

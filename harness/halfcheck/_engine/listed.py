@@ -1,6 +1,6 @@
 """Running the listed cases, whose results all come back for the diagnosis."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -26,30 +26,29 @@ def thinned(count: int, limit: int | None) -> Mask:
 
 
 def run_hard_set(
-    guard: Guard, another: Callable[[], Guard], job: Job, hard: HardSet, chosen: Mask
+    guard: Guard, aside: Guard, job: Job, hard: HardSet, chosen: Mask
 ) -> tuple[Outputs, list[Incident]]:
-    """The results, and the incidents of cases that ran under `another` guard.
+    """The results, and the failures on cases that have no specified result.
 
-    Those have no specified result or are of a later edition, so a crash among them stops nothing.
+    Those cases run under the guard `aside`, so that crashes among them stop nothing.
     """
     cases, defined = hard.cases, specified(job.op, job.chain[0], hard.cases)
-    main = chosen & defined & (hard.editions == editions.FIRST)
-    if main.all():
+    if chosen.all() and defined.all():
         return guard.evaluate(cases), []
-    outputs, incidents = Outputs.blank(job.op, cases), []
-
-    def run(runner: Guard, mask: Mask) -> list[Incident]:
+    outputs = Outputs.blank(job.op, cases)
+    for runner, mask in (guard, chosen & defined), (aside, chosen & ~defined):
         part = runner.evaluate(cases.compress(mask, axis=1))
         outputs.got[mask], outputs.ran[mask], outputs.failed[mask] = part.got, part.ran, part.failed
-        return list(runner.incidents.values())
+    return outputs, list(aside.incidents.values())
 
-    run(guard, main)
-    incidents += run(another(), chosen & ~defined)
-    for edition in range(editions.FIRST + 1, editions.CURRENT + 1):
-        added = chosen & defined & (hard.editions == edition) & (not guard.stopped)
-        added &= ~np.isin(cases[0], cases[0, outputs.failed])
-        incidents += [replace(each, edition=edition) for each in run(another(), added)]
-    return outputs, incidents
+
+def with_editions(incidents: Iterable[Incident], hard: HardSet) -> Iterator[Incident]:
+    """Each with the edition that added its case."""
+    added = hard.editions != editions.FIRST
+    cases = map(tuple, hard.cases[:, added].T.tolist())
+    edition_of = dict(zip(cases, hard.editions[added].tolist(), strict=True))
+    for each in incidents:
+        yield replace(each, edition=edition_of.get(each.case, editions.FIRST))
 
 
 def set_aside_undefined(

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -13,13 +14,14 @@ from pathlib import Path
 from threading import Lock, Semaphore
 from typing import Any, NamedTuple, TypeVar
 
-from halfcheck._backends.backend import CrashError
+from halfcheck._backends.backend import CrashError, FatalError
 from halfcheck._build.compilers import describe_exit
 from halfcheck._build.platforms import LIBRARY_PATH
 from halfcheck._engine.stderr import gist
 
 T = TypeVar("T")
 _STDERR_KEPT = 4000
+_EXIT_SECONDS = 5.0
 
 
 class HangError(Exception):
@@ -41,7 +43,8 @@ class Home(NamedTuple):
 class Worker:
     def __init__(self, home: Home) -> None:
         self.loaded: set[object] = set()
-        self._channel, theirs = Pipe()
+        self._control, theirs = socket.socketpair()
+        self._modules = home.modules
         own = str(Path(__file__).parents[2])
         inherited = os.environ.get("PYTHONPATH")
         libraries = *home.libraries, os.environ.get(LIBRARY_PATH)
@@ -69,8 +72,16 @@ class Worker:
             },
         )
         theirs.close()
-        self._channel.send([*home.modules, *map(os.path.abspath, sys.path)])
         self.is_alive = True
+        self._fork()
+
+    def _fork(self) -> None:
+        """Have a new child started, which has loaded nothing yet."""
+        self.loaded.clear()
+        self._channel, theirs = Pipe()
+        with theirs, contextlib.suppress(OSError):  # The next call finds out if it has died.
+            socket.send_fds(self._control, [b"."], [theirs.fileno()])
+            self._channel.send([*self._modules, *map(os.path.abspath, sys.path)])
 
     def call(self, limit: float, function: Callable[..., T], *arguments: Any) -> T:
         said = bytearray()
@@ -79,17 +90,24 @@ class Worker:
             self._wait(time.monotonic() + limit, said)
             reply: T = self._channel.recv()
         except (EOFError, OSError):
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(1)
-            self.kill()
-            raise CrashError(_with_last_words(describe_exit(self._process.wait()), said)) from None
+            raise FatalError(_with_last_words(describe_exit(self._restart()), said)) from None
         if isinstance(reply, CrashError):
-            if reply.is_fatal:
-                self.kill()
-            raise type(reply)(_with_last_words(str(reply), said))
+            if isinstance(reply, FatalError):
+                self._restart()
+            reply.args = (_with_last_words(str(reply), said),)
         if isinstance(reply, Exception):
             raise reply
         return reply
+
+    def _restart(self) -> int:
+        """Replace the child, which is ending. Returns its exit code."""
+        with contextlib.suppress(OSError):
+            if wait([self._control], _EXIT_SECONDS) and (exit_code := self._control.recv(16)):
+                self._channel.close()
+                self._fork()
+                return int(exit_code)
+        self.kill()
+        return self._process.wait()
 
     def _wait(self, deadline: float, said: bytearray) -> None:
         """Until there is a reply, keeping both ends of what is written to stderr."""
@@ -118,13 +136,15 @@ class Worker:
 
     def close(self) -> None:
         self.kill()
-        with self._process, self._channel:
+        with self._process, self._channel, self._control:
             pass
 
 
 def _with_last_words(reason: str, said: bytearray) -> str:
     words = gist(said.decode(errors="replace"))
-    return f"{reason}, after printing: {words}" if words else reason
+    if reason and words:
+        return f"{reason}, after printing: {words}"
+    return reason or words.removeprefix("error: ")
 
 
 class Pool:

@@ -16,7 +16,7 @@ from halfcheck._diagnosis.evidence import Evidence, Incident
 from halfcheck._engine import tasks
 from halfcheck._engine.compare import Comparison
 from halfcheck._engine.context import Context
-from halfcheck._engine.guard import Guard
+from halfcheck._engine.guard import FEW_FAILURES, Guard
 from halfcheck._engine.pool import HangError
 from halfcheck._engine.work import Meter
 from halfcheck._errors import HalfcheckError
@@ -57,7 +57,7 @@ class Caller:
             raise HalfcheckError(f"it fails even on zeros, so check the binding: {why}") from None
         seconds = time.monotonic() - start
         pool.answered.setdefault(code, zeros)
-        self._guard = Guard(pool, code, None, timeout + 4 * seconds)
+        self._guard = Guard(pool, code, None, timeout + 4 * seconds, FEW_FAILURES)
         self._at_once = ROWS * max(int(_TASK_SECONDS / seconds), 1)
 
     def __call__(self, rows: Words) -> Results:

@@ -11,10 +11,9 @@ from halfcheck._backends.arrays.calls import Calls, Shape
 from halfcheck._backends.backend import CrashError, Doubt, Recipe
 from halfcheck._cases import editions
 from halfcheck._cases.random import random_words
-from halfcheck._core.arrays import Cases, Mask, is_nan
+from halfcheck._core.arrays import Cases, is_nan
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE
-from halfcheck._core.formats import F32
 from halfcheck._core.numbers import Number, encode
 from halfcheck._core.ops import Op
 from halfcheck._diagnosis.causes import CRASH, NOT_DETERMINISTIC
@@ -45,7 +44,7 @@ def try_one_call(guard: Guard, job: Job, hard: Cases, shape: Shape | None) -> No
 
 
 def refuse_if_it_always_crashes(guard: Guard, job: Job, outputs: Outputs, crashes: Guard) -> None:
-    if not crashes.stopped or outputs.ran.any():
+    if not crashes.incidents or outputs.ran.any():
         return
     cases = outputs.cases[:, specified(job.op, job.chain[0], outputs.cases)]
     others = np.hstack(
@@ -152,7 +151,6 @@ def changing_results(
         ],
         axis=0,
     )
-    is_same |= _may_arrive_quiet(job.op, some.cases)
     if is_same.all():
         return None
     at = int(np.argmin(is_same))
@@ -167,15 +165,6 @@ def changing_results(
     )
     worst = worst_of(job, wrong.cases, wrong.got)
     return replace(found, worst=replace(worst, array=_many_times(job.op, worst.case)))
-
-
-def _may_arrive_quiet(op: Op, cases: Cases) -> Mask:
-    """A float32 that passes through a double stops signalling, until a JIT drops that step."""
-    found = np.zeros(cases.shape[1], np.bool_)
-    for port, row in zip(op.sorted_inputs, cases, strict=True):
-        if port.format == F32:
-            found |= is_nan(F32, row) & (row & F32.quiet_bit == 0)
-    return found
 
 
 def _many_times(op: Op, case: tuple[int, ...]) -> Array:

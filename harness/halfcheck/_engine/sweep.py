@@ -68,4 +68,4 @@ class Sweep:
     def add(self, more: Found) -> None:
         self.found.tally.add(more.tally)
         self.found.raised = joined(self.found.raised, more.raised)
-        self.guard.incidents.update((each.case, each) for each in more.incidents)
+        self.guard.failures.add(more.incidents)

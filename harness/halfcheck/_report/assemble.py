@@ -9,6 +9,7 @@ from pathlib import Path
 from halfcheck._backends.backend import Backend
 from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.ops import Op
+from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._engine.session import Observations
 from halfcheck._report import baseline as baselines
 from halfcheck._report import bug_list, notices
@@ -37,8 +38,11 @@ class Run:
     named_backends: list[str] = field(default_factory=list)  # these must run, for any verdict
     named_ops: list[str] = field(default_factory=list)  # globs, each on some backend
     required: dict[str, list[str]] = field(default_factory=dict)  # operations, by backend
-    source_ids: list[str] = field(default_factory=list)
+    builds: dict[str, str] = field(default_factory=dict)  # Of a shard: what identifies its code.
     uses_bundled_baseline: bool = False
+    # Under the bundled baseline: the backends that are whatever version is installed here.
+    only_shown: list[str] = field(default_factory=list)
+    reruns: list[Evidence] = field(default_factory=list)  # On the cases that a baseline pins.
     environment: dict[str, str] = field(
         default_factory=lambda: {"machine": platform.machine(), "python": platform.python_version()}
     )
@@ -134,17 +138,21 @@ def _difference(report: Report, disagreement: Disagreement) -> str:
 def conclude(report: Report, run: Run, baseline: Path | None, update: bool = False) -> None:
     """Hold the report against its baseline, and set the verdict."""
     blocked, evidence = _no_verdict(report, run), run.seen.evidence
-    if update and baseline and not blocked and not _errors(report):
-        baselines.update(baseline, report, evidence)
-    elif update:
-        blocked = f"{blocked or _errors(report)} The baseline was not updated."
+    errors, undecided = _errors(report, set(run.only_shown) - set(run.named_backends)), ""
+    if update and baseline:
+        if obstacle := blocked or errors or _cut_short(report, run):
+            blocked = f"{obstacle.rstrip('.')}. The baseline was not updated."
+        else:
+            baselines.update(baseline, report, evidence, run.reruns)
     if baseline and baseline.exists():
-        report.baseline = baselines.compare(
-            baselines.read(baseline), printable(str(baseline)), report, evidence
+        report.baseline, undecided = baselines.compare(
+            baselines.read(baseline), printable(str(baseline)), report, evidence, run.reruns
         )
     elif run.uses_bundled_baseline:
-        pinned = baselines.read(baselines.BUNDLED)
-        report.baseline = baselines.compare(pinned, "the bundled baseline", report, evidence)
+        pinned, name = baselines.read(baselines.BUNDLED), "the bundled baseline"
+        report.baseline, undecided = baselines.compare(
+            pinned, name, report, evidence, run.reruns, run.only_shown
+        )
 
     failed = [result for result in report.results if result.status == "fail"]
     judged = sum(result.status in ("pass", "fail") for result in report.results)
@@ -157,8 +165,8 @@ def conclude(report: Report, run: Run, baseline: Path | None, update: bool = Fal
     elif failed and not report.baseline:
         words = _so_many(len(failed), judged, "violate")
         report.exit_code, report.verdict = 1, f"Fail: {words} the claim."
-    elif errors := _errors(report):
-        report.exit_code, report.verdict = 2, f"No verdict: {errors}"
+    elif errors or undecided:
+        report.exit_code, report.verdict = 2, f"No verdict: {errors or undecided}"
     elif failed and report.baseline:
         known = plural(len(bug_list.entries(report)), "known bug")
         report.exit_code, report.verdict = (
@@ -175,9 +183,26 @@ def _so_many(count: int, judged: int, verb: str) -> str:
     return f"{count} of {plural(judged, 'result')} {verb}{'s' * (count == 1)}"
 
 
-def _errors(report: Report) -> str:
-    broken = [r for r in report.results if r.status == "error" or (r.wrong and r.reason)]
-    return f"{broken[0].backend} {broken[0].op}: {broken[0].reason}" if broken else ""
+def _errors(report: Report, excused: set[str]) -> str:
+    for result in report.results:
+        is_broken = result.status == "error" or (result.wrong and result.reason)
+        if is_broken and result.backend not in excused:
+            return f"{result.backend} {result.op}: {result.reason}"
+    return ""
+
+
+def _cut_short(report: Report, run: Run) -> str:
+    """Why a baseline of this run would leave cases unchecked."""
+    if report.shard:
+        return "a shard is only part of a run"
+    for each in (*run.seen.evidence, *run.reruns):
+        for spelling in (each, *each.other_spellings):
+            if spelling.unfinished and not spelling.skipped:
+                return (
+                    f"{each.backend} {each.op.name}: {spelling.unfinished}, so a new fault could "
+                    "hide behind this one. Fix it, or leave those inputs out of the claim"
+                )
+    return ""
 
 
 def _no_verdict(report: Report, run: Run) -> str:

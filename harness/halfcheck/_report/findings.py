@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from functools import reduce
 from itertools import groupby
 
+from halfcheck._build.cache import fingerprint
 from halfcheck._core.causes import Severity, Stage
 from halfcheck._core.tally import STEPS, Cell, Slot, Tally
 from halfcheck._diagnosis.causes import (
@@ -142,10 +143,17 @@ def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
             worst=worst,
             harm=harm_of(max(errors)),
             detail=first.detail,
-            digest=",".join(witness.inputs)
-            or (f"length {first.array.length}" if first.array else ""),
+            digest=_digest_of(own, witness),
         )
         yield _add_reproducers(evidence, finding)
+
+
+def _digest_of(incidents: list[Incident], witness: Witness) -> str:
+    """The first one's inputs and, after a semicolon, a hash of all, if there are several."""
+    first = incidents[0]
+    digest = ",".join(witness.inputs) or (f"length {first.array.length}" if first.array else "")
+    calls = sorted({(each.case, each.array.length if each.array else 0) for each in incidents})
+    return f"{digest};{fingerprint(calls)}" if len(calls) > 1 else digest
 
 
 def _error(evidence: Evidence, seen: Sighting) -> int:

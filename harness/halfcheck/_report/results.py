@@ -45,6 +45,8 @@ def result_of(evidence: Evidence) -> Result:
             result.findings = [*result.violations, *each.violations, *_harmless(result)]
             result.checked, result.wrong = result.checked + each.checked, result.wrong + each.wrong
             result.passes_with = None
+    if cut_short := [each for each in spelled.values() if not each.complete]:
+        result.complete, result.coverage = False, cut_short[0].coverage
     if len(spelled) > 1:
         states = (f"`{spelling}` ({each.status})" for spelling, each in spelled.items())
         what = "Modes" if evidence.claim.rounding == "dynamic" else "Spellings"

@@ -57,6 +57,8 @@ def merge(paths: Sequence[Path]) -> Run:
             raise HalfcheckError(f"{path} is not from the same run as {first_path}: {difference}")
         for into, evidence in zip(merged.seen.evidence, run.seen.evidence, strict=True):
             _add(into, evidence)
+        done = {(each.backend, each.op) for each in merged.reruns}
+        merged.reruns += [each for each in run.reruns if (each.backend, each.op) not in done]
         others = {(each.op, each.backends): each for each in run.seen.comparisons}
         merged.seen.comparisons = [
             _sum(each, others[each.op, each.backends])
@@ -90,8 +92,9 @@ def _mismatch(first: Run, second: Run) -> str:
     for one, other in zip(*lists, strict=True):
         if one.claim != other.claim:
             return f"{one.backend} {one.op.name} differs in its claim"
-    if first.source_ids != second.source_ids:
-        return "the code under test differs, or how it is built or bound"
+    for what, identity in first.builds.items():
+        if second.builds.get(what, identity) != identity:
+            return f"it differs in {what}"
     for one, other in zip(*lists, strict=True):
         for name, words in _ALIKE.items():
             if getattr(one, name) != getattr(other, name):

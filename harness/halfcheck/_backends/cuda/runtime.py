@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._backends.arrays.calls import Shape
-from halfcheck._backends.backend import CrashError, DeviceEvaluator
+from halfcheck._backends.backend import CrashError, DeviceEvaluator, GpuError
 from halfcheck._cases.parts import Block, Part, Scatter
 from halfcheck._cases.random import Strata
 from halfcheck._cases.rows import PackedPairs
@@ -84,9 +84,8 @@ def faults_as_crashes() -> Iterator[None]:
     try:
         yield
     except (cuda.runtime.CUDARuntimeError, cuda.driver.CUDADriverError, CrashError) as error:
-        crash = CrashError(str(error))
-        crash.is_fatal = "cuda" in str(error).lower()
-        raise crash from None
+        kind = GpuError if "cuda" in str(error).lower() else CrashError
+        raise kind(str(error)) from None
 
 
 class Kernels(DeviceEvaluator):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from halfcheck._backends.arrays.calls import BOUNDARY
-from halfcheck._backends.backend import CrashError
+from halfcheck._backends.backend import FatalError
 from halfcheck._backends.python import calling
 from halfcheck._build.compilers import describe_exit
 
@@ -48,9 +48,7 @@ class Remote:
             self._process.stdin.flush()
             error, reply = pickle.load(self._process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
-            crash = CrashError(describe_exit(self._process.wait()))
-            crash.is_fatal = True
-            raise crash from None
+            raise FatalError(describe_exit(self._process.wait())) from None
         if error:
             raise _ERRORS[error](reply)
         return reply

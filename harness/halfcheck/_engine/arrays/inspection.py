@@ -58,6 +58,10 @@ class Inspection:
         self.note = self.mended = ""
         self.instead: Isolated | None = None  # if even whole, aligned vectors go wrong
 
+    @property
+    def stopped(self) -> bool:
+        return self._runner.stopped
+
     def run(self, hard: Outputs, behaviours: Sequence[Rules]) -> None:
         """`hard` holds the results of hard cases that have a specified one."""
         variety = Variety(self._op, hard.cases)

@@ -9,12 +9,13 @@ from halfcheck._diagnosis.evidence import Array, Incident
 from halfcheck._engine import tasks
 from halfcheck._engine.arrays.shrinking import shrunk
 from halfcheck._engine.arrays.spelling import spell
-from halfcheck._engine.guard import MAX_CRASHES, Guard
+from halfcheck._engine.guard import Guard
 from halfcheck._engine.pool import HangError
 from halfcheck._errors import HalfcheckError
 
 _FAILURES = (CrashError, HangError, WrongSizeError)
 _PIECES = 16
+_MOST_CRASHES = 8
 
 
 def array_of(op: Op, call: Calls, index: int | None) -> Array:
@@ -27,6 +28,7 @@ class Runner:
         """`compiles`: a new length may take as long as a first call."""
         self._op, self._guard, self._more = op, guard, guard.first_call_seconds * compiles
         self.crashes: list[Incident] = []
+        self.stopped = False
 
     def run(self, calls: Calls) -> Returned:
         return self._guard.call(tasks.run_calls, calls.cases.shape[1], calls, more=self._more)
@@ -46,8 +48,8 @@ class Runner:
                 raise HalfcheckError("it crashed among many arrays, but not again on any one")
             is_misaligned = calls.is_misaligned.copy()
             alike = is_misaligned if is_misaligned[first] else calls.counts == calls.counts[first]
-            if len(self.crashes) == MAX_CRASHES or self.crashes[-1].cause == TIMEOUT.name:
-                alike[first:] = True
+            if len(self.crashes) > _MOST_CRASHES or self.crashes[-1].cause == TIMEOUT.name:
+                alike[first:] = self.stopped = True
             calls = calls.take(~alike)
         return None
 

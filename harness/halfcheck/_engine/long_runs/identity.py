@@ -8,6 +8,7 @@ from pathlib import Path
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.travel.files import files_of
 from halfcheck._build.cache import file_digest, fingerprint
+from halfcheck._build.inputs import content_digest
 from halfcheck._engine.context import Settings
 from halfcheck._engine.long_runs.used import used_here
 
@@ -34,18 +35,18 @@ def of_run(
         "its operations": [[op.name for op in backend.ops] for backend in ran],
         "its claims": [backend.claims for backend in ran],
     }
-    everyone = [*ran, *filter(None, [against])]
-    with ThreadPoolExecutor(settings.jobs) as threads:  # each starts a process of its own
-        uses = list(threads.map(used_here, everyone))
-    for backend, used in zip(everyone, uses, strict=True):
-        files = sorted(map(file_digest, files_of(backend)))
-        identity[f"the code of {backend.name}, or how it is built or bound"] = (
-            backend.source_id,
-            files,
-        )
-        identity[f"the tools or the device of {backend.name}"] = backend.tools()
-        identity[f"the files or packages that {backend.name} uses"] = (
-            backend.stands_for,
-            used.digest(),
-        )
+    described = {what: fingerprint(value) for what, value in identity.items()}
+    return described | of_builds([*ran, *filter(None, [against])], settings.jobs)
+
+
+def of_builds(backends: Sequence[Backend], jobs: int) -> dict[str, str]:
+    """All that went into each, by its content. Saved progress and shards must agree on it."""
+    with ThreadPoolExecutor(jobs) as threads:  # each starts a process of its own
+        uses = list(threads.map(used_here, backends))
+    identity: dict[str, object] = {}
+    for backend, used in zip(backends, uses, strict=True):
+        name, files = backend.name, sorted(map(content_digest, files_of(backend)))
+        identity[f"the code of {name}, or how it is built or bound"] = backend.source_id, files
+        identity[f"the tools or the device of {name}"] = backend.tools()
+        identity[f"the files or packages that {name} uses"] = backend.stands_for, used.digest()
     return {what: fingerprint(value) for what, value in identity.items()}

@@ -1,7 +1,7 @@
 """Finding results of wide code that depend on more than their case."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,6 +19,7 @@ from halfcheck._diagnosis.fit import spread
 from halfcheck._engine import tasks
 from halfcheck._engine.arrays.spelling import spelled_call
 from halfcheck._engine.check import Check
+from halfcheck._engine.guard import STOPPED
 from halfcheck._engine.pool import HangError
 from halfcheck._engine.wide.trials import (
     LENGTHS,
@@ -103,15 +104,24 @@ class Inspection:
 
     def run(self, of_the_family: Callable[[], bool] = bool) -> None:
         """`of_the_family` looks for a fault of its own, and tells whether it reported one."""
-        cases = self._check.hard.cases
-        # Code may fail on cases without a specified result, which are only there as neighbours.
-        for some in (cases, cases[:, specified(self._op, self._job.chain[0], cases)]):
+        for cases in self._cases_to_try():
             with suppress(CrashError, HangError):
-                instead = self._find(groups_of(some), of_the_family)
+                instead = self._find(groups_of(cases), of_the_family)
                 if self._incidents:
                     self._check.found_uneven(self._incidents, instead)
                 return
-        self._check.evidence.warnings.append("Other lengths and positions were not tried.")
+        self._check.cut_short = "it crashed when other lengths and positions were tried"
+
+    def _cases_to_try(self) -> Iterator[Cases]:
+        """All the hard cases first, and then fewer, in case the code fails on some."""
+        cases, guard = self._check.hard.cases, self._check.guard
+        yield cases
+        cases = cases[:, specified(self._op, self._job.chain[0], cases)]
+        yield cases
+        outputs = guard.evaluate(cases)
+        has_results = ~np.isin(cases[0], cases[0, ~outputs.ran])
+        if has_results.any() and not guard.stopped:
+            yield cases[:, has_results]
 
     def _find(self, groups: list[Cases], of_the_family: Callable[[], bool]) -> WideRecipe | None:
         """Returns the recipe that gives each case its own result, if one does."""
@@ -159,7 +169,9 @@ class Inspection:
                 cause = causes.CRASH if isinstance(error, CrashError) else causes.TIMEOUT
                 array = spelled_call(self._op, calls[0], None)
                 self._incidents.append(Incident(cause.name, (), str(error), array=array))
-                break
+                if isinstance(error, HangError):
+                    self._check.cut_short = STOPPED
+                    break
         if refused:
             counts = ", ".join(str(count) for count, _ in refused[:4]) + ", ..." * bool(refused[4:])
             words = f"Not judged, as it refuses them: calls of {counts} {noun}s ({refused[0][1]})."

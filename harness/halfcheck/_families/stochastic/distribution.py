@@ -23,6 +23,8 @@ DRAWS = 1 << 16  # within one call, so that even a fixed seed gives each its own
 HIDDEN_BITS = 8  # code that draws its own is allowed the bias of so few
 # For each input and side, and there are under 10^4 of those in a run: 10^-9 in all.
 _SURPRISE = math.log(1e13)
+# By Hoeffding's bound, two samples of one input differ by more than this no more often than that.
+NOISE = math.sqrt(_SURPRISE / DRAWS)
 
 
 class Count(NamedTuple):

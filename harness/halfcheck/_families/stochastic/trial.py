@@ -1,6 +1,5 @@
 """After the single results: run chosen inputs many times, and judge how often each rounds away."""
 
-from secrets import token_hex
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from halfcheck._core.arrays import Cases, Results
 from halfcheck._core.ops import Op
 from halfcheck._diagnosis.evidence import Evidence, Incident
+from halfcheck._engine.guard import STOPPED
 from halfcheck._families.floats.read_off import where
 from halfcheck._families.rounding.cases import reals
 from halfcheck._families.stochastic import distribution
@@ -28,10 +28,9 @@ _AT_ONCE = 1 << 20
 def judge(check: "Check") -> None:
     op, evidence, rules = check.op, check.evidence, check.job.chain[-1]
     assert isinstance(rules, StochasticRules)
-    if op.family.is_random(op):  # so no input was tried in every way, and no count comes twice
+    if op.family.is_random(op):  # Then no input was tried in every way.
         evidence.coverage += ", with the code's own random draws"
         evidence.exhaustive = False
-        evidence.cases_id += f"/{token_hex(4)}" * (check.settings.shard == (1, 1))
     if check.settings.shard[0] != 1 or check.guard.stopped or evidence.against:
         return
     counts = _counts(check, rules)
@@ -40,6 +39,8 @@ def judge(check: "Check") -> None:
             "How often it rounds each way was not tested: no input had a choice."
         )
         return
+    evidence.biases = {op.source.hex(each.input): round(each.bias, 7) for each in counts}
+    evidence.bias_noise = 0.0 if counts[0].is_exact else distribution.NOISE
     biased = [each for each in counts if distribution.is_biased(each, rules)]
     evidence.as_claimed = ["rounds stochastically"] * (not biased)
     if biased:
@@ -77,6 +78,8 @@ def _counts(check: "Check", rules: StochasticRules) -> list[Count]:
     batches = (inputs[i : i + step] for i in range(0, len(inputs), step))
     counts = [each for some in batches for each in distribution.count(op, rules, some, run, seed)]
     check.evidence.incidents += guard.incidents.values()
+    if guard.stopped:
+        check.cut_short = STOPPED
     if strays:  # for draws so rare that the single results missed them
         detail, total = "gives neither neighbour for a few draws", sum(each[0] for each in strays)
         found = Incident(NOT_A_NEIGHBOUR.name, strays[0][1], detail, total, strays[0][2])
