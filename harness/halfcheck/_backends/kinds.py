@@ -11,6 +11,15 @@ from halfcheck._errors import HalfcheckError
 
 SOURCES = {".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh", ".inl", ".inc"}
 IN_PROCESS = "source", "library", "python", "Rust"
+_OTHER_LANGUAGES = {
+    **{".cs": "C#", ".fs": "F#", ".zig": "Zig", ".swift": "Swift", ".d": "D", ".nim": "Nim"},
+    **{".kt": "Kotlin", ".scala": "Scala", ".dart": "Dart", ".jl": "Julia", ".mojo": "Mojo"},
+    **{".rb": "Ruby", ".php": "PHP", ".lua": "Lua", ".pl": "Perl", ".r": "R", ".pyx": "Cython"},
+    **{".hs": "Haskell", ".ml": "OCaml", ".erl": "Erlang", ".ex": "Elixir", ".pas": "Pascal"},
+    **{".f": "Fortran", ".f90": "Fortran", ".adb": "Ada", ".vhd": "VHDL", ".vhdl": "VHDL"},
+    **{".glsl": "GLSL", ".hlsl": "HLSL", ".wgsl": "WGSL", ".metal": "Metal", ".odin": "Odin"},
+    **{".wasm": "WebAssembly", ".wat": "WebAssembly", ".jsx": "JSX", ".tsx": "TSX"},
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,11 @@ def kind_of_target(source: Source) -> str:
         return "python"
     if not path.is_file():
         raise HalfcheckError(f"{spec.target}: no such file")
+    if other := _OTHER_LANGUAGES.get(path.suffix.lower()):
+        raise HalfcheckError(
+            f"{spec.target} is {other}, which halfcheck can't build. Make a program of it that "
+            "reads operands and writes results, and audit that with --exec and --op"
+        )
     if os.access(path, os.X_OK):
         raise HalfcheckError(f"{spec.target} is a program: add --exec and --op")
     return "source"

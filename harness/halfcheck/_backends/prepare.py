@@ -25,6 +25,11 @@ from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError, UnavailableError
 
+# Only a call shows whether these take our arguments. A module's ports are checked as it is built.
+_UNTYPED_KINDS = {"python", "executable"} | {
+    name for name, language in LANGUAGES.items() if not language.is_hardware
+}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -53,8 +58,7 @@ def prepare(source: Source, request: Request, tell: Callable[[list[Op]], object]
         on_gpu=spec.device == ["cuda"],
         slow=(spec.slow or spec.scalar or bool(spec.lanes and kind_of_target(source) == "python"))
         and spec.device != ["cuda"],
-        may_be_unfit=bool(spec.runner)
-        or kind_of_target(source) in ("python", "executable", *LANGUAGES),
+        may_be_unfit=bool(spec.runner) or kind_of_target(source) in _UNTYPED_KINDS,
         sanitized=spec.sanitize,
         thread_rounding=spec.state if spec.state in ("up", "down", "toward-zero") else None,
     )
@@ -228,6 +232,10 @@ class _Preparation:
         backend.origin = replace(self._source, spec=located, folder=folder), self._asked
         flags.gather(backend, apart)
         for name, (op, text) in bound.items():
+            operands = r"\s*,\s*".join(op.operand_names)
+            call = re.fullmatch(rf"([\w:.]+)(\(\s*{operands}\s*\))?", str(text).strip())
+            if call and not (spec.setup or spec.divider):
+                backend.plain_calls[name] = call[1]
             if op.wide and name in backend.recipes:
                 backend.recipes[name] = WideRecipe.around(backend.recipes[name], op, str(text))
                 backend.doubts.pop(name, None)

@@ -1,14 +1,16 @@
 """Code in other languages. Each is a template around the bound expressions, and how to build it."""
 
 import re
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Implementation
-from halfcheck._backends.languages import go, java, javascript, rust, verilog
-from halfcheck._backends.languages.language import BuildError, Entry, Language
+from halfcheck._backends.languages import go, java, javascript, node, rust, verilog
+from halfcheck._backends.languages.language import BuildError, Built, Entry, Language
+from halfcheck._build.inputs import digests
 from halfcheck._errors import HalfcheckError
 
 if TYPE_CHECKING:
@@ -39,7 +41,7 @@ def npm_package(spec: Implementation, folder: Path) -> Path | None:
         or (name.isidentifier() and find_spec(name))
     ):
         return None
-    found = javascript.installed(name, folder.absolute())
+    found = node.installed(name, folder.absolute())
     if name.startswith("npm:") and not found:
         raise HalfcheckError(f"{name}: no node_modules here or above has it; see npm install")
     return found
@@ -56,16 +58,23 @@ def fill(language: Language, target: "Target", backend: Backend) -> object:
         )
         is_name = bool(_NAME.fullmatch(text)) and re.split(r"\W", text)[0] not in operands
         entries.append(Entry(number, op, text, is_name))
+    builds = _builds(language, target.spec, entries, backend)
+    backend.notes = list(dict.fromkeys(backend.notes))
+    backend.files.update(file for built in builds for file in built.files)
+    return digests(backend.files), [built.choices for built in builds]
+
+
+def _builds(
+    language: Language, spec: Implementation, entries: list[Entry], backend: Backend
+) -> list[Built]:
     if len(entries) > 1 and not language.is_hardware:
-        try:
-            return language.build(target.spec, entries, backend)
-        except BuildError:
-            pass  # alone, the others may build
-    built = []
+        with suppress(BuildError):  # Each by itself, the others may build.
+            return [language.build(spec, entries, backend)]
+    builds = []
     for entry in entries:
         try:
-            built.append(language.build(target.spec, [entry], backend))
+            builds.append(language.build(spec, [entry], backend))
         except BuildError as error:
-            failures = backend.missing if target.spec.optional else backend.errors
+            failures = backend.missing if spec.optional else backend.errors
             failures[entry.op.name] = f"build error in `{entry.text}`: {error}"
-    return built
+    return builds

@@ -1,83 +1,141 @@
-"""Go: a file or a package is built as a program, with the glue as one more of its files."""
+"""Go: a package is built as a test program, whose only test file is the glue.
+
+That way Go itself chooses the files, and the glue sees the package's private functions.
+"""
 
 import json
+import os
 import re
+import secrets
+import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.languages import language
-from halfcheck._backends.languages.language import BuildError, Entry, Language
+from halfcheck._backends.languages.language import BuildError, Built, Entry, Language
 from halfcheck._backends.languages.server import ServerRecipe
+from halfcheck._build.inputs import included_by
 
 _ERRORS = r"^(?!#).+"
-_PACKAGE = re.compile(r"^package\s+(\w+)", re.MULTILINE)
-_HAS_GENERICS = re.compile(r"^go 1\.(1[89]|[2-9]\d)", re.MULTILINE)
-_GLUE = "halfcheck_glue.go"
+_GLUE = "halfcheck_glue_test.go"
+_SOURCES = (
+    "GoFiles",
+    "CgoFiles",
+    "CFiles",
+    "CXXFiles",
+    "HFiles",
+    "SFiles",
+    "SysoFiles",
+    "EmbedFiles",
+)
+_SETTINGS = "GOARCH", "GOAMD64", "GOARM64", "GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED", "CGO_CFLAGS"
 
 
-def _program(spec: Implementation, files: list[Path], entries: list[Entry], scratch: Path) -> Path:
-    """An overlay shows the compiler a main package where the files lie. Nothing is written."""
-    folder, texts = files[0].parent, {file: language.source_text(file) for file in files}
-    packages = {name for text in texts.values() for name in _PACKAGE.findall(text)[:1]}
-    qualified = rf"(?<![\w.])(?:{'|'.join(packages)})\."
-    entries = [replace(entry, text=re.sub(qualified, "", entry.text)) for entry in entries]
-    for file, text in texts.items():
-        text = re.sub(r"(?m)^func main\(", "func hcUsersMain(", text)
-        texts[file] = _PACKAGE.sub("package main", text, 1)
-    texts[folder / _GLUE] = language.render("go.go.j2", entries)
-    for file, text in texts.items():
-        (scratch / file.name).write_text(text, "utf-8")
-    hidden = dict.fromkeys(map(str, folder.glob("*_test.go")), "")
-    overlay = {"Replace": {str(file): str(scratch / file.name) for file in texts} | hidden}
-    (scratch / "overlay.json").write_text(json.dumps(overlay))
-    modules = [each / "go.mod" for each in (folder, *folder.parents) if (each / "go.mod").is_file()]
-    is_whole = modules and files != [Path(spec.target).resolve()]
-    go, product = language.tool("go", "golang-go", spec.cxx), scratch / "target"
-    flags = [
-        f"-overlay={scratch}/overlay.json",
-        "-buildvcs=false",
-        *spec.cflags,
-        "-o",
-        str(product),
-    ]
-    if is_whole and not _HAS_GENERICS.search(language.source_text(modules[0])):
-        flags.insert(0, "-gcflags=-lang=go1.18")  # the glue needs them
-    sources = ["."] if is_whole else [file.name for file in texts]
-    try:
-        language.run([go, "build", *flags, *sources], _ERRORS, folder)
-    except BuildError as error:
-        raise BuildError(
-            re.sub(rf"^\S*{_GLUE}[:\d]* |\S*{scratch.name}/", "", str(error))
-        ) from None
-    return product
+def _documents(text: str) -> Iterator[dict[str, Any]]:
+    """`go list` prints one JSON object after another."""
+    while text := text.lstrip():
+        document, end = json.JSONDecoder().raw_decode(text)
+        yield document
+        text = text[end:]
 
 
-def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> object:
-    path = Path(spec.target).resolve()  # an overlay goes by real paths
-    folder = path if path.is_dir() else path.parent
-    files = sorted(each for each in folder.glob("*.go") if not each.name.endswith("_test.go"))
-    language.note_version(
-        backend, "Built by", [language.tool("go", "golang-go", spec.cxx), "version"]
-    )
+class _Package:
+    def __init__(self, spec: Implementation, path: Path) -> None:
+        self._path, self._folder = path, path if path.is_dir() else path.parent
+        self._go, self._flags = language.tool("go", "golang-go", spec.cxx), spec.cflags
+        self._environment = os.environ | {"PWD": str(self._folder)}
+        self._settings = json.loads(self._run("env", "-json"))
+        self.has_module = self._settings["GOMOD"] not in ("", os.devnull)
+        if not self.has_module:
+            self._environment["GO111MODULE"] = "off"
 
-    def make(scratch: Path) -> Path:
+    def _run(self, *words: str) -> str:
+        command = [self._go, *words]
+        return language.run(command, _ERRORS, self._folder, environment=self._environment).stdout
+
+    def build(self, entries: list[Entry], hidden: list[Path]) -> Built:
+        """An overlay hides files from Go and shows it the glue, so nothing is written there."""
+        with tempfile.TemporaryDirectory() as scratch:
+            overlay, glue, product = (Path(scratch, n) for n in ("overlay.json", _GLUE, "target"))
+            shown = dict.fromkeys(map(str, [*hidden, *self._folder.glob("*_test.go")]), "")
+            overlay.write_text(json.dumps({"Replace": shown}))
+            flags = [f"-overlay={overlay}", "-buildvcs=false", *self._flags]
+            packages = list(_documents(self._run("list", "-deps", "-json", *flags, ".")))
+            files, versions = self._inputs(packages)
+            if self._path.is_file() and self._path not in files:
+                raise BuildError(
+                    f"Go builds its package without {self._path.name} here. If a tag adds it, give "
+                    "--cflags=-tags=TAG; to audit the file by itself, copy it to an empty folder"
+                )
+            name = packages[-1]["Name"]
+            own = [replace(e, text=re.sub(rf"(?<![\w.]){name}\.", "", e.text)) for e in entries]
+            glue.write_text(language.render("go.go.j2", own, package=name), "utf-8")
+            overlay.write_text(
+                json.dumps({"Replace": shown | {str(self._folder / _GLUE): str(glue)}})
+            )
+            self._compile(packages, flags, product)
+            settings = [self._settings.get(each) for each in _SETTINGS]
+            return Built(language.kept(lambda _: product), files, (versions, settings))
+
+    def _compile(self, packages: list[dict[str, Any]], flags: list[str], product: Path) -> None:
+        if module := packages[-1].get("Module"):
+            major, minor = re.findall(r"\d+", module.get("GoVersion", "1.16"))[:2]
+            if (int(major), int(minor)) < (1, 18):
+                flags = ["-gcflags=-lang=go1.18", *flags]  # The glue needs generics.
+        if any("CgoFiles" in each and not each.get("Standard") for each in packages):
+            # Go's cache does not see a change to a header outside the package's folder.
+            unique = f"-DHALFCHECK_BUILD_{secrets.token_hex(8)}"
+            self._environment["CGO_CPPFLAGS"] = f"{self._settings['CGO_CPPFLAGS']} {unique}"
         try:
-            return _program(spec, [path] if path.is_file() else files, entries, scratch)
+            self._run("test", "-c", "-vet=off", *flags, "-o", str(product), ".")
         except BuildError as error:
-            if not (path.is_file() and files[1:] and "undefined: " in str(error)):
-                raise
-            try:  # it may need the rest of its package
-                return _program(spec, files, entries, scratch)
-            except BuildError as other:
-                raise (error if "redeclared" in str(other) else other) from None
+            raise BuildError(re.sub(rf"^\S*{_GLUE}[:\d]* ", "", str(error))) from None
 
-    if not (files or path.is_file()):
-        raise BuildError(f"{path.name} holds only tests")
-    command = (str(language.kept(make)),)
-    backend.recipes |= {entry.op.name: ServerRecipe(command, entry.number) for entry in entries}
-    return language.digests(path, "*.go")
+    def _inputs(self, packages: list[dict[str, Any]]) -> tuple[set[Path], list[str]]:
+        """The user's files, and the versions of the modules that Go fetched."""
+        files, versions = set[Path](), set[str]()
+        for package in (each for each in packages if not each.get("Standard")):
+            folder, module = Path(package["Dir"]), package.get("Module", {})
+            if folder.is_relative_to(self._settings["GOMODCACHE"] or os.devnull):
+                module = module.get("Replace", module)
+                versions.add(f"{module.get('Path')} {module.get('Version')}")
+                continue
+            files.update(folder / name for key in _SOURCES for name in package.get(key, []))
+            if "CgoFiles" in package:
+                includes = (flag[2:] for flag in package.get("CgoCFLAGS", []) if flag[:2] == "-I")
+                files |= included_by(files, [folder / each for each in includes])
+            if manifest := module.get("GoMod"):
+                names = "go.mod", "go.sum", "vendor/modules.txt"
+                files.update(Path(manifest).parent / name for name in names)
+        files.add(Path(self._settings.get("GOWORK", "")))
+        return {file for file in files if file.is_absolute() and file.is_file()}, sorted(versions)
 
 
-LANGUAGE = Language("Go", (".go",), "*.go", r"(?m)^func (\w+)", _build)
+def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> Built:
+    path = Path(spec.target).resolve()  # An overlay goes by real paths.
+    folder, go = path if path.is_dir() else path.parent, language.tool("go", "golang-go", spec.cxx)
+    language.note_version(backend, "Built by", [go, "version"], folder)
+    if path.is_file():
+        language.source_text(path)  # This says more than Go does about another encoding.
+    package = _Package(spec, path)
+    try:
+        built = package.build(entries, hidden=[])
+    except BuildError as error:
+        others = [each for each in folder.iterdir() if each != path and each.is_file()]
+        if package.has_module or path.is_dir() or not others:
+            raise
+        try:  # Outside a module, the files of a folder may have nothing to do with each other.
+            built = package.build(entries, hidden=others)
+        except BuildError:
+            raise error from None
+        backend.notes.append(f"It was built alone, as its folder is no Go package: {error}")
+    for entry in entries:
+        backend.recipes[entry.op.name] = ServerRecipe((str(built.product),), entry.number)
+    return built
+
+
+LANGUAGE = Language("Go", (".go",), "*.go", language.names_matching(r"(?m)^func (\w+)"), _build)

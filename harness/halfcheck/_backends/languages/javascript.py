@@ -1,4 +1,4 @@
-"""JavaScript: Node imports a file or an installed package, and runs the glue around it."""
+"""JavaScript and TypeScript: Node imports a file or a package, and runs the glue around it."""
 
 import json
 import re
@@ -11,38 +11,37 @@ from numpy.typing import NDArray
 
 from halfcheck._backends.backend import Backend, Doubt, Evaluator
 from halfcheck._backends.config import Implementation
-from halfcheck._backends.languages import language
-from halfcheck._backends.languages.language import Entry, Language
-from halfcheck._backends.languages.server import NO_VALUE, ServerRecipe
+from halfcheck._backends.languages import language, node
+from halfcheck._backends.languages.language import Built, Entry, Language
+from halfcheck._backends.languages.server import ServerRecipe
 from halfcheck._backends.python.results import float32_values, result_bits
 from halfcheck._core.arrays import Results
 from halfcheck._core.formats import F32, FloatFormat, is_narrow
 from halfcheck._core.ops import Op, Port
 
-_MANIFEST = "package.json"
-_PACKAGE = re.compile(r"(?:npm:)?((?:@[\w.-]+/)?\w[\w.-]*)(/.*)?")
+_DECLARATION = r"(?:function|const|let|var|class)\s+([\w$]+)"
+# The glue has its loops optimized at once, so that no result depends on when a JIT gets to them.
+_V8_FLAGS = "--allow-natives-syntax", "--no-lazy-feedback-allocation", "--no-concurrent-osr"
 _TOOK_NUMBERS = (
     "it takes or gives numbers, but narrow floats are raw bits here; bind an expression that "
     "converts them, or the operation on f32 or f64"
 )
 
 
-def installed(name: str, start: Path) -> Path | None:
-    """The folder of an npm package, or of something in it, as Node would find it from `start`."""
-    if not (match := _PACKAGE.fullmatch(name)):
-        return None
-    homes = (each / "node_modules" / match[1] for each in (start, *start.parents))
-    found = next((home for home in homes if (home / _MANIFEST).is_file()), None)
-    return found and found / (match[2] or "").lstrip("/")
-
-
-def _specifier(path: Path) -> tuple[str, Path]:
-    """What to import, and from where. A package goes by its name, so that its exports apply."""
-    if path.is_file() and path.name != _MANIFEST:
-        return path.as_uri(), path.parent
-    path = path.parent if path.is_file() else path
-    home, within, name = str(path).rpartition("/node_modules/")
-    return (name, Path(home or "/")) if within else (str(path), path)
+def _bindable_names(text: str) -> list[str]:
+    """What a module exports, or what a plain script declares at its top level."""
+    text = re.sub(r"(?m)^\s*//.*|/\*[\s\S]*?\*/", "", text)
+    if re.search(r"(?m)^\s*(?:export\b|import\b(?!\s*\())|[;}]\s*export\s*{", text):
+        names = re.findall(rf"\bexport\s+{_DECLARATION}", text)
+        for listed in re.findall(r"\bexport\s*{([^}]*)}", text):
+            names += [item.split()[-1] for item in listed.split(",") if item.strip()]
+    else:
+        names = re.findall(rf"(?m)^{_DECLARATION}", text)
+        names += re.findall(r"\bexports\.([\w$]+)\s*=", text)
+    for name, body in re.findall(r"(?ms)^[\w ]*\bclass\s+([\w$]+)(.*?)^}", text):
+        if name in names:
+            names += [f"{name}.{method}" for method in re.findall(r"\bstatic (\w+)\s*\(", body)]
+    return names
 
 
 def _on_values(op: Op) -> Op:
@@ -79,32 +78,32 @@ class _Widened(Evaluator):
         return np.asarray(result_bits(self.op, got.view(np.float32), "float32", len(got), np, True))
 
 
-def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> object:
-    path, node = Path(spec.target), language.tool("node", "nodejs", spec.cxx)
-    language.note_version(backend, "Run by Node", [node, "--version"])
-    specifier, folder = _specifier(path)
+def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> Built:
+    program = language.tool("node", "nodejs", spec.cxx)
+    language.note_version(backend, "Run by Node", [program, "--version"])
+    start = [program, *spec.cflags]
+    path = node.entry_point(start, Path(spec.target))
+    if path != Path(spec.target):
+        backend.notes.append(f"Its entry point is {path.parent.name}/{path.name}.")
+    if path.suffix.lower() in node.TYPESCRIPT:
+        start += node.type_stripper(start, path)
     others = [
         replace(each, number=each.number + (1 << 16), op=_on_values(each.op)) for each in entries
     ]
-    values = {"specifier": json.dumps(specifier), "no_value": NO_VALUE}
-    glue = language.render("javascript.mjs.j2", entries + others, **values)
-
-    def write(scratch: Path) -> Path:
-        (scratch / "glue.mjs").write_text(glue, "utf-8")
-        return scratch / "glue.mjs"
-
-    # Only code that is given as an option imports from the current folder.
-    url = json.dumps(language.kept(write).as_uri())
-    start = f"import({url}).then(glue => glue.serve(name => import(name)))"
-    command = node, *spec.cflags, "--input-type=module", "--eval", start
+    text = language.render("javascript.mjs.j2", entries + others, url=json.dumps(path.as_uri()))
+    glue = language.kept_text("glue.mjs", text)
+    command, folder = (*start, *_V8_FLAGS, str(glue)), str(path.parent)
+    if Path(spec.target).is_dir():
+        folder = spec.target
     for entry, other in zip(entries, others, strict=True):
-        backend.recipes[entry.op.name] = ServerRecipe(command, entry.number, str(folder))
+        backend.recipes[entry.op.name] = ServerRecipe(command, entry.number, folder)
         if entry.op != other.op:
-            on_values = _OnValues(ServerRecipe(command, other.number, str(folder)))
+            on_values = _OnValues(ServerRecipe(command, other.number, folder))
             backend.doubts[entry.op.name] = [Doubt(_TOOK_NUMBERS, on_values)]
-    return language.digests(path, _MANIFEST)
+    manifest = Path(spec.target, node.MANIFEST)
+    return Built(glue, node.files_of(path) | ({manifest} if manifest.is_file() else set()))
 
 
 LANGUAGE = Language(
-    "JavaScript", (".js", ".mjs", ".cjs"), _MANIFEST, r"\b(?:function|static) (\w+)", _build
+    "JavaScript", (*node.SCRIPTS, *node.TYPESCRIPT), node.MANIFEST, _bindable_names, _build
 )

@@ -11,7 +11,7 @@ from pathlib import Path
 from halfcheck._backends import glue
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Implementation
-from halfcheck._backends.languages.server import BLOCK
+from halfcheck._backends.languages.server import BLOCK, Reply
 from halfcheck._build.cache import cached, file_digest, fingerprint
 from halfcheck._build.compilers import describe_exit
 from halfcheck._core.ops import Op
@@ -31,15 +31,27 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Built:
+    """A build. Its identity is the content of its files, and its choices."""
+
+    product: Path
+    files: set[Path]  # All of the user's that went into it.
+    choices: object = None  # Whatever else decided it, such as the versions of fetched packages.
+
+
+@dataclass(frozen=True)
 class Language:
     name: str
     suffixes: tuple[str, ...]
     manifest: str  # a glob that makes a folder a target, if one can be
-    functions: str  # a pattern that finds their names in a source
-    # It gives the backend a recipe for each entry, and returns what identifies the code.
-    build: Callable[[Implementation, list[Entry], Backend], object]
+    functions: Callable[[str], list[str]]  # It finds the names in a source that can be bound.
+    build: Callable[[Implementation, list[Entry], Backend], Built]  # It adds each entry's recipe.
     options: tuple[str, ...] = ("cxx", "cflags")  # those that it uses
     is_hardware: bool = False  # each module is built alone, and has its flags on a port
+
+
+def names_matching(pattern: str) -> Callable[[str], list[str]]:
+    return re.compile(pattern).findall
 
 
 def tool(name: str, package: str, instead: str | None = None) -> str:
@@ -49,7 +61,7 @@ def tool(name: str, package: str, instead: str | None = None) -> str:
 
 
 def render(template: str, entries: list[Entry], **values: object) -> str:
-    return glue.render(f"languages/{template}", entries=entries, BLOCK=BLOCK, **values)
+    return glue.render(f"languages/{template}", entries=entries, BLOCK=BLOCK, Reply=Reply, **values)
 
 
 def run(
@@ -58,8 +70,8 @@ def run(
     folder: Path | None = None,
     text: str = "",
     environment: Mapping[str, str] | None = None,
-) -> str:
-    """Returns what it prints. If it fails, the first match of `errors` is told."""
+) -> subprocess.CompletedProcess[str]:
+    """If it fails, the first match of `errors` is told."""
     done = subprocess.run(
         command,
         input=text,
@@ -70,15 +82,19 @@ def run(
         errors="replace",
     )
     if not done.returncode:
-        return done.stdout
+        return done
     said = f"{done.stderr}\n{done.stdout}"
     first = re.search(errors, said, re.MULTILINE)
     message = " ".join((first[0] if first else said).split())[:600]
     raise BuildError(message or f"{Path(command[0]).name} {describe_exit(done.returncode)}")
 
 
-def note_version(backend: Backend, verb: str, command: Sequence[str]) -> str:
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+def note_version(
+    backend: Backend, verb: str, command: Sequence[str], folder: Path | None = None
+) -> str:
+    done = subprocess.run(
+        command, capture_output=True, cwd=folder, encoding="utf-8", errors="replace"
+    )
     version = (done.stdout or done.stderr).strip().partition("\n")[0]
     if done.returncode:
         raise UnavailableError(f"{Path(command[0]).name} does not work: {version}")
@@ -87,7 +103,7 @@ def note_version(backend: Backend, verb: str, command: Sequence[str]) -> str:
 
 
 def kept(make: Callable[[Path], Path]) -> Path:
-    """The file that `make` builds in a scratch folder. Only its toolchain knows if it is stale."""
+    """A copy in the cache, by its content, of the file that `make` builds in a scratch folder."""
     with tempfile.TemporaryDirectory() as scratch:
         product = make(Path(scratch))
 
@@ -97,6 +113,13 @@ def kept(make: Callable[[Path], Path]) -> Path:
         return cached(fingerprint(product.name, file_digest(product)), keep) / product.name
 
 
+def kept_text(name: str, text: str) -> Path:
+    def write(folder: Path) -> None:
+        (folder / name).write_text(text, "utf-8")
+
+    return cached(fingerprint(name, text), write) / name
+
+
 def source_text(path: Path) -> str:
     try:
         return path.read_text("utf-8-sig")
@@ -104,7 +127,8 @@ def source_text(path: Path) -> str:
         raise BuildError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
 
 
-def digests(path: Path, pattern: str) -> list[str]:
-    """Of a file, or of the sources in a folder."""
-    files = sorted(path.glob(pattern)) if path.is_dir() else [path]
-    return [file_digest(file) for file in files if file.is_file()]
+def prerequisites(rule: Path, folder: Path) -> list[Path]:
+    """The files in a rule for make, which a compiler that ran in `folder` wrote."""
+    line = rule.read_text("utf-8", errors="replace").partition("\n")[0].partition(": ")[2]
+    words = (word.replace("\\ ", " ") for word in re.findall(r"(?:\\ |\S)+", line))
+    return [path for word in words if (path := folder / word).is_file()]

@@ -1,83 +1,99 @@
 """Rust: a file or a crate becomes a shared library with the entry points of our C glue."""
 
-import json
-import os
-import shutil
-import sys
-import tomllib
+import tempfile
 from pathlib import Path
 
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Implementation
-from halfcheck._backends.languages import language
-from halfcheck._backends.languages.language import BuildError, Entry, Language
+from halfcheck._backends.languages import cargo, language
+from halfcheck._backends.languages.cargo import MANIFEST, Package
+from halfcheck._backends.languages.language import BuildError, Built, Entry, Language
 from halfcheck._backends.native import NativeRecipe
-from halfcheck._build.cache import cache_root, fingerprint
-
-_ERRORS = r"^error.*(\n *--> .*|\n\n?Caused by:\n.*)?"
-_MANIFEST = "Cargo.toml"
 
 
-def _of_file(spec: Implementation, entries: list[Entry], scratch: Path) -> Path:
+def _of_lone_file(spec: Implementation, entries: list[Entry]) -> Built:
     """The glue follows the file's own text, so that it sees private functions."""
-    path, product = Path(spec.target), scratch / "target.so"
-    text = language.source_text(path) + "\n" + language.render("rust.rs.j2", entries, crate="")
+    path, edition = Path(spec.target), "2021"
     flags = ["--crate-type=cdylib", "-Copt-level=3", "-Cpanic=abort", "--cap-lints=allow"]
-    flags += ["--edition=2021"] * (not any("--edition" in flag for flag in spec.cflags))
     flags += [f"--cfg={name}" for name in spec.define]
+    if not any("--edition" in flag for flag in spec.cflags):
+        flags.append(f"--edition={edition}")
+    elif any(flag.endswith("2024") for flag in spec.cflags):
+        edition = "2024"
+    glue = language.render("rust.rs.j2", entries, crate="", edition=edition)
     command = [language.tool("rustc", "rustc", spec.cxx), "-", *flags, *spec.cflags]
-    try:
-        language.run([*command, "-o", product], _ERRORS, path.parent, text)
-    except BuildError as error:
-        raise BuildError(str(error).replace("<anon>", path.name)) from None
-    return product
-
-
-def _of_crate(spec: Implementation, crate: Path, entries: list[Entry], scratch: Path) -> Path:
-    try:
-        manifest = tomllib.loads(language.source_text(crate / _MANIFEST))
-        package = manifest["package"]["name"]
-    except (tomllib.TOMLDecodeError, KeyError, TypeError):
-        raise BuildError(f"{crate / _MANIFEST} names no package; give one crate's folder") from None
-    name = manifest.get("lib", {}).get("name", package.replace("-", "_"))
-    glue = language.render("rust.rs.j2", entries, crate=name)
-    own = f"hc_{fingerprint(glue, spec.define, spec.cflags)}"  # runs share the build folder
-    values = {"package": package, "path": str(crate), "features": spec.define}
-    quoted = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
-    (scratch / "glue.rs").write_text(glue)
-    (scratch / _MANIFEST).write_text(language.render("Cargo.toml.j2", entries, own=own, **quoted))
-    if (crate / "Cargo.lock").is_file():
-        shutil.copyfile(crate / "Cargo.lock", scratch / "Cargo.lock")
-    built = cache_root() / f"cargo-{fingerprint(crate)}"
-    environment = os.environ | {"CARGO_TARGET_DIR": str(built)}
-    if spec.cflags:
-        environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(spec.cflags)
-    if spec.cxx:
-        environment["RUSTC"] = spec.cxx
-    command = [language.tool("cargo", "cargo"), "build", "--release", "--quiet", "--manifest-path"]
-    language.run([*command, scratch / _MANIFEST], _ERRORS, crate, environment=environment)
-    return built / "release" / f"lib{own}.{'dylib' if sys.platform == 'darwin' else 'so'}"
-
-
-def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> object:
-    path = Path(spec.target)
-    language.note_version(backend, "Built by", [language.tool("rustc", "rustc", spec.cxx), "-V"])
-    crate = next((each for each in (path, *path.parents) if (each / _MANIFEST).is_file()), None)
-
-    def make(scratch: Path) -> Path:
+    with tempfile.TemporaryDirectory() as scratch:
+        product, rule = Path(scratch, "target.so"), Path(scratch, "target.d")
+        command.append(f"--emit=link={product},dep-info={rule}")
         try:
-            if path.suffix.lower() == ".rs":
-                return _of_file(spec, entries, scratch)
-        except BuildError:
-            if not (crate and path.is_relative_to(crate / "src")):  # else it may need its crate
-                raise
-        assert crate
-        return _of_crate(spec, crate, entries, scratch)
+            language.run(
+                command, cargo.ERRORS, path.parent, f"{language.source_text(path)}\n{glue}"
+            )
+        except BuildError as error:
+            raise BuildError(str(error).replace("<anon>", path.name)) from None
+        files = {path, *language.prerequisites(rule, path.parent)}
+        return Built(language.kept(lambda _: product), files)
 
-    library = language.kept(make)
+
+def _roots_that_may_hold(package: Package, file: Path) -> list[Path]:
+    shipped = [*filter(None, [package.library]), *package.programs]
+    if file in (*shipped, *package.other_roots):
+        return [file]
+    return [root for root in shipped if file.is_relative_to(root.parent)]
+
+
+def _of_crate(
+    spec: Implementation, entries: list[Entry], package: Package, roots: list[Path], file: Path
+) -> Built:
+    features, flags = spec.define, spec.cflags
+    if Path(spec.target).suffix.lower() == ".rs":  # For a file, -D can also set a plain cfg.
+        features = [name for name in spec.define if name in package.features]
+        flags = [*(f"--cfg={name}" for name in spec.define if name not in features), *flags]
+    glue = language.render("rust.rs.j2", entries, crate=package.crate_name, edition=package.edition)
+    for root in roots:
+        built = cargo.Build(spec, package, features, flags).library(root, file, glue)
+        if file in built.files:
+            return built
+    raise BuildError(
+        f"the crate {package.name} is built without {file.name}. If a feature adds it, give "
+        "-D FEATURE; to audit the file by itself, copy it out of the crate"
+    )
+
+
+def _library(spec: Implementation, entries: list[Entry], backend: Backend) -> Built:
+    path = Path(spec.target).resolve()
+    folder = next((each for each in (path, *path.parents) if (each / MANIFEST).is_file()), None)
+    package = cargo.package_in(folder) if folder else None
+    if path.suffix.lower() == ".rs":
+        if not (package and (roots := _roots_that_may_hold(package, path))):
+            return _of_lone_file(spec, entries)
+    elif package and (root := package.library or next(iter(package.programs), None)):
+        roots, path = [root], root
+    else:
+        raise BuildError(f"{path.name} has no library or program; give one crate's folder")
+    built = _of_crate(spec, entries, package, roots, path)
+    backend.notes.append(f"Built by Cargo as part of the crate {package.name}.")
+    manifests = (each for each in built.files if each.name == MANIFEST)
+    backend.folders.update(manifest.parent for manifest in manifests)
+    return built
+
+
+def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> Built:
+    path, rustc = Path(spec.target), language.tool("rustc", "rustc", spec.cxx)
+    folder = path if path.is_dir() else path.parent  # rustup chooses the toolchain by it.
+    language.note_version(backend, "Built by", [rustc, "-V"], folder)
+    built = _library(spec, entries, backend)
     for entry in entries:
-        backend.recipes[entry.op.name] = NativeRecipe(str(library), str(entry.number), spec.state)
-    return language.digests(crate or path, "src/**/*.rs"), language.digests(path, _MANIFEST)
+        recipe = NativeRecipe(str(built.product), str(entry.number), spec.state)
+        backend.recipes[entry.op.name] = recipe
+    return built
 
 
-LANGUAGE = Language("Rust", (".rs",), _MANIFEST, r"\bfn (\w+)", _build, ("cxx", "cflags", "define"))
+LANGUAGE = Language(
+    "Rust",
+    (".rs",),
+    MANIFEST,
+    language.names_matching(r"\bfn (\w+)"),
+    _build,
+    ("cxx", "cflags", "define"),
+)

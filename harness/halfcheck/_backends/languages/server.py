@@ -3,7 +3,8 @@
 Its last three arguments name a pipe for requests, a pipe for answers, and a file for the results,
 so that the code is free to print. A request is five 32-bit words: the entry, the count, whether it
 is a row, and a row's major and first operand. The cases of any other follow it, as a column for
-each operand in call order. It writes the results at the file's start, and answers with one byte.
+each operand in call order. It writes the results at the file's start, and answers with one byte,
+a `Reply`. If a case gave no result it says why on stderr, and waits for the next request.
 """
 
 import contextlib
@@ -12,21 +13,29 @@ import os
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import CrashError, Evaluator, NoValueError
+from halfcheck._backends.backend import CrashError, Evaluator, FatalError, NoValueError
 from halfcheck._build.compilers import describe_exit
 from halfcheck._core.arrays import Results, Words, bits_type
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 
-NO_VALUE = 86  # its exit status after a result that the format does not hold
 BLOCK = 1 << 18  # the most cases in a request
+_ONCE_SECONDS = 120
+
+
+class Reply(IntEnum):
+    DONE = 1
+    RAISED = 2  # The code threw an exception, or panicked.
+    NO_VALUE = 3  # It gave a result that the format does not hold.
 
 
 @dataclass(frozen=True)
@@ -68,16 +77,41 @@ class _Server:
         with contextlib.suppress(BrokenPipeError):
             self._requests.writelines(each.data for each in (np.array(head, np.uint32), *columns))
             self._requests.flush()
-            if os.read(self._answers, 1):
+            reply = os.read(self._answers, 1)
+            if reply == bytes([Reply.DONE]):
                 return np.frombuffer(self._memory, bits_type(result), head[1])
-        status = self._process.wait()
-        kind = NoValueError if status == NO_VALUE else CrashError
-        error = kind("it gives no such value" if status == NO_VALUE else describe_exit(status))
-        error.is_fatal = True  # a new worker starts it anew, and is given the time for that
-        raise error
+            if reply == bytes([Reply.RAISED]):
+                raise CrashError  # The pool adds what it printed.
+            if reply == bytes([Reply.NO_VALUE]):
+                raise NoValueError
+        raise FatalError(describe_exit(self._process.wait()))
 
 
 _server = cache(_Server)
+
+
+def ask_once(
+    command: tuple[str, ...], folder: str | None, entry: int, op: Op, operands: list[Words]
+) -> Results:
+    """Run the program on one request, with files in place of pipes. Operands are in call order."""
+    count = len(operands[0])
+    columns = [row.astype(bits_type(p.format)) for row, p in zip(operands, op.inputs, strict=True)]
+    head = np.array([entry, count, 0, 0, 0], np.uint32)
+    with tempfile.TemporaryDirectory() as scratch:
+        request, answer, results = (Path(scratch, name) for name in ("in", "out", "results"))
+        request.write_bytes(b"".join(each.tobytes() for each in (head, *columns)))
+        results.touch()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            subprocess.run(
+                [*command, request, answer, results],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                cwd=folder,
+                timeout=_ONCE_SECONDS,
+            )
+        if not answer.is_file() or answer.read_bytes() != bytes([Reply.DONE]):
+            raise CrashError("it gave no answer")
+        return np.fromfile(results, bits_type(op.result), count)
 
 
 class _Served(Evaluator):

@@ -2,7 +2,9 @@
 
 import re
 import shutil
+import subprocess
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
 
 from halfcheck._backends.backend import Backend
@@ -10,31 +12,52 @@ from halfcheck._backends.config import Implementation
 from halfcheck._backends.languages import language
 from halfcheck._backends.languages.instances import Pin
 from halfcheck._backends.languages.language import Entry
-from halfcheck._backends.languages.server import NO_VALUE
 from halfcheck._build.cache import cached, fingerprint
+from halfcheck._build.inputs import digests, included_by
 from halfcheck._errors import UnavailableError
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What the program around the module must know."""
+
+    entry: Entry
+    instance: str
+    is_clocked: bool
+    with_flags: bool
+
+    def render(self, template: str, **values: object) -> str:
+        return language.render(template, [self.entry], bench=self, **values)
+
+
+@dataclass(frozen=True)
+class Program:
+    command: tuple[str, ...]  # It takes the latency, the interval and the rounding next.
+    files: set[Path]
 
 
 class Simulator(ABC):
     def __init__(self, spec: Implementation, program: str, version: str) -> None:
         path = Path(spec.target)
-        self.is_clocked = spec.latency is not None
-        folders = [path.parent, *spec.include]
+        self.folders = [path.parent, *map(Path, spec.include)]
         self.version, self.command = version, [program, *(f"-D{macro}" for macro in spec.define)]
-        self.command += [word for each in folders for word in (f"-I{each}", "-y", str(each))]
+        self.command += [word for each in self.folders for word in (f"-I{each}", "-y", str(each))]
         self.command += [*spec.cflags, str(path)]  # a package must come before its users
 
     @abstractmethod
     def pins(self, module: str, scratch: Path) -> list[Pin]: ...
 
     @abstractmethod
-    def program(self, top: str, entry: Entry, scratch: Path) -> tuple[str, ...]: ...
+    def program(self, bench: Bench, scratch: Path) -> Program: ...
 
 
 class _Verilator(Simulator):
-    def _run(self, *more: str | Path) -> str:
+    """It has no x or z. So the bench compares copies in which those are 0, 1 and random."""
+
+    def _run(self, *more: str | Path) -> subprocess.CompletedProcess[str]:
         flags = ["-Wno-fatal", "-Wno-lint", "-Wno-style", "+libext+.v+.sv"]
-        flags += ["--no-timing"] * (not self.version.startswith("Verilator 4"))
+        if not self.version.startswith("Verilator 4"):
+            flags.append("--no-timing")
         return language.run([*self.command, *flags, *more], r"^%Error.*|^.*\berror\b.*")
 
     def pins(self, module: str, scratch: Path) -> list[Pin]:
@@ -45,32 +68,35 @@ class _Verilator(Simulator):
             for way, name, high, low in found
         ]
 
-    def program(self, top: str, entry: Entry, scratch: Path) -> tuple[str, ...]:
-        bench = language.render("verilator.cpp.j2", [entry], clocked=self.is_clocked)
-        (scratch / "hc_top.sv").write_text(top)
-        (scratch / "bench.cpp").write_text(bench)
-        flags = ["--cc", "--top-module", "hc_top", "--prefix", "Top", "-O3", f"{scratch}/hc_top.sv"]
-        self._run(*flags, "-Mdir", scratch / "model")
-        model = language.digests(scratch / "model", "*.cpp")
+    def program(self, bench: Bench, scratch: Path) -> Program:
+        top, model = scratch / "hc_top.sv", scratch / "model"
+        top.write_text(bench.render("top.v.j2", has_two_states=True))
+        flags = ["--cc", "--top-module", "hc_top", "--prefix", "Top", "-O3", str(top)]
+        flags += ["--x-assign", "unique", "--x-initial", "unique", "-Mdir", str(model)]
+        said = self._run(*flags, "-Wwarn-UNDRIVEN", "-Wwarn-LATCH", "-Wwarn-PINMISSING").stderr
+        read = language.prerequisites(model / "Top__ver.d", Path.cwd())
+        read += [Path(word) for word in self.command[1:] if Path(word).is_file()]
+        files = {p for p in read if not (p.is_relative_to(scratch) or "verilator_" in p.name)}
+        files = {path for path in files if "verilated_" not in path.name}
+        files |= included_by(files, self.folders)  # Verilator leaves out those of C++.
+        code = "".join(path.read_text(errors="replace") for path in sorted(model.glob("*.[ch]*")))
+        has_unknowns = re.search(r"__Vxrand|__en\d", code) or re.search(
+            r"-(UNDRIVEN|LATCH|PINMISSING): (?!.*hc_top)", said
+        )
+        driver = bench.render("verilator.cpp.j2", has_unknowns=has_unknowns or bench.is_clocked)
+        (scratch / "bench.cpp").write_text(driver)
 
         def build(folder: Path) -> None:
-            more = [
-                "--exe",
-                f"{scratch}/bench.cpp",
-                "--build",
-                "-j",
-                "2",
-                "-MAKEFLAGS",
-                "OPT_FAST=-O2",
-            ]
-            self._run(*flags, *more, "-Mdir", scratch / "model")
-            shutil.copy(scratch / "model" / "Top", folder)
+            more = ["--exe", f"{scratch}/bench.cpp", "--build", "-j", "2"]
+            self._run(*flags, *more, "-MAKEFLAGS", "OPT_FAST=-O2")
+            shutil.copy(model / "Top", folder)
 
-        return (str(cached(fingerprint(self.version, self.command, model, bench), build) / "Top"),)
+        key = fingerprint(self.version, self.command, digests(files), code, driver)
+        return Program((str(cached(key, build) / "Top"),), files)
 
 
 class _Icarus(Simulator):
-    def _compile(self, module: str, product: Path, *more: Path) -> Path:
+    def _compile(self, module: str, product: Path, *more: str | Path) -> Path:
         command = [self.command[0], "-g2012", "-Y.sv", "-s", module, "-o", str(product)]
         language.run([*command, *self.command[1:], *more], r"^.*error.*")
         return product
@@ -81,17 +107,17 @@ class _Icarus(Simulator):
         found = re.findall(r'\.port_info \d+ /(\w+) (\d+) "(.*)"', own[1] if own else "")
         return [Pin(name, way == "INPUT", int(bits)) for way, bits, name in found]
 
-    def program(self, top: str, entry: Entry, scratch: Path) -> tuple[str, ...]:
-        (scratch / "hc_top.sv").write_text(
-            top + language.render("icarus.v.j2", [entry], clocked=self.is_clocked)
-        )
+    def program(self, bench: Bench, scratch: Path) -> Program:
+        top, listing = scratch / "hc_top.sv", scratch / "files"
+        top.write_text(bench.render("top.v.j2", has_two_states=False) + bench.render("icarus.v.j2"))
         product = language.kept(
-            lambda into: self._compile("hc_bench", into / "bench", scratch / "hc_top.sv")
+            lambda into: self._compile("hc_bench", into / "bench", f"-M{listing}", top)
         )
-        # It takes settings as +NAME=VALUE, and can't choose its exit status.
+        files = {Path(line).absolute() for line in listing.read_text().splitlines()} - {top}
+        # It takes settings as +NAME=VALUE.
         words = '+latency="$2" +interval="$3" +rounding="$4" +in="$5" +out="$6" +file="$7"'
-        script = f'"$0" -N "$1" {words}; status=$?; exit $((status == 1 ? {NO_VALUE} : status))'
-        return "sh", "-c", script, language.tool("vvp", "iverilog"), str(product)
+        script = f'exec "$0" -N "$1" {words}'
+        return Program(("sh", "-c", script, language.tool("vvp", "iverilog"), str(product)), files)
 
 
 def find_simulator(spec: Implementation, backend: Backend) -> Simulator:

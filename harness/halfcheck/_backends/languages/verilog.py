@@ -1,43 +1,49 @@
 """Verilog: a module is simulated inside a top of ours, by Verilator or else by Icarus."""
 
+import re
 import tempfile
 from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 
 from halfcheck._backends.arrays.calls import Shape
-from halfcheck._backends.backend import Backend, Doubt, Evaluator
+from halfcheck._backends.backend import Backend, CrashError, Doubt, Evaluator
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.flags import OfFlags
-from halfcheck._backends.languages import instances, language
-from halfcheck._backends.languages.language import BuildError, Entry, Language
+from halfcheck._backends.languages import instances, language, latency
+from halfcheck._backends.languages.instances import Pin
+from halfcheck._backends.languages.language import BuildError, Built, Entry, Language
 from halfcheck._backends.languages.server import ServerRecipe
-from halfcheck._backends.languages.simulators import find_simulator
+from halfcheck._backends.languages.simulators import Bench, Program, find_simulator
 from halfcheck._core.arrays import Cases, Results
 from halfcheck._core.ops import Op
 
-_ROUNDINGS = "nearest-even", "toward-zero", "down", "up", "nearest-away", "", "odd"  # as RISC-V's
-_OTHER_LATENCIES = 3  # on each side of the stated one
+# The numbers on the port `rounding`. The first five are RISC-V's.
+_ROUNDINGS = {"nearest-even": 0, "toward-zero": 1, "down": 2, "up": 3, "nearest-away": 4, "odd": 6}
+_RESULTS, _FLAGS, _TRACE = range(3)  # The program's entries. A trace has 0 for an undefined bit.
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """The program's entry 0 gives results, and 1 flags."""
-
     command: tuple[str, ...]
-    entry: int
-    latency: int
-    interval: int
+    folder: str
     state: str  # the rounding that it is told
+    entry: int = _RESULTS
+    latency: int = 0
+    interval: int = 1
 
     @property
     def shape(self) -> Shape | None:
         """A pipeline holds several cases at once, so it is tried as array code is."""
         return Shape(effort="process") if self.latency else None
 
+    @property
+    def whole_command(self) -> tuple[str, ...]:
+        numbers = self.latency, self.interval, _ROUNDINGS[self.state]
+        return *self.command, *map(str, numbers)
+
     def open(self, op: Op) -> Evaluator:
-        numbers = self.latency, self.interval, _ROUNDINGS.index(self.state)
-        return ServerRecipe((*self.command, *map(str, numbers)), self.entry).open(op)
+        return ServerRecipe(self.whole_command, self.entry, self.folder).open(op)
 
 
 @dataclass(frozen=True)
@@ -59,10 +65,11 @@ class _Swapped(Evaluator):
         return self._inner.evaluate(cases[self._order])
 
 
-def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> object:
-    (entry,) = entries
+def _compile(
+    spec: Implementation, entry: Entry, backend: Backend
+) -> tuple[Program, Bench, str, list[Pin]]:
+    """Also returns the instance as a user would bind it, and the module's ports."""
     op, simulator = entry.op, find_simulator(spec, backend)
-    claim = backend.claims.get(op.name)
     with_flags = op.name in backend.flags
     with tempfile.TemporaryDirectory() as scratch:
         module = entry.text if entry.is_name else instances.split(entry.text)[0]
@@ -70,25 +77,86 @@ def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> obje
         text = instances.connected(module, pins, op, with_flags) if entry.is_name else entry.text
         _, parameters, connections = instances.split(text)
         instances.check(connections, pins, op, with_flags)
-        if instances.uses(connections, "clk") and spec.latency is None:
-            raise BuildError("it has a clock, so say after how many cycles it answers: --latency N")
-        if spec.latency and not instances.uses(connections, "clk"):
+        is_clocked = instances.uses(connections, "clk")
+        if spec.latency and not is_clocked:
             raise BuildError("--latency needs a clock; connect its port to `clk`")
+        claim = backend.claims.get(op.name)
+        if claim and claim.rounding == "dynamic" and not instances.uses(connections, "rounding"):
+            raise BuildError("for --rounding dynamic, connect its rounding mode to `rounding`")
         instance = f"{module} {parameters} hc_instance {connections}"
-        top = language.render("top.v.j2", entries, instance=instance)
-        command = simulator.program(top, entry, Path(scratch))
-    told = (claim and claim.rounding) or _ROUNDINGS[op.to_integer]
-    told = told if told in _ROUNDINGS else _ROUNDINGS[0]
-    recipe = Simulation(command, 0, spec.latency or 0, spec.interval or 1, str(told))
-    backend.recipes[op.name], backend.doubts[op.name] = recipe, _other_timings(spec, recipe)
+        bench = Bench(entry, instance, is_clocked, with_flags)
+        return simulator.program(bench, Path(scratch)), bench, text, pins
+
+
+def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> Built:
+    (entry,) = entries
+    op, claim = entry.op, backend.claims.get(entry.op.name)
+    try:  # Synthesis tools define this macro, so it chooses the code that ships.
+        as_synthesized = spec.model_copy(update={"define": ["SYNTHESIS", *spec.define]})
+        program, bench, text, pins = _compile(as_synthesized, entry, backend)
+    except BuildError as error:
+        program, bench, text, pins = _compile(spec, entry, backend)
+        backend.warnings.append(f"It was simulated without SYNTHESIS defined, which gives: {error}")
+    folder, tables = _data_files(program.files, Path(spec.target).parent)
+    rounding = "toward-zero" if op.to_integer else "nearest-even"
+    if claim and claim.rounding in _ROUNDINGS:
+        rounding = claim.rounding
+    recipe, doubts = Simulation(program.command, str(folder), rounding), list[Doubt]()
+    if bench.is_clocked:
+        recipe, doubts = _timed(spec, op, recipe, backend)
     if entry.is_name and not {pin.name for pin in pins}.issuperset(op.operand_names):
-        backend.doubts[op.name] += _other_orders(op, text, recipe)
-    if with_flags:
-        backend.flag_recipes[recipe] = OfFlags(replace(recipe, entry=1))
-    if claim and claim.rounding == "dynamic" and not instances.uses(connections, "rounding"):
-        raise BuildError("for --rounding dynamic, connect its rounding mode to `rounding`")
+        doubts += _other_orders(op, text, recipe)
+    backend.recipes[op.name], backend.doubts[op.name] = recipe, doubts
+    if bench.with_flags:
+        backend.flag_recipes[recipe] = OfFlags(replace(recipe, entry=_FLAGS))
     backend.notes.append(f"Connected as {text}.")
-    return language.digests(Path(spec.target), "")
+    return Built(Path(program.command[-1]), program.files | tables)
+
+
+def _data_files(sources: set[Path], own_folder: Path) -> tuple[Path, set[Path]]:
+    """The folder to simulate in, and the files there that $readmemh and its kin may read."""
+    text = "\n".join(source.read_text(errors="replace") for source in sources)
+    text = re.sub(r'//.*|/\*[\s\S]*?\*/|`include\s*"[^"]*"', "", text)
+    names = set(re.findall(r'"([\w./ -]{1,200})"', text))
+    found = {f: {f / n for n in names if (f / n).is_file()} for f in (Path.cwd(), own_folder)}
+    folder = max(found, key=lambda each: len(found[each]))
+    for name in re.findall(r'\$readmem[hb]\s*\(\s*"([^"]+)"', text):
+        if not (folder / name).is_file():
+            raise BuildError(f"it reads {name}, which is neither in this folder nor beside it")
+    return folder, found[folder]
+
+
+def _timed(
+    spec: Implementation, op: Op, recipe: Simulation, backend: Backend
+) -> tuple[Simulation, list[Doubt]]:
+    """The simulation with its latency, and the other timings that the user may have meant."""
+    try:
+        cycles = latency.changing_cycles(recipe.whole_command, _TRACE, op, recipe.folder)
+    except CrashError:
+        cycles = []
+    if spec.latency is None and not cycles:
+        raise BuildError("its latency can't be measured, so say when it answers: --latency N")
+    stated = cycles[-1] if spec.latency is None else spec.latency
+    recipe = replace(recipe, latency=stated, interval=spec.interval or 1)
+    if spec.latency is None:
+        backend.notes.append(f"The latency of {op.name} was measured: --latency {stated}.")
+
+    def advice(cycle: int) -> str:
+        return f"its results come after {cycle} cycles, so give --latency {cycle} or leave it out"
+
+    # While the operands are held, a result that has settled stays.
+    if cycles and stated not in cycles and not 0 < stated - cycles[-1] < recipe.interval:
+        raise BuildError(advice(cycles[-1]))
+    others = {*cycles[-3:], *range(max(stated - 3, 0), stated + 4 if not cycles else 0)} - {stated}
+    doubts = [Doubt(advice(cycle), replace(recipe, latency=cycle)) for cycle in sorted(others)]
+    for cycle in sorted({stated, *cycles[-1:]}) if not spec.interval else ():
+        message = (
+            "it is right only if the operands stay until the result comes. If that is meant, give "
+            f"--latency {cycle} --interval {cycle + 1}; if it should take new ones in every cycle, "
+            "--interval 1"
+        )
+        doubts.append(Doubt(message, replace(recipe, latency=cycle, interval=cycle + 1)))
+    return recipe, doubts
 
 
 def _other_orders(op: Op, instance: str, recipe: Simulation) -> list[Doubt]:
@@ -98,25 +166,12 @@ def _other_orders(op: Op, instance: str, recipe: Simulation) -> list[Doubt]:
     return [Doubt(message, _Reordered(recipe, order)) for order in orders if is_alike]
 
 
-def _other_timings(spec: Implementation, recipe: Simulation) -> list[Doubt]:
-    if spec.latency is None:
-        return []
-    near = range(max(spec.latency - _OTHER_LATENCIES, 0), spec.latency + _OTHER_LATENCIES + 1)
-    doubts = [
-        Doubt(
-            f"its results come after {n} cycles, so give --latency {n}", replace(recipe, latency=n)
-        )
-        for n in near
-        if n != spec.latency
-    ]
-    held = (
-        f"it is right only if the operands stay until the result comes. If that is meant, add "
-        f"--interval {spec.latency + 1}; if it should take new ones in every cycle, --interval 1"
-    )
-    return doubts + [Doubt(held, replace(recipe, interval=spec.latency + 1))] * (not spec.interval)
-
-
-_OPTIONS = "cxx", "cflags", "include", "define", "latency", "interval"
 LANGUAGE = Language(
-    "Verilog", (".v", ".sv"), "", r"(?m)^\s*module\s+(\w+)", _build, _OPTIONS, is_hardware=True
+    "Verilog",
+    (".v", ".sv"),
+    "",
+    language.names_matching(r"(?m)^\s*module\s+(\w+)"),
+    _build,
+    ("cxx", "cflags", "include", "define", "latency", "interval"),
+    is_hardware=True,
 )

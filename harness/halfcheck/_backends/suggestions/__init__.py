@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from halfcheck._backends.config import Implementation
-from halfcheck._backends.languages import LANGUAGES
+from halfcheck._backends.languages import LANGUAGES, language, node
 from halfcheck._backends.suggestions import declared
 from halfcheck._backends.suggestions.names import conversion_in
 from halfcheck._build.platforms import exported_functions, own_linker
@@ -55,6 +55,8 @@ def suggestion(spec: Implementation, shown: str, kind: str, builds: Builds) -> s
 def _files(path: Path, kind: str) -> list[Path]:
     if not (path.is_dir() and kind in LANGUAGES):
         return [path] * path.is_file()
+    if kind == "JavaScript":  # Only what its entry point exports can be bound.
+        return [node.entry_point([language.tool("node", "nodejs")], path)]
     files = sorted([*path.glob("*"), *path.glob("src/*")])
     sources = (each for each in files if each.suffix in LANGUAGES[kind].suffixes)
     return [each for each in sources if each.is_file() and not each.stem.endswith("_test")]
@@ -63,8 +65,10 @@ def _files(path: Path, kind: str) -> list[Path]:
 def _functions(path: Path, kind: str) -> list[str]:
     if kind == "library":
         return exported_functions(path)
-    pattern = LANGUAGES[kind].functions if kind in LANGUAGES else r"(?m)^def ([a-zA-Z]\w*)"
-    return re.findall(pattern, path.read_text("utf-8-sig", errors="replace"))
+    text = path.read_text("utf-8-sig", errors="replace")
+    if kind in LANGUAGES:
+        return LANGUAGES[kind].functions(text)
+    return re.findall(r"(?m)^def ([a-zA-Z]\w*)", text)
 
 
 def _for_a_type(types: list[str], builds: Builds) -> list[str]:

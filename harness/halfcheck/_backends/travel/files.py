@@ -7,28 +7,18 @@ import os
 import re
 import shlex
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.kinds import SOURCES
-from halfcheck._backends.languages import javascript
+from halfcheck._backends.languages import node
 from halfcheck._backends.python.modules import own_modules
+from halfcheck._build.inputs import included_by
 
 # An absolute path in a word of a command, as in /a, -I/a, @/a or -Wl,-rpath,/a.
 PATH_IN_WORD = re.compile(r"(?!-D)(?:^(?:-[A-Za-z]+|@)?(?=/[^:]*$)(/.*)|(?<=[,=:])(/[^,:]*))")
-_MANIFESTS = {".rs": "Cargo.toml", ".go": "go.mod"}  # such a file is built with its whole project
-_NOT_SOURCES = "target", "__pycache__"
-_INCLUDE = r'[#`]\s*include\s*[<"]([^>"\n]+)'
-_IMPORT = r"""(?:from|import|require)\s*\(?\s*["']([^"'\n]+)"""
-# By suffix: a pattern for the names that a file refers to, and the files that a name may mean.
-_REFERENCES = {
-    **dict.fromkeys([*SOURCES, ".v", ".sv", ".vh", ".svh"], (_INCLUDE, ("{}",))),
-    **dict.fromkeys([".js", ".mjs", ".cjs"], (_IMPORT, ("{}", "{}.js", "{}/index.js"))),
-    ".rs": (r"\bmod\s+(\w+)\s*;", ("{}.rs", "{}/mod.rs")),
-    ".java": (r"\b([A-Z]\w*)\b", ("{}.java",)),
-}
 
 
 def files_of(backend: Backend) -> list[Path]:
@@ -45,9 +35,7 @@ def files_of(backend: Backend) -> list[Path]:
         if (plain := os.path.normpath(path)) in seen:
             continue
         seen.add(plain)
-        if os.path.isdir(path):
-            queue += _within(path)
-        elif os.path.isfile(path) and os.access(path, os.R_OK):  # else the code can't use it either
+        if os.path.isfile(path) and os.access(path, os.R_OK):  # else the code can't use it either
             found.append(path)
             queue += [] if path in backend.files else _referred_to(path, folders)
     return sorted(found)
@@ -73,41 +61,15 @@ def _of_target(spec: Implementation) -> Iterator[Path]:
     if not path.is_absolute():
         yield from own_modules(spec.target) if not spec.target.startswith("<") else ()
         return
-    manifest = path.name if path.name in _MANIFESTS.values() else _MANIFESTS.get(path.suffix)
-    project = next((up for up in path.parents if manifest and (up / manifest).is_file()), path)
-    if path.is_dir():
-        project = next((up for up in (path, *path.parents) if (up / "go.mod").is_file()), path)
-    yield project
+    yield path
 
 
-def _within(folder: Path) -> Iterator[Path]:
-    for above, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "." and name not in _NOT_SOURCES]
-        paths = (Path(above, name) for name in names if name[0] != ".")
-        yield from (path for path in paths if not _is_output(path))
-
-
-def _is_output(path: Path) -> bool:
-    """--out may lie in the project."""
-    reports = "report.json", "report.md", "report.html", "junit.xml"
-    return path.name in reports or path.parent.name == "halfcheck-progress"
-
-
-def _referred_to(path: Path, folders: list[Path]) -> Iterator[Path]:
+def _referred_to(path: Path, folders: list[Path]) -> Iterable[Path]:
+    """For a file that no compiler has told us about, such as a script that a program runs."""
     if path.suffix == ".py":
-        yield from own_modules(str(path))
-    if path.suffix not in _REFERENCES:
-        return
-    pattern, spellings = _REFERENCES[path.suffix]
-    places = [path.parent, path.with_suffix(""), *folders]
-    for name in set(re.findall(pattern, path.read_text(errors="replace"))):
-        candidates = (place / each.format(name) for place in places for each in spellings)
-        yield from (each for each in candidates if os.path.isfile(each))
-        if pattern == _IMPORT and name[0] not in "./":
-            # All of it, since its package.json may map a path within it to any file.
-            package = "/".join(name.split("/")[: 1 + name.startswith("@")])
-            yield from filter(None, [javascript.installed(package, path.parent)])
-    if pattern == _IMPORT:  # it says whether the file is a module
-        yield from [up / "package.json" for up in path.parents if (up / "package.json").is_file()][
-            :1
-        ]
+        return own_modules(str(path))
+    if path.suffix in node.SCRIPTS:
+        return node.files_of(path)
+    if path.suffix in SOURCES:
+        return included_by([path], folders)
+    return []

@@ -18,6 +18,7 @@ from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.prepare import prepare
 from halfcheck._backends.travel.files import PATH_IN_WORD, files_of
+from halfcheck._build.inputs import files_within
 from halfcheck._errors import HalfcheckError
 
 SIZE_LIMIT = 256 << 20
@@ -34,9 +35,9 @@ class Kit:
     def of(cls, backend: Backend, used: Sequence[Path] = ()) -> "Kit":
         import cloudpickle
 
-        paths = sorted(
-            {*files_of(backend), *used, *(link for path in used for link in _other_names(path))}
-        )
+        links = (link for path in used for link in _other_names(path))
+        beside = (path for folder in backend.folders for path in files_within(folder))
+        paths = sorted({*files_of(backend), *used, *links, *beside})
         if sum(path.stat().st_size for path in paths) > SIZE_LIMIT:
             raise HalfcheckError(
                 f"its files are more than the {SIZE_LIMIT >> 20} MiB that are sent to a cluster"
