@@ -124,6 +124,11 @@ def why_not(op: Op, text: str, message: str) -> str:
         message,
     ):
         return f"{message}. For an expression of arrays, add --array"
+    if name and op.held and re.search("argument|convert|matching|incompatible", message):
+        return (
+            f"{message}. If it takes what is computed from the divisor, give that as in: "
+            f"--setup 'MAGIC(d)' --bind '{op.name}={name}(n, p)'"
+        )
     if not name or isinstance(op.source, IntFormat) or message.startswith("the result"):
         return message
     if "parameters" in message:

@@ -158,6 +158,13 @@ class Family(Generic[R]):
         """A warning, if the results show that the spelling means something else."""
         return ""
 
+    def wrong_binding(self, op: Op, claim: Claim, call: str, cases: Cases, got: Results) -> str:
+        """How to bind the code, if its results show that it computes something else.
+
+        `call` is the function's name, if the binding only passes it the operands in their order.
+        """
+        return ""
+
     def layout(self, op: Op) -> Layout:
         """How the cases of a wide operation lie in its rows."""
         raise NotImplementedError

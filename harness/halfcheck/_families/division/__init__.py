@@ -21,6 +21,7 @@ from halfcheck._core.tally import Tally
 from halfcheck._diagnosis.fit import Evaluate
 from halfcheck._families.division import cases as divisions
 from halfcheck._families.division.causes import CAUSES
+from halfcheck._families.division.operands import other_operands
 from halfcheck._families.division.oracle import DivisionOracle, critical_cases
 from halfcheck._families.division.patches import CAUSES as OF_PATCHES
 from halfcheck._families.division.patches import search
@@ -107,6 +108,9 @@ class DivisionFamily(Family[DivisionRules]):
         if spec.divider and op.source == fmt:
             text, setup = f"n{op.separator}p", f"hc::Plain<{spec.divider}>::type(d)"
             yield Unit(op, text, setup=setup, own=True, guessed_width=not spec.format)
+
+    def wrong_binding(self, op: Op, claim: Claim, call: str, cases: Cases, got: Results) -> str:
+        return other_operands(op, call, cases, got) if call else ""
 
     def follow_up(self, check: "Check") -> None:
         from halfcheck._families.division.focus import focus

@@ -23,6 +23,7 @@ from halfcheck._core.ops import Op
 from halfcheck._diagnosis.fit import MIN_SHARE, Evaluate
 from halfcheck._families.floats import flags, within
 from halfcheck._families.floats.cases import plan, random_cases
+from halfcheck._families.floats.other_format import other_format
 from halfcheck._families.floats.patches.patch import Patch
 from halfcheck._families.floats.patches.search import Found, search
 from halfcheck._families.floats.patches.zones import in_words
@@ -149,6 +150,9 @@ class FloatFamily(Family[R]):
         if len(np.unique(expected % op.result.sign_bit)) == 1:
             return 0, 0
         return seen[0], seen[-1]
+
+    def wrong_binding(self, op: Op, claim: Claim, call: str, cases: Cases, got: Results) -> str:
+        return "" if op.wide else other_format(op, claim, cases, got)
 
     def observe(self, evidence: "Evidence", cases: Cases, got: Results) -> None:
         """What it is seen to do as claimed; and the claim nearest to the model, if that holds."""
