@@ -100,7 +100,7 @@ def test_no_order_and_no_rounding_is_accused(accumulator):
         claim = Claim(accumulator=accumulator, subnormals="flush" if flushes else None)
         rows = Cases(shape, claim, seed).rows(0, 1 << 13)
         got = Machine(model, shape).results(rows)
-        assert not beyond(shape, Promise.of(shape, claim), rows, got).any(), seed
+        assert not beyond(shape, Promise.of(claim), rows, got).any(), seed
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_no_order_and_no_rounding_is_accused(accumulator):
 )
 def test_a_sum_that_is_two_bits_short_is_accused_by_both_bounds(op, bits):
     shape = shape_of(op)
-    promise, rows = Promise.of(shape, Claim()), Cases(shape, Claim(), 0).rows(0, 1500)
+    promise, rows = Promise.of(Claim()), Cases(shape, Claim(), 0).rows(0, 1500)
     model = model_of({"sum-bits": str(bits), "rounding": "toward-zero"}, shape)
     got = Machine(model, shape).results(rows)
     outcomes = native.judge(shape, promise, rows, got)["outcome"]

@@ -10,6 +10,7 @@ edition it was written under, and is held against the results on that edition's 
 4. Block formats and scaled casts.
 5. Functions, and exact operations such as floor.
 6. Dot products. Wrong exception flags have causes.
+7. Dot products gain dense sums of small whole numbers.
 """
 
 FIRST = 1
@@ -17,7 +18,8 @@ ARRAYS = 3
 BLOCKS = 4
 FUNCTIONS = 5
 DOT_PRODUCTS = FLAGS = 6
-CURRENT = 6
+WHOLE_NUMBERS = 7
+CURRENT = 7
 
 
 def took_any_spelling(op: str) -> bool:

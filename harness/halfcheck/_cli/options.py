@@ -181,7 +181,7 @@ claims = _together(
     click.option(
         "--accumulator",
         type=_choice(AccumulatorClaim),
-        help="A dot product is as accurate as a sum in this format. Default: the result's.",
+        help="A dot product is as accurate as a sum in this format. Default: f32.",
     ),
     click.option(
         "--parameters",

@@ -23,7 +23,7 @@ MinMaxClaim = Literal[
     "any", "minimum", "minimum-number", "fmin", "std", "second-operand", "propagate"
 ]
 ScaleRuleClaim = Literal["any", "floor", "ceil", "rceil", "even"]
-BlockNanClaim = Literal["any", "propagate"]
+BlockNanClaim = Literal["any", "propagate", "scale"]
 TininessClaim = Literal["after", "before", "any"]
 IntegerInexactClaim = Literal["no", "yes", "any"]
 AccumulatorClaim = Literal["f32", "f16", "bf16", "f64"]

@@ -46,6 +46,14 @@ class Flush(StrEnum):
     UNBOUNDED = "unbounded"  # the one rounded with an unbounded exponent
 
 
+class LowestBinade(StrEnum):
+    """Where e8m0 puts the values between its first two. In a float32 they are subnormal."""
+
+    ROUNDED = "rounded"
+    UP = "up"
+    DOWN = "down"
+
+
 class Nan(StrEnum):
     X86 = "x86"
     ARM = "arm"
@@ -66,6 +74,7 @@ class Encoding(Rules):
     flush_results: Flush = Flush.NEVER
     nan: Nan = Nan.X86
     clamps_integers: bool = False  # and NaN gives 0
+    lowest_binade: LowestBinade = LowestBinade.ROUNDED
 
     @property
     def passes_nans_on(self) -> bool:

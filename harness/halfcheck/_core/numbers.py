@@ -4,7 +4,15 @@ from enum import IntEnum
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from halfcheck._core.encoding import Encoding, Flush, Infinity, Nan, Overflow, Rounding
+from halfcheck._core.encoding import (
+    Encoding,
+    Flush,
+    Infinity,
+    LowestBinade,
+    Nan,
+    Overflow,
+    Rounding,
+)
 from halfcheck._core.formats import F32, FloatFormat, Format, IntFormat
 
 
@@ -124,12 +132,11 @@ def encode(fmt: Format, x: Number, rules: Encoding) -> Answer:
     binade = x.top.bit_length() - x.bottom.bit_length()
     top, bottom = _scaled(x.top, x.bottom, -binade)
     binade -= top < bottom
-    if (
-        not fmt.subnormals
-        and binade <= fmt.min_exponent
-        and (top, binade) != (bottom, fmt.min_exponent)
-    ):
-        return _NO_CODE  # no standard says, and libraries differ up to the second value
+    if not fmt.subnormals and binade < fmt.min_exponent:
+        return Answer(0, Flag.UNDERFLOW | Flag.INEXACT)  # The format has no zero to round to.
+    is_low = not fmt.subnormals and binade == fmt.min_exponent and top != bottom
+    if is_low and rules.lowest_binade != LowestBinade.ROUNDED:
+        return Answer(int(rules.lowest_binade == LowestBinade.UP), Flag.INEXACT)
     exponent = max(binade, fmt.min_exponent)
     # The hidden bit in `units` carries into the exponent field, as does rounding up.
     below = (exponent + fmt.bias - 1) * fmt.hidden_bit

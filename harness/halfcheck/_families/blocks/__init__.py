@@ -83,7 +83,8 @@ class BlockFamily(ScalingFamily[BlockRules]):
             Infinity.SATURATE,
             clamps_integers=True,
             tensor_scale=F32.one if block.is_mx else tensor_scale_bits(claim),
-            propagates=claim.block_nan == "propagate",
+            propagates=claim.block_nan in ("propagate", "scale"),
+            has_nan_scale=claim.block_nan == "scale",
         )
         return [
             plain.changed(

@@ -32,6 +32,10 @@ def other_rule(op: Op, claim: BlockRules) -> Variants:
     others = [rule for rule in (ScaleRule if is_mx else _NVFP4_WORDS) if rule != claim.scale_rule]
     rules = [other_rule.step(rule_phrase(op, r), Stage.READ, scale_rule=r) for r in others]
     yield from rules
+    if not is_mx and claim.scale_rule == ScaleRule.EVEN:
+        yield other_rule.step(
+            "rounds the ties of its scale up", Stage.READ, 2, scale_ties_away=True
+        )
     sizes = sorted({1, 2, block_of(op).max_exponent} - {0})
     for binades in (sign * size for size in sizes for sign in (1, -1)):
         phrase = f"chooses a scale 2^{binades} times the rule's"
@@ -83,11 +87,15 @@ def steps_late(op: Op, claim: BlockRules) -> Variants:
 @cause(
     "scale-range-cut",
     "The scale stops short of an end of its format, so blocks there lose bits or are clipped. "
-    "Clamp E8M0's exponent to -127..127, and UE4M3 to 448.",
+    "Clamp E8M0's exponent to -127..127, and UE4M3 to 448; keep its subnormals, or clamp at 2^-6.",
 )
 def range_cut(op: Op, claim: BlockRules) -> Variants:
     if not block_of(op).is_mx:
         yield range_cut.step("has no scale above 240", Stage.WRITE, 2, largest_scale=0x77)
+        yield range_cut.step("flushes scales below 2^-6 to 0", Stage.WRITE, 2, flushes_scale=True)
+        for exponent in range(-5, 0):
+            phrase = f"has no scale below 2^{exponent}"
+            yield range_cut.step(phrase, Stage.WRITE, 2, least_scale=8 * (exponent + 7))
         return
     for byte in (1, 2, 3):
         yield range_cut.step(f"has no scale below 2^{byte - 127}", Stage.WRITE, 2, least_scale=byte)
@@ -162,6 +170,8 @@ def as_in_conversions(op: Op, claim: BlockRules) -> list[Step]:
     block, steps = block_of(op), []
     if claim.propagates:
         phrase = "turns NaN into a number"
+        if claim.has_nan_scale:
+            phrase = "gives a block that holds NaN a scale that is a number"
         steps.append(nan_becomes_number.step(phrase, Stage.WRITE, 1, loses_nan=True))
     if isinstance(block.element, IntFormat):
         phrase = "lets an element wrap around where it should clamp"

@@ -92,28 +92,32 @@ HC_FN int has_lost_scale(const Operation *op, const Rules *r, Scales s, Case in,
 
 HC_FN int follows(const Operation *op, const Rules *r, Scales s, Case in, double x, u64 got) {
     const int top = (int)op->inner[1].max_finite, byte = (int)(got >> 8);
+    const int least_normal = is_mx(op) ? 1 : 8, high = s.is_tiny && s.high < least_normal ? least_normal : s.high;
     if (!form_in(got)) {
-        const int is_allowed = s.is_tiny ? byte <= top : byte >= s.low && byte <= s.high && byte <= top;
+        const int is_allowed = byte <= top && (s.may_vanish || (byte >= s.low && byte <= high));
         if (is_allowed && (got & 255) <= low_bits(op->inner->bits) && follows_under(op, r, s, byte, x, got) && (is_mx(op) || byte)) return 1;
     } else {
-        for (int each = s.low; each <= s.high; each++)
+        for (int each = s.low; each <= high; each++)
             if (follows_under(op, r, s, each, x, got)) return 1;
-        if (s.is_tiny && follows_under(op, r, s, is_mx(op) ? 1 : 8, x, got)) return 1;
     }
-    return (s.is_tiny && value_in(op, r, got) == 0) || has_lost_scale(op, r, s, in, got);
+    return (s.may_vanish && value_in(op, r, got) == 0) || has_lost_scale(op, r, s, in, got);
 }
 
-HC_FN Answer special_answer(const Operation *op, const Rules *r, double x, u64 got, int chooses) {
-    const int form = form_in(got);
-    const u64 due = word_of(op, r, form, (int)op->inner[1].max_finite + 1, 0);
-    if (!r->propagates || is_finite(x)) return answer(due, 0);
+HC_FN Answer special_answer(const Operation *op, const Rules *r, int holds_nan, double x, u64 got, int chooses) {
+    const int form = form_in(got), nan_byte = (int)op->inner[1].max_finite + 1;
+    const u64 due = word_of(op, r, form, nan_byte, 0);
     const double value = value_in(op, r, got);
+    if (r->has_nan_scale && holds_nan) {
+        const int has_it = form ? value != value : (int)(got >> 8 & nan_byte) == nan_byte;
+        return answer(chooses && (has_it || r->loses_nan) ? got : due, 1);
+    }
+    if (!r->propagates || is_finite(x)) return answer(due, 0);
     const int is_kept = value != value || (x == x && size_of(value) >= 0x1p128 && (value < 0) == (x < 0));
     return answer(chooses && (is_kept || (x == x ? r->loses_infinity : r->loses_nan)) ? got : due, 1);
 }
 
 HC_SLOW Answer answer_in_form(const Operation *op, const Rules *r, Case in, u64 got, int chooses) {
-    if (in.a > op->inputs->max_finite) return special_answer(op, r, real_of(decode(op->inputs, &IEEE_RULES, in.b)), got, chooses);
+    if (in.a > op->inputs->max_finite) return special_answer(op, r, is_nan(op->inputs, in.a), real_of(decode(op->inputs, &IEEE_RULES, in.b)), got, chooses);
     const double x = real_of(decode(op->inputs, r, in.b));
     const Scales s = scales_of(op, r, in.a);
     if (chooses && follows(op, r, s, in, x, got)) return answer(got, 1);

@@ -1,5 +1,6 @@
 """Quantizing one element of a block, exactly."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
@@ -31,22 +32,43 @@ _BEYOND_FLOAT32 = 2 << F32.max_exponent
 
 class Scales(NamedTuple):
     allowed: list[int]  # bytes, the due one first
-    is_tiny: bool  # the rule's scale is below the format's normal range, so any will do
+    may_vanish: bool  # The block is so small that it may decode to zeros, under any scale.
 
 
 @lru_cache(256)  # the elements of a block come one after the other
 def scales_of(block: BlockFormat, rules: BlockRules, amax: Fraction) -> Scales:
     if not amax:
-        return Scales([0], True)
+        return Scales([0, *range(1, _smallest_normal(block) + 1)], True)
     if block.is_mx:
         byte = _exponent_of_scale(block, rules.scale_rule, amax) + block.scale.bias
-        return Scales([min(max(byte, 0), block.scale.max_finite)], byte < rules.flush_inputs)
+        if byte < rules.flush_inputs:
+            return Scales([0, _smallest_normal(block)], True)
+        return Scales([min(byte, block.scale.max_finite)], False)
     ratio = amax / block.largest / tensor_scale(rules)
     rounding = Rounding.NEAREST_EVEN if rules.scale_rule == ScaleRule.EVEN else Rounding.UP
     encoding = Encoding(rounding, Overflow.SATURATE)
-    ratios = (Number.of(ratio * factor) for factor in (1, 1 - SLACK, 1 + SLACK))
-    found = [encode(block.scale, each, encoding).bits for each in ratios]
-    return Scales(found, ratio < decode(block.scale, block.scale.min_normal).magnitude)
+    found = [encode(block.scale, Number.of(each), encoding).bits for each in _ratios(rules, ratio)]
+    if ratio < decode(block.scale, block.scale.min_normal).magnitude:
+        # Libraries keep a subnormal scale, or raise it to 2^-9 or to the smallest normal.
+        found += range(min(found), _smallest_normal(block) + 1)
+    return Scales(found, ratio <= decode(block.scale, 1).magnitude / 2 * (1 + SLACK))
+
+
+def _smallest_normal(block: BlockFormat) -> int:
+    """The scale's byte. For MX, it is the smallest that is normal in a float32."""
+    return 1 if block.is_mx else block.scale.min_normal
+
+
+def _ratios(rules: BlockRules, ratio: Fraction) -> list[Fraction]:
+    """NVFP4's scale before it is rounded: the exact one, and the ends of its slack."""
+    low, high = ratio * (1 - SLACK), ratio * (1 + SLACK)
+    if is_power_of_two(tensor_scale(rules)):
+        # Every way of dividing by 6 alone is exact at a step, so none takes the quotient past one.
+        unit = Fraction(2) ** (math.frexp(ratio)[1] - 5)
+        step = round(ratio / unit) * unit
+        low = max(low, step) if step <= ratio else low
+        high = min(high, step) if step >= ratio else high
+    return [ratio, low, high]
 
 
 def _exponent_of_scale(block: BlockFormat, rule: ScaleRule, amax: Fraction) -> int:
@@ -107,6 +129,8 @@ def answer_to(op: Op, operands: Sequence[int], rules: BlockRules, got: int | Non
 
     if amax.kind != "finite":
         due = in_form(block.scale.max_finite + 1, 0)
+        if rules.has_nan_scale and amax.is_nan:
+            return Answer(got if got is not None and _has_nan_scale(block, rules, got) else due)
         if not rules.propagates or x.kind == "finite":
             return Answer(due, specified=False)
         return Answer(got if got is not None and _is_kept(x, value_in(block, rules, got)) else due)
@@ -116,6 +140,13 @@ def answer_to(op: Op, operands: Sequence[int], rules: BlockRules, got: int | Non
     return Answer(in_form(scales.allowed[0], codes_of(block, rules, scales.allowed[0], x)[0]))
 
 
+def _has_nan_scale(block: BlockFormat, rules: BlockRules, got: int) -> bool:
+    if format_in(got):
+        return value_in(block, rules, got).is_nan
+    nan_byte = block.scale.max_finite + 1
+    return got >> 8 & nan_byte == nan_byte
+
+
 def _is_kept(x: Number, value: Number) -> bool:
     """NaN must stay NaN. Infinity may become one, or any value beyond float32."""
     is_beyond = value.kind == "infinite" or value.magnitude >= _BEYOND_FLOAT32
@@ -123,16 +154,15 @@ def _is_kept(x: Number, value: Number) -> bool:
 
 
 def _follows(block: BlockFormat, rules: BlockRules, scales: Scales, x: Number, got: int) -> bool:
-    if scales.is_tiny and value_in(block, rules, got).is_zero:
+    if scales.may_vanish and value_in(block, rules, got).is_zero:
         return True
     if not (fmt := format_in(got)):
         byte = got >> 8
-        is_allowed = byte <= block.scale.max_finite if scales.is_tiny else byte in scales.allowed
+        is_allowed = byte <= block.scale.max_finite if scales.may_vanish else byte in scales.allowed
         return is_allowed and got & 255 in codes_of(block, rules, byte, x)
-    smallest_normal = 1 if block.is_mx else block.scale.min_normal  # for MX, of a float32
     return any(
         _is_value_of(block, rules, decoded(block, rules, byte, code), fmt, got & fmt.mask)
-        for byte in scales.allowed + [smallest_normal] * scales.is_tiny
+        for byte in scales.allowed
         for code in codes_of(block, rules, byte, x)
     )
 

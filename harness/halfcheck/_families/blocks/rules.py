@@ -34,6 +34,7 @@ class Applied(StrEnum):
 class BlockRules(ScalingRules):
     scale_rule: ScaleRule = ScaleRule.FLOOR
     propagates: bool = False
+    has_nan_scale: bool = False  # in a block that holds NaN
     symmetric: bool = False  # MXINT8 leaves -2 unused
     # Faults:
     threshold: int = 0  # the fraction of amax, as in a float32, from which the scale is one more
@@ -41,8 +42,10 @@ class BlockRules(ScalingRules):
     early: int = 0  # so many float32 units below a step, the scale may have taken it
     late: int = 0
     scale_via_bits: int = 0  # amax / 6 is first rounded to this precision
+    scale_ties_away: bool = False
     least_scale: int = 0  # bytes, at which it is clamped
     largest_scale: int = 0
+    flushes_scale: bool = False  # NVFP4's subnormal scales become 0
     scale_wraps: bool = False
     scale_overflows: bool = False
     saturates_from: int = 0  # this byte and those above it become the largest

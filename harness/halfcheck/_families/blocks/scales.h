@@ -4,8 +4,9 @@
 /* All that an element's verdict takes from the maximum. */
 typedef struct {
     int due, low, high; /* bytes */
-    int is_zero, is_tiny; /* the rule's scale is below the format's normal range, so any will do */
-    int is_outside;       /* or it is beyond either end */
+    int is_zero, is_tiny; /* the rule's scale is below the format's normal range, so it may be raised to that */
+    int may_vanish;       /* it is so far below that the block may decode to zeros, under any scale */
+    int is_outside;       /* it is beyond either end */
     double own_divisor;   /* where the scale that is applied does not follow from the stored one */
 } Scales;
 
@@ -34,13 +35,18 @@ HC_FAST int unbounded_byte(const Operation *op, int threshold, u64 key) {
 }
 
 HC_FN int nvfp4_byte(const Operation *op, const Rules *r, u64 key, int side) {
+    const double exact = double_of(key) / (6 * tensor_scale(r)), step = to_precision(exact, 5);
     double ratio = HC_SLACK_OF(double_of(key), side) / (6 * tensor_scale(r));
+    /* Every way of dividing by 6 alone is exact at a step, so none takes the quotient past one. */
+    if (is_power_of_two(tensor_scale(r)) && (step - exact) * side >= 0 && (ratio - step) * side > 0) ratio = step;
     if (r->scale_via_bits) ratio = to_precision(ratio, r->scale_via_bits);
     const Number x = number_of(ratio);
     const int exponent = clamped(x.exponent, -6, 9);
     if (exponent > 8) return 127;
-    const int rounding = r->scale_rule == SCALE_RULE_EVEN ? ROUNDING_NEAREST_EVEN : r->scale_rule ? ROUNDING_UP : ROUNDING_DOWN;
+    const int nearest = r->scale_ties_away ? ROUNDING_NEAREST_AWAY : ROUNDING_NEAREST_EVEN;
+    const int rounding = r->scale_rule == SCALE_RULE_EVEN ? nearest : r->scale_rule ? ROUNDING_UP : ROUNDING_DOWN;
     const int byte = 8 * (exponent + 6) + (int)round_to_units(x, exponent - 3, rounding, 0);
+    if (r->flushes_scale && (byte < 8 || (exact < 0x1p-6 && side < 0))) return 0;
     return r->saturates_from && byte >= r->saturates_from && byte < 126 ? 126 : byte;
 }
 
@@ -51,7 +57,7 @@ HC_FAST double scale_value(const Operation *op, int byte) {
 /* For a finite maximum. */
 HC_FN Scales scales_of(const Operation *op, const Rules *r, u64 amax) {
     const Number m = decode(op->inputs, r, amax);
-    Scales s = {0, 0, 0, 1, 1, 0, 0};
+    Scales s = {0, 0, 0, 1, 1, 1, 0, 0};
     if (m.kind != IS_FINITE) return s;
     const u64 key = magnitude_key(m), below = key - ((u64)r->late << 29), above = key + ((u64)r->early << 29);
     const int threshold = r->threshold ? r->threshold : threshold_of(op, r->scale_rule), mx = is_mx(op);
@@ -66,6 +72,7 @@ HC_FN Scales scales_of(const Operation *op, const Rules *r, u64 amax) {
     }
     s.is_zero = 0;
     s.is_tiny = mx ? due < r->flush_inputs : double_of(key) < 6 * 0x1p-6 * tensor_scale(r);
+    s.may_vanish = mx ? s.is_tiny : double_of(key) <= HC_SLACK_OF(6 * 0x1p-10 * tensor_scale(r), 1) || !s.low;
     /* A subnormal quotient makes the step into the range a little late. */
     s.is_outside = mx && (high > top || r->scale_offset + unbounded_byte(op, threshold, below - (8ull << 29)) < 0);
     if (s.is_outside && r->scale_wraps) s.due = due & 255;
@@ -78,7 +85,7 @@ HC_FN Scales scales_of(const Operation *op, const Rules *r, u64 amax) {
 
 HC_FAST int are_same_scales(Scales a, Scales b) {
     return a.due == b.due && a.low == b.low && a.high == b.high && a.is_zero == b.is_zero && a.is_tiny == b.is_tiny
-           && a.is_outside == b.is_outside && a.own_divisor == b.own_divisor;
+           && a.may_vanish == b.may_vanish && a.is_outside == b.is_outside && a.own_divisor == b.own_divisor;
 }
 
 /* Without the tensor's scale. */

@@ -14,10 +14,11 @@ HC_FN double product_in(const Operation *op, const Rules *r, Case in) {
 
 HC_SLOW Answer compute(const Operation *op, const Rules *r, Case in) {
     const double product = product_in(op, r, in);
-    const int is_beyond = is_finite(product) && size_of(product) > real_of(magnitude_of(&op->result, op->result.max_finite));
-    Answer due = narrowed(&op->result, r, product != product ? double_of(0x7ff8ull << 48) : product);
-    due.specified = !is_beyond || r->nan_scale || r->scale_shift || r->ignores_tensor || r->top_is_finite;
-    return due;
+    return narrowed(&op->result, r, product != product ? double_of(0x7ff8ull << 48) : product);
+}
+
+HC_FAST int is_beyond(const Format *f, double product) {
+    return is_finite(product) && size_of(product) > real_of(magnitude_of(f, f->max_finite));
 }
 
 #define HC_CHOOSES
@@ -26,6 +27,9 @@ HC_SLOW Answer answer_to(const Operation *op, const Rules *r, Case in, u64 got) 
     const double product = product_in(op, r, in);
     if (got == due.bits || !due.specified) return due;
     if (is_nan(&op->result, got) && is_nan(&op->result, due.bits)) return answer(got, 1);
+    /* Beyond its range, a format may give its largest value or infinity. */
+    const u64 largest = with_sign(&op->result, product < 0, op->result.max_finite);
+    if (is_beyond(&op->result, product) && (got == largest || got == largest + 1)) return answer(got, 1);
     const int is_loose = is_finite(product) && !is_power_of_two(tensor_scale(r));
     return is_loose && is_code_of(&op->result, r, product, 1, got) ? answer(got, 1) : due;
 }
@@ -37,5 +41,5 @@ HC_FAST int is_neighbour(const Operation *op, const Rules *r, Case in, u64 code)
 HC_FN int inner_conversion(const Operation *op, const Rules *r, Case in, u64 got, double *value, u64 *code) {
     *value = product_in(op, r, in);
     *code = got;
-    return compute(op, r, in).specified && is_power_of_two(tensor_scale(r));
+    return !is_beyond(&op->result, *value) && is_power_of_two(tensor_scale(r));
 }

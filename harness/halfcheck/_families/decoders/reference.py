@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from halfcheck._core.formats import FloatFormat
-from halfcheck._core.numbers import Answer, Number, decode, encode
+from halfcheck._core.numbers import Answer, Number, decode, encode, with_sign
 from halfcheck._core.ops import Op
 from halfcheck._families.blocks.formats import block_of
 from halfcheck._families.decoders.rules import DecoderRules
@@ -24,8 +24,9 @@ def answer_to(op: Op, operands: Sequence[int], rules: DecoderRules, got: int | N
         return encode(fmt, x, rules)
     product = Number.of(x.magnitude * scale.magnitude * tensor, x.negative)
     due = encode(fmt, product, rules)
-    if product.magnitude > decode(fmt, fmt.max_finite).magnitude:
-        return due._replace(specified=False)
+    largest = with_sign(fmt, x.negative, fmt.max_finite)
+    if product.magnitude > decode(fmt, fmt.max_finite).magnitude and got in (largest, largest + 1):
+        return Answer(got, due.flags)  # It may saturate, or give infinity.
     if got is not None and is_code_of(fmt, rules, product, not is_power_of_two(tensor), got):
         return Answer(got, due.flags)
     return due

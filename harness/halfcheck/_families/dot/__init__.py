@@ -16,7 +16,7 @@ from halfcheck._core.ops import Op, Port, Wide, result
 from halfcheck._core.reductions import Due, Fact, ReductionFamily
 from halfcheck._core.rules import Rules
 from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._families.dot import causes, explaining
+from halfcheck._families.dot import causes, explaining, whole_numbers
 from halfcheck._families.dot.cases import Cases
 from halfcheck._families.dot.model import claimed_model
 from halfcheck._families.dot.reference import result_of
@@ -43,7 +43,7 @@ class DotFamily(ReductionFamily[DotRules]):
     name = "dot"
     rules = DotRules
     causes = causes.CAUSES
-    default_claim = "the accuracy of a sum in the result's format"
+    default_claim = "the accuracy of a sum in f32"
 
     def ops(self, fmt: Format) -> Iterator[Op]:
         is_operand = (
@@ -84,7 +84,8 @@ class DotFamily(ReductionFamily[DotRules]):
         judge(evidence, batches, where)
 
     def vector_rows(self, op: Op, claim: Claim, seed: int, count: int) -> Words:
-        return Cases(Shape.of(op), claim, seed).rows(0, count)
+        drawn = count - min(count // 16, whole_numbers.COUNT)
+        return Cases(Shape.of(op), claim, seed, drawn).rows(0, count)
 
     def due(self, op: Op, claim: Claim, rows: Words) -> Due:
         return Yardstick(Shape.of(op), claim).due(np.ascontiguousarray(rows, np.uint32))

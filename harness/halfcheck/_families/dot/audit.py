@@ -6,8 +6,9 @@ import numpy as np
 
 from halfcheck._core.arrays import Mask
 from halfcheck._diagnosis.evidence import Example, Fault
+from halfcheck._engine.guard import STOPPED
 from halfcheck._engine.reduction import Caller, NoResultError, Subject
-from halfcheck._families.dot import examples, suspects, telling
+from halfcheck._families.dot import examples, suspects, telling, whole_numbers
 from halfcheck._families.dot.binding import first_calls
 from halfcheck._families.dot.cases import Cases
 from halfcheck._families.dot.fit import Fit
@@ -25,10 +26,11 @@ _REFITS = 3
 def audit(subject: Subject) -> str:
     """Returns why it stopped early, if it did."""
     evidence, shape, settings = subject.evidence, Shape.of(subject.op), subject.settings
-    cases = Cases(shape, subject.claim, settings.seed, "c" not in subject.unused)
+    cases = Cases(shape, subject.claim, settings.seed, has_c="c" not in subject.unused)
     count = _FULL_CASES if settings.depth in ("full", "exhaustive") else _CASES
     count = cases.plain + _FEW_CASES if subject.takes_few else count
     _describe_cases(subject, cases, count)
+    cases.drawn, count = count, count + whole_numbers.COUNT
     if settings.shard[0] > 1:  # a model needs all the results in one place
         evidence.summary, subject.got = "The first shard has all its cases.", np.zeros(0, np.uint32)
         return ""
@@ -41,7 +43,7 @@ def audit(subject: Subject) -> str:
         _Audit(subject, cases, yardstick, run, count).carry_out()
     except NoResultError as error:
         _tell_failures(subject, yardstick, error)
-        return "it stopped at the inputs that gave no result"
+        return STOPPED
     return ""
 
 
@@ -127,7 +129,7 @@ class _Audit:
         own = suspects.of_results(shape, promise, self._first, self._first_got)
         own = suspects.of_model(shape, promise, model) if model else own
         self._suspects = telling.all_suspects(self._evidence, self._yardstick, own)
-        ledger = Ledger(self._yardstick, self._suspects, self._cases.plain)
+        ledger = Ledger(self._yardstick, self._suspects, self._cases.plain, self._cases.drawn)
         self._survey.enter_into(ledger)
         telling.tell_faults(self._evidence, ledger, self._shortest)
 

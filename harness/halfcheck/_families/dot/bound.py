@@ -5,6 +5,8 @@ in each addition that it takes part in, as adding zero changes nothing. In any d
 rounding changes it by a factor within 1 +- u, where u is a unit in the last place of 1. So the sum
 errs by at most ((1 + u)^n - 1) times the sum of the magnitudes, in any order; and by a subnormal
 unit more for each term, whose first rounding may underflow.
+
+Small whole numbers leave nothing to round, until a partial sum outgrows the accumulator's bits.
 """
 
 import math
@@ -20,6 +22,8 @@ from halfcheck._families.dot.reference import operands_of, rounded
 from halfcheck._families.dot.shape import Shape
 
 _TWO = Fraction(2)
+DEFAULT_ACCUMULATOR = "f32"
+LARGEST_SMALL = 4  # Of the operands that count as small whole numbers; c may be its square.
 
 
 class Promise(NamedTuple):
@@ -32,8 +36,8 @@ class Promise(NamedTuple):
     may_saturate: bool = False
 
     @classmethod
-    def of(cls, shape: Shape, claim: Claim) -> "Promise":
-        adder = Adder.of(ACCUMULATORS[claim.accumulator or shape.result.name])
+    def of(cls, claim: Claim) -> "Promise":
+        adder = Adder.of(ACCUMULATORS[claim.accumulator or DEFAULT_ACCUMULATOR])
         return cls(*adder[:3], claim.subnormals == "flush", claim.overflow in ("saturate", "any"))
 
 
@@ -62,6 +66,12 @@ def _term(fmt: FloatFormat, *factors: float) -> _Term:
     return _Term(math.prod(factors), size, any(abs(x) < normal for x in factors))
 
 
+def _are_small_and_whole(pairs: Sequence[tuple[float, float]], c: float) -> bool:
+    factors = [x for a, b in pairs if a and b for x in (a, b)]
+    is_small = abs(c) <= LARGEST_SMALL**2 and all(abs(x) <= LARGEST_SMALL for x in factors)
+    return is_small and all(x == int(x) for x in (c, *factors))
+
+
 def allowed(shape: Shape, promise: Promise, row: Sequence[int]) -> Allowed | None:
     """None where some order overflows, so that anything can come out."""
     pairs, c = operands_of(shape, row)
@@ -83,9 +93,20 @@ def allowed(shape: Shape, promise: Promise, row: Sequence[int]) -> Allowed | Non
         return Allowed(special, special, (math.nan,))
 
     exact, last = sum(Fraction(term.value) for term in terms), Adder.of(shape.result)
+    least, most = exact - error, exact + error
+    if _are_small_and_whole(pairs, c):
+        limit = 2**promise.bits
+        positive = sum(Fraction(term.value) for term in terms if term.value > 0)
+        negative = positive - exact
+        if max(positive, negative) <= limit:
+            least = most = Fraction(exact)
+        elif not negative:  # Terms of one sign never take a sum back toward zero.
+            least = max(least, limit)
+        elif not positive:
+            most = min(most, -limit)
     is_rounded_again = not last.holds(Adder(*promise[:3]))
     ways = (Rounding.DOWN, Rounding.UP) if is_rounded_again else (Rounding.UP, Rounding.DOWN)
-    low = rounded(last._replace(rounding=ways[0]), exact - error)
-    high = rounded(last._replace(rounding=ways[1]), exact + error)
+    low = rounded(last._replace(rounding=ways[0]), Fraction(least))
+    high = rounded(last._replace(rounding=ways[1]), Fraction(most))
     normal = 2.0**shape.result.min_exponent
     return Allowed(low, high, (0.0,) * (promise.may_flush and low < normal and high > -normal))

@@ -1,10 +1,12 @@
 """The cases of a dot product: first plain ones that show a fault at a glance, then hard ones."""
 
+from functools import cached_property
+
 import numpy as np
 
 from halfcheck._core.claims import Claim
 from halfcheck._errors import HalfcheckError
-from halfcheck._families.dot import native
+from halfcheck._families.dot import native, whole_numbers
 from halfcheck._families.dot.bound import Promise
 from halfcheck._families.dot.powers import Powers, keeping
 from halfcheck._families.dot.shape import Rows, Shape
@@ -15,9 +17,13 @@ _VALUES_AT_ONCE = 1 << 21
 class Cases:
     """Each is a function of its index. Code that takes no c gets -0, which changes no sum."""
 
-    def __init__(self, shape: Shape, claim: Claim, seed: int, has_c: bool = True) -> None:
+    def __init__(
+        self, shape: Shape, claim: Claim, seed: int, drawn: int = 1 << 62, has_c: bool = True
+    ) -> None:
+        """From the index `drawn` on, they are dense sums of small whole numbers."""
+        self.drawn = drawn
         self.shape, self.has_c, self._seed = shape, has_c, seed
-        self._promise, self.powers = Promise.of(shape, claim), Powers(shape, claim.x_range or ())
+        self._promise, self.powers = Promise.of(claim), Powers(shape, claim.x_range or ())
         if not all(any(lo <= x <= hi for lo, hi in claim.x_range or [(0, 1)]) for x in (0, 1)):
             raise HalfcheckError("the --x-range of a dot product must hold 0 and 1")
         self._stalls = self._stalling_sums()
@@ -39,11 +45,22 @@ class Cases:
             ]
         )
 
+    @cached_property
+    def _whole_numbers(self) -> Rows:
+        return whole_numbers.rows(self.shape, self._promise, self.powers.ranges, self._seed)
+
     def rows(self, first: int, count: int) -> Rows:
-        stalls = self._stalls[first : first + count]
-        span = max(first - len(self._stalls), 0), count - len(stalls)
+        stop, end_of_drawn = first + count, max(min(first + count, self.drawn), first)
+        stalls = self._stalls[first:end_of_drawn]
+        span = max(first - len(self._stalls), 0), end_of_drawn - first - len(stalls)
         rows = native.make_cases(self.shape, self._promise, self.powers.ranges, self._seed, *span)
-        return self.adapted(np.vstack([stalls, rows]) if len(stalls) else rows)
+        if len(stalls):
+            rows = np.vstack([stalls, rows])
+        if stop > self.drawn:
+            rows = np.vstack(
+                [rows, self._whole_numbers[end_of_drawn - self.drawn : stop - self.drawn]]
+            )
+        return self.adapted(rows)
 
     def adapted(self, rows: Rows) -> Rows:
         if not self.has_c:

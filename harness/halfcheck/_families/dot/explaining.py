@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from halfcheck._core.claims import Claim
 from halfcheck._core.reductions import Fact
-from halfcheck._families.dot.bound import Promise, allowed
+from halfcheck._families.dot.bound import DEFAULT_ACCUMULATOR, Promise, allowed
 from halfcheck._families.dot.model import claimed_model
 from halfcheck._families.dot.reference import code_of, operands_of, result_of, value_of
 from halfcheck._families.dot.shape import Shape
@@ -32,9 +32,9 @@ def facts(shape: Shape, claim: Claim, row: Sequence[int]) -> list[Fact]:
     found = [Fact("exact", _exact_sum(shape, row)), Fact("expected", due, how)]
     if claim.parameters:
         return found
-    if not (bound := allowed(shape, Promise.of(shape, claim), row)):
+    if not (bound := allowed(shape, Promise.of(claim), row)):
         return [*found, Fact("allowed", "anything", "as some order of summation overflows")]
-    why = f"by a sum in {claim.accumulator or shape.result.name}"
+    why = f"by a sum in {claim.accumulator or DEFAULT_ACCUMULATOR}"
     ends = ("least allowed", bound.low), ("most allowed", bound.high)
     return found + [Fact(label, code_of(shape.result, end), why) for label, end in ends]
 
@@ -49,6 +49,6 @@ def verdict(shape: Shape, claim: Claim, row: Sequence[int], got: int) -> str:
     ranges, operands = claim.x_range, [c, *(x for pair in pairs for x in pair)]
     if ranges and not all(any(low <= x <= high for low, high in ranges) for x in operands):
         return "unspecified: outside --x-range"
-    if not (bound := allowed(shape, Promise.of(shape, claim), row)):
+    if not (bound := allowed(shape, Promise.of(claim), row)):
         return "unspecified"
     return "ok" if bound.holds(value_of(shape.result, got)) else "WRONG"

@@ -32,6 +32,8 @@ class Entry:
     lowest: Seen
     weight: tuple[bool, float, int]
     worst: Seen
+    added_count: int  # Of those among the sums of whole numbers, which a later edition added.
+    added_digest: int
 
     def joined(self, other: "Entry") -> "Entry":
         worse = max(self, other, key=lambda entry: entry.weight)
@@ -39,14 +41,23 @@ class Entry:
             worse,
             count=self.count + other.count,
             digest=(self.digest + other.digest) % 2**64,
+            added_count=self.added_count + other.added_count,
+            added_digest=(self.added_digest + other.added_digest) % 2**64,
             is_within_bound=self.is_within_bound and other.is_within_bound,
             lowest=min(self.lowest, other.lowest),
         )
 
 
 class Ledger:
-    def __init__(self, yardstick: Yardstick, suspects: list[Suspect], plain: int = 0) -> None:
+    def __init__(
+        self,
+        yardstick: Yardstick,
+        suspects: list[Suspect],
+        plain: int = 0,
+        added_from: int = 1 << 62,
+    ) -> None:
         """Cases at places below `plain` make better examples than any other."""
+        self._added_from = added_from
         self._shape, self._suspects, self._plain = yardstick.shape, suspects, plain
         self._factors = random_words(0, 60, 2 * self._shape.length + 1).astype(np.uint32) | 1
         self._lock = Lock()
@@ -57,7 +68,7 @@ class Ledger:
         wrong = np.flatnonzero(judged.wrong)
         rows, got = rows[wrong], got[wrong]
         for claim in self.passing:
-            if beyond(self._shape, Promise.of(self._shape, claim), rows, got).any():
+            if beyond(self._shape, Promise.of(claim), rows, got).any():
                 with self._lock:
                     self.passing = [other for other in self.passing if other != claim]
         digests, by_bound = self._digests(rows, got), judged.by_bound[wrong]
@@ -71,6 +82,7 @@ class Ledger:
             is_plain, used = places[wrong[own]] < self._plain, by_bound["used"][own]
             at = np.lexsort((-own, used, is_plain))[-1]
             worst = seen(own[at])
+            added = own[places[wrong[own]] >= self._added_from]
             entry = Entry(
                 len(own),
                 int(digests[own].sum()),
@@ -78,6 +90,8 @@ class Ledger:
                 seen(own[0]),
                 (bool(is_plain[at]), float(used[at]), -worst.place),
                 worst,
+                len(added),
+                int(digests[added].sum()),
             )
             with self._lock:
                 before = self.entries.get(suspect)

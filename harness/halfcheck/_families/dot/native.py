@@ -23,11 +23,12 @@ from halfcheck._oracle.environment import Environment
 
 class Outcome(IntEnum):
     RIGHT = 0
-    FREE = 1  # some order overflows, so any result is allowed
-    TOO_FAR = 2
-    NAN = 3
-    INFINITE = 4
-    WRONG_SPECIAL = 5  # NaN or infinity is due
+    LOOSE = 1  # It is within a bound that is so wide that the case does not count as checked.
+    FREE = 2  # some order overflows, so any result is allowed
+    TOO_FAR = 3
+    NAN = 4
+    INFINITE = 5
+    WRONG_SPECIAL = 6  # NaN or infinity is due
 
 
 JUDGED = np.dtype([("outcome", "i4"), ("terms", "i4"), ("used", "f8"), ("relative", "f8")])

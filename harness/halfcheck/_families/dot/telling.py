@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
+from halfcheck._cases import editions
 from halfcheck._core.causes import Cause
 from halfcheck._diagnosis.causes import DIFFERS_FROM_BACKEND
 from halfcheck._diagnosis.evidence import Evidence, Example, Fault
+from halfcheck._families.dot.bound import DEFAULT_ACCUMULATOR
 from halfcheck._families.dot.causes import DIFFERS_FROM_MODEL
 from halfcheck._families.dot.ledger import Ledger, Seen
 from halfcheck._families.dot.suspects import Suspect, by_outcome, explains_all
@@ -33,6 +35,7 @@ def tell_faults(
                 show(suspect, entry.lowest),
                 show(suspect, entry.worst),
                 entry.is_within_bound,
+                {editions.WHOLE_NUMBERS: (entry.added_count, entry.added_digest)},
             )
         )
     if ledger.passing and not evidence.against:
@@ -44,7 +47,7 @@ def summary(evidence: Evidence) -> str:
     scope = f"On the {plural(evidence.tally.checked, 'case')} checked, this"
     if other := evidence.against or "the stated model" * bool(claim.parameters):
         return f"{scope} {f'differs on {wrong:,} from' if wrong else 'is bit for bit'} {other}."
-    bound = f"accurate as a sum in {claim.accumulator or evidence.op.result.name}"
+    bound = f"accurate as a sum in {claim.accumulator or DEFAULT_ACCUMULATOR}"
     phrases = [fault.detail for fault in evidence.faults if fault.detail]
     verdict = "; ".join(phrases) or f"is {'not ' * bool(wrong)}as {bound}"
     error = f"{evidence.max_relative_error:.3g} of the sum of the terms' magnitudes"

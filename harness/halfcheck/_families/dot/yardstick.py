@@ -33,7 +33,7 @@ def beyond(shape: Shape, promise: Promise, rows: Rows, got: Codes) -> Mask:
 
 class Yardstick:
     def __init__(self, shape: Shape, claim: Claim) -> None:
-        self.shape, self.claim, self.promise = shape, claim, Promise.of(shape, claim)
+        self.shape, self.claim, self.promise = shape, claim, Promise.of(claim)
         self.model = claimed_model(shape, claim)
 
     def judge(self, rows: Rows, got: Codes, others: Codes | None = None) -> Judged:
@@ -43,7 +43,8 @@ class Yardstick:
             due = Machine(self.model, self.shape).results(rows)
         if due is None:
             outcome = by_bound["outcome"]
-            return Judged(outcome > Outcome.FREE, outcome != Outcome.FREE, by_bound, None)
+            counts = (outcome == Outcome.RIGHT) | (outcome > Outcome.FREE)
+            return Judged(outcome > Outcome.FREE, counts, by_bound, None)
         wrong = differ(self.shape, got, due, others is not None or not self.model.nan)
         return Judged(wrong, np.ones_like(wrong), by_bound, due)
 

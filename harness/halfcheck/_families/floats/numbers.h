@@ -212,6 +212,8 @@ HC_FAST u64 encode_finite(const Format *f, const Rules *r, Number x) {
         if (r->nan_from && key >= r->nan_from) return encode_nan(f, r, x.negative, 0).bits;
         if (r->infinite_from && key >= r->infinite_from) return beyond_range(f, r, x.negative, 0);
     }
+    if (!f->subnormals && x.exponent < min_exponent && !r->underflow_wraps) return r->underflow_is_nan ? f->max_finite + 1 : 0;
+    if (!f->subnormals && x.exponent == min_exponent && x.significand << 1 && r->lowest_binade) return r->lowest_binade == LOWEST_BINADE_UP;
     int tiny = x.exponent < min_exponent && !r->underflow_wraps, exponent = tiny ? min_exponent : x.exponent;
     int rounding = tiny && r->subnormal_rounding != ROUNDING_SAME ? r->subnormal_rounding : r->rounding;
     if (!f->fraction_bits) { /* then even and odd are said of the exponent field */
@@ -253,8 +255,7 @@ HC_FN Answer encode_integer(const Format *f, const Rules *r, Number x) {
 /* Whether an unsigned format, or one without zero and subnormals, has no value of this kind. */
 HC_FN int lacks(const Format *f, Number x) {
     if (x.negative && !f->is_signed) return 1;
-    if (x.kind == IS_ZERO) return !f->subnormals;
-    return !f->subnormals && x.kind == IS_FINITE && x.exponent <= -f->bias && (x.exponent < -f->bias || x.significand << 1);
+    return x.kind == IS_ZERO && !f->subnormals;
 }
 
 HC_SLOW Answer encode(const Format *f, const Rules *r, Number x) {

@@ -77,6 +77,7 @@ class FloatRules(Encoding):
     subnormal_guard_bits: int = 0
     carry: Carry = Carry.RIGHT
     underflow_wraps: bool = False
+    underflow_is_nan: bool = False  # only in a format without zero
     zero_below: Word64 = _NONE  # magnitudes, as float64 patterns
     infinite_from: Word64 = _NONE
     nan_from: Word64 = _NONE

@@ -19,7 +19,7 @@ from halfcheck._core.arrays import Cases, Results, Words
 from halfcheck._core.arrays import unpack as unpack
 from halfcheck._core.causes import Cause, Step, Suspect
 from halfcheck._core.claims import Claim
-from halfcheck._core.encoding import IEEE, Nan, Rounding
+from halfcheck._core.encoding import IEEE, LowestBinade, Nan, Rounding
 from halfcheck._core.formats import (
     BF16,
     BOOL,
@@ -109,11 +109,13 @@ class RoundingFamily(FloatFamily[RoundingRules]):
             real += [Nan.X86] * (op.source == F64 or (op.source, op.result) == (BF16, F64))
             nans = real + [Nan.CUDA_CAST] * (op.result == F64 or op.result.name == "e4m3fn") + nans
         found = claimed.behaviours(op, claim, [RoundingRules()], nans, bool(narrowed_format(op)))
-        if getattr(op.result, "fraction_bits", 1) or claim.rounding not in (None, "nearest-even"):
+        if getattr(op.result, "fraction_bits", 1):
             return found
-        # With no fraction, "even" may be said of the significand, so that ties go up, or of the
-        # code.
-        return [rules.changed(rounding=Rounding.NEAREST_AWAY) for rules in found] + found
+        if claim.rounding in (None, "nearest-even"):
+            # With no fraction, "even" may be said of the significand, so that ties go up, or of
+            # the code.
+            found = [rules.changed(rounding=Rounding.NEAREST_AWAY) for rules in found] + found
+        return [rules.changed(lowest_binade=way) for way in LowestBinade for rules in found]
 
     def reference(self, op: Op, operands: Sequence[int], rules: RoundingRules) -> Answer:
         return reference.compute(op, operands, rules)

@@ -22,6 +22,7 @@ HC_FAST u32 marks_of_integer(const Format *f, const Rules *r, Number x) {
 
 HC_FAST u32 marks_of_finite(const Format *f, const Rules *r, Number x) {
     const int least = f->subnormals - f->bias, is_tiny = x.exponent < least;
+    if (is_tiny && !f->subnormals) return FLAG_UNDERFLOW | FLAG_INEXACT;
     const int exponent = is_tiny ? least : x.exponent, unit = exponent - f->fraction_bits;
     const u64 hidden = 1ull << f->fraction_bits, rest = dropped_bits(x, unit);
     const u64 below = (u64)(exponent + f->bias - 1) << f->fraction_bits, whole = round_to_units(x, unit, ROUNDING_TOWARD_ZERO, 0);

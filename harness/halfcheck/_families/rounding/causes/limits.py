@@ -124,6 +124,8 @@ def underflow_wraps(op: Op, claim: RoundingRules) -> Variants:
         return
     step, phrase = underflow_wraps.step, "lets the exponent wrap on underflow"
     yield step(phrase, Stage.RANGE, underflow_wraps=True)
+    if not getattr(op.result, "subnormals", True):
+        yield step("gives NaN below its smallest value", Stage.RANGE, underflow_is_nan=True)
     if isinstance(op.source, FloatFormat):
         blind = Reading.SUBNORMAL_AND_ZERO
         yield step(f"{phrase} and for zero", Stage.RANGE, reading=blind, underflow_wraps=True)
