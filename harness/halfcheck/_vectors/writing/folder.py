@@ -2,8 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Literal
 
 from pydantic import BaseModel
@@ -31,30 +33,69 @@ class Manifest(BaseModel):
     files: dict[str, Entry] = {}
 
 
-def read_manifest(folder: Path) -> Manifest:
-    if not os.path.exists(folder / MANIFEST):  # noqa: PTH110 (this one never raises)
+class Update:
+    """New files for a folder. They wait beside it until all are written, and then move in."""
+
+    def __init__(self, folder: Path, waiting_room: Path) -> None:
+        self._folder, self._waiting_room = folder, waiting_room
+        self.entries: dict[str, Entry] = {}
+
+    def check_replaceable(self, names: Iterable[str]) -> None:
+        """Only a file that is as the manifest says is ours. An edited one holds the user's work."""
+        known = _read_manifest(self._folder).files
+        for path in (self._folder / name for name in names):
+            if not os.path.lexists(path):
+                continue
+            if path.name not in known or path.is_symlink() or not path.is_file():
+                problem = f"{MANIFEST} does not list it as a file that halfcheck wrote"
+            elif _sha256(path) != known[path.name].sha256:
+                problem = "it has changed since halfcheck wrote it"
+            else:
+                continue
+            raise HalfcheckError(
+                f"{path} is in the way, and {problem}; move it, or give another folder"
+            )
+
+    def write(self, name: str, write: Callable[[IO[bytes]], None]) -> str:
+        """Returns the file's SHA-256."""
+        with (self._waiting_room / name).open("wb") as file:
+            write(file)
+        return _sha256(self._waiting_room / name)
+
+    def move_in(self) -> None:
+        self.check_replaceable(self.entries)  # again, as writing may have taken minutes
+        files = _read_manifest(self._folder).files
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            for name, entry in self.entries.items():
+                (self._waiting_room / name).replace(self._folder / name)
+                files[name] = entry
+        finally:
+            present = {n: e for n, e in sorted(files.items()) if (self._folder / n).is_file()}
+            text = Manifest(files=present).model_dump_json(indent=1) + "\n"
+            write_atomically(self._folder / MANIFEST, text)
+
+
+@contextmanager
+def updating(folder: Path) -> Iterator[Update]:
+    """The folder changes only if the block runs to its end."""
+    try:
+        # A file can only be renamed within one file system.
+        nearest = next(each for each in (folder, *folder.parents) if each.exists())
+        with TemporaryDirectory(prefix=".halfcheck-", dir=nearest) as waiting_room:
+            update = Update(folder, Path(waiting_room))
+            yield update
+            update.move_in()
+    except OSError as error:
+        raise HalfcheckError(f"can't write to {folder}: {error.strerror}") from None
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    if not os.path.lexists(folder / MANIFEST):
         return Manifest()
     return read_json(folder / MANIFEST, Manifest, "halfcheck-manifest", VERSION)
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
-    present = {n: e for n, e in sorted(manifest.files.items()) if (folder / n).is_file()}
-    write_atomically(folder / MANIFEST, Manifest(files=present).model_dump_json(indent=1) + "\n")
-
-
-def write_file(path: Path, write: Callable[[IO[bytes]], None]) -> str:
-    """The file appears whole or not at all. Returns its SHA-256."""
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with temporary.open("w+b") as file:
-                write(file)
-                file.seek(0)
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
-    except OSError as error:
-        raise HalfcheckError(f"can't write {path}: {error.strerror}") from None
-    return digest
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,6 @@
 """`vectors generate` from start to finish."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -28,6 +28,7 @@ from halfcheck._vectors.header import (
     in_brief,
     with_operands,
 )
+from halfcheck._vectors.unused import refuse_flag_choices, refuse_unused
 from halfcheck._vectors.writing import answers, folder, reductions
 from halfcheck._vectors.writing.choose import choose
 from halfcheck._vectors.writing.published import Item, default_set
@@ -56,25 +57,51 @@ class Order:
         return catalog((), self.formulas)
 
 
-def generate(directory: Path, order: Order) -> Iterator[tuple[Path, folder.Entry]]:
-    """Write the files one by one, keeping the manifest in step."""
+def generate(directory: Path, order: Order) -> list[tuple[Path, folder.Entry]]:
+    """Write all the files and the manifest, or change nothing."""
     order.claim.fixed("a file")
-    items, manifest = _items(order), folder.read_manifest(directory)
+    items = _items(order)
     with ExitStack() as stack:
         running = None
         if order.backend != sources.REFERENCE:
             backend, items = _backend(order, items)
             context = stack.enter_context(closing(Context(Settings(jobs=1), order.progress)))
             running = context, backend
-        for item in items:
-            content = _content(item, order, running)
-            layout = "ranges" if item.ranges else order.layout
-            path = directory / _name(content.op, item.claim, layout)
-            digest = folder.write_file(path, partial(LAYOUTS[layout][1], content))
+        _refuse_unused(order, items)
+        named = {_name(_op(item, order), item.claim, _layout(item, order)): item for item in items}
+        update = stack.enter_context(folder.updating(directory))
+        update.check_replaceable(named)
+        advance = stack.enter_context(order.progress("files", len(named)))
+        for name, item in named.items():
+            content, layout = _content(item, order, running), _layout(item, order)
+            digest = update.write(name, partial(LAYOUTS[layout][1], content))
             fields = content.header.model_dump(include={"op", "claim", "source", "count"})
-            manifest.files[path.name] = folder.Entry(sha256=digest, layout=layout, **fields)
-            folder.write_manifest(directory, manifest)
-            yield path, manifest.files[path.name]
+            update.entries[name] = folder.Entry(sha256=digest, layout=layout, **fields)
+            advance(1)
+    return [(directory / name, entry) for name, entry in update.entries.items()]
+
+
+def _op(item: Item, order: Order) -> Op:
+    return at_length(order.known[item.op], item.claim)
+
+
+def _layout(item: Item, order: Order) -> str:
+    return "ranges" if item.ranges else order.layout
+
+
+def _refuse_unused(order: Order, items: list[Item]) -> None:
+    written = {item.op for item in items}
+    for pattern in order.ops:
+        if written.isdisjoint(op.name for op in select([pattern], order.known)):
+            raise HalfcheckError(
+                f"--op {pattern} has nothing that --backend {order.backend} can write --as "
+                f"{order.layout}"
+            )
+    refuse_unused(order.claim, order.formulas, [_op(item, order) for item in items])
+    if order.layout == "ranges":
+        refuse_flag_choices(order.claim, "a range file has none")
+    elif order.backend != sources.REFERENCE and order.layout != "testfloat":
+        refuse_flag_choices(order.claim, "a backend reports none")
 
 
 def _has_ranges(op: Op) -> bool:
@@ -131,7 +158,7 @@ def _backend(order: Order, items: list[Item]) -> tuple[Backend, list[Item]]:
 
 
 def _content(item: Item, order: Order, running: Running | None) -> Content:
-    op = at_length(order.known[item.op], item.claim)
+    op = _op(item, order)
     if item.ranges:
         columns, order = _range_columns(op, item.claim, running), replace(order, depth="full")
     elif op.is_reduction:
@@ -139,6 +166,8 @@ def _content(item: Item, order: Order, running: Running | None) -> Content:
         count = reductions.count_of(op, order.depth, item.count)
         columns = reductions.columns(op, item.claim, order.seed, count, running)
     elif op.wide:
+        if running:
+            raise HalfcheckError(f"only the reference's results can be written for {op.name}")
         columns = row_columns(op, item.claim, order.depth, order.seed, item.count)
     else:
         columns = _case_columns(op, item, order, running)

@@ -1,0 +1,68 @@
+"""Options that would change nothing are refused, so that nobody believes they were followed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from halfcheck._core.catalog import catalog
+from halfcheck._core.claims import Claim
+from halfcheck._core.formats import FloatFormat
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
+
+# These are true or false of any code with floats, even where the operation rounds nothing.
+_OF_FLOATS = {"rounding", "overflow", "infinity", "subnormals", "nan"}
+_OF_REDUCTIONS = {"length", "accumulator", "parameters", "x_range"}
+_OF_FLAGS = ("tininess", "integer_inexact")
+# For each of the other options, a value that is not its default.
+_PROBES: dict[str, Any] = {
+    "minmax": "fmin",
+    "n_range": ((1, 1),),
+    "d_range": ((1, 1),),
+    "x_range": ((0.0, 1.0),),
+    "integer_overflow": "saturate",
+    "scale_rule": "even",
+    "block_nan": "propagate",
+    "tensor_scale": 2.0,
+    "ulp": 2.0,
+    "abs_error": 1.0,
+}
+
+
+def refuse_unused(claim: Claim, formulas: Sequence[str], ops: Sequence[Op]) -> None:
+    """Each option must apply to at least one of the operations."""
+    names = list(dict.fromkeys(op.name for op in ops))
+    listed = names[0] if len(names) == 1 else "any of these operations"
+    for option in claim.stated():
+        if not any(_applies(option.replace("-", "_"), op) for op in ops):
+            raise HalfcheckError(f"--{option} does not apply to {listed}; leave it out")
+    for formula in formulas:
+        defined = {op.formula for op in catalog((), (formula,)).values() if op.formula}
+        if defined.isdisjoint(op.formula for op in ops):
+            raise HalfcheckError(
+                f"--function {formula} does not define {listed}; name its operation with --op, or "
+                "leave it out (a file's header has its own formula)"
+            )
+
+
+def refuse_flag_choices(claim: Claim, reason: str) -> None:
+    """For a run that has nothing to do with flags."""
+    for name in _OF_FLAGS:
+        if getattr(claim, name):
+            raise HalfcheckError(f"--{name.replace('_', '-')} is only about flags: {reason}")
+
+
+def _applies(name: str, op: Op) -> bool:
+    if name in _OF_FLOATS:
+        ports = (*op.inputs, *op.outputs)
+        return any(isinstance(port.format, FloatFormat) for port in ports)
+    if name in ("flags", *_OF_FLAGS):
+        return name == "flags" or op.family.raises_flags
+    if op.is_reduction:
+        return name in _OF_REDUCTIONS
+    if name not in _PROBES:
+        return False
+    usual, family = Claim(), op.family
+    probe = replace(usual, **{name: _PROBES[name]})
+    changes_results = family.behaviours(op, probe) != family.behaviours(op, usual)
+    return changes_results or family.domain(op, probe) != family.domain(op, usual)
