@@ -154,11 +154,11 @@ def test_fields_joined_by_underscores(run):
     report = run("// dut_out\n4000_4000_4400_00\n3C00_3C00_3C00_00\n", "f16_mul", flags=True)
     assert (report.exit_code, report.results[0].checked, report.results[0].warnings) == (0, 2, [])
     assert run("x dut_out\n3c 3c01\n").exit_code == 1
-    for text in ("3f80_0000 3c00\n", "0000_0000_00\n", "3f800000_3c00\n0000_0000\n"):
+    assert run("3f80_0000 3c00\n", "f32_to_f16").exit_code == 0
+    for text in ("0000_0000_00\n", "3f800000_3c00\n0000_0000\n"):
         with pytest.raises(HalfcheckError, match=r"\b_\b"):
             run(text, "f32_to_f16")
-    with pytest.raises(HalfcheckError, match=r"^f:1: "):
-        run("3f_80_00_00 3c01\n3f800000 3c00\n", "f32_to_f16")
+    assert run("3f_80_00_00 3c01\n3f800000 3c00\n", "f32_to_f16").exit_code == 1
 
 
 @pytest.mark.parametrize(

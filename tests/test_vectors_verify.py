@@ -10,7 +10,6 @@ from helpers import ROOT, causes, finding, halfcheck
 
 from halfcheck._commands import Options
 from halfcheck._core.claims import Claim
-from halfcheck._engine.context import Settings
 from halfcheck._errors import HalfcheckError
 from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS
 from halfcheck._vectors.judging import sample, spool
@@ -99,7 +98,7 @@ BAD = [
     (PLAIN + "01 xxxx\n", r"f:5: result xxxx has unknown \(x\)"),
     ("xx zzzz\n" + PLAIN, r"f:1: x xx has unknown \(x\)"),
     ("3c error\n" + PLAIN, "f:1: result 'error' is not a bit pattern"),
-    ("1.5 1.5\n", "f:1: x '1.5' is not a bit pattern"),
+    (PLAIN + "1.5 1.5\n", "f:5: x '1.5' is not a bit pattern"),
     (PLAIN + "01 0x\n", "f:5: result '0x' is not a bit pattern"),
     (PLAIN + "test done\n", "f:5: x 'test' is not a bit pattern"),
     ("3c,,00\n", "f:1: field 2 is empty"),
@@ -262,7 +261,6 @@ def test_folders_reports_and_baselines(tmp_path):
 
 def test_refusals(tmp_path):
     for paths, options, message in [
-        (["-"], Options(settings=Settings(shard=(1, 2))), "no --shard"),
         ([str(tmp_path)], Options(), "holds no file"),
         ([str(tmp_path / "absent.txt")], Options(), "No such file"),
         (["a.h"], Options(), "C header"),

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from halfcheck._cli import options as shared
 
@@ -57,36 +58,64 @@ def generate(
     from halfcheck._vectors.writing.generate import Order
     from halfcheck._vectors.writing.generate import generate as write
 
+    if layout == "ranges":
+        context = click.get_current_context()
+        for name in ("depth", "seed"):
+            if context.get_parameter_source(name) != ParameterSource.DEFAULT:
+                raise click.UsageError(f"a range file holds every input, so it takes no --{name}")
     with progress_display() as progress:
         claim, formulas = shared.claim_from(given), given["function"]
         order = Order(ops, claim, depth, seed, count, layout, backend, progress, formulas)
-        for path, entry in write(directory, order):
-            unit = "range" if entry.layout == "ranges" else "case"
-            short = f" (all that --depth {depth} has)" * (entry.count < (count or 0))
-            click.echo(f"{printable(str(path))}  {plural(entry.count, unit)}{short}")
+        written = write(directory, order)
+    for path, entry in written:
+        unit = "range" if entry.layout == "ranges" else "case"
+        short = f" (all that --depth {depth} has)" if entry.count < (count or 0) else ""
+        click.echo(f"{printable(str(path))}  {plural(entry.count, unit)}{short}")
 
 
 @vectors.command(cls=shared.Judging)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--op",
+    "ops",
+    multiple=True,
+    metavar="NAME",
+    help="What files without a header hold; of the others, the ones to judge.",
+)
 @shared.flags
 @click.option(
     "--columns",
     default="",
     metavar="NAMES",
-    help="What each field, key or array is, such as -,x,result; - is one to ignore.",
+    help="What each field, file, key or array is, such as -,x,result; - is one to ignore.",
 )
-@shared.judging
+@click.option(
+    "--notation",
+    default="",
+    metavar="[COLUMN=]HOW",
+    help="hex, binary or decimal for bit patterns, or value. Default: as the text shows.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**64 - 1),
+    metavar="N",
+    help="Of the hard set that coverage is measured by. Default: the header's, or 0.",
+)
+@shared.reporting
 @shared.formulas
 @shared.claims
-def verify(paths: tuple[str, ...], flags: bool, columns: str, **given: Any) -> None:
+def verify(paths: tuple[str, ...], flags: bool, columns: str, notation: str, **given: Any) -> None:
     """Judge files of inputs and results, or folders of them. A PATH of - is standard input.
 
-    For a file with no header, --op and the claims say what it holds. Every case in a file is
-    judged, whatever the --depth.
+    For a file with no header, --op and the claims say what it holds. Files that hold one
+    column each, such as a.mem b.mem sum.mem, are judged together.
     """
     from halfcheck._vectors.judging.verify import verify as judge
 
     names = columns.replace(",", " ").split()
     shared.judge_and_exit(
-        given, lambda options: judge(paths, options, flags, names, given["function"])
+        given,
+        lambda options: judge(
+            paths, options, flags, names, given["function"], notation, given["seed"]
+        ),
     )

@@ -11,6 +11,7 @@ from halfcheck._core.formats import F32
 from halfcheck._errors import HalfcheckError
 from halfcheck._report.values import plural
 from halfcheck._vectors.judging.incidents import Outside
+from halfcheck._vectors.judging.nans import check_nans
 from halfcheck._vectors.judging.sample import HardResults, Sample
 from halfcheck._vectors.judging.spool import Spool
 from halfcheck._vectors.reading.batches import Batch, Reading
@@ -31,7 +32,7 @@ def points(reading: Reading, batch: Batch) -> tuple[Cases, Words]:
     return batch.cases, batch.got
 
 
-def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool) -> Intake:
+def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool, flags: bool) -> Intake:
     op = reading.op
     if reading.ranges and not op.family.has_ranges(op):
         raise HalfcheckError(f"{reading.name}: only conversions from f32 have range files")
@@ -48,6 +49,7 @@ def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool) -> Intake:
             place = reading.place(int(batch.lines[stated - count]))
             raise HalfcheckError(f"{place}: more cases than the header's count of {stated:,}")
         count, line = count + len(batch.got), int(batch.lines[-1])
+        check_nans(reading, claim, batch, flags)
         if not len((batch := intake.outside.keep_claimed(batch)).got):
             continue
         cases, got = points(reading, batch)

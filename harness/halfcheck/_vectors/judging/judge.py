@@ -40,7 +40,7 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
     evidence.reproducer += f" --function {shlex.quote(op.formula)}" * bool(op.formula)
     with tempfile.TemporaryFile() as file:
         spool = Spool(file)
-        intake = take_in(reading, claim, seed, spool)
+        intake = take_in(reading, claim, seed, spool, flags)
         job = _diagnose(evidence, reading, intake, spool)
         if reading.doubt and not _has_right_flags(reading, job, spool, evidence.tally.checked):
             raise HalfcheckError(reading.doubt)
@@ -61,8 +61,6 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
         evidence.notes.append("Flags were checked too.")
     if outside := intake.outside.count:
         evidence.notes.append(f"Not judged, as outside the claim: {plural(outside, 'case')}.")
-    if reading.looks_decimal and evidence.tally.count(Slot.UNEXPLAINED) > 8:
-        evidence.notes.append("No value has a digit above 9. Values are hexadecimal, not decimal.")
     return evidence, places
 
 

@@ -32,7 +32,7 @@ class Spool:
         first, count = int(batch.lines[0]), len(batch.lines)
         # Most batches have no gaps, and need no line numbers.
         gaps = batch.lines - np.arange(first, first + count, dtype=np.uint64)
-        arrays = batch.cases, batch.got, gaps if gaps[-1] else None, batch.flags
+        arrays = batch.cases, batch.got, gaps if gaps.any() else None, batch.flags
         pickle.dump((first, [a if a is None else _narrow(a) for a in arrays]), self._file)
         self._batches += 1
 

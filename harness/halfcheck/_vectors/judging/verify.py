@@ -5,8 +5,8 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -18,13 +18,17 @@ from halfcheck._core.claims import Claim
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._errors import HalfcheckError
 from halfcheck._report.assemble import Run
+from halfcheck._report.findings import findings
 from halfcheck._report.model import BackendInfo, Report
-from halfcheck._vectors.header import at_length, claim_of, with_operands
+from halfcheck._vectors.header import FORMAT, at_length, claim_of, with_operands
 from halfcheck._vectors.judging.judge import Places, judge_file, key_of
 from halfcheck._vectors.judging.reductions import judge_reduction
 from halfcheck._vectors.reading.batches import Reading, Wishes
+from halfcheck._vectors.reading.column_files import Shape, are_columns, read_column_files, shape_of
+from halfcheck._vectors.reading.spelling import parse_stated
 from halfcheck._vectors.reading.structured import read_json, read_npz
 from halfcheck._vectors.reading.text import read_text
+from halfcheck._vectors.unused import refuse_flag_choices, refuse_unused
 from halfcheck._vectors.writing.folder import MANIFEST
 
 STDIN = "<stdin>"
@@ -37,9 +41,9 @@ def verify(
     flags: bool = False,
     columns: Sequence[str] = (),
     formulas: tuple[str, ...] = (),
+    notation: str = "",
+    seed: int | None = None,
 ) -> Report:
-    if options.settings.shard != (1, 1):
-        raise HalfcheckError("verify takes no --shard: give each machine its own files")
     options.check()
     options.claim.fixed("a file")
     known = catalog((), formulas)
@@ -47,17 +51,25 @@ def verify(
         with_operands(known[name]).name for name in map(canonical, options.ops) if name in known
     ]
     ops = tuple(at_length(op, options.claim) for op in select(options.ops, known) if op.inputs)
-    wishes = Wishes(ops, tuple(columns), flags)
-    run = Run("verify", seed=options.settings.seed, named_ops=named)
+    wishes = Wishes(ops, tuple(columns), flags, parse_stated(notation))
+    if not flags:
+        refuse_flag_choices(options.claim, "add --flags")
+    run = Run("verify", seed=seed or 0, named_ops=named)
     places: dict[str, Places] = {}
     try:
         names = list(dict.fromkeys(_files(paths, run)))
-        with options.progress("files", len(names)) as advance:
-            for path in names:
-                with _opened(path, wishes) as reading:
-                    asked_for = path in paths or path == STDIN
-                    places[reading.name] = _judge(reading, run, options, wishes, asked_for)
+        shapes = _column_shapes(names, wishes)
+        sets = [names] if shapes else [[name] for name in names]
+        with options.progress("files", len(sets)) as advance:
+            for files in sets:
+                with _read(files, shapes, wishes) as reading:
+                    asked_for = files[0] in paths or files[0] == STDIN
+                    places[reading.name] = _judge(reading, run, options, wishes, asked_for, seed)
                 advance(1)
+        if judged := [each.op for each in run.seen.evidence]:
+            refuse_unused(options.claim, formulas, judged)
+            if seed is not None and all(op.is_reduction for op in judged):
+                raise HalfcheckError(f"--seed does not apply to {judged[0].name}")
     except KeyboardInterrupt:
         run.seen.interrupted = True
     return finish(run, options, partial(_point_at_lines, places, run))
@@ -86,8 +98,52 @@ def _files(paths: Sequence[str], run: Run) -> Iterator[str]:
         yield from files if is_folder else [STDIN if name == "-" else name]
 
 
+def _column_shapes(paths: list[str], wishes: Wishes) -> list[Shape]:
+    """The shape of each file if they hold one set of cases between them, or else nothing."""
+    if len(paths) < 2 or len(wishes.ops) != 1:
+        return []
+    op = wishes.ops[0]
+    shapes: dict[str, Shape] = {}
+    # A pipe can be read only once, so it is taken to be like the files beside it.
+    for path in (path for path in paths if not _is_pipe(path)):
+        with _opened(path) as stream:
+            name = _shown(path)
+            is_bare = (
+                _reader(name, stream) is read_text and FORMAT.encode() not in stream.peek().lower()
+            )
+            shapes[name] = shape_of(name, stream, op, len(wishes.columns)) if is_bare else "whole"
+    like: Shape = next(iter(shapes.values()), "either")
+    shapes = {name: shapes.get(name, like) for name in map(_shown, paths)}
+    return list(shapes.values()) if are_columns(op, shapes) else []
+
+
+def _is_pipe(path: str) -> bool:
+    return path == STDIN or (os.path.exists(path) and not Path(path).is_file())  # noqa: PTH110
+
+
 @contextmanager
-def _opened(path: str, wishes: Wishes) -> Iterator[Reading]:
+def _read(paths: list[str], shapes: list[Shape], wishes: Wishes) -> Iterator[Reading]:
+    """One whole file, or with their `shapes`, a file for each column."""
+    with ExitStack() as stack:
+        streams = {_shown(path): stack.enter_context(_opened(path)) for path in paths}
+        if shapes:
+            yield read_column_files(streams, shapes, wishes)
+        else:
+            ((name, stream),) = streams.items()
+            yield _reader(name, stream)(name, stream, wishes)
+
+
+def _reader(
+    name: str, stream: io.BufferedReader
+) -> Callable[[str, io.BufferedIOBase, Wishes], Reading]:
+    start = stream.peek(64).removeprefix(codecs.BOM_UTF8).lstrip()
+    if start.startswith(b"PK\3\4"):
+        return read_npz
+    return read_json if start.startswith(b"{") or name.endswith(".json") else read_text
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[io.BufferedReader]:
     name = _shown(path)
     if name.endswith(".h"):
         raise HalfcheckError(f"{name}: {_NOT_RESULTS['.h']}; have the test print them as text")
@@ -98,35 +154,44 @@ def _opened(path: str, wishes: Wishes) -> Iterator[Reading]:
         with cast(io.BufferedReader, file) as stream:
             # A pipe's usual 64 KiB would make the batches small and slow.
             widen_pipe(stream, 1 << 20)
-            start = stream.peek(64).removeprefix(codecs.BOM_UTF8).lstrip()
-            is_json = start.startswith(b"{") or name.endswith(".json")
-            read = read_npz if start.startswith(b"PK\3\4") else read_json if is_json else read_text
-            yield read(name, stream, wishes)
+            yield stream
     except OSError as error:
         # The spool is the only file that is written.
         hint = "; set TMPDIR to a folder with room" * (error.errno == errno.ENOSPC)
         raise HalfcheckError(f"{name}: {error.strerror or error}{hint}") from None
 
 
-def _judge(reading: Reading, run: Run, options: Options, wishes: Wishes, asked_for: bool) -> Places:
+def _judge(
+    reading: Reading, run: Run, options: Options, wishes: Wishes, asked_for: bool, seed: int | None
+) -> Places:
     if options.ops and all(op.name != reading.op.name for op in wishes.ops):
         reason = "--op leaves out its operation"
         run.backends.append(BackendInfo(name=reading.name, skipped=None if asked_for else reason))
         if asked_for:
             run.seen.evidence.append(Evidence(reading.name, reading.op, error=reason))
         return {}
-    claim, seed = Claim(), options.settings.seed
+    claim = Claim()
     if header := reading.header:
         claim = claim_of(header.claim, reading.name)
-        seed = seed if header.seed is None else header.seed
+        seed = header.seed if seed is None else seed
     claim = claim.overridden_by(options.claim)
     if reading.op.is_reduction:
         evidence, places = judge_reduction(reading, claim), Places()
     else:
-        evidence, places = judge_file(reading, claim, seed, wishes.flags)
+        evidence, places = judge_file(reading, claim, seed or 0, wishes.flags)
+    if (misreading := reading.misreading()) and _has_failed(evidence):
+        raise HalfcheckError(
+            f"{misreading}. As read, the results are wrong, so there is no verdict"
+        )
+    if reading.spelling:
+        evidence.warnings += reading.spelling.warnings()
     run.backends.append(BackendInfo(name=reading.name))
     run.seen.evidence.append(evidence)
     return places
+
+
+def _has_failed(evidence: Evidence) -> bool:
+    return any(each.severity == "violation" for each in findings(evidence, evidence.tally))
 
 
 def _point_at_lines(places: dict[str, Places], run: Run, report: Report) -> None:

@@ -10,6 +10,7 @@ from halfcheck._core.catalog import canonical, catalog
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 from halfcheck._vectors.header import Header
+from halfcheck._vectors.reading.spelling import Spelling, Stated
 
 
 class Batch(NamedTuple):
@@ -24,6 +25,7 @@ class Wishes:
     ops: tuple[Op, ...] = ()
     columns: tuple[str, ...] = ()
     flags: bool = False
+    notations: Stated = field(default_factory=dict)
 
     def only_op(self, name: str) -> Op:
         """The operation of a file that doesn't say."""
@@ -46,10 +48,17 @@ class Reading:
     unit: str = ""  # what `lines` counts, if not lines
     notes: list[str] = field(default_factory=list)
     marked: bool = False  # it has our `match` column, which says where no result is specified
+    order_doubt: str = ""  # why the columns may be others than were read
     # These three are complete once the batches have been read.
     warnings: list[str] = field(default_factory=list)
-    looks_decimal: bool = False
+    spelling: Spelling | None = None  # of text
     doubt: str = ""  # the error, unless the column taken for flags proves to hold the right ones
+
+    def misreading(self) -> str:
+        """The error to give in place of a failure, if the file may have been misread."""
+        if self.order_doubt:
+            return self.order_doubt
+        return self.spelling.doubt(self.name) if self.spelling else ""
 
     def place(self, line: int) -> str:
         return f"{self.name}: {self.unit} {line}" if self.unit else f"{self.name}:{line}"

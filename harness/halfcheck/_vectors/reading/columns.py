@@ -6,6 +6,8 @@ from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 from halfcheck._report.values import plural
 from halfcheck._vectors.header import RANGE_COLUMNS
+from halfcheck._vectors.reading.lines import fields_of, has_empty_field
+from halfcheck._vectors.reading.notation import is_number
 
 _RESULTS = ("result", "got", "actual", "out", "output", "res", "y", "z", "q", "r")
 _SYNONYMS = {
@@ -18,6 +20,8 @@ _SYNONYMS = {
 def is_value(field: str) -> bool:
     """Whether it was meant for a value, though it may be a faulty one."""
     field = field.replace("_", "")
+    if is_number(field):
+        return True
     if re.fullmatch(r"(?i)(0x)?[0-9a-fxz]{2,}|[0-9a-f]|[-+]?[0-9.]+(e[-+]?\d+)?", field):
         return True
     strays = len(re.sub(r"(?i)^0x|[0-9a-f]", "", field))
@@ -45,7 +49,7 @@ def by_option(op: Op, names: list[str], fields: int, where: str) -> list[str]:
         needed = " ".join([*op.operand_names, "result"])
         raise HalfcheckError(f"{where}: for {op.name}, --columns must name {needed}")
     if len(columns) != fields:
-        raise HalfcheckError(f"{where}: {fields} fields, but {len(columns)} --columns")
+        raise HalfcheckError(f"{where}: {plural(fields, 'field')}, but {len(columns)} --columns")
     return columns
 
 
@@ -92,12 +96,42 @@ def _ours(op: Op, names: list[str]) -> list[str]:
     return names
 
 
+def fields_before_remarks(op: Op, lines: list[str], names: list[str]) -> int | None:
+    """How many fields every line has, if a last column has any number of words, or none.
+
+    `lines` are the first of the cases, and `names` are what the columns seem to be called.
+    """
+    cases = {line: fields for line in lines if (fields := fields_of(line))}
+    first, counts = cases[lines[0]], set(map(len, cases.values()))
+    if counts == {len(names)}:
+        return None
+    ours, needed = _ours(op, names), [*op.operand_names, "result"]
+    if set(needed) <= set(ours):
+        count = len(names) if ours[-1] in needed else len(names) - 1
+    elif len(counts) > 1 or has_empty_field(lines[0]):
+        count = min(counts)
+        while count > len(needed) and not is_value(first[count - 1]):
+            count -= 1
+    else:
+        return None
+    if not len(needed) <= count <= len(first):
+        return None
+    # If a line has lost some other field, the next one moves up and would be judged in its place.
+    # So the line must show that its last field is empty, or that field must never be a number.
+    remarks = [fields[count] for fields in cases.values() if len(fields) > count]
+    are_words = bool(remarks) and not any(map(is_value, remarks))
+    without = [line for line, fields in cases.items() if len(fields) == count]
+    are_shown_empty = bool(without) and all(map(has_empty_field, without))
+    return count if are_words or are_shown_empty else None
+
+
 def by_position(op: Op, fields: list[str], where: str) -> list[str]:
     """The operands and the result, then perhaps flags, then perhaps words."""
     columns = [*op.operand_names, "result"]
     if len(fields) < len(columns):
         needs = f"{op.name} needs {len(columns)}: {' '.join(columns)}"
-        raise HalfcheckError(f"{where}: {plural(len(fields), 'field')}, but {needs}")
+        hint = "; if each has a file of its own, give them all" if len(fields) == 1 else ""
+        raise HalfcheckError(f"{where}: {plural(len(fields), 'field')}, but {needs}{hint}")
     if len(fields) > len(columns) and is_value(fields[len(columns)]):
         columns.append("flags")
     return columns + ["-"] * (len(fields) - len(columns))

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -15,6 +16,14 @@ _CHUNK = 1 << 19
 # bytes.split would also split at a form feed or a vertical tab, which the parser does not.
 _SEPARATORS = bytes.maketrans(b'",;|\f\v', b"    ~~")
 _COMMENT = re.compile(r"#|//")
+_EMPTY_FIELD = re.compile(r'[,;|][ \t"]*([,;|]|$)')
+
+
+def cut_short(where: str) -> HalfcheckError:
+    return HalfcheckError(
+        f"{where}: the file is cut short in the middle of its last value (if that is whole, end "
+        "the line)"
+    )
 
 
 def count_lines(text: bytes) -> int:
@@ -24,6 +33,11 @@ def count_lines(text: bytes) -> int:
 
 def fields_of(line: str) -> list[str]:
     return re.findall(r'[^ \t",;|\n]+', _COMMENT.split(line, 1)[0])
+
+
+def has_empty_field(line: str) -> bool:
+    """After the first that is not empty."""
+    return bool(_EMPTY_FIELD.search(_COMMENT.split(line, 1)[0].lstrip(' \t",;|')))
 
 
 def all_fields(text: bytes) -> list[bytes]:
@@ -44,16 +58,22 @@ class Lines:
         self._name, self._stream = name, stream
         self._blocks, self._held = self._read(), io.BytesIO()
         self.number = 0  # of the line that `next_line` gave last
+        self.is_ended = True  # whether that line has its newline
 
     def next_line(self) -> bytes:
         """Empty at the end."""
         if not (line := self._held.readline()):
             self._held = io.BytesIO(next(self._blocks, b""))
             line = self._held.readline()
-        self.number += bool(line)
+        if line:
+            self.number, self.is_ended = self.number + 1, line.endswith(b"\n")
         if len(line.rstrip(b"\n")) > MAX_LINE:
             raise HalfcheckError(f"{self._name}:{self.number}: {TOO_LONG}")
         return line
+
+    def take(self, count: int) -> list[bytes]:
+        """The next lines, which are fewer at the end."""
+        return list(islice(iter(self.next_line, b""), count))
 
     def rest(self) -> Iterator[bytes]:
         yield self._held.read()

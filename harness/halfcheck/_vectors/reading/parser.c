@@ -37,7 +37,7 @@ static inline int read_value(Place *place, uint64_t *value, int *letters) {
 
 /* Leaves the number of fields, or the index of the one with the problem, in `field`. */
 static inline int read_line(Parser *parser, Place p, uint64_t *out, uint64_t room) {
-    int letters = 0, commas = 0;
+    int commas = 0;
     uint64_t length = 0;
     parser->field = 0;
     for (int kind; (kind = class_at(p)) != END;) {
@@ -47,6 +47,7 @@ static inline int read_line(Parser *parser, Place p, uint64_t *out, uint64_t roo
             continue;
         }
         int field = parser->field;
+        if (field == parser->fields && parser->has_remarks) break;
         if (field && commas > 1) return EMPTY_FIELD;
         if (field == parser->fields) return TOO_MANY;
         Place start = p;
@@ -54,7 +55,8 @@ static inline int read_line(Parser *parser, Place p, uint64_t *out, uint64_t roo
             while (class_at(p) < SPACE) p++;
         } else {
             uint64_t value;
-            int problem = read_value(&p, &value, &letters);
+            int letters = 0, problem = read_value(&p, &value, &letters);
+            parser->letters[field] |= letters;
             if (problem) return problem;
             if (value > parser->largest[field]) return TOO_WIDE;
             uint64_t digits = (uint64_t)(p - start) - ((start[1] | 32) == 'x' && p - start > 2 ? 2 : 0);
@@ -68,7 +70,6 @@ static inline int read_line(Parser *parser, Place p, uint64_t *out, uint64_t roo
     }
     if (!parser->field) return FINE;
     if (length < parser->shortest) parser->shortest = length;
-    parser->letters |= letters;
     return parser->field < parser->fields ? TOO_FEW : FINE;
 }
 

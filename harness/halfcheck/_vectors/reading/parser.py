@@ -1,6 +1,5 @@
 """The C parser of lines, and its complaints in words."""
 
-import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,12 @@ from cffi import FFI
 
 from halfcheck._build.libraries import including, load
 from halfcheck._core.arrays import Words
-from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 from halfcheck._report.values import plural
 from halfcheck._vectors.fields import format_of
 from halfcheck._vectors.reading.lines import TOO_LONG, count_lines, fields_of
+from halfcheck._vectors.reading.notation import code_of, code_or_none, digit_count, full_width
+from halfcheck._vectors.reading.spelling import Spelling
 
 _SOURCE = Path(__file__).with_suffix(".c")
 _ffi: Any = FFI()
@@ -27,33 +27,85 @@ def _library() -> Any:
 
 
 class Parser:
-    """Reads the `wanted` columns, in that order, from lines that have all the `columns`."""
+    """Reads the `wanted` columns, in that order, from lines that have all the `columns`.
 
-    def __init__(self, name: str, op: Op, columns: list[str], wanted: list[str], line: int) -> None:
-        self._name, self._op, self._columns, self._first = name, op, columns, line
+    The C code checks each line and reads plain hexadecimal, which is what large files hold. Any
+    other notation is read here, word by word.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        spelling: Spelling,
+        columns: list[str],
+        wanted: list[str],
+        line: int,
+        has_remarks: bool,
+    ) -> None:
+        self._name, self._spelling, self._columns, self._first = name, spelling, columns, line
+        self._wanted = wanted
         self.flags_hint = "if these are not flags, name the columns with --columns"
         if len(columns) > _library().MAX_FIELDS:
             raise HalfcheckError(f"{name}:{line}: more than {_library().MAX_FIELDS} fields")
         fields = {
             "fields": len(columns),
+            "has_remarks": has_remarks,
             "values": len(wanted),
             "row": [wanted.index(each) if each in wanted else -1 for each in columns],
-            "largest": [format_of(op, each).mask for each in columns],
+            "largest": [format_of(spelling.op, each).mask for each in columns],
             "line": line,
             "shortest": _library().MAX_LINE,
         }
         self.state = _ffi.new("Parser *", fields)
 
+    def demand_full_width(self, column: str) -> None:
+        notation = self._spelling.notations[column]
+        if notation in ("hex", "binary"):
+            width = full_width(format_of(self._spelling.op, column), notation)
+            self.state.digits[self._columns.index(column)] = width
+
     def parse(self, text: bytes) -> Words:
         """A row for each wanted column, and a last one of line numbers."""
-        state, start = self.state, self.state.line
+        state, start, has_underscores = self.state, self.state.line, b"_" in text
+        by_word = []
+        for row, column in enumerate(self._wanted):
+            is_plain = self._spelling.notations[column] == "hex" and not has_underscores
+            state.row[self._columns.index(column)] = row if is_plain else -1
+            if not is_plain:
+                by_word.append(column)
         out = np.empty((state.values + 1, count_lines(text)), np.uint64)
         room = _ffi.from_buffer("uint64_t[]", out)
         count = _library().parse(state, text, len(text), room, out.shape[1])
+        if by_word:
+            self._read_words(by_word, text, start, out[:, :count])
         if state.problem:
             line = text.split(b"\n")[state.line - start].decode(errors="replace")
             raise HalfcheckError(f"{self._name}:{state.line}: {self._complaint(fields_of(line))}")
+        for column in list(self._spelling.guesses):
+            if state.letters[self._columns.index(column)]:
+                del self._spelling.guesses[column]
         return out[:, :count]
+
+    def _read_words(self, columns: list[str], text: bytes, start: int, table: Words) -> None:
+        lines, numbers = text.decode().split("\n"), table[-1].tolist()
+        cases = [fields_of(lines[number - start]) for number in numbers]
+        for column in columns:
+            index = self._columns.index(column)
+            codes: dict[str, int] = {}
+            for number, case in zip(numbers, cases, strict=True):
+                if case[index] not in codes:
+                    codes[case[index]] = self._code(index, case[index], number)
+            table[self._wanted.index(column)] = [codes[case[index]] for case in cases]
+
+    def _code(self, index: int, word: str, line: int) -> int:
+        column = self._columns[index]
+        notation = self._spelling.notations[column]
+        code = code_or_none(word, format_of(self._spelling.op, column), notation)
+        if code is None or self.state.digits[index] not in (0, digit_count(word, notation)):
+            raise HalfcheckError(f"{self._name}:{line}: {self._complaint_of_word(index, word)}")
+        self._spelling.see(column, word)
+        self.state.two_digits[index] |= digit_count(word, notation) == 2
+        return code
 
     def _complaint(self, fields: list[str]) -> str:
         library, problem, index = _library(), self.state.problem, self.state.field
@@ -63,19 +115,16 @@ class Parser:
             return f"field {index + 1} is empty"
         if problem in (library.TOO_FEW, library.TOO_MANY):
             count = f"{plural(len(fields), 'field')} where line {self._first} has"
-            return f"{count} {len(self._columns)}" + "; is it cut short?" * (
-                len(fields) < len(self._columns)
-            )
-        column, text = self._columns[index], fields[index][:40]
-        fmt = format_of(self._op, column)
-        hint = f"; {self.flags_hint}" * (column == "flags")
-        if problem == library.WRONG_WIDTH:
-            due = f"{column} {text} should have {plural(self.state.digits[index], 'digit')}"
-            return due + (hint or ": fields that are joined by _ must have their full width")
-        if problem == library.TOO_WIDE:
-            return f"{column} {text} is too wide: {fmt.name} has {plural(fmt.bits, 'bit')}{hint}"
-        if re.fullmatch(r"(?i)(0x)?(?!0x$)[0-9a-f]*[xz][0-9a-fxz]*", text):
-            return f"{column} {text} has unknown (x) or undriven (z) bits from a simulator{hint}"
-        if "_" in text:
-            return f"{column} {text}: _ may join all the fields of every line, but not digits"
-        return f"{column} {text!r} is not a bit pattern in hexadecimal{hint}"
+            question = "; is it cut short?" if problem == library.TOO_FEW else ""
+            return f"{count} {len(self._columns)}{question}"
+        return self._complaint_of_word(index, fields[index])
+
+    def _complaint_of_word(self, index: int, word: str) -> str:
+        column = self._columns[index]
+        hint = f"; {self.flags_hint}" if column == "flags" else self._spelling.hint(column)
+        try:
+            code_of(word, format_of(self._spelling.op, column), self._spelling.notations[column])
+        except ValueError as error:
+            return f"{column} {error}{hint}"
+        due = f"{column} {word[:70]} should have {plural(self.state.digits[index], 'digit')}"
+        return due + (hint or ": fields that are joined by _ must have their full width")

@@ -13,17 +13,20 @@ from halfcheck._core.arrays import Words
 from halfcheck._core.ops import Op, Port
 from halfcheck._errors import HalfcheckError, printable
 from halfcheck._report.values import plural
-from halfcheck._vectors.fields import digits, port_of, words
+from halfcheck._vectors.fields import port_of, words
 from halfcheck._vectors.header import Header
 from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, no_flags
-from halfcheck._vectors.reading.lines import Lines, fields_of
+from halfcheck._vectors.reading.lines import Lines, cut_short, fields_of
+from halfcheck._vectors.reading.notation import full_width
+from halfcheck._vectors.reading.spelling import spelling_of
 
 _HEX = re.compile(r"(0[xX])?[0-9a-fA-F]{1,16}")
 _AT_ONCE = 2048
+_SAMPLE = 256  # rows, each of which has many words
 Rows = tuple[Mapping[str, Words], Words]  # each port's values, and the numbers of their lines
 
 
-def _ports(op: Op, names: Iterable[str], where: str) -> list[Port]:
+def ports_named(op: Op, names: Iterable[str], where: str) -> list[Port]:
     """In the order of the names, which must be those of the inputs and of one form of outputs."""
     assert op.wide
     names = [name for name in names if name not in words()]
@@ -68,48 +71,62 @@ def of_text(
             "give any other order with --columns"
         )
     usual = [port.name for port in (*op.wide.inputs, *op.wide.outputs)]
-    ports = _ports(op, wishes.columns or (header and header.columns) or usual, name)
+    ports = ports_named(op, wishes.columns or (header and header.columns) or usual, name)
     ends, ours = [0, *accumulate(port.lanes for port in ports)], set(chain(*words().values()))
 
-    def parsed(line: bytes) -> list[int]:
-        where, fields = f"{name}:{lines.number}", fields_of(line.decode())
+    spans = {port.name: slice(*span) for port, span in zip(ports, pairwise(ends), strict=True)}
+    first_line, start = lines.number, [first, *lines.take(_SAMPLE - 1)]
+    sample = [fields_of(line.decode()) for line in start]
+    samples = {key: [word for row in sample for word in row[span]] for key, span in spans.items()}
+    spelling = spelling_of(op, samples, len(start) < _SAMPLE, wishes.notations, name)
+
+    def parsed(number: int, line: bytes) -> list[int]:
+        where, fields = f"{name}:{number}", fields_of(line.decode())
         values = fields[: ends[-1]]
         if len(values) < ends[-1] or values[-1] in ours or not ours.issuperset(fields[ends[-1] :]):
             due = ", ".join(f"{port.lanes} of {port.name}" for port in ports)
             count = plural(sum(field not in ours for field in fields), "field")
             hint = "; is --length right?" * (op.is_reduction and not header)
             raise HalfcheckError(f"{where}: {count}, but a line has {ends[-1]}: {due}{hint}")
-        is_short = fields == values and len(values[-1]) < digits(ports[-1].format)
+        last = ports[-1]
+        width = full_width(last.format, spelling.notations[last.name])
+        is_short = fields == values and spelling.may_be_cut(last.name, values[-1], width)
         if is_short and not line.endswith(b"\n"):
-            raise HalfcheckError(
-                f"{where}: the file is cut short in the middle of its last value (if that is "
-                "whole, end the line)"
-            )
-        spans = zip(ports, pairwise(ends), strict=True)
-        return [
-            *chain(*(_values(values[a:b], port, where) for port, (a, b) in spans)),
-            lines.number,
-        ]
+            raise cut_short(where)
+        for key in list(spelling.guesses):
+            for word in values[spans[key]]:
+                spelling.see(key, word)
+        codes = (spelling.codes(key, values[span], where) for key, span in spans.items())
+        return [*chain(*codes), number]
 
     def parts() -> Iterator[Rows]:
         found = (
-            parsed(line)
-            for line in chain([first], iter(lines.next_line, b""))
+            parsed(number, line)
+            for number, line in enumerate(chain(start, iter(lines.next_line, b"")), first_line)
             if fields_of(line.decode())
         )
         while some := list(islice(found, _AT_ONCE)):
             table = np.array(some, np.uint64)
-            spans = zip(ports, pairwise(ends), strict=True)
-            yield {port.name: table[:, a:b] for port, (a, b) in spans}, table[:, -1]
+            yield {key: table[:, span] for key, span in spans.items()}, table[:, -1]
 
-    return _reading(name, op, header, parts(), wishes, "")
+    reading = _reading(name, op, header, parts(), wishes, "")
+    reading.spelling = spelling
+    return reading
+
+
+def of_memories(
+    name: str, op: Op, arrays: Mapping[str, Words], lines: Words, wishes: Wishes
+) -> Reading:
+    """From a file for each column. `lines` has the line at which each row's results start."""
+    parts = ((some, lines[numbers - 1]) for some, numbers in _in_parts(arrays, len(lines)))
+    return _reading(name, op, None, parts, wishes, "")
 
 
 def of_json(name: str, op: Op, header: Header, cases: list[Any], wishes: Wishes) -> Reading:
     def parsed(number: int, case: Any) -> dict[str, list[int]]:
         where = f"{name}: case {number}"
         found = {}
-        for port in _ports(op, case if isinstance(case, dict) else (), where):
+        for port in ports_named(op, case if isinstance(case, dict) else (), where):
             texts = case[port.name] if isinstance(case[port.name], list) else [case[port.name]]
             if len(texts) != port.lanes:
                 raise HalfcheckError(f"{where}: {len(texts)} of {port.name}, not {port.lanes}")
@@ -132,7 +149,7 @@ def of_arrays(
 ) -> Reading:
     _refuse_columns(name, wishes)
     settings = [key for key, array in arrays.items() if not array.ndim and not port_of(op, key)]
-    ports, found = _ports(op, (key for key in arrays if key not in settings), name), {}
+    ports, found = ports_named(op, (key for key in arrays if key not in settings), name), {}
     count = len(np.atleast_2d(arrays[max(ports, key=lambda port: port.lanes).name]))
     for port in ports:
         array = arrays[port.name]

@@ -32,6 +32,7 @@ Texts = Callable[[str], Iterable[str]]  # the values under a key that is not jud
 
 
 def read_json(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
+    _refuse_notation(name, wishes)
     data = _loads(_whole(name, stream), name)
     header = read_header(data, name)
     if not isinstance(cases := data.get("cases"), list):
@@ -70,6 +71,11 @@ def read_json(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
     return reading
 
 
+def _refuse_notation(name: str, wishes: Wishes) -> None:
+    if wishes.notations:
+        raise HalfcheckError(f"{name}: JSON and npz hold bit patterns, so they take no --notation")
+
+
 def _texts(value: Any) -> Iterator[str]:
     """Every value in it, however deep, as it would stand in a text file."""
     waiting = [value]
@@ -82,6 +88,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def read_npz(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
+    _refuse_notation(name, wishes)
     try:
         with np.load(io.BytesIO(_whole(name, stream)), allow_pickle=False) as archive:
             if sum(member.file_size for member in archive.zip.infolist()) > SIZE_LIMIT:

@@ -18,8 +18,16 @@ from halfcheck._vectors.header import FORMAT, VERSION, Header, claim_of, operati
 from halfcheck._vectors.reading import columns as naming
 from halfcheck._vectors.reading import rows
 from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, batch_of, no_flags
-from halfcheck._vectors.reading.lines import Lines, all_fields, comment_of, fields_of
+from halfcheck._vectors.reading.lines import (
+    Lines,
+    all_fields,
+    comment_of,
+    cut_short,
+    fields_of,
+)
+from halfcheck._vectors.reading.notation import digit_count, full_width
 from halfcheck._vectors.reading.parser import Parser
+from halfcheck._vectors.reading.spelling import SAMPLE, Spelling, spelling_of
 from halfcheck._vectors.reading.unread import Unread, ways_on
 
 _MAX_TITLES = 20
@@ -47,11 +55,20 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
     op = header.operation if header else wishes.only_op(name)
     if op.wide:
         return rows.of_text(name, op, header, list(top.titles), top.first_case, lines, wishes)
-    where = f"{name}:{lines.number}"
-    fields = fields_of(top.first_case.decode())
-    if joined := len(fields) == 1 and "_" in fields[0]:
-        fields = fields_of(fields[0].replace("_", " "))
+    first_line, where = lines.number, f"{name}:{lines.number}"
+    start = [top.first_case, *lines.take(SAMPLE - 1)]
+    first, *others = fields_of(top.first_case.decode())
+    joined = "_" in first and not others
+    texts = [line.decode().replace("_", ",") if joined else line.decode() for line in start]
     heading = _heading(op, top, joined, where)
+    fields = fields_of(texts[0])
+    names = list(wishes.columns) or heading
+    if not names and header and len(header.columns) == len(fields):
+        names = header.columns
+    if before_remarks := naming.fields_before_remarks(op, texts, names):
+        fields = [*fields[:before_remarks], "-"]
+        if len(heading) == before_remarks:
+            heading = [*heading, "-"]
     columns, told_by = _columns(op, fields, heading, header, wishes, where)
     if wishes.flags and "flags" not in columns:
         raise no_flags(where)
@@ -61,36 +78,36 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
     # Benches copy the header without reading it, so its flags too are held to their width.
     flags = ["flags"] * ("flags" in columns and (wishes.flags or told_by in ("header", "place")))
     guessed = bool(flags) and told_by == "place" and not wishes.flags
-    parser = Parser(name, op, columns, [*inputs, "result", *flags], lines.number)
+    wanted = [*inputs, "result", *flags]
+    fixed = columns[:-1] if before_remarks and columns[-1] not in wanted else columns
+    cases = [case for text in texts if len(case := fields_of(text)) >= len(fixed)]
+    samples = {each: [case[columns.index(each)] for case in cases] for each in wanted}
+    spelling = spelling_of(op, samples, len(start) < SAMPLE, wishes.notations, name)
+    parser = Parser(name, spelling, fixed, wanted, first_line, fixed != columns)
     if joined:  # or else 3f80_0000 could be one value
         for column in (*inputs, "result"):
-            parser.state.digits[columns.index(column)] = digits(format_of(op, column))
+            parser.demand_full_width(column)
     if guessed:
         at = columns.index("flags")
-        parser.state.digits[at] = 2  # as TestFloat and we write them
+        parser.demand_full_width("flags")  # as TestFloat and we write them
         ways = ways_on(columns, at, "take it for flags")
         parser.flags_hint = f"{labels[at]} could be the result: {ways}"
 
     def batches() -> Iterator[Batch]:
         seen_flags: set[int] = set()
-        for block in filter(None, chain([top.first_case], lines.rest())):
+        # The last line is a block of its own, so that it can be compared with those above it.
+        for block in filter(None, chain([b"".join(start[:-1]), start[-1]], lines.rest())):
             text = block.replace(b"_", b",") if joined else block
             shortest, whole = parser.state.shortest, text.endswith(b"\n")
             table = parser.parse(text if whole else text + b"\n")
-            is_cut = not whole and parser.state.shortest < shortest and block is not top.first_case
-            if is_cut and columns[-1] in (*inputs, "result", *flags):
-                raise HalfcheckError(
-                    f"{name}:{parser.state.line - 1}: the file is cut short in the middle of its "
-                    "last value (if that is whole, end the line)"
-                )
-            words = all_fields(text) if unread.watched else []
-            for index in unread.watched:
-                values = dict.fromkeys(words[index :: len(columns)])
-                unread.see(index, map(bytes.decode, values), name)
+            if not whole and len(start) > 1 and fixed[-1] in wanted and table.shape[1]:
+                last_word = fields_of(text.decode())[len(fixed) - 1]
+                if spelling.may_be_cut(fixed[-1], last_word, shortest):
+                    raise cut_short(f"{name}:{parser.state.line - 1}")
+            _watch(unread, text, len(fixed), fixed != columns, name)
             if guessed:
                 seen_flags.update(np.flatnonzero(np.bincount(table[-2].view(np.int64))).tolist())
             yield batch_of(table, len(inputs), wishes.flags or guessed)
-        reading.looks_decimal = not parser.state.letters
         reading.warnings += unread.warnings(name)
         if guessed:
             reading.warnings.append(
@@ -100,6 +117,12 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
                 reading.doubt = f"{name}: {parser.flags_hint}, or check it as flags with --flags"
 
     reading = Reading(name, op, header, batches(), ranges=len(inputs) > op.arity)
+    reading.spelling = spelling
+    if told_by == "place" and _is_table_reversed(op, spelling, samples):
+        reading.order_doubt = (
+            f"{name}: its bit patterns are narrower than {op.name} has there; say which column is "
+            f"which with --columns, as in --columns={','.join(columns)}"
+        )
     reading.marked = told_by == "header" and "match" in columns
     reading.notes += [
         f"Line {number} was read as a heading, not as a case: {' '.join(fields)[:60]}"
@@ -109,6 +132,31 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
         numbers = f"line{'s' * (len(top.titles) > 1)} {', '.join(map(str, top.titles))}"
         reading.warnings.append(f"Read as a heading, and not judged: {numbers}.")
     return reading
+
+
+def _watch(unread: Unread, text: bytes, fixed: int, has_remarks: bool, name: str) -> None:
+    """Show it the words of the columns that it watches. Remarks follow the `fixed` columns."""
+    if not unread.watched:
+        return
+    if not has_remarks:
+        words = all_fields(text)
+        for index in unread.watched:
+            unread.see(index, map(bytes.decode, dict.fromkeys(words[index::fixed])), name)
+        return
+    cases = list(map(fields_of, text.decode().split("\n")))
+    for index in unread.watched:
+        span = slice(index, None if index == fixed else index + 1)
+        unread.see(index, dict.fromkeys(word for case in cases for word in case[span]), name)
+
+
+def _is_table_reversed(op: Op, spelling: Spelling, samples: dict[str, list[str]]) -> bool:
+    """A table of codes and their values serves both directions, and reads as either."""
+    return bool(spelling.valued()) and any(
+        max(digit_count(word, notation) for word in samples[column])
+        < full_width(format_of(op, column), notation)
+        for column, notation in spelling.notations.items()
+        if notation in ("hex", "binary") and column not in ("flags", *spelling.guesses)
+    )
 
 
 def _could_be_results(op: Op, values: set[int], looks_alike: bool) -> bool:
