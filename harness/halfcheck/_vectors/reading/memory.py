@@ -27,7 +27,7 @@ def uncommented(name: str, lines: Lines) -> Iterator[tuple[int, list[str]]]:
             _, end, text = text.partition("*/")
             if not end:
                 continue
-        is_open = any(comment[1] == "" for comment in _COMMENT.finditer(text))
+        is_open = "/*" in text and any(comment[1] == "" for comment in _COMMENT.finditer(text))
         opened = lines.number if is_open else 0
         if fields := fields_of(_COMMENT.sub(" ", text)):
             yield lines.number, fields

@@ -1,10 +1,8 @@
 """The ways in which a value may be written, and from each of them to its bit pattern."""
 
 import re
-from contextlib import suppress
 from decimal import Context, Decimal
 from fractions import Fraction
-from functools import lru_cache
 from typing import Literal, get_args
 
 from halfcheck._core.encoding import IEEE
@@ -54,7 +52,6 @@ def full_width(fmt: Format, notation: Notation) -> int:
     return fmt.bits if notation == "binary" else (fmt.bits + 3) // 4
 
 
-@lru_cache(maxsize=1 << 16)
 def code_of(word: str, fmt: Format, notation: Notation) -> int:
     """The bit pattern. A ValueError has a sentence that starts with the word."""
     if notation == "value":
@@ -71,9 +68,10 @@ def code_of(word: str, fmt: Format, notation: Notation) -> int:
 
 
 def code_or_none(word: str, fmt: Format, notation: Notation) -> int | None:
-    with suppress(ValueError):
+    try:
         return code_of(word, fmt, notation)
-    return None
+    except ValueError:
+        return None
 
 
 def _code_of_value(word: str, fmt: Format) -> int:

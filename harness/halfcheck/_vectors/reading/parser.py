@@ -11,7 +11,6 @@ from halfcheck._build.libraries import including, load
 from halfcheck._core.arrays import Words
 from halfcheck._errors import HalfcheckError
 from halfcheck._report.values import plural
-from halfcheck._vectors.fields import format_of
 from halfcheck._vectors.reading.lines import TOO_LONG, count_lines, fields_of
 from halfcheck._vectors.reading.notation import code_of, code_or_none, digit_count, full_width
 from halfcheck._vectors.reading.spelling import Spelling
@@ -52,7 +51,7 @@ class Parser:
             "has_remarks": has_remarks,
             "values": len(wanted),
             "row": [wanted.index(each) if each in wanted else -1 for each in columns],
-            "largest": [format_of(spelling.op, each).mask for each in columns],
+            "largest": [spelling.formats[each].mask if each in wanted else 0 for each in columns],
             "line": line,
             "shortest": _library().MAX_LINE,
         }
@@ -61,7 +60,7 @@ class Parser:
     def demand_full_width(self, column: str) -> None:
         notation = self._spelling.notations[column]
         if notation in ("hex", "binary"):
-            width = full_width(format_of(self._spelling.op, column), notation)
+            width = full_width(self._spelling.formats[column], notation)
             self.state.digits[self._columns.index(column)] = width
 
     def parse(self, text: bytes) -> Words:
@@ -100,11 +99,12 @@ class Parser:
     def _code(self, index: int, word: str, line: int) -> int:
         column = self._columns[index]
         notation = self._spelling.notations[column]
-        code = code_or_none(word, format_of(self._spelling.op, column), notation)
-        if code is None or self.state.digits[index] not in (0, digit_count(word, notation)):
+        code = code_or_none(word, self._spelling.formats[column], notation)
+        width = digit_count(word, notation)
+        if code is None or self.state.digits[index] not in (0, width):
             raise HalfcheckError(f"{self._name}:{line}: {self._complaint_of_word(index, word)}")
         self._spelling.see(column, word)
-        self.state.two_digits[index] |= digit_count(word, notation) == 2
+        self.state.two_digits[index] |= width == 2
         return code
 
     def _complaint(self, fields: list[str]) -> str:
@@ -123,7 +123,7 @@ class Parser:
         column = self._columns[index]
         hint = f"; {self.flags_hint}" if column == "flags" else self._spelling.hint(column)
         try:
-            code_of(word, format_of(self._spelling.op, column), self._spelling.notations[column])
+            code_of(word, self._spelling.formats[column], self._spelling.notations[column])
         except ValueError as error:
             return f"{column} {error}{hint}"
         due = f"{column} {word[:70]} should have {plural(self.state.digits[index], 'digit')}"

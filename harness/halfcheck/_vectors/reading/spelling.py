@@ -95,13 +95,13 @@ def _is_only_hex(word: str) -> bool:
 class Spelling:
     """How the columns of one file, or of one set of files, are read."""
 
-    op: Op
+    formats: Mapping[str, Format]
     notations: dict[str, Notation]
     # Columns whose notation is only the likeliest. A pass confirms it; a failure proves nothing.
     guesses: dict[str, str] = field(default_factory=dict)
 
     def codes(self, column: str, words: Iterable[str], where: str) -> list[int]:
-        fmt, notation = format_of(self.op, column), self.notations[column]
+        fmt, notation = self.formats[column], self.notations[column]
         try:
             return [code_of(word, fmt, notation) for word in words]
         except ValueError as error:
@@ -136,7 +136,7 @@ class Spelling:
         return [
             column
             for column, notation in self.notations.items()
-            if notation == "value" and isinstance(format_of(self.op, column), FloatFormat)
+            if notation == "value" and isinstance(self.formats[column], FloatFormat)
         ]
 
 
@@ -164,7 +164,7 @@ def spelling_of(
                 raise HalfcheckError(f"{where}: {_question(name, column, ['hex', 'value'])}")
             known[name] = notation
 
-    spelling = Spelling(op, dict(known))
+    spelling = Spelling({name: column.format for name, column in columns.items()}, dict(known))
     others = [(columns[name], notation) for name, notation in known.items()]
     for name, column in columns.items():
         if name in known or name == "flags":
