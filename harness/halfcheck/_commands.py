@@ -212,10 +212,14 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
     return Target(found, known, defaults)
 
 
+def option_for(key: str) -> str:
+    return {"include": "-I", "define": "-D"}.get(key, f"--{key.replace('_', '-')}")
+
+
 def _as_options(given: dict[str, Any]) -> list[str]:
     words = []
     for key, value in given.items():
-        flag = {"include": "-I", "define": "-D"}.get(key, f"--{key.replace('_', '-')}")
+        flag = option_for(key)
         if isinstance(value, dict):
             value = [f"{op}={text}" for op, text in value.items()]
         elif key in ("cflags", "runner") and not isinstance(value, str):

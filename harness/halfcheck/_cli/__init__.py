@@ -64,10 +64,9 @@ def audit(target: str, against: str | None, matrix: bool, **given: Any) -> None:
 @click.argument("inputs", nargs=-1, required=True)
 @click.option("--backend", "backends", multiple=True, help="Show only this backend; repeatable.")
 @click.option("--against", metavar="BACKEND", help="Compare with this bundled backend's bits.")
-@click.option(
-    "--offsets", default="", metavar="X,Y", help="Of arrays: bytes past an aligned address."
-)
+@click.option("--offsets", metavar="X,Y", help="Of arrays: bytes past an aligned address.")
 @click.option("--target", help="Run this target of `audit` in place of the bundled backends.")
+@shared.timeout
 @shared.binding
 @shared.claims
 @shared.flags
@@ -76,25 +75,30 @@ def explain(
     inputs: tuple[str, ...],
     backends: tuple[str, ...],
     against: str | None,
-    offsets: str,
+    offsets: str | None,
     target: str | None,
+    timeout: float | None,
     matrix: bool,
     **given: Any,
 ) -> None:
     """Show one case on every backend. An input is 0x and its bits, or a decimal number.
 
-    Inputs such as 1,2,3 or 1.5*9 are arrays, for one call. If it goes wrong, the exit status is 1.
-    A block is such an array, filled up with zeros.
+    Inputs such as 1,2,3 or 1.5*9 are arrays, for one call. A block is such an array, filled up
+    with zeros. The exit status is 1 if the target, or any backend on an array, is wrong.
     """
     from halfcheck import _commands
-    from halfcheck._cli.explain import explain_case
+    from halfcheck._cli.explain import Question, answer
 
     binding = shared.binding_from(given)
-    if (binding.keys() - {"function"} or matrix) and not target:
-        raise HalfcheckError("options that bind or build need --target")
-    loaded = _commands.load_target(target, binding, matrix) if target else None
+    if target is None and (options := sorted(binding.keys() - {"function"})):
+        raise HalfcheckError(f"{_commands.option_for(options[0])} needs --target")
+    if target is None and matrix:
+        raise HalfcheckError("--matrix needs --target")
+    loaded = None if target is None else _commands.load_target(target, binding, matrix)
     claim, formulas = shared.claim_from(given), given["function"]
-    sys.exit(not explain_case(op, inputs, backends, loaded, claim, against, offsets, formulas))
+    sys.exit(
+        answer(Question(op, inputs, backends, loaded, claim, against, offsets, formulas, timeout))
+    )
 
 
 @cli.command(cls=shared.Judging)

@@ -1,39 +1,36 @@
-"""`halfcheck explain`: one case, its exact value, its neighbours, and every backend's answer."""
+"""`halfcheck explain`: reading the inputs, choosing the backends, and the exit status."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import replace
-from decimal import Context as DecimalContext
+from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import partial
 
-import numpy as np
+import click
 
 from halfcheck._backends import sources
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.prepare import Request
-from halfcheck._cli import explain_reduction, explain_rows
-from halfcheck._cli.explain_array import parse_call, show_call
+from halfcheck._cli import (
+    explain_array,
+    explain_constant,
+    explain_reduction,
+    explain_rows,
+    explain_value,
+)
+from halfcheck._cli.explain_trial import Trial, trials
 from halfcheck._commands import Target
 from halfcheck._core.catalog import as_claimed, catalog, find
-from halfcheck._core.claims import Claim, RoundingClaim
+from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE
-from halfcheck._core.flags import Raised, choices, in_words, spelled
-from halfcheck._core.formats import FloatFormat, Format, IntFormat
-from halfcheck._core.numbers import Answer, Flag, Number, decode, encode
+from halfcheck._core.formats import Format, IntFormat
+from halfcheck._core.numbers import Number, encode
 from halfcheck._core.ops import Op
-from halfcheck._core.tally import NANS, VIOLATIONS
-from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._diagnosis.flags import best_choice, wrong_under
-from halfcheck._engine import tasks
 from halfcheck._engine.arrays.spelling import is_array
 from halfcheck._engine.context import Context, Settings
-from halfcheck._engine.flags import tallied
-from halfcheck._engine.guard import Guard
-from halfcheck._errors import HalfcheckError
-from halfcheck._oracle import Judge, first_job
-from halfcheck._report import terminal, values
-from halfcheck._report.outline import Table
+from halfcheck._errors import HalfcheckError, printable
+from halfcheck._report import values
 
 _MAX_INPUT_LENGTH = 2000
 
@@ -68,204 +65,145 @@ def parse_operand(fmt: Format, text: str) -> int:
     return answer.bits
 
 
-def _exact(x: Number, most: int = 40) -> str:
-    context = DecimalContext(prec=most)
-    digits = context.divide(Decimal(x.top), Decimal(x.bottom))
-    inexact = any(context.flags.values())
-    return f"{'-' * x.negative}{digits:g}{f' ({most} digits)' * inexact}"
+@dataclass(frozen=True)
+class Question:
+    """What was asked on the command line."""
+
+    op: str
+    inputs: Sequence[str]
+    backends: Sequence[str]
+    target: Target | None
+    claim: Claim
+    against: str | None
+    offsets: str | None
+    formulas: tuple[str, ...]
+    timeout: float | None
+
+    @property
+    def has_arrays(self) -> bool:
+        return self.offsets is not None or any(map(is_array, self.inputs))
 
 
-def _row(label: str, fmt: Format, code: int, remark: str = "") -> list[str]:
-    fields = values.fields(fmt, code) if isinstance(fmt, FloatFormat) else ""
-    return [label, values.decimal(fmt, code), fmt.hex(code), fields, remark]
+# Given the backends and the one to compare them with, it prints, and tells whether all went well.
+Show = Callable[[Context, list[Backend], Backend | None], bool]
 
 
-def _facts(op: Op, operands: list[int], claim: Claim, plain: Op) -> list[list[str]]:
+def _read_inputs(question: Question, op: Op, plain: Op) -> Show:
     """`plain` is the operation as it is under no claim."""
-
-    def under(claim: Claim, op: Op = op) -> Answer:
-        return op.family.reference(op, operands[: op.arity], op.family.behaviours(op, claim)[0])
-
-    rows = []
-    for port, code in zip(op.inputs, operands, strict=True):
-        x = decode(port.format, code)
-        is_real = isinstance(port.format, FloatFormat) and x.kind == "finite"
-        rows.append(_row(port.name, port.format, code, f"exactly {_exact(x)}" if is_real else ""))
-    if not (answer := under(claim)).specified:
-        return [*rows, ["expected", "unspecified", "", "", ""]]
-    if (exact := op.family.before_rounding(op, operands)) and exact.kind == "finite":
-        rows.append(["exact", _exact(exact, op.family.exact_digits), "", "", ""])
-    if answer.flags & Flag.INEXACT:
-        rows.append(_row("neighbour below", op.result, under(Claim("down"), plain).bits))
-        rows.append(_row("neighbour above", op.result, under(Claim("up"), plain).bits))
-        if op != plain:  # then either will do
-            return rows
-    flags = in_words(answer.flags)
-    if claim.tininess or claim.integer_inexact:
-        case, rules = (
-            np.array(op.in_sort_order(operands), np.uint64),
-            op.family.behaviours(op, claim)[0],
-        )
-        flags = in_words(
-            choices(claim)[0].due(int(op.family.flag_marks(op, rules, case[:, None])[0]))
-        )
-    return [*rows, _row("expected", op.result, answer.bits, flags)]
-
-
-def _answers(context: Context, backend: Backend, op: Op, operands: list[int]) -> list[list[str]]:
-    """A row for each spelling."""
-    spellings = backend.spellings.get(op.name, {})
-    if len(spellings) < 2:
-        return [_answer(context, backend, op, operands)]
-    claim = backend.claims[op.name]
-
-    def rounding_of(spelling: str) -> RoundingClaim | None:
-        return backend.modes[spelling].rounding if spelling in backend.modes else claim.rounding
-
-    variants = (
-        replace(
-            backend,
-            name=f"{backend.name} {spelling}",
-            recipes={op.name: recipe},
-            claims={op.name: replace(claim, rounding=rounding_of(spelling))},
-        )
-        for spelling, recipe in spellings.items()
-    )
-    return [_answer(context, variant, op, operands) for variant in variants]
-
-
-def _answer(context: Context, backend: Backend, op: Op, operands: list[int]) -> list[str]:
-    claim = backend.claims[op.name]
-    if reason := op.family.why_not_run(op, claim, operands):
-        return [backend.name, "", "", "", f"not run: {reason}"]
-    job, cases = first_job(op, claim, 0), np.array(op.in_sort_order(operands), np.uint64)[:, None]
-    code = tasks.Code(op, (backend.recipes[op.name],))
-    guard = Guard(context.pool(backend), code, job, context.settings.timeout)
-    got = guard.evaluate(cases).got
-    for incident in guard.incidents.values():
-        return [backend.name, "", "", "", f"{incident.cause.upper()}: {incident.detail}"]
-    jobs = [replace(job, chain=(rules,)) for rules in op.family.behaviours(op, claim)]
-    tally = min(
-        (Judge(job).cases(cases, got).tally() for job in jobs), key=lambda t: t.count(*VIOLATIONS)
-    )
-    remark = "WRONG" if tally.count(*VIOLATIONS) else "another NaN" if tally.count(*NANS) else "ok"
-    if not op.family.reference(op, operands, job.chain[0]).specified:
-        remark = "unspecified"
-    elif not backend.sanitized:
-        more, is_fault = op.family.remark(
-            op, job.chain[0], cases, int(got[0]), lambda some: (some, guard.evaluate(some).got)
-        )
-        remark = "; ".join(filter(None, ["WRONG" if is_fault else remark, more]))
-    if remark == "WRONG" and backend.modes:
-        due = op.family.reference(op, operands, job.chain[0]).bits
-        remark += f": expected {values.shown(op.result, due)}"
-    if of_flags := backend.flag_recipes.get(code.recipes[0]):
-        flags = Guard(
-            context.pool(backend), tasks.Code(op, (of_flags,)), job, context.settings.timeout
-        )
-        remark = _with_flags(remark, claim, tallied(job, cases, flags.evaluate(cases).got, got))
-    if backend.sanitized:
-        remark = "; ".join([remark, *(site for site, _ in guard.call(tasks.undefined, 1, cases))])
-    return _row(backend.name, op.result, int(got[0]), remark)
-
-
-def _with_flags(remark: str, claim: Claim, raised: list[Raised]) -> str:
-    choice = best_choice(claim, raised)
-    for each in wrong_under(choice, raised):
-        return f"WRONG: flags {spelled(each.flags)}, expected {spelled(choice.due(each.marks))}"
-    return "; ".join([remark, *(f"flags {spelled(each.flags)}" for each in raised)])
-
-
-def _constant(context: Context, backend: Backend, op: Op, member: str) -> list[str]:
-    evidence = Evidence(backend.name, op, backend.claims[op.name])
-    op.family.check_members(context, backend, evidence)
-    for constant in (each for each in evidence.constants if each.name == member):
-        verdict = f"WRONG: expected {constant.expected}" if constant.cause else "ok"
-        return [backend.name, constant.got, "", "", verdict]
-    return [backend.name, "", "", "", f"it has no {member}"]
-
-
-def _backends(names: Sequence[str], target: Target | None, request: Request) -> list[Backend]:
-    """Those that have the request's one operation."""
-    jobs = Settings().jobs
-    if not target:
-        backends = sources.bundled_backends(names, request, jobs)
-    elif chosen := [each for each in target.sources if not names or each.spec.name in names]:
-        backends = sources.prepare_all(chosen, request, jobs)
-    else:
-        raise HalfcheckError(f"the target has no implementation or build named {names[0]!r}")
-    if not (backends := [each for each in backends if each.ops]) and (names or target):
-        raise HalfcheckError(f"{', '.join(names) or 'the target'} has no {request.ops[0]}")
-    return backends
-
-
-def _other(against: str | None, request: Request) -> Backend | None:
-    if not against:
-        return None
-    other = next(b for b in sources.bundled_backends([against], request, 1) if b.name == against)
-    if request.ops[0] not in other.recipes:
-        raise HalfcheckError(f"{against} can't run {request.ops[0]}")
-    return other
-
-
-def explain_case(
-    name: str,
-    inputs: Sequence[str],
-    names: Sequence[str],
-    target: Target | None,
-    claim: Claim,
-    against: str | None,
-    offsets: str = "",
-    formulas: tuple[str, ...] = (),
-) -> bool:
-    """Returns False if the inputs are arrays, and some backend gets them wrong."""
-    known = target.known if target else catalog((), formulas)
-    op = as_claimed(find(name, known), claim)
-    request = Request(known, (op.name,), claim)
+    inputs = question.inputs
     if unknown := [text for text in inputs if text.startswith("--")]:
         raise HalfcheckError(f"no such option: {unknown[0]}")
+    if question.offsets is not None and (op.wide or not op.inputs):
+        raise HalfcheckError(f"{op.name} takes no --offsets, which place arrays of single cases")
     if op.is_reduction:
-        if offsets:
-            raise HalfcheckError(f"{op.name} takes no --offsets")
-        backends, other = _backends(names, target, request), _other(against, request)
-        return explain_reduction.show(backends, names, other, inputs, parse_operand)
-    rows_call = explain_rows.parse(op, inputs, offsets, parse_operand) if op.wide else None
+        return partial(explain_reduction.show, words=inputs, read=parse_operand)
     if len(inputs) != max(op.arity, 1) and not op.wide:
         wanted = " ".join(op.operand_names) or "the name of a member"
         raise HalfcheckError(
             f"{op.name} takes {wanted}, but got {values.plural(len(inputs), 'input')}"
         )
-    is_call = bool(op.inputs and not op.wide and (offsets or any(map(is_array, inputs))))
-    call = parse_call(op, inputs, offsets, parse_operand) if is_call else None
-    operands = (
-        []
-        if is_call or op.wide
-        else [
-            parse_operand(port.format, text) for port, text in zip(op.inputs, inputs, strict=False)
-        ]
-    )
+    if not op.inputs:
+        members = [member.name.partition(".")[2] for member in op.family.members(op)]
+        if inputs[0] not in members:
+            raise HalfcheckError(f"{op.name} has no {inputs[0]!r}, only {', '.join(members)}")
+        return partial(explain_constant.show, member=inputs[0])
+    if op.wide:
+        rows = explain_rows.parse(op, inputs, parse_operand)
+        return partial(_show_each, partial(explain_rows.show, inputs=rows))
+    if question.has_arrays:
+        call = explain_array.parse(op, inputs, question.offsets, parse_operand)
+        return partial(_show_each, partial(explain_array.show, call=call))
+    pairs = zip(op.inputs, inputs, strict=True)
+    operands = [parse_operand(port.format, text) for port, text in pairs]
+    facts = explain_value.facts(op, operands, question.claim, plain)
+    return partial(explain_value.show, op=op, operands=operands, rows=facts)
+
+
+def _show_each(
+    show: Callable[[Trial, Trial | None], bool],
+    context: Context,
+    backends: list[Backend],
+    against: Backend | None,
+) -> bool:
+    other = Trial(context, against) if against else None
+    outcomes = [show(trial, other) for trial in trials(context, backends)]
+    return all(outcomes)
+
+
+def _backends(names: Sequence[str], target: Target | None, request: Request) -> list[Backend]:
+    """Those that have the request's one operation."""
+    jobs = Settings().jobs
+    if target:
+        own = [each.spec.name for each in target.sources]
+        if unknown := [name for name in names if name not in own]:
+            raise HalfcheckError(
+                f"the target has no implementation or build named {unknown[0]!r}, "
+                f"only {', '.join(own)}"
+            )
+        chosen = [each for each in target.sources if not names or each.spec.name in names]
+        backends = sources.prepare_all(chosen, request, jobs)
+    else:
+        backends = sources.bundled_backends(names, request, jobs)
+    backends = [each for each in backends if each.ops]
+    if idle := [name for name in names if name not in (each.name for each in backends)]:
+        raise HalfcheckError(f"{idle[0]} has no {request.ops[0]}")
+    if not backends and target:
+        raise HalfcheckError(f"the target has no {request.ops[0]}")
+    return backends
+
+
+def _problem(backend: Backend, key: str) -> str:
+    """Why it can't run the operation, or the member of a table, that has this key."""
+    for name in (key, key.partition(".")[0]):
+        if problem := backend.skipped or backend.errors.get(name) or backend.missing.get(name):
+            return problem
+    return "" if key in backend.recipes else f"it has no {key}"
+
+
+def _other(against: str, op: Op, key: str, request: Request) -> Backend:
+    backends = sources.bundled_backends([against], request, 1)
+    other = next(each for each in backends if each.name == against)
+    if op.family.is_random(op):
+        raise HalfcheckError(f"--against needs fixed bits, and {op.name} is claimed to be random")
+    if problem := _problem(other, key):
+        raise HalfcheckError(f"--against {against} can't run: {problem}")
+    return other
+
+
+def _warn(lines: Sequence[str]) -> None:
+    for line in dict.fromkeys(lines):
+        click.echo(printable(line), err=True)
+
+
+def answer(question: Question) -> int:
+    """Returns the exit status. Raises if there is no verdict."""
+    target, names = question.target, question.backends
+    known = target.known if target else catalog((), question.formulas)
+    plain = find(question.op, known)
+    op = as_claimed(plain, question.claim)
+    request = Request(known, (op.name,), question.claim)
+    show = _read_inputs(question, op, plain)
+    key = op.name if op.inputs else f"{op.name}.{question.inputs[0]}"
+    other = None if question.against is None else _other(question.against, op, key, request)
     backends = _backends(names, target, request)
 
-    rows = _facts(op, operands, claim, known[op.name]) if operands else []
-    facts, went_well = len(rows), True
-    with closing(Context(Settings(jobs=1))) as context:
-        for backend in backends:
-            problem = backend.skipped or backend.errors.get(op.name) or backend.missing.get(op.name)
-            if problem and (backend.name in names or len(backends) == 1):
-                raise HalfcheckError(f"{backend.name} can't run: {problem}")
-            if rows_call and not problem:
-                went_well &= explain_rows.show(context, backend, op, rows_call)
-            elif call and not problem:
-                went_well &= show_call(context, backend, op, call)
-            elif not (op.inputs or problem):
-                rows.append(_constant(context, backend, op, inputs[0]))
-            elif not problem:
-                rows += _answers(context, backend, op, operands)
-        if operands and (other := _other(against, request)):
-            rows.append(_answer(context, other, op, operands))
-            for row in rows[facts:-1]:
-                row[-1] += f"; {'as' if row[2] == rows[-1][2] else 'DIFFERS from'} {against}"
-    header = ["", "value", "bits", "sign exponent fraction", ""]
-    if not (call or rows_call):
-        terminal.show_table(terminal.console(), Table(op.name, header, rows))
-    return went_well
+    ready, not_run = [], []
+    for backend in backends:
+        if not (problem := _problem(backend, key)):
+            ready.append(backend)
+            continue
+        is_broken = bool(target) and not backend.errors.keys().isdisjoint([key, op.name])
+        if is_broken or backend.name in names:
+            raise HalfcheckError(f"{backend.name} can't run: {problem}")
+        not_run.append(f"{backend.name} can't run: {problem}")
+    if not ready and (target or op.wide or question.has_arrays or not op.inputs):
+        raise HalfcheckError(not_run[0] if not_run else f"no bundled backend has {op.name}")
+    if target:
+        _warn([f"Not run: {line}" for line in not_run])
+
+    settings = Settings(jobs=1, timeout=question.timeout or Settings.timeout)
+    with closing(Context(settings)) as context:
+        went_well = show(context, ready, other)
+    # The bundled backends have known faults, and one case of theirs is only shown.
+    is_only_shown = not (target or op.wide or question.has_arrays)
+    return 0 if went_well or is_only_shown else 1

@@ -1,17 +1,21 @@
 """`halfcheck explain` on a reduction: what is due for one case, and every backend's answer."""
 
+import math
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from functools import partial
 
 import numpy as np
 
 from halfcheck._backends.backend import Backend
+from halfcheck._cli.explain_trial import compared
+from halfcheck._core.arrays import is_nan
+from halfcheck._core.claims import Claim
 from halfcheck._core.formats import Format
+from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
 from halfcheck._core.reductions import family_of
 from halfcheck._engine.arrays.spelling import values_of
-from halfcheck._engine.context import Context, Settings
+from halfcheck._engine.context import Context
 from halfcheck._engine.reduction import Caller, NoResultError, all_bits_set
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import terminal, values
@@ -44,52 +48,87 @@ def _line(op: Op, label: str, code: int | str, remark: str) -> list[str]:
     return [label, *shown, remark]
 
 
-def _answer(context: Context, backend: Backend, row: list[int]) -> list[str]:
+def _is_claimed(op: Op, claim: Claim, row: list[int]) -> bool:
+    if not claim.x_range:
+        return True
+    formats = [port.format for port in op.inputs for _ in range(port.lanes)]
+    for x in map(decode, formats, row):
+        size = math.inf if x.kind == "infinite" else x.top / x.bottom
+        value = -size if x.negative else size
+        if x.is_nan or not any(low <= value <= high for low, high in claim.x_range):
+            return False
+    return True
+
+
+def _results(context: Context, backend: Backend, row: list[int]) -> tuple[int, int]:
+    """Of the row alone, and of it between other rows."""
     (op,) = backend.ops
-    claim = backend.claims[op.name]
+    if "c" in backend.unused.get(op.name, ()) and row[-1] % op.result.sign_bit:
+        raise HalfcheckError(f"the binding of {backend.name} takes no c, so give 0 for it")
+    caller = Caller(context, backend, op, backend.recipes[op.name])
+    alone = int(caller(np.array([row], np.uint32))[0])
+    others = all_bits_set(op)
+    if backend.claims[op.name].x_range:
+        others = np.repeat(
+            [getattr(p.format, "one", 1) for p in op.inputs], [p.lanes for p in op.inputs]
+        )
+    return alone, int(caller(np.array([others, others, row, others], np.uint32))[2])
+
+
+def _answer(
+    context: Context, backend: Backend, row: list[int], other: tuple[str, int] | None = None
+) -> tuple[list[str], bool]:
+    """Its line, and whether it is wrong. `other` is a name, and the bits that are then due."""
+    (op,) = backend.ops
+    claim, family = backend.claims[op.name], family_of(op)
+    is_claimed = _is_claimed(op, claim, row)
     try:
-        caller = Caller(context, backend, op, backend.recipes[op.name])
-        got = int(caller(np.array([row], np.uint32))[0])
-        others = all_bits_set(op)
-        if claim.x_range:
-            others = np.repeat(
-                [getattr(p.format, "one", 1) for p in op.inputs], [p.lanes for p in op.inputs]
-            )
-        between = int(caller(np.array([others, others, row, others], np.uint32))[2])
+        alone, between = _results(context, backend, row)
     except NoResultError as error:
-        incident = error.incidents[0]
-        return _line(op, backend.name, "", f"{incident.cause.upper()}: {incident.detail}")
-    verdict, other = (family_of(op).verdict(op, claim, row, each) for each in (got, between))
-    if verdict != other == "WRONG":
-        return _line(op, backend.name, between, "WRONG between other rows")
-    return _line(op, backend.name, got, verdict)
+        remark = f"{error.incidents[0].cause.upper()}: {error.incidents[0].detail}"
+        return _line(op, backend.name, "", remark), is_claimed
+
+    def verdict(got: int) -> str:
+        if not is_claimed:
+            return "unspecified: outside --x-range"
+        remark = family.verdict(op, claim, row, got)
+        if not other:
+            return remark
+        name, theirs = other
+        are_nans = is_nan(op.result, np.array([got, theirs], np.uint32)).all()
+        return compared(remark, got != theirs and not are_nans, name)
+
+    remark = verdict(alone)
+    if remark.startswith("WRONG"):
+        return _line(op, backend.name, alone, remark), True
+    if verdict(between).startswith("WRONG"):
+        return _line(op, backend.name, between, f"{verdict(between)} between other rows"), True
+    return _line(op, backend.name, alone, remark), False
 
 
 def show(
+    context: Context,
     backends: list[Backend],
-    names: Sequence[str],
     against: Backend | None,
     words: Sequence[str],
     read: Read,
 ) -> bool:
     """Returns whether no backend is wrong."""
     (op,) = backends[0].ops
-    row = _parse(op, words, read)
+    row, other = _parse(op, words, read), None
+    if against:
+        if any(backend.ops != against.ops for backend in backends):
+            raise HalfcheckError("with --against, give --length as an option")
+        try:
+            other = against.name, _results(context, against, row)[0]
+        except NoResultError as error:
+            why = error.incidents[0].detail
+            raise HalfcheckError(f"--against {against.name} gives no result: {why}") from None
+    answers = [_answer(context, each, _parse(each.ops[0], words, read), other) for each in backends]
     facts = family_of(op).facts(op, backends[0].claims[op.name], row)
-    answers = []
-    with closing(Context(Settings(jobs=1))) as context:
-        for backend in backends:
-            problem = backend.skipped or backend.errors.get(op.name) or backend.missing.get(op.name)
-            if problem and (backend.name in names or len(backends) == 1):
-                raise HalfcheckError(f"{backend.name} can't run: {problem}")
-            if not problem:
-                answers.append(_answer(context, backend, _parse(backend.ops[0], words, read)))
-        if against:
-            other = _answer(context, against, _parse(against.ops[0], words, read))
-            for line in answers:
-                line[-1] += f"; {'as' if line[2] == other[2] else 'DIFFERS from'} {against.name}"
-            answers.append(other)
-    lines = [*(_line(op, *fact) for fact in facts), *answers]
+    lines = [_line(op, *fact) for fact in facts] + [line for line, _ in answers]
+    if against:
+        lines.append(_answer(context, against, row)[0])
     title = f"{op.name} of length {op.inputs[0].lanes:,}"
     terminal.show_table(terminal.console(), Table(title, ["", "value", "bits", ""], lines))
-    return all(line[-1].startswith(("ok", "unspecified")) for line in answers)
+    return not any(is_wrong for _, is_wrong in answers)

@@ -8,34 +8,28 @@ from itertools import groupby
 import numpy as np
 
 from halfcheck._backends.arrays.calls import Returned
-from halfcheck._backends.backend import Backend, CrashError, WrongSizeError
+from halfcheck._backends.backend import CrashError, WrongSizeError
 from halfcheck._backends.wide.recipe import WideRecipe
 from halfcheck._backends.wide.runner import WHOLE
+from halfcheck._cli.explain_trial import Trial, compared
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
 from halfcheck._engine import tasks
 from halfcheck._engine.arrays.spelling import values_of
-from halfcheck._engine.context import Context
-from halfcheck._engine.guard import Guard
 from halfcheck._engine.pool import HangError
 from halfcheck._engine.wide.trials import is_refusal, taken
 from halfcheck._errors import HalfcheckError, printable
-from halfcheck._oracle import first_job, violations
 from halfcheck._report import terminal, values
 from halfcheck._report.outline import Table
 
 _SHOWN = 40
 
 
-def parse(
-    op: Op, words: Sequence[str], offsets: str, read: Callable[[Format, str], int]
-) -> list[Words]:
+def parse(op: Op, words: Sequence[str], read: Callable[[Format, str], int]) -> list[Words]:
     """The last array may be given as several words, and is filled up with zeros."""
     assert op.wide
     ports, noun = op.wide.inputs, op.wide.noun
-    if offsets:
-        raise HalfcheckError(f"{op.name} takes no --offsets")
     if len(words) < len(ports):
         raise HalfcheckError(f"{op.name} takes {' and '.join(port.name for port in ports)}")
     last = ",".join(word.removesuffix(",") for word in words[len(ports) - 1 :])
@@ -51,9 +45,9 @@ def parse(
     return [np.array(array, np.uint64).reshape(count, -1) for array in arrays]
 
 
-def _run(guard: Guard, backend: Backend, op: Op, inputs: list[Words], cases: Cases) -> Returned:
-    count = cases.shape[1]
-    if not isinstance(backend.recipes[op.name], WideRecipe):  # the reference takes cases
+def _run(trial: Trial, inputs: list[Words], cases: Cases) -> Returned:
+    guard, count = trial.guard, cases.shape[1]
+    if not isinstance(trial.recipe, WideRecipe):  # the reference takes cases
         got = guard.call(tasks.evaluate, count, cases).astype(np.uint64)
         return Returned(got, np.zeros(count, np.bool_), np.zeros((2, 1), np.int64))
     try:
@@ -66,24 +60,41 @@ def _run(guard: Guard, backend: Backend, op: Op, inputs: list[Words], cases: Cas
     return replace(whole, got=whole.got[:count], unwritten=whole.unwritten[:count])
 
 
-def show(context: Context, backend: Backend, op: Op, inputs: list[Words]) -> bool:
-    """Returns whether all went well."""
-    assert op.wide
-    claim, cases = backend.claims[op.name], op.family.layout(op).cases(inputs)
-    job, out = first_job(op, claim, 0), terminal.console()
-    title = f"{op.name} on {backend.name}: {values.plural(len(inputs[0]), op.wide.noun)}"
-    code = tasks.Code(op, (backend.recipes[op.name],))
-    guard = Guard(context.pool(backend), code, job, context.settings.timeout)
+def _results_of_other(other: Trial, inputs: list[Words], cases: Cases, got: Words) -> Words:
     try:
-        returned = _run(guard, backend, op, inputs, cases)
+        theirs = _run(other, inputs, cases).got
+    except (CrashError, HangError) as error:
+        raise HalfcheckError(f"--against {other.name} gives no result: {error}") from None
+    if not other.op.family.are_comparable(got, theirs):
+        raise HalfcheckError(
+            f"--against {other.name} can't be compared: one gives codes, and the other values"
+        )
+    return theirs
+
+
+def show(trial: Trial, other: Trial | None, inputs: list[Words]) -> bool:
+    """Returns whether all went well."""
+    op, claim, out = trial.op, trial.claim, terminal.console()
+    assert op.wide
+    cases = op.family.layout(op).cases(inputs)
+    title = f"{op.name} on {trial.name}: {values.plural(len(inputs[0]), op.wide.noun)}"
+    judged, promised = trial.is_claimed(cases), trial.is_promised(cases)
+    try:
+        returned = _run(trial, inputs, cases)
     except (CrashError, HangError, WrongSizeError) as error:
-        out.print(printable(f"{title}\nWRONG: {str(error) or 'no answer (see --timeout)'}"))
+        why = str(error) or "no answer (see --timeout)"
+        if not promised.any():
+            out.print(printable(f"{title}\nIt fails where no result is promised: {why}"))
+            return True
+        trial.excuse()
+        out.print(printable(f"{title}\nWRONG: {why}"))
         return False
-    jobs = [replace(job, chain=(rules,)) for rules in op.family.behaviours(op, claim)]
-    job = min(jobs, key=lambda each: np.count_nonzero(violations(each, cases, returned.got)))
-    claimed = op.family.is_claimed(op, claim, cases)
-    judged = np.ones(cases.shape[1], np.bool_) if claimed is None else claimed
-    wrong = (violations(job, cases, returned.got) & judged) | returned.unwritten
+    job, breaks_claim = trial.breaks_claim(cases, returned.got)
+    wrong = breaks_claim
+    if other:
+        theirs = _results_of_other(other, inputs, cases, returned.got)
+        wrong = trial.differs(cases, returned.got, theirs)
+    wrong = wrong | returned.unwritten
 
     def cells(i: int) -> list[str]:
         operands, got = op.in_call_order(cases[:, i].tolist()), int(returned.got[i])
@@ -91,8 +102,12 @@ def show(context: Context, backend: Backend, op: Op, inputs: list[Words]) -> boo
         remark = (
             "ok" if due.specified and judged[i] else "unspecified" if judged[i] else "unclaimed"
         )
-        if wrong[i]:
+        if breaks_claim[i] or returned.unwritten[i]:
             remark = f"WRONG: expected {values.result(op, due.bits, claim)[1]}"
+        if other and promised[i]:
+            remark = compared(remark, wrong[i], other.name)
+            if wrong[i]:
+                remark += f", which gives {values.result(op, int(theirs[i]), claim)[1]}"
         came = "not written" if returned.unwritten[i] else values.result(op, got, claim)[1]
         return [
             *(values.shown(p.format, v) for p, v in zip(op.inputs, operands, strict=True)),

@@ -235,18 +235,20 @@ choosing = _together(
     ),
 )
 
+timeout = click.option(
+    "--timeout",
+    type=_seconds,
+    metavar="SECONDS",
+    help="How long one input may take. Default: 5.",
+)
+
 judging = _together(
     choosing,
     click.option(
         "--jobs", type=click.IntRange(1, MAX_JOBS), metavar="N", help="Default: all cores."
     ),
     click.option("--shard", type=_shard, metavar="K/N", help="Do the Kth of N shares; see merge."),
-    click.option(
-        "--timeout",
-        type=_seconds,
-        metavar="SECONDS",
-        help="How long one input may take. Default: 5.",
-    ),
+    timeout,
     reporting,
 )
 
