@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
+from functools import lru_cache
 from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
@@ -12,6 +13,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from halfcheck import _commands
+from halfcheck._backends import usage
+from halfcheck._backends.claim_usage import unused_claims
 from halfcheck._backends.config import Definitions, StatedClaim, validated
 from halfcheck._cases.plan import Depth
 from halfcheck._core.catalog import as_claimed, catalog, find
@@ -42,6 +45,11 @@ __all__ = ["Report", "assert_conforms", "audit", "expected", "read_report"]
 StrPath = str | PathLike[str]
 Function = Callable[..., Any]
 Formulas = str | Sequence[str] | Mapping[str, str]
+# These say which results pass, and leave the reference's own result as it is.
+_ONLY_FOR_JUDGING = {
+    *("n-range", "d-range", "x-range", "ulp", "abs-error", "accumulator"),
+    *("flags", "tininess", "integer-inexact"),
+}
 
 
 class ClaimOptions(TypedDict, total=False):
@@ -159,6 +167,8 @@ def audit(target: StrPath | Function, **options: Unpack[AuditOptions]) -> Report
     if callable(target):
         if len(ops) != 1:
             raise HalfcheckError('a function needs the one operation it computes: op="f32_to_f16"')
+        if "bind" in given:
+            raise HalfcheckError("`bind` is for a file or a module; a function is its own binding")
         given["bind"], name = {ops[0]: target}, getattr(target, "__name__", "function")
     else:
         name = fspath(target)
@@ -204,12 +214,14 @@ def expected(op: str, *operands: Any, **claim: Unpack[ExpectedOptions]) -> Any:
     given = dict(claim)
     defined = given.pop("function", None)
     formulas = validated(_Defined, {"function": defined}, "").function if defined else []
+    if others := [key for key in given if key not in ClaimOptions.__annotations__]:
+        raise HalfcheckError(f"{others[0]} is not a claim")
     stated = _take(given).claim.fixed("expected()") if given else Claim()
     operation = as_claimed(find(op, catalog((), tuple(formulas))), stated)
-    if given:
-        raise HalfcheckError(f"{next(iter(given))} is not a claim")
     if stated.parameters and not operation.is_reduction:
         raise HalfcheckError(f"parameters are for a dot product, and {op} is none")
+    if claim:
+        _warn_of_ignored(operation, stated, tuple(formulas))
     if operation.is_reduction and list(map(_depth, operands)) != [1, 1, 0]:
         raise HalfcheckError(f"{op} takes one case as bit patterns: two lists a and b, and then c")
     if operation.is_reduction and not stated.length:
@@ -227,6 +239,14 @@ def expected(op: str, *operands: Any, **claim: Unpack[ExpectedOptions]) -> Any:
     rules = operation.family.behaviours(operation, stated)[0]
     answer = operation.family.reference(operation, list(map(int, operands)), rules)
     return answer.bits if answer.specified else None
+
+
+@lru_cache(256)  # so that a loop over cases is told once
+def _warn_of_ignored(op: Op, claim: Claim, formulas: tuple[str, ...]) -> None:
+    unused = unused_claims(claim, [(op, claim)], with_reference=True)
+    names = [name for name in claim.stated() if name in unused or name in _ONLY_FOR_JUDGING]
+    for warning in usage.ignored(names + usage.unused_formulas(formulas, [op])):
+        logging.getLogger("halfcheck").warning("%s: %s", op.name, warning)
 
 
 def _depth(operand: object) -> int:

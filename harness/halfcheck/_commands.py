@@ -10,8 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from halfcheck._backends import sources
+from halfcheck._backends import sources, usage
 from halfcheck._backends.backend import Backend
+from halfcheck._backends.claim_usage import unused_claims
 from halfcheck._backends.config import RUN_KEYS, Implementation, read_config, validated
 from halfcheck._backends.kinds import Source
 from halfcheck._backends.prepare import Request
@@ -66,6 +67,7 @@ class Target:
     sources: list[Source]
     known: Mapping[str, Op]
     defaults: Mapping[str, Any] = field(default_factory=dict)  # for options, from halfcheck.toml
+    ignored: tuple[str, ...] = ()  # options that made no difference to it
 
 
 def finish(run: Run, options: Options, amend: Callable[[Report], None] | None = None) -> Report:
@@ -94,9 +96,31 @@ def run(names: Sequence[str], options: Options) -> Report:
     if record.uses_bundled_baseline:
         record.only_shown = sources.third_party_names()
     jobs = options.settings.jobs
-    return _judge(
-        record, request, options, lambda: (sources.bundled_backends(names, request, jobs), None)
-    )
+
+    def prepare() -> tuple[list[Backend], None]:
+        backends = sources.bundled_backends(names, request, jobs)
+        _warn_of_ignored(backends, unused_options(backends, request.claim, True))
+        return backends, None
+
+    return _judge(record, request, options, prepare)
+
+
+def unused_options(backends: list[Backend], claim: Claim, with_reference: bool) -> list[str]:
+    """The options of a claim for the whole run that none of its backends has a use for."""
+    held = [(op, backend.claims[op.name]) for backend in backends for op in backend.ops]
+    unused = unused_claims(claim, held, with_reference)
+    is_reference_alone = [each.command for each in backends if each.ops] == [
+        f"--backend {sources.REFERENCE}"
+    ]
+    if claim.flags and is_reference_alone and "flags" not in unused:
+        unused.append("flags")  # as a backend, the reference gives only results
+    return unused
+
+
+def _warn_of_ignored(backends: list[Backend], options: Sequence[str]) -> None:
+    for backend in backends:
+        if backend.ops and not backend.skipped:
+            backend.warnings += usage.ignored(options)
 
 
 def audit(target: Target, options: Options, against: str | None = None) -> Report:
@@ -105,7 +129,9 @@ def audit(target: Target, options: Options, against: str | None = None) -> Repor
 
     def prepare() -> tuple[list[Backend], Backend | None]:
         backends = sources.prepare_all(target.sources, request, jobs)
-        if not against:
+        unused = unused_options(backends, request.claim, against == sources.REFERENCE)
+        _warn_of_ignored(backends, [*target.ignored, *unused])
+        if against is None:
             return backends, None
         wanted = {op.name for backend in backends for op in backend.ops} & catalog().keys()
         limited = replace(request, known=catalog(), ops=tuple(sorted(wanted)))
@@ -114,6 +140,11 @@ def audit(target: Target, options: Options, against: str | None = None) -> Repor
         )
         if reason := other.skipped or next(iter(other.errors.values()), ""):
             raise HalfcheckError(f"--against {against} can't run: {reason}")
+        for backend in backends:
+            if tables := [op.name for op in backend.ops if not op.inputs]:
+                backend.warnings.append(
+                    f"--against compares no constants, so the claim judges {', '.join(tables)}."
+                )
         return backends, other
 
     return _judge(record, request, options, prepare)
@@ -209,7 +240,9 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
         which = ["--backend", source.spec.name] if len(found) > 1 else []
         reachable = not any(map(callable, source.spec.bind.values()))
         found[i] = replace(source, command=shlex.join([*words, *which]) if reachable else "")
-    return Target(found, known, defaults)
+    plain = [variant for source in originals for variant in sources.variants(source)]
+    ignored = ("matrix",) if with_matrix and len(found) == len(plain) else ()
+    return Target(found, known, defaults, ignored)
 
 
 def option_for(key: str) -> str:

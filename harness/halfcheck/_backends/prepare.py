@@ -11,6 +11,7 @@ from typing import Any
 from halfcheck._backends import flags, modes, project, targets, usage
 from halfcheck._backends.backend import Backend, Legs
 from halfcheck._backends.bindings import bindings
+from halfcheck._backends.claim_usage import unused_claims
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.discovery import discovered, own_format
 from halfcheck._backends.kinds import IN_PROCESS, Source, kind_of_target
@@ -38,6 +39,7 @@ class Request:
     known: Mapping[str, Op] = field(default_factory=catalog)
     ops: tuple[str, ...] = ()  # globs; none for all
     claim: Claim = field(default_factory=Claim)
+    is_one_case: bool = False  # then it goes without saying that other operations are left out
 
     def selected(self) -> list[Op]:
         return select(self.ops or ["*"], self.known)
@@ -68,6 +70,8 @@ def prepare(source: Source, request: Request, tell: Callable[[list[Op]], object]
         if backend.ops and not backend.skipped:
             tell(backend.ops)
             preparation.fill()
+            if not (source.bundled or backend.errors):
+                preparation.warn_of_ignored()
     except HalfcheckError as error:
         if spec.optional or (source.bundled and isinstance(error, UnavailableError)):
             backend.skipped = str(error)
@@ -145,28 +149,43 @@ class _Preparation:
         if not own:
             raise HalfcheckError(f"{spec.name}: `ops` leaves out every operation that it has")
         backend.ops = [op for op in self._request.selected() if op.name in own]
-        unclaimed = [
-            f'op-claims."{glob}"'
-            for glob in spec.op_claims
-            if not any(op.name in offered for op in select([glob], self._known))
-        ]
         if self._source.bundled:
             return
+        select(spec.op_claims, self._known)  # a glob that matches no operation is a mistake
         chosen = {op.name for op in backend.ops}
         named = [*map(table_of, self._bound), *(name for name in spec.ops if name in self._known)]
         named = list(dict.fromkeys(named))
         if not spec.optional:
             asked = {op.name for op in self._request.selected()}
             backend.required = [n for n in named if n in chosen or (n in spec.ops and n in asked)]
-        if left_out := [name for name in named if name in offered - chosen]:
+        left_out = [name for name in named if name in offered - chosen]
+        if left_out and not self._request.is_one_case:
             backend.warnings.append(f"--op or `ops` leaves out {', '.join(left_out)}.")
         newer = {op.name for glob in self._globs for op in select_bound(glob, self._known)[1]}
         if names := sorted(newer - offered):
             some = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
             backend.warnings.append(f"Globs leave out newer operations. Name those wanted: {some}.")
-        unused = usage.unused_options(spec, self._kind, [op for op, _ in self._bound.values()])
-        if ignored := [*unused, *unclaimed]:
-            backend.warnings.append(f"Ignored, as nothing here uses it: {', '.join(ignored)}.")
+
+    def warn_of_ignored(self) -> None:
+        """Keys count as used if any operation of the code uses them, be it chosen or not."""
+        spec, backend = self._spec, self._backend
+        names = {*map(table_of, [*self._found, *self._bound]), *self._derived()}
+        offered = [op for name, op in self._known.items() if name in names]
+        bound = [op for op, _ in self._bound.values()]
+        unused = usage.unused_options(spec, self._kind, bound, self._format, backend)
+        unused += usage.unused_formulas(spec.function, offered)
+        winners = {op.name: key for op, key in bindings(spec.bind, self._known)}.values()
+        keys = [key for key in spec.bind if not key.endswith(flags.KEY_END)]
+        unused += [f"bind.{key}" for key in keys if key not in winners]
+        held = ((op, spec.claim) for op in offered)
+        unused += [f"claim.{name}" for name in unused_claims(spec.claim, held)]
+        for glob, claim in spec.op_claims.items():
+            key = f'op-claims."{glob}"'
+            if held_to_it := [(op, claim) for op in offered if fnmatchcase(op.name, glob)]:
+                unused += [f"{key}.{name}" for name in unused_claims(claim, held_to_it)]
+            else:
+                unused.append(key)
+        backend.warnings += usage.ignored(unused)
 
     def _derived(self) -> dict[str, list[Op]]:
         """The operations that the code has only by their legs."""

@@ -1,10 +1,12 @@
 """Which options go with which kind of target, and with each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.kinds import SOURCES, Source
 from halfcheck._backends.languages import LANGUAGES, npm_package
+from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 
@@ -14,6 +16,10 @@ _AT_ODDS = [
     *(("lanes", other) for other in ("divider", "shim")),
     ("python", "array"),
 ]
+
+
+def _is_given(spec: Implementation, key: str) -> bool:
+    return bool(getattr(spec, key) != Implementation.model_fields[key].default)
 
 
 def check(source: Source, kind: str, bound: Sequence[tuple[Op, object]]) -> None:
@@ -40,7 +46,7 @@ def check(source: Source, kind: str, bound: Sequence[tuple[Op, object]]) -> None
     }
     for owner, options in only_for.items():
         for option in options:
-            if getattr(spec, option) and kind != owner:
+            if _is_given(spec, option) and kind != owner:
                 name = "C or C++" if owner == "source" else owner.capitalize()
                 raise HalfcheckError(f"--{option.replace('_', '-')} is for a {name} target")
     if language and (spec.array or spec.lanes):
@@ -66,22 +72,49 @@ def check(source: Source, kind: str, bound: Sequence[tuple[Op, object]]) -> None
         raise HalfcheckError("--exec takes its operations from --op, such as --op f32_to_f16")
 
 
-def unused_options(spec: Implementation, kind: str, bound: list[Op]) -> list[str]:
+def _has_values_of(op: Op, fmt: Format) -> bool:
+    ports = op.wide or op
+    return op.is_member or any(port.format == fmt for port in (*ports.inputs, *ports.outputs))
+
+
+def unused_options(
+    spec: Implementation, kind: str, bound: list[Op], fmt: Format, backend: Backend
+) -> list[str]:
+    """Asked once the backend is built, since only then is it known how its code is called."""
     is_source, on_gpu = kind == "source", spec.device == ["cuda"]
+    is_compiled = is_source or kind == "library"
+    # The glue to a library includes nothing of the user's, unless `cflags` tell it to.
+    reads_headers = is_source or (is_compiled and spec.cflags)
+    recipes = list(backend.recipes.values())
     is_used = {
+        "type": not spec.bind or any(_has_values_of(op, fmt) for op in bound),
         "format": spec.type or spec.divider,
         "setup": any(op.held for op in bound),
-        "lane_bits": kind in ("source", "library"),
-        "align": kind != "executable",
-        "include": is_source,
-        "define": is_source,
-        "cflags": is_source or on_gpu,
-        "cxx": kind in ("source", "library"),
+        "array": any(op.is_reduction or not (op.wide or op.is_member) for op in bound) or not bound,
+        "lanes": any(recipe.shape for recipe in recipes) or spec.lanes == 1,
+        "lane_bits": any(getattr(recipe, "lane_bits", 0) for recipe in recipes),
+        "align": any(recipe.shape and recipe.shape.addressed for recipe in recipes),
+        "include": reads_headers,
+        "define": reads_headers,
+        "cflags": is_compiled or on_gpu,
+        "cxx": is_compiled and not on_gpu,
+        "runner": not on_gpu,
     }
     if language := LANGUAGES.get(kind):
-        is_used |= {"align": False} | dict.fromkeys(language.options, True)
+        is_used |= dict.fromkeys(language.options, True)
     return [
-        f"`{key.replace('_', '-')}`"
-        for key, used in is_used.items()
-        if getattr(spec, key) and not used
+        key.replace("_", "-") for key, used in is_used.items() if getattr(spec, key) and not used
     ]
+
+
+def unused_formulas(formulas: Iterable[str], ops: Iterable[Op]) -> list[str]:
+    """Of those that define none of the operations."""
+    used = {op.formula.partition("=")[0].strip() for op in ops}
+    names = (formula.partition("=")[0].strip() for formula in formulas)
+    return [f"function.{name}" for name in names if name not in used]
+
+
+def ignored(options: Iterable[str]) -> list[str]:
+    """The warning about options that have no effect, if there are any."""
+    names = ", ".join(f"`{option}`" for option in options)
+    return [f"Ignored, as nothing here uses it: {names}."] if names else []

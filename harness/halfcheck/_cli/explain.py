@@ -9,7 +9,7 @@ from functools import partial
 
 import click
 
-from halfcheck._backends import sources
+from halfcheck._backends import sources, usage
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.prepare import Request
 from halfcheck._cli import (
@@ -20,7 +20,7 @@ from halfcheck._cli import (
     explain_value,
 )
 from halfcheck._cli.explain_trial import Trial, trials
-from halfcheck._commands import Target
+from halfcheck._commands import Target, unused_options
 from halfcheck._core.catalog import as_claimed, catalog, find
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE
@@ -170,9 +170,18 @@ def _other(against: str, op: Op, key: str, request: Request) -> Backend:
     return other
 
 
-def _warn(lines: Sequence[str]) -> None:
-    for line in dict.fromkeys(lines):
-        click.echo(printable(line), err=True)
+def _warnings(question: Question, op: Op, ready: list[Backend]) -> list[str]:
+    unused = unused_options(ready, question.claim, with_reference=True) if ready else []
+    if question.target:
+        unused += question.target.ignored
+    else:
+        unused += usage.unused_formulas(question.formulas, [op])
+    if question.offsets is not None:
+        shapes = [backend.recipes[op.name].shape for backend in ready]
+        if not any(shape and shape.addressed for shape in shapes):
+            unused.append("offsets")
+    own = [warning for backend in ready for warning in backend.warnings]
+    return [f"Warning: {text}" for text in dict.fromkeys([*own, *usage.ignored(unused)])]
 
 
 def answer(question: Question) -> int:
@@ -181,7 +190,7 @@ def answer(question: Question) -> int:
     known = target.known if target else catalog((), question.formulas)
     plain = find(question.op, known)
     op = as_claimed(plain, question.claim)
-    request = Request(known, (op.name,), question.claim)
+    request = Request(known, (op.name,), question.claim, is_one_case=True)
     show = _read_inputs(question, op, plain)
     key = op.name if op.inputs else f"{op.name}.{question.inputs[0]}"
     other = None if question.against is None else _other(question.against, op, key, request)
@@ -198,8 +207,9 @@ def answer(question: Question) -> int:
         not_run.append(f"{backend.name} can't run: {problem}")
     if not ready and (target or op.wide or question.has_arrays or not op.inputs):
         raise HalfcheckError(not_run[0] if not_run else f"no bundled backend has {op.name}")
-    if target:
-        _warn([f"Not run: {line}" for line in not_run])
+    notices = [f"Not run: {line}" for line in not_run] if target else []
+    for line in notices + _warnings(question, op, ready):
+        click.echo(printable(line), err=True)
 
     settings = Settings(jobs=1, timeout=question.timeout or Settings.timeout)
     with closing(Context(settings)) as context:

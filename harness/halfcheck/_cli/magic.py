@@ -67,6 +67,8 @@ def magic(
         taken = f"as a shift by {given.real_shift}" if shift_wraps else "to give 0"
         undefined = "; C leaves it undefined" if width >= 32 else ""
         click.echo(f"  The shift of a {width}-bit word by {shift} was taken {taken}{undefined}.")
+    elif shift_wraps:
+        click.echo("  --shift-wraps is ignored, as the shift is below the width.")
     if failure:
         click.echo()
         _recommend(d, width)
