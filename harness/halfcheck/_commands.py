@@ -216,9 +216,10 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
         if re.search(r"[\udc80-\udcff]", word):
             raise HalfcheckError(f"{os.fsencode(word)!r} is not UTF-8, as a report's text must be")
     defaults: dict[str, Any] = {}
-    if path.is_dir() and (path / "halfcheck.toml").is_file():
+    is_command = given.get("exec") and not path.is_file()
+    if not is_command and path.is_dir() and (path / "halfcheck.toml").is_file():
         path /= "halfcheck.toml"
-    if path.suffix.lower() != ".toml" or path.name == "Cargo.toml":
+    if is_command or path.suffix.lower() != ".toml" or path.name == "Cargo.toml":
         name = Path(target.split(" -")[0]).name if given.get("exec") else path.name
         name = name or Path.cwd().name
         spec = validated(Implementation, {"name": name.strip("<>"), "target": target, **given}, "")

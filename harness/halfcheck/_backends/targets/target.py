@@ -3,6 +3,7 @@
 import importlib.metadata
 import re
 import shlex
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from halfcheck._backends.languages import language_of, npm_package
 from halfcheck._backends.units import Choices, Compiled
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,28 @@ def locate(spec: Implementation, folder: Path) -> Implementation:
             return word[:2] + located(word[2:])
         return located(word) if Path(located(word)).exists() else word
 
+    def is_hidden(word: str) -> bool:
+        """Whether something that can't be run has the name of a program on the PATH."""
+        return "/" not in word and not shutil.which(located(word)) and bool(shutil.which(word))
+
+    def command(text: str) -> list[str]:
+        path = located(text)
+        is_one_word = Path(path).is_file() and ("/" in text or shutil.which(path))
+        try:
+            words = [text] if is_one_word else shlex.split(text)
+        except ValueError as error:
+            raise HalfcheckError(f"{text}: not a command: {error}") from None
+        # An argument may be a program too, as in `env cat`. Left as it is, it also still names a
+        # file, provided that paths start from the working directory.
+        is_here = folder.resolve() == Path.cwd()
+        return [
+            word if (i == 0 or is_here) and is_hidden(word) else if_file(word)
+            for i, word in enumerate(words)
+        ]
+
     target = located(spec.target)
     if spec.exec:
-        words = [target] if Path(target).is_file() else map(if_file, shlex.split(spec.target))
-        target = shlex.join(words)
+        target = shlex.join(command(spec.target))
     elif package := npm_package(spec, folder):
         target = str(package)
     elif Path(target).is_dir() and language_of(Path(target)):
