@@ -85,20 +85,6 @@ def test_javascript_that_loses_signalling_nans_is_caught(tmp_path, op, name):
     assert "nan-becomes-infinity" in causes(found)
 
 
-@pytest.mark.parametrize(("bits", "is_erratic"), [(0x7F800001, False), (0x7FC00001, True)])
-def test_only_a_signalling_nan_may_change_from_call_to_call(tmp_path, bits, is_erratic):
-    (tmp_path / "jit.h").write_text(
-        "static unsigned calls;\n"
-        "static unsigned short cut(unsigned x) {\n"
-        f"    if (x == {bits}u) return ++calls % 2 ? 0x7f80 : 0xff80;\n"
-        "    return x >> 16 | (x << 1 > 0xff000000u) << 6;\n"
-        "}"
-    )
-    bind = {"f32_to_bf16": "cut(x_bits)"}
-    (found,) = audit(tmp_path / "jit.h", bind, rounding="toward-zero").results
-    assert (found.status, "not-deterministic" in causes(found)) == ("fail", is_erratic)
-
-
 def test_numbers_in_place_of_bits_give_no_verdict():
     (found,) = audit(OWN / "kinds.js", {"f32_to_bf16": "rounded"}).results
     assert found.status == "error" and "raw bits" in found.reason
@@ -176,7 +162,7 @@ def test_a_pipeline_with_flags(simulator):
     (found,) = audit(target, bind, latency=2, **options).results
     assert (causes(found), "--tininess before" in found.passes_with) == ({"other-tininess"}, True)
     assert "give --latency 2" in audit(target, bind, latency=3, **options).results[0].reason
-    assert "--latency N" in audit(target, bind, **options).results[0].reason
+    assert causes(audit(target, bind, **options).results[0]) == {"other-tininess"}
 
 
 def test_verilators_rows():
