@@ -104,6 +104,8 @@ def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> Buil
     recipe, doubts = Simulation(program.command, str(folder), rounding), list[Doubt]()
     if bench.is_clocked:
         recipe, doubts = _timed(spec, op, recipe, backend)
+    elif spec.interval:
+        backend.warnings.append(f"--interval is ignored for {op.name}, which has no clock.")
     if entry.is_name and not {pin.name for pin in pins}.issuperset(op.operand_names):
         doubts += _other_orders(op, text, recipe)
     backend.recipes[op.name], backend.doubts[op.name] = recipe, doubts

@@ -72,13 +72,17 @@ class BlockFamily(ScalingFamily[BlockRules]):
         return block_of(op).element
 
     def behaviours(self, op: Op, claim: Claim) -> list[BlockRules]:
-        block = block_of(op)
+        if claim.rounding == "stochastic":
+            raise HalfcheckError(f"--rounding stochastic is not for blocks, so leave out {op.name}")
+        block, rounding = block_of(op), Rounding.NEAREST_EVEN
+        if claim.rounding not in (None, "dynamic"):
+            rounding = Rounding(str(claim.rounding))
         known = list(ScaleRule if block.is_mx else causes.NVFP4_RULES)
         flushes = [(False, Flush.NEVER)]
         if claim.subnormals == "flush":
             flushes = list(product([True, False], Flush))
         plain = BlockRules(
-            Rounding(claim.rounding or Rounding.NEAREST_EVEN),
+            rounding,
             Overflow.SATURATE,
             Infinity.SATURATE,
             clamps_integers=True,
