@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import pytest
 from helpers import DATA
@@ -14,15 +16,26 @@ FUSED = DATA / "fused.h"
 TRIPLES = ["--depth", "exhaustive", "--x-range", "0.5:1", "--x-range", "16:8192"]
 
 
-def start(*arguments, **options):
+def _heed_ctrl_c():
+    """A job that is started with `&` ignores SIGINT, and its children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@contextmanager
+def running(*arguments, **options):
+    """halfcheck as a process, which is ended whatever becomes of the test."""
     command = [sys.executable, "-m", "halfcheck", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, **pipes | options)
+    with subprocess.Popen(command, preexec_fn=_heed_ctrl_c, **pipes | options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def finished(*arguments, **options):
-    process = start(*arguments, **options)
-    out, err = process.communicate(timeout=100)
+    with running(*arguments, **options) as process:
+        out, err = process.communicate(timeout=100)
     assert "Traceback" not in err, err
     return subprocess.CompletedProcess(arguments, process.returncode, out, err)
 

@@ -5,9 +5,11 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 from helpers import ROOT
@@ -16,8 +18,9 @@ from long_runs import (
     TRIPLES,
     finished,
     report_in,
+    running,
+    saved_pages,
     scattered_project,
-    start,
     wait_for,
     with_environment,
 )
@@ -71,6 +74,23 @@ def dask(tmp_path_factory):
         yield Dask(tmp_path_factory.mktemp("cluster"), held)
 
 
+@contextmanager
+def frozen(process):
+    """With all the processes below it."""
+    top = psutil.Process(process.pid)
+    top.suspend()
+    family = [*top.children(recursive=True), top]
+    try:
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.suspend()
+        yield
+    finally:
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.resume()
+
+
 def plain(tmp_path, *words):
     finished(*words, "--out", tmp_path / "plain")
     return report_in(tmp_path / "plain")
@@ -81,22 +101,23 @@ def test_two_workers_of_which_one_is_killed_give_the_report_of_a_plain_run(dask,
     words = "audit", code, "--bind", "bf16_mulAdd=twice", *TRIPLES
     expected = plain(tmp_path, *words)
     doomed, _ = dask.worker("doomed", is_cold=True), dask.worker("spared", is_cold=True)
-    process = start(*words, "--cluster", dask.address, "--out", tmp_path / "out")
-    wait_for(
-        lambda: (
-            dask.tasks_done()[doomed.address]
-            and len(list(dask._folder.glob("*/cache/sent-*"))) == 2
+    with running(*words, "--cluster", dask.address, "--out", tmp_path / "out") as process:
+        wait_for(
+            lambda: (
+                dask.tasks_done()[doomed.address]
+                and len(list(dask._folder.glob("*/cache/sent-*"))) == 2
+            )
         )
-    )
-    begun = dask.tasks_done()[doomed.address]
-    wait_for(
-        lambda: (
-            dask.tasks_done()[doomed.address] > begun and dask.client.processing()[doomed.address]
+        begun = dask.tasks_done()[doomed.address]
+        wait_for(
+            lambda: (
+                dask.tasks_done()[doomed.address] > begun
+                and dask.client.processing()[doomed.address]
+            )
         )
-    )
-    doomed.kill()
-    assert process.poll() is None
-    errors = process.communicate(timeout=200)[1]
+        doomed.kill()
+        assert process.poll() is None
+        errors = process.communicate(timeout=200)[1]
     assert process.returncode == 1, errors
     assert report_in(tmp_path / "out") == expected
     assert expected["results"][0]["exhaustive"]
@@ -160,34 +181,107 @@ def test_a_worker_whose_build_differs_is_left_out(dask, tmp_path, environment, w
 def test_a_lost_scheduler_is_no_verdict_and_the_run_can_go_on(dask, tmp_path):
     worker = dask.worker("only")
     words = "audit", FUSED, "--bind", "bf16_mulAdd=twice", *TRIPLES, "--out", tmp_path
-    process = start(*words, "--cluster", dask.address)
-    wait_for(lambda: list(tmp_path.glob("halfcheck-progress/sweep-*")))
-    dask.scheduler.kill()
-    worker.kill()
-    errors = process.communicate(timeout=120)[1]
+    with running(*words, "--cluster", dask.address) as process:
+        wait_for(lambda: list(tmp_path.glob("halfcheck-progress/sweep-*")))
+        dask.scheduler.kill()
+        worker.kill()
+        errors = process.communicate(timeout=120)[1]
     assert process.returncode == 2 and "Traceback" not in errors and "--resume" in errors, errors
     assert finished(*words, "--resume").returncode == 1
     assert report_in(tmp_path)["results"][0]["exhaustive"]
 
 
-def test_ctrl_c_ends_the_client_and_spares_the_workers(dask, tmp_path):
+@pytest.mark.parametrize("state", ["all is well", "frozen worker", "frozen scheduler"])
+def test_ctrl_c_ends_the_client_and_spares_the_workers(dask, tmp_path, state):
     worker = dask.worker("only")
-    words = (
-        "audit",
-        FUSED,
-        "--bind",
-        "bf16_mulAdd=twice",
-        "--depth",
-        "exhaustive",
-        "--out",
-        tmp_path,
-    )
-    process = start(*words, "--cluster", dask.address)
-    wait_for(lambda: list(tmp_path.glob("halfcheck-progress/sweep-*")))
-    process.send_signal(signal.SIGINT)
-    errors = process.communicate(timeout=30)[1]
+    words = "audit", FUSED, "--bind", "bf16_mulAdd=twice", "--depth", "exhaustive"
+    with (
+        running(*words, "--out", tmp_path, "--cluster", dask.address) as process,
+        ExitStack() as held,
+    ):
+        wait_for(lambda: saved_pages(tmp_path), seconds=200)
+        if state != "all is well":
+            held.enter_context(frozen(worker if state == "frozen worker" else dask.scheduler))
+            time.sleep(1)  # for the client to ask something of it
+        process.send_signal(signal.SIGINT)
+        errors = process.communicate(timeout=20)[1]
     assert process.returncode == 2 and "Traceback" not in errors and "--resume" in errors, errors
     assert report_in(tmp_path)["partial"] and worker.poll() is None
+
+
+def held_up_audit(folder):
+    """Where $GATE is set, one case that only the sweep has waits until that file is there."""
+    shutil.copy(FUSED, folder)
+    (folder / "code.h").write_text("""
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include "fused.h"
+static uint16_t held_up(uint16_t a, uint16_t b, uint16_t c) {
+    if (a == 0x3fa7 && b == 0x3fc5 && c == 0x4013 && getenv("GATE")) {
+        char waiting[4096];
+        snprintf(waiting, sizeof waiting, "%s.waiting", getenv("GATE"));
+        fclose(fopen(waiting, "w"));
+        while (access(getenv("GATE"), F_OK)) usleep(10000);
+    }
+    return twice(a, b, c);
+}
+""")
+    return "audit", folder / "code.h", "--bind", "bf16_mulAdd=held_up", *SMALL
+
+
+@pytest.mark.parametrize("thaws", [False, True])
+def test_a_frozen_workers_pieces_are_run_again_and_count_once(dask, tmp_path, thaws):
+    words = held_up_audit(tmp_path)
+    expected = plain(tmp_path, *words)
+    first = dask.worker("first", GATE=tmp_path / "gate")
+    with running(*words, "--cluster", dask.address, "--out", tmp_path / "out") as process:
+        wait_for((tmp_path / "gate.waiting").exists, seconds=200)
+        with frozen(first):
+            (tmp_path / "gate").touch()
+            if thaws:
+                wait_for(lambda: "has stopped answering" in process.stderr.readline())
+            else:
+                dask.worker("second")
+                process.wait(150)  # Dask itself would notice after 300 s
+        errors = process.communicate(timeout=100)[1]
+    assert "Traceback" not in errors and report_in(tmp_path / "out") == expected
+
+
+def test_a_slow_worker_keeps_its_pieces(dask, tmp_path):
+    words = *held_up_audit(tmp_path), "--timeout", 100
+    dask.worker("slow", GATE=tmp_path / "gate")
+    with running(*words, "--cluster", dask.address, "--out", tmp_path / "out") as process:
+        wait_for((tmp_path / "gate.waiting").exists, seconds=200)
+        time.sleep(30)  # longer than a frozen one is given
+        (tmp_path / "gate").touch()
+        errors = process.communicate(timeout=100)[1]
+    assert "stopped answering" not in errors
+    assert report_in(tmp_path / "out") == plain(tmp_path, *words)
+
+
+@pytest.mark.parametrize("hangs_on_the_client", [False, True])
+def test_a_hang_counts_only_if_the_client_sees_it_too(dask, tmp_path, hangs_on_the_client):
+    never = tmp_path / "never"
+    dask.worker("stalled", GATE=never)
+    words = *held_up_audit(tmp_path), "--timeout", 1, "--cluster", dask.address, "--out", "out"
+    environment = with_environment(GATE=never) if hangs_on_the_client else None
+    finished(*words, env=environment, cwd=tmp_path)
+    (found,) = report_in(tmp_path / "out")["results"]
+    assert ("timeout" in {each["cause"] for each in found["findings"]}) == hangs_on_the_client
+    assert (tmp_path / "never.waiting").exists()
+    assert found["exhaustive"] != hangs_on_the_client
+
+
+def test_a_frozen_scheduler_is_no_verdict(dask, tmp_path):
+    dask.worker("only")
+    words = "audit", FUSED, "--bind", "bf16_mulAdd=twice", "--depth", "exhaustive"
+    with running(*words, "--out", tmp_path, "--cluster", dask.address) as process:
+        wait_for(lambda: saved_pages(tmp_path), seconds=200)
+        with frozen(dask.scheduler):
+            errors = process.communicate(timeout=90)[1]
+    assert process.returncode == 2 and "Traceback" not in errors, errors
+    assert "has stopped answering" in errors and "--resume" in errors
 
 
 def listening(pid):
@@ -201,11 +295,11 @@ def listening(pid):
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_local_listens_on_loopback_only(tmp_path):
     words = "audit", FUSED, "--bind", "bf16_mulAdd=twice", *TRIPLES, "--out", tmp_path
-    process = start(*words, "--cluster", "local")
-    wait_for(lambda: list(tmp_path.glob("halfcheck-progress/sweep-*")))
-    assert listening(process.pid) == {"0100007F"}
-    process.terminate()
-    errors = process.communicate(timeout=30)[1]
+    with running(*words, "--cluster", "local") as process:
+        wait_for(lambda: list(tmp_path.glob("halfcheck-progress/sweep-*")))
+        assert listening(process.pid) == {"0100007F"}
+        process.terminate()
+        errors = process.communicate(timeout=30)[1]
     assert process.returncode == 2 and "Traceback" not in errors, errors
 
 

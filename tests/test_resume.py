@@ -10,9 +10,9 @@ from long_runs import (
     build_core,
     finished,
     report_in,
+    running,
     saved_pages,
     scattered_project,
-    start,
     wait_for,
     with_environment,
 )
@@ -53,10 +53,10 @@ def stopped(folder, how, *more):
         return [page.read_bytes() for page in saved_pages(folder / "out")]
 
     before = state()
-    process = start(*audit(folder, *more), env=environment(folder, SLOW=1))
-    wait_for(lambda: state() != before)
-    process.send_signal(how)
-    return process.communicate()[1]
+    with running(*audit(folder, *more), env=environment(folder, SLOW=1)) as process:
+        wait_for(lambda: state() != before)
+        process.send_signal(how)
+        return process.communicate(timeout=60)[1]
 
 
 @pytest.fixture(scope="module")
@@ -121,10 +121,10 @@ def test_it_refuses_a_change_in_what_the_code_loads_as_it_runs(tmp_path):
     home = scattered_project(tmp_path)
     words = "audit", home / "code.py", "--bind", "f32_to_bf16=convert", "--x-range", "1:65536"
     words = *words, "--depth", "full", "--jobs", 2, "--out", home / "out", "--resume"
-    process = start(*words, env=with_environment(PYTHONPATH=home / "elsewhere", SLOW=1))
-    wait_for(lambda: saved_pages(home / "out"))
-    process.kill()
-    process.communicate()
+    with running(*words, env=with_environment(PYTHONPATH=home / "elsewhere", SLOW=1)) as process:
+        wait_for(lambda: saved_pages(home / "out"))
+        process.kill()
+        process.communicate()
     plain = with_environment(PYTHONPATH=home / "elsewhere")
     for change in (
         lambda wrong: (home / "elsewhere" / "far.py").write_text(f"WRONG = {wrong}"),
@@ -167,9 +167,9 @@ def test_a_long_run_says_first_how_long_it_will_take(tmp_path):
     (tmp_path / "halfcheck.toml").write_text(
         f'depth = "exhaustive"\n[[implementation]]\ntarget = "{FUSED}"\nbind.bf16_mulAdd = "once"'
     )
-    process = start("audit", tmp_path, "--jobs", 2)
-    line = process.stderr.readline()
-    process.send_signal(signal.SIGINT)
-    process.communicate(timeout=20)
+    with running("audit", tmp_path, "--jobs", 2) as process:
+        line = process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=20)
     assert line.startswith("This will take about") and " days." in line
     assert process.returncode == 2

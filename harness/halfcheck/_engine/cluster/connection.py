@@ -1,12 +1,12 @@
 """Reaching a Dask scheduler, or starting one here."""
 
 import logging
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from halfcheck._errors import HalfcheckError
 
-_CONNECT_SECONDS = 15
+_CONNECT_SECONDS, _CLOSE_SECONDS = 15, 2
 _LOOPBACK = "127.0.0.1"
 
 
@@ -31,8 +31,13 @@ def connect(address: str, jobs: int, held: ExitStack) -> Any:
         raise HalfcheckError(
             f"--cluster {address}: {error}. Give `local`, or an address such as tcp://HOST:8786"
         ) from None
-    held.callback(client.close, timeout=_CONNECT_SECONDS)
+    held.callback(_close, client)
     return client
+
+
+def _close(client: Any) -> None:
+    with suppress(TimeoutError):  # the scheduler is frozen
+        client.close(timeout=_CLOSE_SECONDS)
 
 
 def _local(jobs: int, held: ExitStack) -> Any:
