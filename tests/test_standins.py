@@ -16,7 +16,7 @@ from halfcheck._backends.cuda import compiler, device
 from halfcheck._backends.toolkit import cuda_headers
 from halfcheck._errors import UnavailableError
 
-STANDINS = glue.FOLDER / "cuda_standins"
+STANDINS = [glue.FOLDER / "cuda_standins"]
 TOOLKIT = cuda_headers()
 needs_toolkit = pytest.mark.skipif(not TOOLKIT, reason="no CUDA toolkit")
 
@@ -70,15 +70,16 @@ DOUBTFUL = [
 ]
 
 
-def build(folder, source, *flags):
-    command = ["c++", "-std=gnu++17", "-w", f"-I{folder}", *map(str, flags), "-x", "c++", "-"]
+def build(folders, source, *flags):
+    includes = [f"-I{folder}" for folder in folders]
+    command = ["c++", "-std=gnu++17", "-w", *includes, *map(str, flags), "-x", "c++", "-"]
     return subprocess.run(command, input=source, capture_output=True, text=True)
 
 
-def outputs(folder, tmp_path, lines, flags):
+def outputs(folders, tmp_path, lines, flags):
     (tmp_path / "expressions.inc").write_text("\n".join(lines))
     source, program = (DATA / "standins.cpp").read_text(), tmp_path / "program"
-    done = build(folder, source, f"-I{tmp_path}", "-o", program, *flags)
+    done = build(folders, source, f"-I{tmp_path}", "-o", program, *flags)
     assert not done.returncode, done.stderr
     return subprocess.check_output(program, text=True).splitlines()
 
@@ -94,8 +95,8 @@ def outputs(folder, tmp_path, lines, flags):
 def test_the_bits_are_nvidias(tmp_path, flags, expressions):
     lines = [f"CHECK({each})" for each in expressions]
     ours, theirs = (
-        dict(zip(expressions, outputs(folder, tmp_path, lines, ["-Og", *flags]), strict=True))
-        for folder in (STANDINS, TOOLKIT)
+        dict(zip(expressions, outputs(folders, tmp_path, lines, ["-Og", *flags]), strict=True))
+        for folders in (STANDINS, TOOLKIT)
     )
     assert ours == theirs
 
@@ -109,9 +110,9 @@ def test_the_same_expressions_are_refused(flags):
         f"void case{i}({operands}) {{ (void)({each}); }}\n" for i, each in enumerate(expressions)
     )
 
-    def refused(folder):
-        unlimited = ["-ferror-limit=0"] * ("__clang__" in build(folder, "", "-E", "-dM").stdout)
-        log = build(folder, source, "-fsyntax-only", *unlimited, *flags).stderr
+    def refused(folders):
+        unlimited = ["-ferror-limit=0"] * ("__clang__" in build(folders, "", "-E", "-dM").stdout)
+        log = build(folders, source, "-fsyntax-only", *unlimited, *flags).stderr
         return {expressions[int(n) - 1] for n in re.findall(r"<stdin>:(\d+):\d+: error", log)}
 
     assert set() < refused(STANDINS) == refused(TOOLKIT)

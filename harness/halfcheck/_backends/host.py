@@ -213,7 +213,7 @@ class _HostBuild:
             skipped = "vptr,returns-nonnull-attribute" + ",function" * clang
             flags += ["-fsanitize=undefined,float-cast-overflow", f"-fno-sanitize={skipped}"]
             flags += ["-fno-sanitize-link-runtime"] * clang
-        for folder in filter(None, (cuda_headers(), _STANDINS)):
+        for folder in (*cuda_headers(), _STANDINS):
             flags += ["-idirafter", str(folder)]
         return [*flags, "-x", language, "-", "-x", "none", *user_flags(self._spec), "-lm"]
 

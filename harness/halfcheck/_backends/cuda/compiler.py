@@ -16,7 +16,7 @@ from halfcheck._backends.cuda.device import Gpu
 from halfcheck._backends.cuda.runtime import LAUNCH_STRUCT, sweeps
 from halfcheck._backends.glue import Unit
 from halfcheck._backends.host import Built, user_flags
-from halfcheck._backends.toolkit import cuda_headers
+from halfcheck._backends.toolkit import cuda_headers, wheel_headers
 from halfcheck._backends.units import Choices, Compiled, compile_units, first_error
 from halfcheck._build.cache import cached, file_digest, fingerprint
 from halfcheck._build.libraries import including
@@ -39,7 +39,9 @@ def _nvrtc() -> Any:
 
         nvrtc.getVersion()
     except Exception as error:
-        raise UnavailableError(f"CuPy can't load NVRTC: {error}") from None
+        raise UnavailableError(
+            f"CuPy can't load NVRTC (it comes with the extras cuda12 and cuda13): {error}"
+        ) from None
     return nvrtc
 
 
@@ -58,9 +60,11 @@ def include_folders() -> list[str]:
     cupy = find_spec("cupy")
     assert cupy and cupy.origin
     libcudacxx = Path(cupy.origin).parent / "_core/include/cupy/_cccl/libcudacxx"
-    toolkit = find_nvidia_header_directory("cudart") or cuda_headers()
-    folders = [glue.FOLDER / "nvrtc", libcudacxx, toolkit, glue.FOLDER / "cuda_standins"]
-    return [str(folder) for folder in folders if folder]
+    # CuPy asks the pathfinder for NVRTC, and it too looks in the wheels first.
+    found = find_nvidia_header_directory("cudart")
+    toolkit = wheel_headers() or ([Path(found)] if found else cuda_headers())
+    folders = [glue.FOLDER / "nvrtc", libcudacxx, *toolkit, glue.FOLDER / "cuda_standins"]
+    return [str(folder) for folder in folders]
 
 
 @cache
