@@ -146,6 +146,22 @@ def test_it_refuses_a_damaged_file(folder):
     assert done.returncode == 2 and f"{page} is damaged" in done.stderr
 
 
+def test_dropping_the_progress_spares_the_users_files_in_it(folder):
+    mine = [folder / "out" / "halfcheck-progress" / name for name in ("sweep-notes.json", "todo")]
+    for path in mine:
+        path.write_text("mine")
+    done = finished(*audit(folder, "--depth", "quick"), env=environment(folder))
+    assert done.returncode == 1, done.stderr
+    assert sorted(mine[0].parent.iterdir()) == mine
+
+
+def test_a_build_error_keeps_the_progress(folder):
+    before = saved_pages(folder / "out")
+    (folder / "code.h").write_text("this is not C")
+    assert finished(*audit(folder)).returncode == 2
+    assert before and saved_pages(folder / "out") == before
+
+
 def test_long_work_is_not_dropped_for_want_of_the_option(folder, monkeypatch):
     monkeypatch.setattr(journal, "_WORTH_KEEPING_SECONDS", 1)
     first, second = journal.Journal(print), journal.Journal(print)

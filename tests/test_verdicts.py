@@ -90,15 +90,6 @@ def test_a_report_is_true_only_for_a_pass():
     assert not halfcheck.audit(FAULTS, bind={"f16_neg": "x"})
 
 
-@pytest.mark.parametrize("mistake", ["--bogus", "--rounding=sideways", "--op=nothing", "--type=("])
-def test_no_verdict_leaves_no_earlier_pass(tmp_path, mistake):
-    assert halfcheck.audit(FAULTS, bind=NEGATES, out=tmp_path)
-    (tmp_path / "notes.txt").write_text("mine")
-    assert command(*AUDIT[3:], "f16_neg=x", mistake, "--out", tmp_path).returncode == 2
-    assert not any("Pass" in path.read_text() for path in tmp_path.glob("report.*"))
-    assert (tmp_path / "notes.txt").exists()
-
-
 def test_ranges_are_joined():
     words = "u32_div=d == 1 ? 0 : n / d", "--depth=quick", "--d-range=1:1", "--d-range=5:100"
     done = command(*AUDIT[3:], *words)

@@ -37,7 +37,7 @@ from halfcheck._core.claims import (
 from halfcheck._core.ops import Op
 from halfcheck._engine.context import Settings
 from halfcheck._errors import HalfcheckError
-from halfcheck._report import output, shards, terminal
+from halfcheck._report import shards, terminal
 from halfcheck._report.model import Report
 
 __all__ = ["Report", "assert_conforms", "audit", "expected", "read_report"]
@@ -156,8 +156,6 @@ def audit(target: StrPath | Function, **options: Unpack[AuditOptions]) -> Report
     Raises HalfcheckError for bad usage. Anything else is in the report.
     """
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
-    if isinstance(given.get("out"), str | PathLike):
-        output.withdraw(Path(given["out"]))
     for key in ("python", "compile_commands"):
         if isinstance(given.get(key), PathLike):
             given[key] = fspath(given[key])

@@ -20,8 +20,9 @@ from halfcheck._core.catalog import canonical, catalog
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._engine.context import Context, Progress, Settings, Tell, silent, unheard
-from halfcheck._engine.long_runs import identity
+from halfcheck._engine.long_runs import identity, journal
 from halfcheck._engine.session import Observations, judge
+from halfcheck._engine.starting import can_start
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import baseline as baselines
 from halfcheck._report import output, reruns, shards
@@ -57,7 +58,11 @@ class Options:
         if self.settings.resume and not self.out:
             raise HalfcheckError("--resume needs --out, with the folder of the run to go on with")
         if self.out:
-            output.check_writable(self.out)
+            output.check(self.out)
+        if self.out and self.baseline:
+            written = [self.out.resolve() / name for name in output.NAMES]
+            if self.baseline.resolve() in written:
+                raise HalfcheckError(f"--baseline {self.baseline}: --out puts a report there")
 
 
 @dataclass(frozen=True)
@@ -157,6 +162,8 @@ def _judge(
     prepare: Callable[[], tuple[list[Backend], Backend | None]],
 ) -> Report:
     options.check()
+    if options.out:
+        journal.check_folder(options.out)
     ops, settings = request.selected(), options.settings
     record.named_ops = list(map(canonical, options.ops))
     record.depth, record.seed = settings.depth or "standard", settings.seed
@@ -164,6 +171,9 @@ def _judge(
     with closing(context.journal):
         with closing(context.cluster) if context.cluster else nullcontext():
             _observe(record, ops, context, options, prepare)
+        has_results = any(each.tally.checked for each in record.seen.evidence)
+        if not (context.journal.is_open or has_results):
+            options = replace(options, out=None)  # A run that never started leaves it as it was.
         report = finish(record, options)
         if not (report.partial or any(each.error for each in record.seen.evidence)):
             context.journal.finish()
@@ -188,11 +198,12 @@ def _observe(
             record.builds = identity.of_builds(ran, settings.jobs)
         for backend in backends:
             record.environment |= backend.environment
-        if options.out:
+        if options.out and can_start(context, backends):
             same_run = partial(identity.of_run, settings, backends, against)
             context.journal.open(
                 options.out, same_run, settings.resume, settings.depth == "exhaustive"
             )
+            output.clear(options.out)
         if context.cluster:
             context.cluster.add([*backends, *filter(None, [against])])
         # A claim can give an operation other operands, and so a name several forms.

@@ -25,7 +25,7 @@ def cli() -> None:
     check_system()
 
 
-@cli.command(cls=shared.Judging)
+@cli.command()
 @click.argument("backends", nargs=-1)
 @shared.judging
 @shared.long_runs
@@ -38,7 +38,7 @@ def run(backends: tuple[str, ...], **given: Any) -> None:
     shared.judge_and_exit(given, lambda options: _commands.run(backends, options))
 
 
-@cli.command(cls=shared.Judging)
+@cli.command()
 @click.argument("target")
 @shared.binding
 @click.option("--against", metavar="BACKEND", help="Demand this bundled backend's bits exactly.")
@@ -101,7 +101,7 @@ def explain(
     )
 
 
-@cli.command(cls=shared.Judging)
+@cli.command()
 @click.argument("reports", nargs=-1, required=True, type=click.Path(path_type=Path))
 @shared.reporting
 def merge(reports: tuple[Path, ...], **given: Any) -> None:

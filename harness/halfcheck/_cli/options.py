@@ -87,32 +87,6 @@ def _ranges(name: str, text: str) -> Callable[[Any], Any]:
     return click.option(name, multiple=True, callback=joined, metavar="LO:HI", help=text)
 
 
-class Judging(click.Command):
-    """Clears --out first of all, so that not even bad usage leaves an earlier verdict there."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if ctx.resilient_parsing:
-            return super().parse_args(ctx, args)
-        try:
-            rest = super().parse_args(ctx, list(args))
-        except click.UsageError:
-            lenient: dict[str, Any] = {"resilient_parsing": True, "ignore_unknown_options": True}
-            _withdraw_report(self.make_context(None, args, **lenient).params)
-            raise
-        _withdraw_report(ctx.params)
-        return rest
-
-
-def _withdraw_report(given: dict[str, Any]) -> None:
-    if not isinstance(out := given.get("out"), Path):
-        return
-    from halfcheck._report import output
-
-    inputs = {path.resolve() for path in given.get("reports") or ()}
-    if not inputs & {out.resolve(), out.resolve() / "report.json"}:
-        output.withdraw(out)
-
-
 claims = _together(
     click.option(
         "--rounding",

@@ -73,7 +73,7 @@ def generate(
         click.echo(f"{printable(str(path))}  {plural(entry.count, unit)}{short}")
 
 
-@vectors.command(cls=shared.Judging)
+@vectors.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option(
     "--op",

@@ -5,10 +5,10 @@ whole. So whenever the run is killed, no case is in the one and not in the other
 """
 
 import json
-import shutil
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -17,12 +17,16 @@ from typing import Any
 
 from halfcheck._build.cache import fingerprint
 from halfcheck._cases.remaining import Interval, Remaining
-from halfcheck._core.writing import write_atomically
+from halfcheck._core.writing import is_own_file, is_present, name_is_taken, write_atomically
 from halfcheck._engine.sweep import Found, Sweep
 from halfcheck._errors import HalfcheckError
 
 FOLDER = "halfcheck-progress"
-_RUN = "run.json"
+_RUN, _LOCK = "run.json", "lock"
+_RUN_OPENING = re.compile(rb'\{"digest": "[0-9a-f]{24}", "data": \{"identity": ')
+_EMPTY = re.compile(rb"\Z")
+_PAGE = re.compile(r"sweep-[0-9a-f]{24}\.json")
+_HALF_WRITTEN = re.compile(rf"\.(run\.json|{_PAGE.pattern})\.[0-9a-f]+\.tmp")  # left by a kill
 _SAVE_SECONDS = 2.0  # a sweep that takes less is simply made again
 _WORTH_KEEPING_SECONDS = 60.0
 
@@ -60,6 +64,31 @@ def _read(path: Path, advice: str) -> Any:
     except (ValueError, LookupError, TypeError, RecursionError):
         pass
     raise HalfcheckError(f"{path} is damaged; {advice}")
+
+
+def check_folder(out: Path) -> None:
+    """Refuse a folder for the progress that is the user's. It changes nothing."""
+    folder = out / FOLDER
+    if not is_present(folder):
+        return
+    if folder.is_symlink() or not folder.is_dir():
+        raise name_is_taken(folder)
+    try:
+        others = [path for path in folder.iterdir() if not _is_scratch(path)]
+    except OSError as error:
+        raise HalfcheckError(f"can't read {folder}: {error.strerror}") from None
+    if others and not is_own_file(folder / _RUN, _RUN_OPENING):
+        raise name_is_taken(folder)
+    for path in others:
+        if path.name == _LOCK or (_PAGE.fullmatch(path.name) and path.is_symlink()):
+            raise name_is_taken(path)
+
+
+def _is_scratch(path: Path) -> bool:
+    """A run that is killed at its first save leaves only such files."""
+    if path.name == _LOCK:
+        return is_own_file(path, _EMPTY)
+    return bool(_HALF_WRITTEN.fullmatch(path.name))
 
 
 class Journal:
@@ -102,7 +131,7 @@ class Journal:
 
         folder = self._run_file.parent
         try:
-            self._held.enter_context(FileLock(folder / "lock", timeout=0, thread_local=False))
+            self._held.enter_context(FileLock(folder / _LOCK, timeout=0, thread_local=False))
         except Timeout:
             raise HalfcheckError(
                 f"another run is saving to {folder}; give this one its own --out"
@@ -135,7 +164,8 @@ class Journal:
         self._remove()
 
     def _pages(self) -> list[Path]:
-        return sorted(self._run_file.parent.glob("sweep-*.json"))
+        paths = self._run_file.parent.glob("sweep-*.json")
+        return sorted(path for path in paths if _PAGE.fullmatch(path.name))
 
     def _saved_seconds(self) -> float:
         try:
@@ -144,7 +174,14 @@ class Journal:
             return _WORTH_KEEPING_SECONDS
 
     def _remove(self) -> None:
-        shutil.rmtree(self._run_file.parent, ignore_errors=True)
+        """Whatever the user has put into the folder stays, and the folder with it."""
+        folder = self._run_file.parent
+        with suppress(OSError):
+            scratch = filter(_is_scratch, folder.iterdir())
+            # The run's file goes after the pages, since it is what marks them as ours.
+            for path in [*self._pages(), self._run_file, *scratch]:
+                path.unlink(missing_ok=True)
+            folder.rmdir()
         self._held.close()
         self._is_ours = False
 
@@ -168,6 +205,7 @@ class Journal:
         try:
             with self._lock:
                 if not self._is_ours:
+                    check_folder(self._folder.parent)
                     self._hold()
                     self._write_run()
                     self._is_ours = True

@@ -17,6 +17,7 @@ from halfcheck._core.catalog import canonical, catalog, select
 from halfcheck._core.claims import Claim
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._errors import HalfcheckError
+from halfcheck._report import output
 from halfcheck._report.assemble import Run
 from halfcheck._report.findings import findings
 from halfcheck._report.model import BackendInfo, Report
@@ -89,6 +90,8 @@ def _files(paths: Sequence[str], run: Run) -> Iterator[str]:
             raise HalfcheckError(f"{_shown(name)}: {error.strerror}") from None
         files = []
         for path in (path for path in found if path.name != MANIFEST and path.name[0] != "."):
+            if output.is_report(path):  # the folder may be that of --out too
+                continue
             if reason := "it is a folder" if path.is_dir() else _NOT_RESULTS.get(path.suffix):
                 run.backends.append(BackendInfo(name=_shown(path), skipped=reason))
             else:
