@@ -353,7 +353,8 @@ def test_a_table_is_read_from_beside_its_module(tmp_path):
     need("iverilog")
     text = """module widen (input [15:0] x, output [31:0] y);
       reg [4:0] shifts [0:0]; initial $readmemh("shifts.mem", shifts);
-      assign y = x << shifts[0];
+      wire [4:0] shift = shifts[0];
+      assign y = x << shift;
     endmodule"""
     write(tmp_path, {"widen.v": text})
     assert "shifts.mem" in audit(tmp_path / "widen.v", "widen", cxx="iverilog").verdict

@@ -90,8 +90,12 @@ class Check:
         if isinstance(self.recipe, WideRecipe):
             family.inspect(self)
         guard = self.guard
+        guard.failures.most = FEW_FAILURES  # At first, to see whether it can be called at all.
         self._run_hard_set()
         sanity.refuse_if_it_always_crashes(self._new_guard(), self.job, self.outputs, guard)
+        has_paused, guard.failures.most = guard.stopped, None
+        if has_paused and not guard.stopped:
+            self._run_hard_set()
         observed = self._spelling, hard.cases, self.outputs.got
         if self._spelling and (warning := family.misreading(self.op, *observed)):
             raise MisreadError(warning)

@@ -23,12 +23,12 @@ class Failures:
     def __init__(self, most: int | None = None) -> None:
         """`most` stops it early, where only examples are wanted."""
         self.incidents: dict[tuple[int, ...], Incident] = {}
-        self._most, self._cost, self._lock = most, 0, Lock()
+        self.most, self._cost, self._lock = most, 0, Lock()
         self._first_operands = np.zeros(0, np.uint64)
 
     @property
     def are_too_many(self) -> bool:
-        return self._cost > BUDGET or len(self.incidents) >= (self._most or BUDGET + 1)
+        return self._cost > BUDGET or len(self.incidents) >= (self.most or BUDGET + 1)
 
     def add(self, incidents: Iterable[Incident]) -> None:
         with self._lock:

@@ -16,6 +16,9 @@ from halfcheck._build.cache import cached, fingerprint
 from halfcheck._build.inputs import digests, included_by
 from halfcheck._errors import UnavailableError
 
+_OWN_FILES = "verilator_bin", "verilated_std"
+_Z = re.compile(r"'s?[bodh]?\s*[\w?]*z|\b(?:buf|not)if[01]\b", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -70,20 +73,19 @@ class _Verilator(Simulator):
 
     def program(self, bench: Bench, scratch: Path) -> Program:
         top, model = scratch / "hc_top.sv", scratch / "model"
-        top.write_text(bench.render("top.v.j2", has_two_states=True))
         flags = ["--cc", "--top-module", "hc_top", "--prefix", "Top", "-O3", str(top)]
         flags += ["--x-assign", "unique", "--x-initial", "unique", "-Mdir", str(model)]
+        top.write_text(bench.render("top.v.j2", looks_for_z=False))
         said = self._run(*flags, "-Wwarn-UNDRIVEN", "-Wwarn-LATCH", "-Wwarn-PINMISSING").stderr
-        read = language.prerequisites(model / "Top__ver.d", Path.cwd())
-        read += [Path(word) for word in self.command[1:] if Path(word).is_file()]
-        files = {p for p in read if not (p.is_relative_to(scratch) or "verilator_" in p.name)}
-        files = {path for path in files if "verilated_" not in path.name}
-        files |= included_by(files, self.folders)  # Verilator leaves out those of C++.
+        files = self._files_read(model, scratch)
+        has_z = any(_Z.search(file.read_text(errors="replace")) for file in files)
+        if has_z:
+            top.write_text(bench.render("top.v.j2", looks_for_z=True))
+            self._run(*flags)
         code = "".join(path.read_text(errors="replace") for path in sorted(model.glob("*.[ch]*")))
-        has_unknowns = re.search(r"__Vxrand|__en\d", code) or re.search(
-            r"-(UNDRIVEN|LATCH|PINMISSING): (?!.*hc_top)", said
-        )
-        driver = bench.render("verilator.cpp.j2", has_unknowns=has_unknowns or bench.is_clocked)
+        has_gaps = re.search(r"-(UNDRIVEN|LATCH|PINMISSING): (?!.*hc_top)", said)
+        has_unknowns = bench.is_clocked or has_z or has_gaps or "__Vxrand" in code
+        driver = bench.render("verilator.cpp.j2", has_unknowns=has_unknowns)
         (scratch / "bench.cpp").write_text(driver)
 
         def build(folder: Path) -> None:
@@ -93,6 +95,16 @@ class _Verilator(Simulator):
 
         key = fingerprint(self.version, self.command, digests(files), code, driver)
         return Program((str(cached(key, build) / "Top"),), files)
+
+    def _files_read(self, model: Path, scratch: Path) -> set[Path]:
+        read = language.prerequisites(model / "Top__ver.d", Path.cwd())
+        read += [Path(word) for word in self.command[1:] if Path(word).is_file()]
+        files = {
+            path
+            for path in read
+            if not (path.is_relative_to(scratch) or path.name.startswith(_OWN_FILES))
+        }
+        return files | included_by(files, self.folders)  # Its list lacks the headers of C++.
 
 
 class _Icarus(Simulator):
@@ -109,7 +121,7 @@ class _Icarus(Simulator):
 
     def program(self, bench: Bench, scratch: Path) -> Program:
         top, listing = scratch / "hc_top.sv", scratch / "files"
-        top.write_text(bench.render("top.v.j2", has_two_states=False) + bench.render("icarus.v.j2"))
+        top.write_text(bench.render("top.v.j2", looks_for_z=False) + bench.render("icarus.v.j2"))
         product = language.kept(
             lambda into: self._compile("hc_bench", into / "bench", f"-M{listing}", top)
         )
