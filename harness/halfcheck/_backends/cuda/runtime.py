@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from halfcheck._backends.arrays.calls import Shape
 from halfcheck._backends.backend import CrashError, DeviceEvaluator, GpuError
+from halfcheck._backends.cuda.linking import linked
 from halfcheck._cases.parts import Block, Part, Scatter
 from halfcheck._cases.random import Strata
 from halfcheck._cases.rows import PackedPairs
@@ -22,7 +23,6 @@ from halfcheck._oracle import Job
 from halfcheck._oracle.judge import blank_memory, cells_in, read_memory
 
 THREADS = 256
-_CUBIN_INPUT, _LIBRARY_INPUT = 0, 4  # of CUjitInputType
 _ENOUGH_THREADS = 1 << 20
 _POINTERS = (
     *("job", "tally", "table"),  # the last is the oracle's row_table
@@ -54,22 +54,9 @@ def _module(path: str) -> Any:
     """Link the relocatable cubin, and load it."""
     cuda, cubin = _cupy().cuda, Path(path).read_bytes()
     _blank_tally()  # makes the context
-    linker = cuda.driver.linkCreate()
-    try:
-        cuda.driver.linkAddData(linker, _CUBIN_INPUT, cubin, "target.cubin")
-        if b"__cudaCDP" in cubin:  # it launches a kernel
-            cuda.driver.linkAddFile(linker, _LIBRARY_INPUT, _device_runtime())
-        module = cuda.Module()
-        module.load(cuda.driver.linkComplete(linker))
-    finally:
-        cuda.driver.linkDestroy(linker)
+    module = cuda.Module()
+    module.load(linked(cuda, cubin))
     return module
-
-
-def _device_runtime() -> str:
-    from cuda.pathfinder import find_static_lib
-
-    return str(find_static_lib("cudadevrt"))
 
 
 @cache

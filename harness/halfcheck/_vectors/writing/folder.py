@@ -42,7 +42,7 @@ class Update:
 
     def check_replaceable(self, names: Iterable[str]) -> None:
         """Only a file that is as the manifest says is ours. An edited one holds the user's work."""
-        known = _read_manifest(self._folder).files
+        known = read_manifest(self._folder).files
         for path in (self._folder / name for name in names):
             if not os.path.lexists(path):
                 continue
@@ -64,7 +64,7 @@ class Update:
 
     def move_in(self) -> None:
         self.check_replaceable(self.entries)  # again, as writing may have taken minutes
-        files = _read_manifest(self._folder).files
+        files = read_manifest(self._folder).files
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
             for name, entry in self.entries.items():
@@ -90,7 +90,7 @@ def updating(folder: Path) -> Iterator[Update]:
         raise HalfcheckError(f"can't write to {folder}: {error.strerror}") from None
 
 
-def _read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
     if not os.path.lexists(folder / MANIFEST):
         return Manifest()
     return read_json(folder / MANIFEST, Manifest, "halfcheck-manifest", VERSION)
