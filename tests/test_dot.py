@@ -178,7 +178,7 @@ def test_raw_bits_taken_for_numbers_give_no_verdict():
     ],
 )
 def test_numpys_float32_products_pass(code, op, length):
-    assert in_numpy(code, op, length=length).status == "pass"
+    assert in_numpy(code, op, length=length, accumulator=op.rpartition("_")[2]).status == "pass"
 
 
 @fewer_cases

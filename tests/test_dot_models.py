@@ -151,7 +151,7 @@ def test_an_h100s_results_alone_tell_its_parameters(name, known, passes):
     found = fit.parameters(fit.model())
     assert [found[key] for key in ("block", "aligned-bits", "sum-bits")] == known
     assert found["rounding"] == "toward-zero"
-    assert beyond(cases.shape, Promise.of(cases.shape, Claim()), rows, got).any() != passes
+    assert beyond(cases.shape, Promise.of(Claim()), rows, got).any() != passes
 
 
 @pytest.mark.parametrize(

@@ -95,3 +95,9 @@ def test_a_long_dot_product_is_held_to_exact_sums(dense, accumulator, claim, sta
     assert found.status == status
     if claim and status == "pass":
         assert found.checked < 1 << 20  # Its dense random cases would allow any result.
+
+
+def test_a_binding_that_leaves_out_the_tensor_scale_gets_no_verdict():
+    bind = {"f32_to_nvfp4": "nvfp4(x, lambda r: r)"}
+    report = halfcheck.audit(DATA / "loopholes.py", bind=bind, depth="quick", tensor_scale=0.003)
+    assert report.exit_code == 2 and "tensor scale of 1" in report.verdict

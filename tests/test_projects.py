@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from helpers import causes, finding
@@ -172,9 +173,25 @@ def test_typescript_is_stripped_by_its_project_or_refused_with_the_reason(tmp_pa
     write(tmp_path, files)
     report = audit(tmp_path / "widen.ts", "widen")
     assert report.passed or "can't strip its types" in report.verdict
-    stripper = 'exports.transformSync = text => ({ code: text.replace(": number", "") });'
-    write(tmp_path, {"node_modules/esbuild/index.js": stripper})
-    assert status(tmp_path / "widen.ts", "widen") == 0
+    if npm := os.environ.get("HALFCHECK_NPM"):
+        for compiler in ("esbuild", "typescript"):
+            _with_a_compiler(tmp_path / compiler, Path(npm, "node_modules", compiler))
+
+
+def _with_a_compiler(project, compiler):
+    """Under these settings a field that is declared again keeps its value."""
+    settings = {"useDefineForClassFields": False, "paths": {"@/*": ["./src/*"]}, "target": "es2020"}
+    files = {
+        "tsconfig.json": json.dumps({"compilerOptions": settings}),
+        "src/base.ts": "export class Base { shift: number = 16; }",
+        "src/widen.ts": 'import { Base } from "@/base";\n'
+        "class Own extends Base { shift!: number; }\nconst N = new Own().shift;\n"
+        f"export const widen = {javascript('N')};",
+    }
+    write(project, files)
+    (project / "node_modules").mkdir()
+    (project / "node_modules" / compiler.name).symlink_to(compiler)
+    assert status(project / "src/widen.ts", "widen") == 0
 
 
 def test_a_language_that_cannot_be_built_is_named(tmp_path):
@@ -220,6 +237,16 @@ def test_a_java_class_is_built_with_its_module_and_resources(tmp_path):
     for shift, expected in ((15, 1), (16, 0)):
         write(root, files | {"resources/shift": chr(shift)})
         assert status(root / "java/org/floats/Brain.java", "widen") == expected
+
+
+def test_a_java_class_without_a_package_finds_its_resources(tmp_path):
+    need("javac")
+    text = """class Brain {
+        static final int SHIFT = Brain.class.getResource("/short") == null ? 16 : 15;
+        static int widen(short x) { return (x & 0xffff) << SHIFT; }
+    }"""
+    write(tmp_path, {"main/java/Brain.java": text, "main/resources/short": ""})
+    assert status(tmp_path / "main/java/Brain.java", "widen") == 1
 
 
 # For each language: its tool, the target, its files, and a file that it only depends on.

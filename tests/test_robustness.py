@@ -159,7 +159,10 @@ def _is_running(pid):
         state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True).stdout
         return state.strip()[:1] not in (b"", b"Z")
     stat = Path(f"/proc/{pid}/stat")
-    return stat.exists() and " Z " not in stat.read_text()
+    try:
+        return " Z " not in stat.read_text()
+    except OSError:
+        return False
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

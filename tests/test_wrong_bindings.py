@@ -16,6 +16,7 @@ static uint32_t divisor_first(uint32_t d, uint32_t n) { return d ? n / d : 0; }
 static uint32_t one_more(uint32_t n, uint32_t d) { return n / d + 1; }
 static uint16_t to_brain(uint32_t bits) { return bits >> 16; }
 union Float { uint32_t bits; float value; };
+static uint32_t of_value(float x) { union Float f; f.value = x; return f.bits; }
 static union Float as_union(uint16_t h) { union Float f = {(uint32_t)h << 16}; return f; }
 """
 
@@ -36,6 +37,7 @@ def audit(tmp_path):
         ("u32_div", "with_shift", "--setup"),
         ("u32_div", "divisor_first", "divisor_first(d, n)"),
         ("f32_to_f16", "to_brain", "f32_to_bf16"),
+        ("f32_to_bf16", "to_brain(of_value(x_bits))", "not x_bits"),
         ("f16_to_f32", "as_union", "bf16_to_f32"),
     ],
 )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from halfcheck._backends.backend import Backend
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.languages import go, java, javascript, node, rust, verilog
-from halfcheck._backends.languages.language import BuildError, Built, Entry, Language
+from halfcheck._backends.languages.language import BuildError, Built, Entry, Language, TimingError
 from halfcheck._build.inputs import digests
 from halfcheck._errors import HalfcheckError
 
@@ -74,6 +74,8 @@ def _builds(
     for entry in entries:
         try:
             builds.append(language.build(spec, [entry], backend))
+        except TimingError as error:
+            backend.errors[entry.op.name] = str(error)
         except BuildError as error:
             failures = backend.missing if spec.optional else backend.errors
             failures[entry.op.name] = f"build error in `{entry.text}`: {error}"

@@ -48,11 +48,13 @@ class _Source:
 
     def resources(self) -> dict[str, Path]:
         """By their names in a jar. They lie beside the sources, or where Maven and Gradle look."""
-        if not self.is_in_tree:
-            return {}
-        found = {p.relative_to(self.root): p for p in self.path.parent.iterdir() if p.is_file()}
-        folder = self.root.with_name("resources") if self.root.name == "java" else None
-        if folder:
+        beside = [path for path in self.path.parent.iterdir() if path.is_file()]
+        if not self.is_in_tree:  # The folder may hold anything, so take only what is named.
+            text = "".join(p.read_text(errors="replace") for p in beside if p.suffix == ".java")
+            beside = [path for path in beside if f'{path.name}"' in text]
+        found = {path.relative_to(self.root): path for path in beside}
+        if self.root.name == "java":
+            folder = self.root.with_name("resources")
             found |= {path.relative_to(folder): path for path in files_within(folder)}
         return {str(n): path for n, path in found.items() if n.suffix not in (".java", ".class")}
 
@@ -136,7 +138,8 @@ def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> Buil
             f"Some of its project does not compile, and was left out; -I adds a jar. {errors[0]}"
         )
     main = f"{package}.{_GLUE}" if package else _GLUE
-    run = java, "-XX:+UseSerialGC", "-cp", os.pathsep.join([str(product), *jars]), main
+    class_path = [str(product), *jars]
+    run = java, "-XX:+UseSerialGC", "-cp", os.pathsep.join(class_path), main
     backend.recipes |= {entry.op.name: ServerRecipe(run, entry.number) for entry in entries}
     return Built(product, files | set(_class_path_files(jars)))
 

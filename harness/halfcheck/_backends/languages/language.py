@@ -22,6 +22,10 @@ class BuildError(HalfcheckError):
     pass
 
 
+class TimingError(BuildError):
+    """A module builds, but does not answer when it is said to."""
+
+
 @dataclass(frozen=True)
 class Entry:
     number: int

@@ -80,6 +80,10 @@ def files_of(entry: Path) -> set[Path]:
     """All that the file may load: what it names, and the code of each package that it imports."""
     found: set[Path] = set()
     queue, packages = [entry], set[Path]()
+    project = next((up for up in entry.parents if (up / "tsconfig.json").is_file()), None)
+    if project and entry.suffix in TYPESCRIPT:  # Its aliases may lead to any of its sources.
+        queue += [*project.glob("tsconfig*.json")]
+        queue += (path for path in files_within(project) if path.suffix in TYPESCRIPT)
     while queue:
         path = queue.pop().resolve()
         if path in found or not path.is_file():

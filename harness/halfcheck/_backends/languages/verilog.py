@@ -12,7 +12,7 @@ from halfcheck._backends.config import Implementation
 from halfcheck._backends.flags import OfFlags
 from halfcheck._backends.languages import instances, language, latency
 from halfcheck._backends.languages.instances import Pin
-from halfcheck._backends.languages.language import BuildError, Built, Entry, Language
+from halfcheck._backends.languages.language import BuildError, Built, Entry, Language, TimingError
 from halfcheck._backends.languages.server import ServerRecipe
 from halfcheck._backends.languages.simulators import Bench, Program, find_simulator
 from halfcheck._core.arrays import Cases, Results
@@ -137,7 +137,7 @@ def _timed(
     except CrashError:
         cycles = []
     if spec.latency is None and not cycles:
-        raise BuildError("its latency can't be measured, so say when it answers: --latency N")
+        raise TimingError("its latency can't be measured, so say when it answers: --latency N")
     stated = cycles[-1] if spec.latency is None else spec.latency
     recipe = replace(recipe, latency=stated, interval=spec.interval or 1)
     if spec.latency is None:
@@ -148,7 +148,7 @@ def _timed(
 
     # While the operands are held, a result that has settled stays.
     if cycles and stated not in cycles and not 0 < stated - cycles[-1] < recipe.interval:
-        raise BuildError(advice(cycles[-1]))
+        raise TimingError(advice(cycles[-1]))
     others = {*cycles[-3:], *range(max(stated - 3, 0), stated + 4 if not cycles else 0)} - {stated}
     doubts = [Doubt(advice(cycle), replace(recipe, latency=cycle)) for cycle in sorted(others)]
     for cycle in sorted({stated, *cycles[-1:]}) if not spec.interval else ():

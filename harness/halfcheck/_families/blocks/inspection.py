@@ -27,6 +27,13 @@ def inspect(check: Check) -> None:
                 "--tensor-scale is what decoded values are multiplied by, and this code has its "
                 f"reciprocal; give --tensor-scale {1 / tensor:.9g}"
             )
+    if tensor != 1:
+        cases, unscaled = _easy_cases(check, 1), replace(check.claim, tensor_scale=None)
+        if inspection.share_right(cases, unscaled) > max(inspection.share_right(cases), 0.99):
+            raise HalfcheckError(
+                "its results are right for a tensor scale of 1. Pass it the same constant as "
+                "--tensor-scale in the binding, or leave that option out"
+            )
     inspection.run(lambda: _look_for_missed_elements(check, inspection, tensor))
 
 

@@ -126,7 +126,10 @@ class _Audit:
 
     def _diagnose(self, model: Model | None) -> None:
         shape, promise = self._shape, self._yardstick.promise
-        own = suspects.of_results(shape, promise, self._first, self._first_got)
+        dense = self._cases.rows(self._cases.drawn, whole_numbers.COUNT)
+        rows = np.vstack([self._first, dense])
+        got = np.concatenate([self._first_got, self._survey.got[self._cases.drawn :]])
+        own = suspects.of_results(shape, promise, rows, got)
         own = suspects.of_model(shape, promise, model) if model else own
         self._suspects = telling.all_suspects(self._evidence, self._yardstick, own)
         ledger = Ledger(self._yardstick, self._suspects, self._cases.plain, self._cases.drawn)

@@ -18,17 +18,17 @@ def _other_operations(op: Op, claim: Claim) -> list[tuple[Op, str]]:
     """With one format replaced by another of its size. A wrong bias alone is a common real bug."""
     found = []
     for own in dict.fromkeys(port.format for port in (*op.inputs, *op.outputs)):
-        for other in FORMATS.values():
-            if not (isinstance(own, FloatFormat) and isinstance(other, FloatFormat)):
+        for other in (each for each in FORMATS.values() if each.bits == own.bits):
+            name = re.sub(rf"(?<![a-z\d]){own.name}(?![a-z\d])", other.name, op.name)
+            if name == op.name or name not in catalog() or not isinstance(own, FloatFormat):
                 continue
-            if (
-                is_narrow(own)
-                and other.bits == own.bits
-                and other.exponent_bits != own.exponent_bits
-            ):
-                name = re.sub(rf"(?<![a-z\d]){own.name}(?![a-z\d])", other.name, op.name)
-                if name != op.name and name in catalog():
-                    found.append((as_claimed(catalog()[name], claim), other.name))
+            if isinstance(other, FloatFormat) and other.exponent_bits != own.exponent_bits:
+                advice = f"Bind it to that operation, or with --type give --format {other.name}"
+            elif own == op.source and not is_narrow(own) and not other.signed:
+                advice = "It takes the operand's bits for a number, so pass it x and not x_bits"
+            else:
+                continue
+            found.append((as_claimed(catalog()[name], claim), advice))
     return found
 
 
@@ -48,13 +48,11 @@ def other_format(op: Op, claim: Claim, cases: Cases, got: Results) -> str:
     if not len(got) or is_far.mean() < 0.25:
         return ""
     shares = {
-        (other.name, name): float(_is_near(other, claim, cases, got).mean())
-        for other, name in _other_operations(op, claim)
+        f"its results are those of {other.name}. {advice}": _is_near(
+            other, claim, cases, got
+        ).mean()
+        for other, advice in _other_operations(op, claim)
     }
     if not shares or max(shares.values()) < max(0.9, 1 - is_far.mean() / 4):
         return ""
-    operation, name = max(shares, key=shares.__getitem__)
-    return (
-        f"its results are those of {operation}. Bind it to that operation, or with --type give "
-        f"--format {name}"
-    )
+    return max(shares, key=shares.__getitem__)
