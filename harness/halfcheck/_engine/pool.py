@@ -22,6 +22,7 @@ from halfcheck._engine.stderr import gist
 T = TypeVar("T")
 _STDERR_KEPT = 4000
 _EXIT_SECONDS = 5.0
+_REAPING_SECONDS = 0.2
 
 
 class HangError(Exception):
@@ -135,6 +136,10 @@ class Worker:
                 os.killpg(self._process.pid, signal.SIGKILL)
 
     def close(self) -> None:
+        if self.is_alive and self.loaded:
+            # A child that ends by itself is reaped, so its CPU time counts in that of the run.
+            self._channel.close()
+            wait([self._control], _REAPING_SECONDS)
         self.kill()
         with self._process, self._channel, self._control:
             pass

@@ -12,6 +12,7 @@ import socket
 import sys
 from multiprocessing.connection import Connection
 from threading import Thread
+from typing import NoReturn
 
 from cffi import FFI
 
@@ -25,7 +26,7 @@ def _die_with_parent(lifeline: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _serve(channel: Connection) -> None:
+def _serve(channel: Connection) -> NoReturn:
     os.set_inheritable(channel.fileno(), False)
     Thread(target=_die_with_parent, args=(os.dup(0),), daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -34,7 +35,7 @@ def _serve(channel: Connection) -> None:
         try:
             function, arguments = channel.recv()
         except EOFError:
-            return
+            os._exit(0)
         try:
             channel.send(function(*arguments))
         except (HalfcheckError, CrashError) as error:
@@ -56,7 +57,6 @@ def main() -> None:
         if (child := os.fork()) == 0:
             control.close()
             _serve(Connection(descriptors[0]))
-            return
         os.close(descriptors[0])
         exit_code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         control.sendall(str(exit_code).encode())
