@@ -200,7 +200,7 @@ def _cut_short(report: Report, run: Run) -> str:
             if spelling.unfinished and not spelling.skipped:
                 return (
                     f"{each.backend} {each.op.name}: {spelling.unfinished}, so a new fault could "
-                    "hide behind this one. Fix it, or leave those inputs out of the claim"
+                    "hide behind this one. Fix it first, or leave its inputs out of the claim"
                 )
     return ""
 

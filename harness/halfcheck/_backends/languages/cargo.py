@@ -103,7 +103,7 @@ class Build:
             names = map(Path, artifacts[-1]["filenames"])
             if not (product := next((n for n in names if n.suffix in (".so", ".dylib")), None)):
                 raise BuildError("its Cargo settings build it for another kind of machine")
-            files = {self._mirror.original(path) for path in inputs}
+            files = {Path(os.path.normpath(self._mirror.original(path))) for path in inputs}
             variables = {k: v for k, v in os.environ.items() if _VARIABLES.fullmatch(k)}
             chosen = (self._top / "Cargo.lock").read_text(), sorted(variables.items())
             return Built(language.kept(lambda _: product), files | self._settings(), chosen)

@@ -16,7 +16,7 @@ SCRIPTS = ".js", ".mjs", ".cjs"
 TYPESCRIPT = ".ts", ".mts", ".cts"
 _LOADED = *SCRIPTS, *TYPESCRIPT, ".json", ".node", ".wasm"
 _PACKAGE = re.compile(r"(?:npm:)?((?:@[\w.-]+/)?\w[\w.-]*)(/.*)?")
-_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'`]([^"'`\n]+)""")
+_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'`]([^"'`\s\0]{1,200})["'`]""")
 _FILE_NAME = re.compile(r"""["'`]/?([\w./-]{1,200}\.\w{1,5})["'`]""")
 _RESOLVE = """
 import { createRequire } from "node:module";
@@ -98,7 +98,7 @@ def files_of(entry: Path) -> set[Path]:
         queue += [path.parent / name for name in set(_FILE_NAME.findall(text))]
         for name in set(_IMPORT.findall(text)):
             if name[0] in "./":
-                queue += _meanings(path.parent / name[:255])
+                queue += _meanings(path.parent / name)
                 continue
             words = name.split("/")[: 2 if name.startswith("@") else 1]
             package = own if name.startswith("#") else installed("/".join(words), path.parent)

@@ -9,6 +9,7 @@ from halfcheck._backends.languages import cargo, language
 from halfcheck._backends.languages.cargo import MANIFEST, Package
 from halfcheck._backends.languages.language import BuildError, Built, Entry, Language
 from halfcheck._backends.native import NativeRecipe
+from halfcheck._errors import HalfcheckError
 
 
 def _of_lone_file(spec: Implementation, entries: list[Entry]) -> Built:
@@ -60,10 +61,19 @@ def _of_crate(
     )
 
 
+def _package_around(path: Path) -> Package | None:
+    folder = next((each for each in (path, *path.parents) if (each / MANIFEST).is_file()), None)
+    try:
+        return cargo.package_in(folder) if folder else None
+    except HalfcheckError:
+        if folder and path.suffix.lower() == ".rs" and not path.is_relative_to(folder / "src"):
+            return None  # A stray file does not need the crate that it happens to lie in.
+        raise
+
+
 def _library(spec: Implementation, entries: list[Entry], backend: Backend) -> Built:
     path = Path(spec.target).resolve()
-    folder = next((each for each in (path, *path.parents) if (each / MANIFEST).is_file()), None)
-    package = cargo.package_in(folder) if folder else None
+    package = _package_around(path)
     if path.suffix.lower() == ".rs":
         if not (package and (roots := _roots_that_may_hold(package, path))):
             return _of_lone_file(spec, entries)

@@ -1,5 +1,6 @@
 """Verilator and Icarus: a module's ports, and a program that runs a top of ours."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -98,7 +99,8 @@ class _Verilator(Simulator):
 
     def _files_read(self, model: Path, scratch: Path) -> set[Path]:
         read = language.prerequisites(model / "Top__ver.d", Path.cwd())
-        read += [Path(word) for word in self.command[1:] if Path(word).is_file()]
+        read += [Path(word) for word in self.command[1:] if os.access(word, os.R_OK)]
+        read = list(filter(Path.is_file, read))
         files = {
             path
             for path in read
