@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test test-long test-slow test-gpu mutations lint benchmark baseline vectors survey clean
+.PHONY: report test test-long test-slow test-gpu frozen mutations lint benchmark baseline vectors survey clean
 
 report: .venv/installed  ## The main job: compare the bundled backends, and write out/report.html
 	$(BIN)/halfcheck run --out out
@@ -17,6 +17,9 @@ test-slow: .venv/installed-test  ## Hash whole tables of 2^32 results
 
 test-gpu: .venv/installed-test  ## First: .venv/bin/pip install '.[cuda13]'
 	$(BIN)/pytest -m gpu
+
+frozen: .venv/installed-test  ## Write tests/frozen again, after a change to the reports that is meant
+	HALFCHECK_FREEZE=1 $(BIN)/pytest -n 3 -m long -k as_frozen
 
 mutations: .venv/installed-test  ## Plant faults in halfcheck, and see the tests catch each
 	$(BIN)/python tests/mutations.py

@@ -6,6 +6,7 @@ import shlex
 import shutil
 
 import pytest
+from freezing import assert_frozen
 from helpers import DATA, causes, finding, result
 from helpers import halfcheck as command
 
@@ -54,9 +55,14 @@ def toml_of(rows, target=HEADER):
 
 
 @pytest.fixture(scope="module")
-def report(tmp_path_factory):
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("arrays")
+
+
+@pytest.fixture(scope="module")
+def report(folder):
     rows = {f"right {i}": row for i, row in enumerate(RIGHT.items())}
-    path = tmp_path_factory.mktemp("arrays") / "halfcheck.toml"
+    path = folder / "halfcheck.toml"
     path.write_text(toml_of(rows | {name: (name, {}) for name in FAULTY}))
     return halfcheck.audit(path, depth="quick", jobs=1)
 
@@ -67,6 +73,12 @@ def audit(code, op=OP, target=HEADER, **options):
 
 def paste(reproducer, **options):
     return command(*shlex.split(reproducer)[1:], **options)
+
+
+def test_the_report_is_as_frozen(report, folder):
+    # The counts of code that dithers depend on how often it has been called.
+    steady = [each for each in report.results if each.backend != "dithers"]
+    assert_frozen("arrays", report.model_copy(update={"results": steady}), folder)
 
 
 @pytest.mark.parametrize("index", range(len(RIGHT)), ids=list(RIGHT))

@@ -11,6 +11,7 @@ import subprocess
 from typing import NamedTuple
 
 import pytest
+from freezing import assert_frozen
 from helpers import DATA, finding, result
 from helpers import halfcheck as command
 
@@ -194,6 +195,8 @@ SOMETIMES = {
     for percent in (60, 92, 98)
 }
 
+ALL = [*FAULTS, *SOUND, *SOMETIMES.values()]
+
 # The operation in data/causes/halfcheck.toml that has each of these causes.
 UNRULY = {
     "crash": "f16_abs",
@@ -242,11 +245,15 @@ def named(found):
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
-    """By fault. They share one library, since a build for each would take far longer."""
-    faults, folder = [*FAULTS, *SOUND, *SOMETIMES.values()], tmp_path_factory.mktemp("causes")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("causes")
+
+
+@pytest.fixture(scope="module")
+def report(folder):
+    """The faults share one library, since a build for each would take far longer."""
     source, config = '#include "partial.h"\n#include "divide.h"\n', "version = 1\n"
-    for i, fault in enumerate(faults):
+    for i, fault in enumerate(ALL):
         declared = signature(f"fault{i}", fault)
         source += f"{declared} {{ return {fault.code}; }}\n"
         config += f"[[implementation]]\nname = 'fault{i}'\ntarget = 'faults.so'\n"
@@ -255,8 +262,16 @@ def results(tmp_path_factory):
     (folder / "halfcheck.toml").write_text(config)
     build = ["cc", "-O1", "-shared", "-fPIC", f"-I{CODE}", "faults.c", "-o", "faults.so", "-lm"]
     subprocess.run(build, cwd=folder, check=True)
-    report = halfcheck.audit(folder / "halfcheck.toml", depth="quick", jobs=1)
-    return {fault: result(report, fault.op, f"fault{i}") for i, fault in enumerate(faults)}
+    return halfcheck.audit(folder / "halfcheck.toml", depth="quick", jobs=1)
+
+
+@pytest.fixture(scope="module")
+def results(report):
+    return {fault: result(report, fault.op, f"fault{i}") for i, fault in enumerate(ALL)}
+
+
+def test_the_report_is_as_frozen(report, folder):
+    assert_frozen("causes", report, folder)
 
 
 @pytest.fixture(scope="module")
