@@ -25,8 +25,8 @@ from common import Benchmark, Row, meets
 from halfcheck._backends.cuda import compiler
 from halfcheck._backends.cuda.device import first_gpu
 from halfcheck._build.compilers import find_compiler
+from halfcheck._core.words import plural
 from halfcheck._errors import UnavailableError
-from halfcheck._report.values import plural
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 SECTIONS: dict[str, Sequence[Benchmark]] = {

@@ -222,7 +222,9 @@ def _observe(
 def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -> Target:
     """`given` holds the keys of an implementation in halfcheck.toml that were set by options."""
     path = Path(target)
-    words = ["--target", target, *_as_options(given), *["--matrix"] * with_matrix]
+    words = ["--target", target, *_as_options(given)]
+    if with_matrix:
+        words.append("--matrix")
     for word in (*words, str(Path.cwd())):
         if re.search(r"[\udc80-\udcff]", word):
             raise HalfcheckError(f"{os.fsencode(word)!r} is not UTF-8, as a report's text must be")

@@ -68,7 +68,7 @@ def wanted(
         else:
             raise HalfcheckError(problem)
     if unjudged:
-        more = ", ..." * (len(unjudged) > 3)
+        more = ", ..." if len(unjudged) > 3 else ""
         backend.warnings.append(f"Flags are not judged for {', '.join(unjudged[:3])}{more}.")
     if bound and (others := [name for name, text in backend.flags.items() if not text]):
         backend.warnings.append(f"No flags are bound for {others[0]}, so the thread's were read.")

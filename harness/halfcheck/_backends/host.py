@@ -187,9 +187,12 @@ class _HostBuild:
         flags = " ".join(
             ["-O2", *(f"-D{macro}" for macro in self._spec.define), *self._spec.cflags]
         )
-        flags += " -fsanitize=undefined" * self._spec.sanitize
+        if self._spec.sanitize:
+            flags += " -fsanitize=undefined"
         notes = [f"Built as {self._dialect.language.upper()} by {self._compiler.version}: {flags}."]
-        return notes + [self._dialect.note] * bool(self._dialect.note)
+        if self._dialect.note:
+            notes.append(self._dialect.note)
+        return notes
 
     def _source(self, units: list[Unit]) -> str:
         return glue.render(
@@ -210,9 +213,12 @@ class _HostBuild:
         flags += ["-ferror-limit=0"] if clang else ["-ftrack-macro-expansion=0"]
         flags += [f"-std={self._dialect.standard}"] if language == "c++" else []
         if self._spec.sanitize:
-            skipped = "vptr,returns-nonnull-attribute" + ",function" * clang
+            skipped = "vptr,returns-nonnull-attribute"
+            if clang:
+                skipped += ",function"
             flags += ["-fsanitize=undefined,float-cast-overflow", f"-fno-sanitize={skipped}"]
-            flags += ["-fno-sanitize-link-runtime"] * clang
+            if clang:
+                flags.append("-fno-sanitize-link-runtime")
         for folder in (*cuda_headers(), _STANDINS):
             flags += ["-idirafter", str(folder)]
         return [*flags, "-x", language, "-", "-x", "none", *user_flags(self._spec), "-lm"]
@@ -221,4 +227,4 @@ class _HostBuild:
         if not self._spec.runner:
             return ["-shared"]
         # A static program needs no libraries where it runs.
-        return [*linker.static] * (not any(flag.startswith("-l") for flag in self._spec.cflags))
+        return [] if any(flag.startswith("-l") for flag in self._spec.cflags) else [*linker.static]

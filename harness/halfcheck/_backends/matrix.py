@@ -18,12 +18,15 @@ def builds(is_source: bool, in_process: bool) -> list[Build]:
     if not is_source:
         return found
     with_f16c = ["-mf16c", "-include", "immintrin.h"]
+    native = ["-O3", native_flag()]
+    if is_x86():
+        native += with_f16c[1:]
     compilers = [
         Build(name="gcc", cxx="g++", runner=[]),
         Build(name="clang", cxx="clang++", runner=[]),
         Build(name="O0", cflags=["-O0"], slow=True),
         Build(name="O2", cflags=["-O2"]),
-        Build(name="O3-native", cflags=["-O3", native_flag(), *with_f16c[1:] * is_x86()]),
+        Build(name="O3-native", cflags=native),
         Build(name="fast-math", cflags=["-ffast-math"]),
     ]
     if is_x86():

@@ -24,6 +24,7 @@ from halfcheck._build.processor import has_feature
 from halfcheck._core.catalog import as_claimed, catalog, select, select_bound
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
+from halfcheck._core.words import first_few
 from halfcheck._errors import HalfcheckError, UnavailableError
 
 # Only a call shows whether these take our arguments. A module's ports are checked as it is built.
@@ -163,7 +164,7 @@ class _Preparation:
             backend.warnings.append(f"--op or `ops` leaves out {', '.join(left_out)}.")
         newer = {op.name for glob in self._globs for op in select_bound(glob, self._known)[1]}
         if names := sorted(newer - offered):
-            some = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
+            some = first_few(names, 3)
             backend.warnings.append(f"Globs leave out newer operations. Name those wanted: {some}.")
 
     def warn_of_ignored(self) -> None:

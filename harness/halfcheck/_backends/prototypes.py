@@ -28,11 +28,15 @@ def _type_of(parameter: str) -> str:
     """Without its name, and without qualifiers but for the const of what it points to."""
     words = re.findall(r"[\w:]+|\*", re.sub(r"\[.*\]", "", parameter))
     is_array = "[" in parameter
-    pointee = words[: words.index("*")] if "*" in words else words * is_array
+    pointee = words if is_array else []
+    if "*" in words:
+        pointee = words[: words.index("*")]
     words = [word for word in words if word not in _NOT_TYPE_WORDS]
     named = len(words) > 1 + (words[:1] in (["struct"], ["union"], ["enum"]))
     words = words[:-1] if named and words[-1] not in {*_TYPE_WORDS, "*"} else words
-    return " ".join(["const"] * ("const" in pointee) + words + ["*"] * is_array)
+    if "const" in pointee:
+        words = ["const", *words]
+    return " ".join([*words, "*"] if is_array else words)
 
 
 def parameter_types(c_source: str, name: str) -> tuple[str, ...]:

@@ -54,9 +54,11 @@ class Plan:
         """Equal for equal cases of the first edition. Baselines hold it, so it never changes."""
         if self.exhaustive:
             ranges = tuple(r[0] if r and not r[1:] else r for r in (domain.n_range, domain.d_range))
-            values = f" within {domain.x_range}" * bool(domain.x_range)
-            return EVERY_INPUT + f" of {ranges}" * any(ranges) + values
-        parts = ", ".join(part.identity for part in self.parts) + "," * (len(self.parts) == 1)
+            values = f" within {domain.x_range}" if domain.x_range else ""
+            return f"{EVERY_INPUT} of {ranges}{values}" if any(ranges) else EVERY_INPUT + values
+        parts = ", ".join(part.identity for part in self.parts)
+        if len(self.parts) == 1:
+            parts += ","
         plan = f"Plan(parts=({parts}), description={self.description!r}, exhaustive=False)"
         some = hard.cases[:, np.flatnonzero(hard.editions == editions.FIRST)[::97]].tobytes()
         return sha256(f"({plan}, {seed}, None, {some!r})".encode()).hexdigest()[:16]

@@ -27,10 +27,10 @@ from halfcheck._core.encoding import IEEE
 from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.numbers import Number, encode
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._engine.arrays.spelling import is_array
 from halfcheck._engine.context import Context, Settings
 from halfcheck._errors import HalfcheckError, printable
-from halfcheck._report import values
 
 _MAX_INPUT_LENGTH = 2000
 
@@ -99,9 +99,7 @@ def _read_inputs(question: Question, op: Op, plain: Op) -> Show:
         return partial(explain_reduction.show, words=inputs, read=parse_operand)
     if len(inputs) != max(op.arity, 1) and not op.wide:
         wanted = " ".join(op.operand_names) or "the name of a member"
-        raise HalfcheckError(
-            f"{op.name} takes {wanted}, but got {values.plural(len(inputs), 'input')}"
-        )
+        raise HalfcheckError(f"{op.name} takes {wanted}, but got {plural(len(inputs), 'input')}")
     if not op.inputs:
         members = [member.name.partition(".")[2] for member in op.family.members(op)]
         if inputs[0] not in members:

@@ -13,6 +13,7 @@ from halfcheck._cli.explain_trial import Trial, compared
 from halfcheck._core.arrays import operand_type
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._engine import tasks
 from halfcheck._engine.arrays.spelling import values_of
 from halfcheck._engine.pool import HangError
@@ -120,12 +121,12 @@ def show(trial: Trial, other: Trial | None, call: Calls) -> bool:
     spills = zip(
         returned.spilled.max(axis=1).tolist(), ("before the start", "past the end"), strict=True
     )
-    faults = [f"it writes {values.plural(n, 'byte')} {side} of y" for n, side in spills if n]
+    faults = [f"it writes {plural(n, 'byte')} {side} of y" for n, side in spills if n]
     for raised, fault in trial.flags(job, cases, returned.got):
         if fault:
             faults.append(f"{values.call(op, op.in_call_order(raised.lowest))} gives {fault}")
     faults += trial.undefined(cases[:, promised])
     for fault in faults:
         out.print(f"WRONG: {printable(fault)}.")
-    out.print(f"{np.count_nonzero(wrong):,} of {values.plural(count, 'result')} wrong.")
+    out.print(f"{np.count_nonzero(wrong):,} of {plural(count, 'result')} wrong.")
     return not (wrong.any() or faults)

@@ -14,6 +14,7 @@ from halfcheck._core.formats import Format
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
 from halfcheck._core.reductions import family_of
+from halfcheck._core.words import plural
 from halfcheck._engine.arrays.spelling import values_of
 from halfcheck._engine.context import Context
 from halfcheck._engine.reduction import Caller, NoResultError, all_bits_set
@@ -29,7 +30,7 @@ def _parse(op: Op, words: Sequence[str], read: Read) -> list[int]:
     if len(words) != op.arity:
         raise HalfcheckError(
             f"{op.name} takes a, b and c, as in `1,2,3 4,5,6 0`, but got "
-            f"{values.plural(len(words), 'input')}"
+            f"{plural(len(words), 'input')}"
         )
     pairs = zip(op.inputs, words, strict=True)
     *arrays, last = (values_of(word, partial(read, port.format)) for port, word in pairs)

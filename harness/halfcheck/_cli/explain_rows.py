@@ -15,6 +15,7 @@ from halfcheck._cli.explain_trial import Trial, compared
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._engine import tasks
 from halfcheck._engine.arrays.spelling import values_of
 from halfcheck._engine.pool import HangError
@@ -40,7 +41,7 @@ def parse(op: Op, words: Sequence[str], read: Callable[[Format, str], int]) -> l
     for port, array in zip(ports, arrays, strict=True):
         if len(array) != count * port.lanes:
             raise HalfcheckError(
-                f"{values.plural(count, noun)} of {ports[-1].name}, but {len(array)} {port.name}"
+                f"{plural(count, noun)} of {ports[-1].name}, but {len(array)} {port.name}"
             )
     return [np.array(array, np.uint64).reshape(count, -1) for array in arrays]
 
@@ -77,7 +78,7 @@ def show(trial: Trial, other: Trial | None, inputs: list[Words]) -> bool:
     op, claim, out = trial.op, trial.claim, terminal.console()
     assert op.wide
     cases = op.family.layout(op).cases(inputs)
-    title = f"{op.name} on {trial.name}: {values.plural(len(inputs[0]), op.wide.noun)}"
+    title = f"{op.name} on {trial.name}: {plural(len(inputs[0]), op.wide.noun)}"
     judged, promised = trial.is_claimed(cases), trial.is_promised(cases)
     try:
         returned = _run(trial, inputs, cases)
@@ -131,6 +132,6 @@ def show(trial: Trial, other: Trial | None, inputs: list[Words]) -> bool:
     sides = "before the start", "past the end"
     for size, side in zip(returned.spilled[:, 0].tolist(), sides, strict=True):
         if size:
-            out.print(f"WRONG: it writes {values.plural(size, 'byte')} {side} of its results.")
-    out.print(f"{np.count_nonzero(wrong):,} of {values.plural(len(wrong), 'element')} wrong.")
+            out.print(f"WRONG: it writes {plural(size, 'byte')} {side} of its results.")
+    out.print(f"{np.count_nonzero(wrong):,} of {plural(len(wrong), 'element')} wrong.")
     return not (wrong.any() or returned.spilled.any())

@@ -26,7 +26,8 @@ def _exact(x: Number, most: int = 40) -> str:
     context = DecimalContext(prec=most)
     digits = context.divide(Decimal(x.top), Decimal(x.bottom))
     inexact = any(context.flags.values())
-    return f"{'-' * x.negative}{digits:g}{f' ({most} digits)' * inexact}"
+    text = f"-{digits:g}" if x.negative else f"{digits:g}"
+    return f"{text} ({most} digits)" if inexact else text
 
 
 def _row(label: str, fmt: Format, code: int, remark: str = "") -> list[str]:

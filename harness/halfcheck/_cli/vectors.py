@@ -54,7 +54,8 @@ def generate(
 ) -> None:
     """Write cases and their results into DIR, with a manifest of SHA-256 hashes."""
     from halfcheck._cli.progress import progress_display
-    from halfcheck._report.values import plural, printable
+    from halfcheck._core.words import plural
+    from halfcheck._report.values import printable
     from halfcheck._vectors.writing.generate import Order
     from halfcheck._vectors.writing.generate import generate as write
 

@@ -97,11 +97,17 @@ def _spelled_value(value: object) -> str:
 
 
 def claim_options(stated: Mapping[str, str]) -> str:
-    return " ".join(
-        f"--{name}" + f"{'=' if value[0] == '-' else ' '}{shlex.quote(value)}" * (name != "flags")
-        for name, joined in stated.items()
-        for value in (joined.split("+") if name.endswith("-range") else [joined])
-    )
+    """The stated claim as it is typed on the command line."""
+    words = []
+    for name, joined in stated.items():
+        for value in joined.split("+") if name.endswith("-range") else [joined]:
+            if name == "flags":
+                words.append("--flags")
+            elif value.startswith("-"):  # After a space, it would be taken for an option.
+                words.append(f"--{name}={shlex.quote(value)}")
+            else:
+                words.append(f"--{name} {shlex.quote(value)}")
+    return " ".join(words)
 
 
 def pattern_ranges(fmt: IntFormat, values: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

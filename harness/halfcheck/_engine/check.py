@@ -81,9 +81,8 @@ class Check:
         """Run the hard set, and fit a model to its results."""
         backend, guard, evidence, family = self.backend, self.guard, self.evidence, self.op.family
         self.hard = hard
-        doubts = backend.doubts.get(self.op.name, []) * (
-            self.recipe == backend.recipes[self.op.name]
-        )
+        is_first_spelling = self.recipe == backend.recipes[self.op.name]
+        doubts = backend.doubts.get(self.op.name, []) if is_first_spelling else []
         sanity.clear_doubts(self.job, self.claim, self.recipe, doubts, self.guard_for)
         if backend.may_be_unfit and not self.op.wide:
             sanity.try_one_call(guard, self.job, hard.cases, self.recipe.shape)
@@ -134,7 +133,7 @@ class Check:
         if (is_sharded or is_saved) and not family.is_random(self.op):
             got = good.got[specified(self.op, self.job.chain[0], good.cases)]
             self._hard_digest = sha256(got.tobytes()).hexdigest()
-            evidence.hard_digest = self._hard_digest * is_sharded
+            evidence.hard_digest = self._hard_digest if is_sharded else ""
         return model
 
     def _run_hard_set(self) -> None:
@@ -317,11 +316,11 @@ class Check:
         return self._guard_of(code, other).evaluate(self.outputs.cases).got
 
     def sweep_of(self, parts: Iterable[Part], label: str = "") -> Sweep:
-        spelling = f" ({self.evidence.spelling})" * (
-            self.recipe != self.backend.recipes[self.op.name]
-        )
+        title = f"{self.backend.name} {self.op.name}"
+        if self.recipe != self.backend.recipes[self.op.name]:
+            title += f" ({self.evidence.spelling})"
         return Sweep(
-            f"{self.backend.name} {self.op.name}{spelling}{label}",
+            title + label,
             self.guard,
             self.job,
             tuple(part for part in parts if part.size),

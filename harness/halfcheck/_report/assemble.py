@@ -9,6 +9,7 @@ from pathlib import Path
 from halfcheck._backends.backend import Backend
 from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._engine.session import Observations
 from halfcheck._report import baseline as baselines
@@ -16,7 +17,7 @@ from halfcheck._report import bug_list, notices
 from halfcheck._report.bugs import bugs
 from halfcheck._report.model import BackendInfo, BuildGroup, Disagreement, FormatInfo, Report
 from halfcheck._report.results import result_of
-from halfcheck._report.values import plural, printable
+from halfcheck._report.values import printable
 
 
 def own_version() -> str:
@@ -176,11 +177,12 @@ def conclude(report: Report, run: Run, baseline: Path | None, update: bool = Fal
     else:
         report.exit_code, report.verdict = 0, f"Pass: no violation in {plural(judged, 'result')}."
     report.notices = notices.notices(report, run.named_ops, {e.op.name: e.op for e in evidence})
-    report.verdict += notices.in_brief(report) * report.passed
+    if report.passed:
+        report.verdict += notices.in_brief(report)
 
 
 def _so_many(count: int, judged: int, verb: str) -> str:
-    return f"{count} of {plural(judged, 'result')} {verb}{'s' * (count == 1)}"
+    return f"{count} of {plural(judged, 'result')} {f'{verb}s' if count == 1 else verb}"
 
 
 def _errors(report: Report, excused: set[str]) -> str:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from halfcheck._core.words import plural, some
 from halfcheck._report import outline
 from halfcheck._report.model import Bug, Finding, Report, Result, Witness
-from halfcheck._report.values import plural, some
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Entry:
     def place(self) -> str:
         others = self.bug.ops[1:]
         also = others[0] if len(others) == 1 else plural(len(others), "more operation")
-        return self.bug.origin + f" and {also}" * bool(others)
+        return f"{self.bug.origin} and {also}" if others else self.bug.origin
 
     @property
     def what(self) -> str:
@@ -43,9 +43,10 @@ class Entry:
     def examples(self) -> list[str]:
         if len(self.findings) > 1:
             return [finding.witness.text for finding in self.findings]
-        op = f"{self.result.op}: " * (self.result.op != self.bug.origin)
+        op = f"{self.result.op}: " if self.result.op != self.bug.origin else ""
         place = self.worst.location if self.finding.cause not in outline.TOLD_BY_DETAIL else None
-        return [op + self.worst.text + f", at {place}" * bool(place)]
+        text = op + self.worst.text
+        return [f"{text}, at {place}" if place else text]
 
     @property
     def brief_example(self) -> str:
@@ -62,7 +63,8 @@ class Entry:
             f"all {result.checked:,}" if result.exhaustive else f"a sample of {result.checked:,}"
         )
         spellings = " and ".join(dict.fromkeys(f.spelling for f in self.findings if f.spelling))
-        return f"{count:,} wrong of {whole}" + f", as {spellings}" * bool(spellings)
+        text = f"{count:,} wrong of {whole}"
+        return f"{text}, as {spellings}" if spellings else text
 
 
 def entries(report: Report) -> list[Entry]:
@@ -89,7 +91,9 @@ def title(report: Report, listed: list[Entry]) -> str:
     judged = [result for result in report.results if result.status in ("pass", "fail")]
     backends = list(dict.fromkeys(result.backend for result in judged))
     gross = sum(entry.bug.harm == "gross" for entry in listed)
-    bugs = plural(len(listed), "bug") + f" ({gross or 'none'} gross)" * (len(listed) > 1)
+    bugs = plural(len(listed), "bug")
+    if len(listed) > 1:
+        bugs += f" ({gross or 'none'} gross)"
     if len(backends) > 1:
         faulty = {bug.backend for bug in report.bugs}
         return f"{bugs}, in {len(faulty)} of {plural(len(backends), 'backend')}"

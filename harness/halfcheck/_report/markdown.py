@@ -75,7 +75,7 @@ def _bugs(report: Report) -> str:
         return ""
     rows = [
         [
-            e.bug.harm + ", known" * e.is_known,
+            f"{e.bug.harm}, known" if e.is_known else e.bug.harm,
             ", ".join(e.backends),
             e.bug.cause,
             e.place,
@@ -107,7 +107,7 @@ def _result(report: Report, result: Result) -> str:
 
 
 def _cut(text: str, limit: int) -> str:
-    return text[:limit] + "..." * (len(text) > limit)
+    return f"{text[:limit]}..." if len(text) > limit else text
 
 
 def render(report: Report) -> str:
@@ -121,13 +121,13 @@ def render(report: Report) -> str:
         _list("Beside the verdict", [_cut(notice, _NOTICE_LIMIT) for notice in report.notices]),
         _list("Baseline", outline.baseline_lines(report)),
         *_matrix(report),
-        _text(outline.LEGEND) * bool(report.results),
+        _text(outline.LEGEND) if report.results else "",
         _table(outline.builds(report)),
         *map(_table, nan_tables[:2]),
         *map(_table, outline.accuracy_tables(report)),
         *map(_table, outline.sample_tables(report)),
         _list("Backends", outline.about(report)),
-        "### Findings" * bool(results),
+        "### Findings" if results else "",
         *(_result(report, result) for result in results),
         _table(disagreements, folded=len(disagreements.rows) > _LONG),
         *(_table(table, folded=True) for table in nan_tables[2:]),

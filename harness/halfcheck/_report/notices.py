@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from halfcheck._core.claims import claim_options
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural, some
 from halfcheck._report.model import Report, Result
-from halfcheck._report.values import plural, some
 
 _NAMED = 6
 
@@ -28,9 +28,10 @@ def in_brief(report: Report) -> str:
     what = "file" if report.command == "verify" else "backend"
     words = [plural(n, noun) for noun, n in ((what, len(skipped)), ("result", results)) if n]
     warned = len(warnings(report))
-    return f" Skipped: {', '.join(words)}." * bool(words) + f" {plural(warned, 'warning')}." * bool(
-        warned
-    )
+    text = f" Skipped: {', '.join(words)}." if words else ""
+    if warned:
+        text += f" {plural(warned, 'warning')}."
+    return text
 
 
 def _claims(judged: list[Result], known: Mapping[str, Op]) -> str:

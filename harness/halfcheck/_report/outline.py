@@ -4,8 +4,8 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
+from halfcheck._core.words import first_few, plural
 from halfcheck._report.model import Finding, Region, Report, Result, Witness
-from halfcheck._report.values import plural
 
 SAMPLE_MARK = "*"
 _LONGEST_PARAMETER = 600
@@ -27,14 +27,16 @@ def folded(report: Report) -> dict[str, str]:
     labels = {backend.name: backend.name for backend in report.backends if not backend.skipped}
     for first, *alike in (group.builds for group in report.build_groups):
         labels = {name: label for name, label in labels.items() if name not in alike}
-        labels[first] += f" (+{len(alike)})" * bool(alike)
+        if alike:
+            labels[first] += f" (+{len(alike)})"
     return labels
 
 
 def cell(result: Result | None) -> str:
     if result is None or result.status in ("skipped", "error"):
         return "" if result is None else {"skipped": "-", "error": "ERROR"}[result.status]
-    return (f"{result.wrong:,}" if result.wrong else "ok") + SAMPLE_MARK * (not result.exhaustive)
+    text = f"{result.wrong:,}" if result.wrong else "ok"
+    return text if result.exhaustive else text + SAMPLE_MARK
 
 
 def matrix(report: Report) -> Table:
@@ -90,7 +92,7 @@ def accuracy_tables(report: Report) -> list[Table]:
     named = len({result.backend for result in results}) > 1
     rows = [
         [
-            *[labels[r.backend]] * named,
+            *([labels[r.backend]] if named else []),
             r.op,
             f"{r.max_ulp:,.5g}",
             r.max_ulp_at or "",
@@ -99,8 +101,10 @@ def accuracy_tables(report: Report) -> list[Table]:
         ]
         for r in results
     ]
-    header = [*["backend"] * named, "function", "largest error", "at", "misrounded", "and"]
-    return [Table("Errors, in units in the last place", header, rows)] * bool(rows)
+    header = ["function", "largest error", "at", "misrounded", "and"]
+    if named:
+        header.insert(0, "backend")
+    return [Table("Errors, in units in the last place", header, rows)] if rows else []
 
 
 def inferred(result: Result) -> str:
@@ -122,8 +126,9 @@ def disagreements(report: Report) -> Table:
     for (op, first), group in groupby(shown, lambda d: (d.op, d.backends[0])):
         others: dict[str, list[str]] = {}
         for each in group:
-            count = f"{each.count:,}{SAMPLE_MARK * (not each.exhaustive)}"
-            count += " (NaNs only)" * (each.nan_only == each.count)
+            count = f"{each.count:,}" if each.exhaustive else f"{each.count:,}{SAMPLE_MARK}"
+            if each.nan_only == each.count:
+                count += " (NaNs only)"
             others.setdefault(count, []).append(each.backends[1])
         rows.append([op, first, "; ".join(f"{', '.join(n)}: {c}" for c, n in others.items())])
     return Table(
@@ -164,15 +169,21 @@ def headline(report: Report, result: Result) -> str:
 
 
 def extent(finding: Finding, result: Result) -> str:
-    text = plural(finding.count, "case") + f" of {finding.spelling}" * bool(finding.spelling)
+    text = plural(finding.count, "case")
+    if finding.spelling:
+        text += f" of {finding.spelling}"
     if finding.affected:
         text += f" of the {finding.affected:,} that it would affect"
     if finding.ranges and finding.count > 1 and finding.severity == "violation":
         spans = [low if low == high else f"{low}..{high}" for low, high in finding.ranges]
-        subject = "d " if result.divisors_checked else "a " * (len(finding.witness.inputs) > 1)
+        subject = ""
+        if result.divisors_checked:
+            subject = "d "
+        elif len(finding.witness.inputs) > 1:
+            subject = "a "
         subject = f"{result.ranged} " if result.ranged else subject
         within = "within" if result.exhaustive else "seen within"
-        text += f", {subject}{within} {', '.join(spans[:4])}{', ...' * (len(spans) > 4)}"
+        text += f", {subject}{within} {first_few(spans, 4)}"
     return text
 
 
@@ -200,7 +211,9 @@ def ways_out(result: Result) -> list[str]:
         + "."
         for (low, high), alike in groupby(result.clean_ranges, lambda r: r.n)
     ]
-    return lines + [f"These cases would pass with {result.passes_with}"] * bool(result.passes_with)
+    if result.passes_with:
+        return [*lines, f"These cases would pass with {result.passes_with}"]
+    return lines
 
 
 def region_line(region: Region) -> str:
@@ -215,7 +228,9 @@ def about(report: Report) -> list[str]:
     labels = folded(report)
     lines = []
     for backend in report.backends:
-        sentences = [f"{backend.stands_for}."] * bool(backend.stands_for) + backend.notes
+        sentences = list(backend.notes)
+        if backend.stands_for:
+            sentences.insert(0, f"{backend.stands_for}.")
         if backend.name in labels and sentences:
             lines.append(f"{backend.name}: {' '.join(sentences)}")
     slow = dict.fromkeys(r.backend for r in report.results if "slow backend" in r.coverage)

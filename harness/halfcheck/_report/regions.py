@@ -7,11 +7,12 @@ from itertools import groupby, pairwise
 from halfcheck._core.formats import BOOL, FloatFormat, Format, IntFormat
 from halfcheck._core.ops import Op, Port
 from halfcheck._core.tally import NOT_FINITE, Cell, Observed
+from halfcheck._core.words import plural
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.harm import remoteness
 from halfcheck._report import witnesses
 from halfcheck._report.model import Harm, Region
-from halfcheck._report.values import decimal, plural
+from halfcheck._report.values import decimal
 
 _MOST = 12  # before a region and its mirror image are joined
 _GAP = 4  # places; the codes of an 8-bit format lie this far apart

@@ -2,6 +2,7 @@
 
 from halfcheck._core.claims import claim_options
 from halfcheck._core.tally import MISSES, NANS, Tally
+from halfcheck._core.words import plural
 from halfcheck._diagnosis import flags
 from halfcheck._diagnosis.causes import (
     CRASH,
@@ -17,7 +18,6 @@ from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._report.findings import findings
 from halfcheck._report.flags import passing_choices
 from halfcheck._report.model import Finding, NanSample, Result, Sample
-from halfcheck._report.values import plural
 
 _NO_PATTERN = (UNEXPLAINED.name, CRASH.name, TIMEOUT.name)
 _ENOUGH_TO_DESCRIBE = 64
@@ -52,7 +52,8 @@ def result_of(evidence: Evidence) -> Result:
         what = "Modes" if evidence.claim.rounding == "dynamic" else "Spellings"
         result.notes = [*result.notes, f"{what} judged: {', '.join(states)}."]
         if what == "Modes" and result.status == "pass":
-            cases, flags_too = plural(result.checked, "case"), ", flags too" * bool(evidence.raised)
+            cases = plural(result.checked, "case")
+            flags_too = ", flags too" if evidence.raised else ""
             result.summary = f"On {cases} in each, this follows all four rounding modes{flags_too}."
         result.warnings = evidence.warnings
     return result
@@ -147,8 +148,9 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
     but = "".join(f" But it {finding.detail}." for finding in of_arrays)
     wrong_flags = sum(f.count for f in result.violations if f.cause in flags.NAMES)
     verdict = f"wrong on {plural(wrong_flags, 'case')}" if wrong_flags else "right"
-    of_flags = f" Its flags are {verdict}." * bool(evidence.raised)
-    scope += ", each taken by itself" * bool(but)
+    of_flags = f" Its flags are {verdict}." if evidence.raised else ""
+    if but:
+        scope += ", each taken by itself"
     return f"{scope}, this {'; '.join(phrases)}{apart}.{but}{of_flags}"
 
 

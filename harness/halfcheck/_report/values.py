@@ -17,7 +17,7 @@ def decimal(fmt: Format, code: int) -> str:
     if isinstance(fmt, IntFormat):
         return str(bool(code)).lower() if fmt == BOOL else str(fmt.value(code))
     x = decode(fmt, code)
-    sign = "-" * x.negative
+    sign = "-" if x.negative else ""
     if x.kind != "finite":
         return sign + {"infinite": "inf", "quiet": "NaN", "signalling": "sNaN"}[x.kind]
     value = x.top / x.bottom
@@ -45,9 +45,9 @@ def shown(fmt: Format, code: int) -> str:
 
 def call(op: Op, operands: Sequence[int]) -> str:
     ports = zip(op.inputs, operands, strict=True)
-    return op.separator.join(
-        f"{port.name} = " * bool(op.wide) + shown(port.format, code) for port, code in ports
-    )
+    if op.wide:
+        return op.separator.join(f"{port.name} = {shown(port.format, x)}" for port, x in ports)
+    return op.separator.join(shown(port.format, code) for port, code in ports)
 
 
 def result(op: Op, word: int, claim: Claim) -> tuple[str, str]:
@@ -60,12 +60,3 @@ def fields(fmt: FloatFormat, code: int) -> str:
     digits = f"{code & fmt.mask:0{fmt.bits}b}"
     fraction = fmt.signed + fmt.exponent_bits
     return f"{digits[: fmt.signed]} {digits[fmt.signed : fraction]} {digits[fraction:]}".strip()
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def some(names: list[str], most: int) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

@@ -8,6 +8,7 @@ import numpy as np
 from halfcheck._core.claims import claim_options
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import Observed
+from halfcheck._core.words import plural
 from halfcheck._diagnosis.evidence import Evidence, Sighting
 from halfcheck._engine.arrays.spelling import spelled_call
 from halfcheck._errors import HalfcheckError
@@ -42,9 +43,11 @@ def of_sighting(evidence: Evidence, seen: Sighting) -> Witness:
         witness = _witness(evidence, seen.case, seen.got, _reference(evidence, seen.case, seen.got))
     if array := seen.array:
         witness.array = ArrayCall(**asdict(array))
-        place = f"an array of {array.length:,}" + ", not aligned" * any(array.offsets)
+        place = f"an array of {array.length:,}"
+        if any(array.offsets):
+            place += ", not aligned"
         if wide := evidence.op.wide:
-            place = values.plural(array.length // wide.lanes, wide.noun)
+            place = plural(array.length // wide.lanes, wide.noun)
         if array.index is not None:
             witness.text = f"element {array.index:,} of {place}: {witness.text}"
         witness.text = witness.text or f"on {place}"

@@ -84,7 +84,8 @@ def _packed_type(unit: Unit, fmt: Format, lanes: int) -> str:
 def _lanes(op: Op, signature: Signature) -> int:
     """As many as its vector types hold. One, if it has none: a wide integer may hold one value."""
     ports = [*zip(signature.parameters, (port.format for port in op.inputs), strict=True)]
-    ports += [(signature.result, op.result)] * (op.result != BOOL)
+    if op.result != BOOL:
+        ports.append((signature.result, op.result))
     vectors = [capacity(f, t.size) for t, f in ports if t.kind == Kind.OTHER and t.size > f.size]
     words = [
         1 if t.kind == Kind.REAL else capacity(f, t.size) for t, f in ports if t.kind != Kind.OTHER

@@ -109,13 +109,15 @@ def build(
     ]
     flags = [f"--gpu-architecture={architecture}", "-default-device", "--device-int128", "-w"]
     flags += ["-rdc=true"]  # or the oracle is compiled again for every kernel
-    flags += ["-maxrregcount=80"] * (not any("rregcount" in flag for flag in spec.cflags))
+    if not any("rregcount" in flag for flag in spec.cflags):
+        flags.append("-maxrregcount=80")
     flags += [
         f"-I{glue.FOLDER}",
         *user_flags(spec),
         *(f"-I{folder}" for folder in include_folders()),
     ]
-    flags += ["-std=c++17"] * (not any("-std=" in flag for flag in spec.cflags))
+    if not any("-std=" in flag for flag in spec.cflags):
+        flags.append("-std=c++17")
     cubin = b""
 
     def attempt(units: list[Unit], prelude: tuple[str, ...]) -> str:

@@ -36,17 +36,25 @@ def connected(module: str, pins: list[Pin], op: Op, with_flags: bool) -> str:
     wires |= {pin.name: "result" for pin in results if not results[1:]}
     flags = [pin for pin in outputs if pin.bits == 5 and _FLAGS.search(pin.name)]
     wires |= {pin.name: "flags" for pin in flags if with_flags and not flags[1:]}
-    wanted = {*op.operand_names, "result", *["flags"] * with_flags}
+    wanted = set(_needed_wires(op, with_flags))
     if wanted - set(wires.values()) or any(pin.name not in wires for pin in inputs):
-        sketch = ", ".join(f".{p.name}({wires.get(p.name, '?' * p.is_input)})" for p in pins)
+        shown = {pin.name: "?" for pin in inputs} | wires
+        sketch = ", ".join(f".{pin.name}({shown.get(pin.name, '')})" for pin in pins)
         sizes = ", ".join(
             f"{port.name}[{port.format.bits - 1}:0]" for port in (*op.inputs, *op.outputs)
         )
+        if with_flags:
+            sizes += ", flags[4:0]"
         raise BuildError(
             f"can't tell how to connect it. Bind '{module}({sketch})', with constants and with "
-            f"{sizes}{', flags[4:0]' * with_flags}"
+            f"{sizes}"
         )
     return f"{module}({', '.join(f'.{pin.name}({wires.get(pin.name, str())})' for pin in pins)})"
+
+
+def _needed_wires(op: Op, with_flags: bool) -> list[str]:
+    wires = [*op.operand_names, "result"]
+    return [*wires, "flags"] if with_flags else wires
 
 
 def _control(pin: Pin) -> str:
@@ -54,7 +62,7 @@ def _control(pin: Pin) -> str:
         return ""
     if reset := _RESET.fullmatch(pin.name):
         return "!reset" if reset["low"] or reset["also"] else "reset"
-    return "clk" * bool(_CLOCK.fullmatch(pin.name))
+    return "clk" if _CLOCK.fullmatch(pin.name) else ""
 
 
 def split(text: str) -> tuple[str, str, str]:
@@ -74,7 +82,7 @@ def check(connections: str, pins: list[Pin], op: Op, with_flags: bool) -> None:
     filled = set(re.findall(r"\.\s*([\w$]+)\s*\(\s*[^\s)]", connections))
     if loose := [pin.name for pin in pins if pin.is_input and pin.name not in filled]:
         raise BuildError(f"its input {loose[0]} is not connected")
-    for wire in (*op.operand_names, "result", *["flags"] * with_flags):
+    for wire in _needed_wires(op, with_flags):
         if not uses(connections, wire):
             raise BuildError(f"no port is connected to `{wire}`")
 

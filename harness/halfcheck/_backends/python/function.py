@@ -59,7 +59,8 @@ class Loaded:
         self, recipe: PythonRecipe, op: Op, parameters: list[str], how: tuple[Any, ...]
     ) -> None:
         """`how` is what `calling.Function` takes after the function."""
-        text, made_for = recipe.function, op.name * recipe.is_factory
+        text = recipe.function
+        made_for = op.name if recipe.is_factory else ""
         environment = _environment_of(recipe.target if isinstance(text, str) else text)
         self._function: Remote | calling.Function
         with _failures():
@@ -96,7 +97,7 @@ class Function(Evaluator):
             and self._takes_y
             and calling.is_expression(text, [*op.operand_names, "y"])
         )
-        parameters = op.operand_names + ["y", "count"] * self._takes_y
+        parameters = [*op.operand_names, "y", "count"] if self._takes_y else op.operand_names
         how = (
             recipe.tensors,
             [port.format.name for port in (*op.inputs, *op.outputs)],
@@ -127,7 +128,7 @@ class Function(Evaluator):
                 memory = xp.full(count * op.result.size + 2 * SLACK, POISON, np.uint8)
                 y = memory[SLACK:-SLACK].view(bits_type(op.result))
             arrays.append(y.view(value_type(op.result)))
-        (returned,) = self._function(arrays, [count] * self._takes_count, xp)
+        (returned,) = self._function(arrays, [count] if self._takes_count else [], xp)
         typed = bool(self._recipe.tensors)
         return y if self._takes_y else result_bits(op, *returned, count, xp, typed)
 

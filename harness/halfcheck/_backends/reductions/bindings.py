@@ -53,11 +53,12 @@ def of_function(
 
 def _role(op: Op, parameter: Type) -> str:
     if parameter.kind == Kind.POINTER:
-        return "row" * (parameter.element_size == op.source.size or parameter.element == Kind.VOID)
+        is_row = parameter.element_size == op.source.size or parameter.element == Kind.VOID
+        return "row" if is_row else ""
     if parameter.kind == Kind.INTEGER and parameter.size >= 4:
         return "length"
     is_wider = parameter.kind == Kind.REAL and op.result.size == 4
-    return "c" * (parameter.size == op.result.size or is_wider)
+    return "c" if parameter.size == op.result.size or is_wider else ""
 
 
 def usage(op: Op) -> str:

@@ -10,6 +10,7 @@ from halfcheck._backends.languages import LANGUAGES, language, node
 from halfcheck._backends.suggestions import declared
 from halfcheck._backends.suggestions.names import conversion_in
 from halfcheck._build.platforms import exported_functions, own_linker
+from halfcheck._core.words import first_few
 from halfcheck._errors import HalfcheckError
 
 # Given keys of an implementation, the operations that then compile.
@@ -37,7 +38,7 @@ def suggestion(spec: Implementation, shown: str, kind: str, builds: Builds) -> s
         ("Modules" if kind == "Verilog" else "Functions", functions),
     ):
         if names := list(dict.fromkeys(names)):
-            lines.append(f"{title}: {', '.join(names[:_SHOWN])}{', ...' * (len(names) > _SHOWN)}")
+            lines.append(f"{title}: {first_few(names, _SHOWN)}")
     words = _for_a_type(types, builds)
     if not words and types:
         unlinked = {"cflags": [*spec.cflags, *own_linker().lenient]}
@@ -48,13 +49,14 @@ def suggestion(spec: Implementation, shown: str, kind: str, builds: Builds) -> s
     if not words:
         return "\n".join([*lines, f"Name what it computes, as in: {start} --bind OP=FUNCTION"])
     given = [*(f"-I{each}" for each in spec.include), *(f"-D{each}" for each in spec.define)]
-    given += [f"--cflags={shlex.join(spec.cflags)}"] * bool(spec.cflags)
+    if spec.cflags:
+        given.append(f"--cflags={shlex.join(spec.cflags)}")
     return "\n".join([*lines, f"Try: {start} {shlex.join(words + given)}"])
 
 
 def _files(path: Path, kind: str) -> list[Path]:
     if not (path.is_dir() and kind in LANGUAGES):
-        return [path] * path.is_file()
+        return [path] if path.is_file() else []
     if kind == "JavaScript":  # Only what its entry point exports can be bound.
         return [node.entry_point([language.tool("node", "nodejs")], path)]
     files = sorted([*path.glob("*"), *path.glob("src/*")])

@@ -80,8 +80,10 @@ def likely_types(name: str) -> list[dict[str, str]]:
         return [{"divider": name}, {"divider": f"{name}<uint32_t>"}]
     if not (fmt := narrow_format_in(last)):
         return []
-    return [{"type": name} | ({} if fmt == "f16" else {"format": fmt})] * has_arithmetic(
-        FORMATS[fmt]
+    return (
+        [{"type": name} | ({} if fmt == "f16" else {"format": fmt})]
+        if has_arithmetic(FORMATS[fmt])
+        else []
     )
 
 
@@ -118,7 +120,8 @@ def _fits(op: Op, signature: Signature, may_be_bits: bool) -> bool:
             return size == port.format.size and (
                 kind == Kind.REAL or (may_be_bits and kind == Kind.INTEGER)
             )
-        return size == port.format.size and kind in (Kind.INTEGER, *[Kind.OTHER] * (not op.held))
+        is_wrapper = kind == Kind.OTHER and not op.held
+        return size == port.format.size and (kind == Kind.INTEGER or is_wrapper)
 
     def all_hold(types: list[Type], ports: tuple[Port, ...]) -> bool:
         return len(types) == len(ports) and all(

@@ -93,7 +93,7 @@ def other_lanes(unit: Unit, recipe: NativeRecipe | ExecutableRecipe | CudaRecipe
     if unit.form != "packed" or unit.lane_bits:
         return []
     formats = [port.format for port in (*unit.op.inputs, *unit.op.outputs)]
-    widths = [4] * any(fmt.bits == 4 for fmt in formats)
+    widths = [4] if any(fmt.bits == 4 for fmt in formats) else []
     widths += [bits for bits in (16, 32, 64) if bits > 8 * min(fmt.size for fmt in formats)]
     return [
         Doubt(

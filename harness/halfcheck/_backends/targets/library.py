@@ -63,8 +63,10 @@ def fill(target: Target, backend: Backend) -> object:
             example = f"--bind '{name}=RESULT {each.name}(PARAMETERS)'"
             words = (
                 f"it gets easy cases wrong when called as {called}; give its signature, as in "
-                f"{example}{', or add --array if it takes arrays' * (not spec.array)}"
+                f"{example}"
             )
+            if not spec.array:
+                words += ", or add --array if it takes arrays"
             backend.doubts[name].append(Doubt(words))
     return file_digest(Path(spec.target))
 

@@ -45,7 +45,7 @@ def usage(op: Op) -> str:
     assert op.wide
     sizes = ", ".join(
         f"{names[0]} has {port.lanes} of {port.format.name}"
-        + " with a byte each" * (port.format.bits < 7)
+        + (" with a byte each" if port.format.bits < 7 else "")
         for port, names in arrays(op, 0)
     )
     return (

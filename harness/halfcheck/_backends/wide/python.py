@@ -43,7 +43,7 @@ class Python(Runner):
         )
 
     def _passed(self, port: Port, rows: Any) -> Any:
-        is_array = port.lanes > 1 or port in self.op.inputs[:-1] * self.op.is_reduction
+        is_array = port.lanes > 1 or (self.op.is_reduction and port in self.op.inputs[:-1])
         fmt, rows = port.format, rows if is_array else rows[:, 0]
         if self._recipe.as_values and isinstance(fmt, FloatFormat) and is_narrow(fmt):
             return self.xp.asarray(float32_values(fmt))[rows]
@@ -79,7 +79,10 @@ def _described(ports: tuple[Port, ...], count: int) -> str:
         shape = f"({count}, {port.lanes})" if port.lanes > 1 else f"({count},)"
         if port.format.size > 1:
             return f"{port.name} as floats of shape {shape}"
-        packed = f" or, two to a byte, ({count}, {port.lanes // 2})" * (port.format.bits == 4)
+        packed = (
+            f" or, two to a byte, ({count}, {port.lanes // 2})" if port.format.bits == 4 else ""
+        )
         return f"{port.name} as bytes ({port.format.name}) of shape {shape}{packed}"
 
-    return "a tuple of " * (len(ports) > 1) + ", then ".join(map(one, ports))
+    listed = ", then ".join(map(one, ports))
+    return f"a tuple of {listed}" if len(ports) > 1 else listed

@@ -126,8 +126,12 @@ class Inspection:
                 f"{calls.counts.max():,}"
             )
         alignments = len(np.unique(calls.offsets, axis=1).T)
-        words += ", among unlike neighbours" + f", at {alignments} alignments" * (alignments > 1)
-        return words + ", with guard zones" * self._shape.writes + "."
+        words += ", among unlike neighbours"
+        if alignments > 1:
+            words += f", at {alignments} alignments"
+        if self._shape.writes:
+            words += ", with guard zones"
+        return f"{words}."
 
     def _choose_behaviour(
         self, behaviours: Sequence[Rules], hard: Outputs, calls: Calls, returned: Returned

@@ -27,7 +27,8 @@ def spelled_call(op: Op, inputs: list[Words], index: int | None) -> Array:
 
 def word(fmt: Format, row: list[int]) -> str:
     runs = ((fmt.hex(code), len(list(run))) for code, run in groupby(row))
-    return ",".join(text + f"*{n}" * (n > 1) for text, n in runs) + "," * (len(row) < 2)
+    spelled = ",".join(f"{text}*{count}" if count > 1 else text for text, count in runs)
+    return f"{spelled}," if len(row) < 2 else spelled  # The comma tells it from a single value.
 
 
 def is_array(word: str) -> bool:

@@ -9,6 +9,7 @@ from halfcheck._cases.random import ascending
 from halfcheck._core.arrays import Cases, Mask, Results
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import MISSES, Slot
+from halfcheck._core.words import noun_for
 from halfcheck._diagnosis.fit import fit
 from halfcheck._oracle import Job
 
@@ -34,7 +35,7 @@ def _regions(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> Iterator[tuple[
     )
     if shape.lanes:
         lanes = np.flatnonzero(np.bincount(index[wrong]))
-        yield np.isin(index, lanes), f"lane{'s' * (len(lanes) > 1)} {_listed(lanes)}"
+        yield np.isin(index, lanes), f"{noun_for(len(lanes), 'lane')} {_listed(lanes)}"
     elif np.mean(count[wrong] == shape.width) > 0.9:
         # Some mixes of values are tried at this length alone, so the length is not to blame.
         yield from _every_so_many(index, wrong)
@@ -42,7 +43,7 @@ def _regions(op: Op, shape: Shape, calls: Calls, wrong: Mask) -> Iterator[tuple[
     else:
         yield index == count - 1, "the last element"
         yield index == 0, "the first element"
-        of_long = " of long arrays" * bool(count[wrong].min() > 2 * _WIDTHS[-1] + 1)
+        of_long = " of long arrays" if count[wrong].min() > 2 * _WIDTHS[-1] + 1 else ""
         for k in _WIDTHS:
             yield index >= count // k * k, f"the last count % {k} elements{of_long}"
             yield index < count // k * k, f"all but the last count % {k} elements"

@@ -46,7 +46,8 @@ def announce(context: Context, planned: Sequence[Planned], against: Backend | No
         seconds.setdefault((each.backend.name, each.op.name), guess)
     longest = max(seconds, key=seconds.__getitem__)
     words = f"This will take about {duration(sum(seconds.values()))}"
-    words += " on the cluster as it is now" * bool(context.cluster)
+    if context.cluster:
+        words += " on the cluster as it is now"
     if len(seconds) > 1:
         words += f"; the longest part is {' '.join(longest)}, {duration(seconds[longest])}"
     advice = "" if context.journal.is_open else " With --out, it can be resumed if it is stopped."

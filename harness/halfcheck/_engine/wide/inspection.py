@@ -13,6 +13,7 @@ from halfcheck._backends.wide.recipe import WideRecipe
 from halfcheck._core.arrays import Cases, Mask, Results, is_nan, pack
 from halfcheck._core.causes import Cause
 from halfcheck._core.claims import Claim
+from halfcheck._core.words import first_few
 from halfcheck._diagnosis import causes
 from halfcheck._diagnosis.evidence import Incident
 from halfcheck._diagnosis.fit import spread
@@ -173,7 +174,7 @@ class Inspection:
                     self._check.cut_short = STOPPED
                     break
         if refused:
-            counts = ", ".join(str(count) for count, _ in refused[:4]) + ", ..." * bool(refused[4:])
+            counts = first_few([str(count) for count, _ in refused], 4)
             words = f"Not judged, as it refuses them: calls of {counts} {noun}s ({refused[0][1]})."
             self._check.evidence.warnings.append(words)
         return found

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from halfcheck._backends.wide.layout import Layout
 from halfcheck._core.causes import Cause
+from halfcheck._core.words import first_few, noun_for
 from halfcheck._diagnosis.causes import LANES_MIXED, POSITION_DEPENDENT
 from halfcheck._engine.wide.trials import Call, Trial, taken, whole
 
@@ -25,7 +26,7 @@ def listed(lanes: list[int]) -> str:
         [lane for _, lane in run] for _, run in groupby(enumerate(lanes), lambda p: p[1] - p[0])
     ]
     spans = [str(run[0]) if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
-    return f"element{'s' * (len(lanes) > 1)} {', '.join(spans[:6])}{', ...' * bool(spans[6:])}"
+    return f"{noun_for(len(lanes), 'element')} {first_few(spans, 6)}"
 
 
 def why(layout: Layout, run: Run, trial: Trial, index: int, own: int, lanes: list[int]) -> Reason:

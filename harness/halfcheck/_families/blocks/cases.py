@@ -105,7 +105,9 @@ def hard_cases(op: Op, tensor: float, seed: int, claimed: Codes | None = None) -
     built.append([in_each_lane, signed_maxima(op, in_each_lane)])
     specials = np.array([*unusual[:2], source.max_finite + 2, source.sign_bit - 1], np.uint64)
     for amax in (*specials, *unusual[2:]):
-        others = [0, source.one, amax, *[unusual[1]] * bool(amax in specials[2:])]
+        others = [0, source.one, amax]
+        if amax in specials[2:]:
+            others.append(unusual[1])
         x = np.array(others, np.uint64)
         built.append([np.array([amax]), np.concatenate([x, x | source.sign_bit])])
     cases = unpack(op, distinct(*(pack(op, operands) for operands in built)))
@@ -150,10 +152,10 @@ def _at_boundaries(op: Op, tensor: float, seed: int, claimed: Codes) -> list[lis
         offsets = _NEAR_A_TIE[: 2 if is_close else None, None]
         chance = random_words(seed, 3 + i, 4 * len(x))
         strays = np.tile(x, 4) ^ np.uint64(1) << chance % source.fraction_bits
-        near: Words = (
-            distinct(x + offsets, x - offsets, *[strays] * (not 4 <= i < len(rich)))
-            & source.sign_bit - 1
-        )
+        arrays = [x + offsets, x - offsets]
+        if not 4 <= i < len(rich):
+            arrays.append(strays)
+        near: Words = distinct(*arrays) & source.sign_bit - 1
         for each in _finite(op, np.array([amax]))[:, None]:
             near = distinct(near, beside(source, each))
             built.append([each, np.concatenate([near, near | source.sign_bit])])
@@ -195,7 +197,8 @@ def plan(op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
     parts: list[Part] = [Scatter(spread(*ends, count // len(finite)), each) for ends in finite]
     if depth == "full":
         swept = Maxima(None, tuple((low, high - low + 1) for low, high in ranges))
-        words = f"all {swept.row_length:,} {'claimed ' * bool(claimed)}values of the maximum"
+        values = "claimed values" if claimed else "values"
+        words = f"all {swept.row_length:,} {values} of the maximum"
         words += ", its position and sign taking turns; of the other elements, a sample"
         return Plan((swept, *parts), words)
     at = steps(op, tensor_scale(op, claim)).astype(np.int64)

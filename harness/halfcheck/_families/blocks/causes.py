@@ -3,6 +3,7 @@
 from halfcheck._core.causes import Stage, Step, Variants, cause
 from halfcheck._core.formats import F32, IntFormat
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._families.blocks.formats import block_of
 from halfcheck._families.blocks.rules import Applied, BlockRules, ScaleRule
 from halfcheck._families.floats.causes import zero_sign_lost
@@ -61,7 +62,7 @@ def threshold_step(fraction: int, offset: int) -> Step:
 
 def window_step(side: str, window: int, distance: str = "") -> Step:
     """The window is in float32 units; the distance, if it was measured, in words."""
-    distance = distance or f"by no more than {window:,} float32 unit{'s' * (window > 1)}"
+    distance = distance or f"by no more than {plural(window, 'float32 unit')}"
     found = steps_early if side == "early" else steps_late
     return found.step(f"steps its scale {side}, {distance}", Stage.READ, 2, **{side: window})
 

@@ -95,7 +95,7 @@ def _unusual_blocks(
 ) -> list[tuple[str, str, str]]:
     op, source, samples = evidence.op, source_of(evidence.op), []
     for kind, amax in unusual_maxima(op, tensor_scale(op, evidence.claim)).items():
-        elements = [amax, *[source.one] * (amax > source.max_finite)]
+        elements = [amax, source.one] if amax > source.max_finite else [amax]
         words = [got[(cases[0] == amax) & (cases[1] == x)].tolist() for x in elements]
         if all(words):
             values = ", ".join(brief(value_in(block_of(op), rules, word[0])) for word in words)

@@ -9,6 +9,7 @@ from halfcheck._core.arrays import Cases, Mask, Results, Words
 from halfcheck._core.causes import Step
 from halfcheck._core.formats import F32
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._diagnosis.fit import Evaluate
 from halfcheck._families.blocks.cases import source_of
 from halfcheck._families.blocks.causes import near_rule_step, threshold_step, window_step
@@ -17,7 +18,6 @@ from halfcheck._families.blocks.rules import BlockRules, ScaleRule
 from halfcheck._families.blocks.sweeps import probes
 from halfcheck._oracle import matches
 from halfcheck._oracle.arrays import call
-from halfcheck._report.values import plural
 
 Numbers = NDArray[np.int64]
 UNKNOWN = -1

@@ -8,9 +8,10 @@ from halfcheck._report.values import shown
 
 
 def brief(x: Number) -> str:
-    if x.kind != "finite":
-        return "NaN" if x.is_nan else "-" * x.negative + "inf"
-    return f"{'-' * x.negative}{float(x.magnitude):.6g}"
+    if x.is_nan:
+        return "NaN"
+    size = f"{float(x.magnitude):.6g}" if x.kind == "finite" else "inf"
+    return f"-{size}" if x.negative else size
 
 
 def spell_result(block: BlockFormat, rules: BlockRules, word: int) -> tuple[str, str]:

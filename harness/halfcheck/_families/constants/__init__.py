@@ -27,7 +27,9 @@ class ConstantsFamily(Family[Rules]):
     default_claim = IEEE_754
 
     def ops(self, fmt: Format) -> Iterator[Op]:
-        names = [f"{fmt.name}_limits"] if has_arithmetic(fmt) else _SHIM_TABLES * (fmt == BOOL)
+        names = [f"{fmt.name}_limits"] if has_arithmetic(fmt) else []
+        if fmt == BOOL:
+            names += _SHIM_TABLES
         return (Op(name, self, "table", (), result(fmt), "constants") for name in names)
 
     def members(self, table: Op) -> list[Op]:

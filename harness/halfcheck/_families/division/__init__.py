@@ -102,7 +102,7 @@ class DivisionFamily(Family[DivisionRules]):
         return divisions.cases_outside(op, claim, seed)
 
     def why_not_run(self, op: Op, claim: Claim, operands: Sequence[int]) -> str:
-        return "d = 0 is not claimed" * (operands[1] == 0 and not takes_zero_divisor(claim))
+        return "d = 0 is not claimed" if operands[1] == 0 and not takes_zero_divisor(claim) else ""
 
     def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterator[Unit]:
         if spec.divider and op.source == fmt:

@@ -95,14 +95,16 @@ def multiplier_too_short(op: Op, claim: DivisionRules) -> Variants:
     if word(op).signed:
         return
     bits = op.result.bits
-    for rule, multiplier in (
+    multipliers = [
         (Multiplier.CEILING, f"ceil(2^{bits} / d)"),
         (Multiplier.FLOOR_PLUS_ONE, f"floor(2^{bits} / d) + 1"),
         (Multiplier.FLOOR, f"floor(2^{bits} / d)"),
         (Multiplier.BELOW, f"floor((2^{bits} - 1) / d)"),
         (Multiplier.SHIFTED_CEILING, f"ceil(2^({bits - 1} + ceil(log2 d)) / d)"),
-        *[(Multiplier.WIDE_FLOOR, f"floor(2^({bits} + ceil(log2 d)) / d)")] * (bits <= 32),
-    ):
+    ]
+    if bits <= 32:
+        multipliers.append((Multiplier.WIDE_FLOOR, f"floor(2^({bits} + ceil(log2 d)) / d)"))
+    for rule, multiplier in multipliers:
         phrase = f"multiplies by {multiplier} with no correction"
         yield multiplier_too_short.step(phrase, Stage.ROUNDING, multiplier=rule)
         if rule == Multiplier.BELOW:  # the only one that is wrong at d = 1 and fits the word

@@ -75,11 +75,13 @@ def clean_ranges(
     best = max(map(clean, spans), key=size)
     options = []
     if any(r.d[0] < r.d[1] for r in best):
-        ends = [("n-range", best[0].n)] * (best[0].n != (fmt.lowest, fmt.highest))
+        ends = [("n-range", best[0].n)] if best[0].n != (fmt.lowest, fmt.highest) else []
         ends += [("d-range", r.d) for r in best]
         options = [claim_options({name: f"{low}:{high}"}) for name, (low, high) in ends]
     every_d = clean(clear_of(failures))
-    others = clean(whole) + every_d * (bool(every_d) and every_d[0].n != whole)
+    others = clean(whole)
+    if every_d and every_d[0].n != whole:
+        others = others + every_d
     return [r for r in others if r not in best] + best, " ".join(options)
 
 

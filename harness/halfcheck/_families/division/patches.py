@@ -124,8 +124,10 @@ def step(op: Op, patch: Patch) -> Step:
     if patch.divisors in _ONES:
         cause = causes.divisor_one
     where = _NUMERATORS[patch.numerators][word(op).signed]
-    but = f" but {'|d|' if word(op).signed else 'd'} = 1" * patch.spares_ones
-    phrase += f" for {_divisors(op)[patch.divisors]}{but}" + f", where {where}" * bool(where)
+    but = f" but {'|d|' if word(op).signed else 'd'} = 1" if patch.spares_ones else ""
+    phrase += f" for {_divisors(op)[patch.divisors]}{but}"
+    if where:
+        phrase += f", where {where}"
     support = 1 if is_lone and not where else 4 if is_lone else 8
     return cause.step(phrase, Stage.PATCH, support, patches=(patch,))
 

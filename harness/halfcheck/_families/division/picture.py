@@ -39,6 +39,8 @@ def draw(result: Result, fmt: Format) -> Picture | None:
         "A mark for each band of divisors (eight to a power of two) that has a failure: "
         "its lowest failing d, and the smallest checked n that fails in the band."
     )
-    caption += " Squares are negative divisors." * has_negative
-    caption += " No checked case failed in the dotted area." * bool(clean)
+    if has_negative:
+        caption += " Squares are negative divisors."
+    if clean:
+        caption += " No checked case failed in the dotted area."
     return svg.picture(ax, result, "Where division starts to fail", caption)

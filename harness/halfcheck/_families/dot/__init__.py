@@ -49,7 +49,9 @@ class DotFamily(ReductionFamily[DotRules]):
         is_operand = (
             isinstance(fmt, FloatFormat) and is_narrow(fmt) and fmt.signed and fmt.subnormals
         )
-        for to in (F32, F16, BF16) if is_operand else (F32,) * (fmt == F32):
+        if not (is_operand or fmt == F32):
+            return
+        for to in (F32, F16, BF16) if is_operand else (F32,):
             ports = (Port("a", fmt), Port("c", to)), result(to)
             op = Op(f"{fmt.name}_dot_{to.name}", self, "dot", *ports, "dot products")
             yield _with_length(replace(op, since=editions.DOT_PRODUCTS), DEFAULT_LENGTH)

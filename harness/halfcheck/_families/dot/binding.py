@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from halfcheck._backends.arrays.calls import POISON
+from halfcheck._core.arrays import Words
 from halfcheck._diagnosis.evidence import Fault
 from halfcheck._engine.reduction import Caller, NoResultError, Subject, all_bits_set
 from halfcheck._errors import HalfcheckError
@@ -62,18 +63,15 @@ def _check_lone_terms(subject: Subject, cases: Cases, got: Codes) -> None:
         raise HalfcheckError("an expression that names y must fill it for all `count` cases")
     if 2 * is_odd[:length].sum() > length or not is_one[:length].any():
         came = values.shown(fmt, int(got[np.argmax(is_odd[:length])]))
+        hint = "" if is_odd.any() else "; or try a greater --length, if it leaves out a tail"
         raise HalfcheckError(
             f"1*1 alone gives {came}, so check the binding, and that a and b are "
-            f"{cases.shape.operand.name} and the result {fmt.name}"
-            + "; or try a greater --length, if it leaves out a tail"
-            * (not is_odd.any())
+            f"{cases.shape.operand.name} and the result {fmt.name}{hint}"
         )
     if is_odd[length:].any():
         came = values.shown(fmt, int(got[length]))
-        raise HalfcheckError(
-            f"c = 1 alone gives {came}, so check how c is passed"
-            + f": it is the raw bits of {fmt.name}" * (fmt.bits < 32)
-        )
+        hint = f": it is the raw bits of {fmt.name}" if fmt.bits < 32 else ""
+        raise HalfcheckError(f"c = 1 alone gives {came}, so check how c is passed{hint}")
     taken = int(is_one[:length].sum())
     if _may_have_another_length(subject) and taken in _FIXED_LENGTHS and is_one[:taken].all():
         raise HalfcheckError(
@@ -89,7 +87,10 @@ def _mixed_rows(
     shape, zeros = cases.shape, cases.adapted(cases.shape.zeros(2 * _PAIRS))
     if (run(zeros) % shape.result.sign_bit).any():
         return None
-    for others in [cases.powers.row(0), *[all_bits_set(subject.op)] * (not subject.claim.x_range)]:
+    neighbours: list[Words] = [cases.powers.row(0)]
+    if not subject.claim.x_range:
+        neighbours.append(all_bits_set(subject.op))
+    for others in neighbours:
         rows = zeros.copy()
         rows[1::2] = others
         got = run(cases.adapted(rows))[::2]

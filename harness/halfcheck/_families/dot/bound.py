@@ -109,4 +109,6 @@ def allowed(shape: Shape, promise: Promise, row: Sequence[int]) -> Allowed | Non
     low = rounded(last._replace(rounding=ways[0]), Fraction(least))
     high = rounded(last._replace(rounding=ways[1]), Fraction(most))
     normal = 2.0**shape.result.min_exponent
-    return Allowed(low, high, (0.0,) * (promise.may_flush and low < normal and high > -normal))
+    if promise.may_flush and low < normal and high > -normal:
+        return Allowed(low, high, (0.0,))
+    return Allowed(low, high)

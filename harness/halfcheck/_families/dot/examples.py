@@ -76,7 +76,9 @@ def sum_in_words(shape: Shape, row: Sequence[int]) -> str:
     def operand(code: int) -> str:
         return values.decimal(shape.operand, code)
 
-    terms = [("c", values.decimal(shape.result, row[-1]))] * bool(row[-1] % shape.result.sign_bit)
+    terms = (
+        [("c", values.decimal(shape.result, row[-1]))] if row[-1] % shape.result.sign_bit else []
+    )
     terms += [
         (f"a[{i}]*b[{i}]", f"{operand(row[i])}*{operand(row[shape.length + i])}")
         for i in _present(shape, row)
@@ -95,7 +97,7 @@ def example(yardstick: Yardstick, row: Sequence[int], got: int | None, due: int 
             # Two separate implementations must agree before anyone is accused.
             raise HalfcheckError(f"halfcheck's two bounds differ on {inputs_of(shape, row)}: a bug")
         low, high = (values.decimal(fmt, code_of(fmt, end)) for end in bound[:2])
-        span = f"; from {low} to {high} would do" * (low != high)
+        span = f"; from {low} to {high} would do" if low != high else ""
     due = result_of(yardstick.model, shape, row) if due is None else due
     came = "no result" if got is None else values.shown(fmt, got)
     text = f"{sum_in_words(shape, row)} -> {came}, expected {values.shown(fmt, due)}{span}"

@@ -23,7 +23,7 @@ def _exact_sum(shape: Shape, row: Sequence[int]) -> str:
     top, bottom = sum(map(Fraction, terms), Fraction()).as_integer_ratio()
     context = Context(prec=_DIGITS)
     digits = context.divide(Decimal(top), Decimal(bottom))
-    return f"{digits:g}" + f" ({_DIGITS} digits)" * any(context.flags.values())
+    return f"{digits:g} ({_DIGITS} digits)" if any(context.flags.values()) else f"{digits:g}"
 
 
 def facts(shape: Shape, claim: Claim, row: Sequence[int]) -> list[Fact]:

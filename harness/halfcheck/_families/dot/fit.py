@@ -54,7 +54,8 @@ class Fit:
         self._chains = [o for o in self._usual if not (o.lanes or o.chunk or o.order)]
         likely = moves.in_orders(self._probed or self._chains)
         self._single = [likely, *moves.SINGLE]
-        self._single += [moves.in_like_orders(self._usual)] * (not tree)
+        if not tree:
+            self._single.append(moves.in_like_orders(self._usual))
         self._joint = [
             *moves.JOINT,
             both(likely, varying("products")),

@@ -155,16 +155,16 @@ class Model:
             "aligned-bits": self.aligned_bits,
             "sum-bits": 0 if is_exact else adders[Role.CHAIN].bits,
             "rounding": "" if is_exact else self.rounding,
-            "accumulator": self.accumulator * (not (is_implied or is_exact)),
+            "accumulator": "" if is_implied or is_exact else self.accumulator,
             "sum-via": self.sum_via,
             "products": self.products,
             "order": order.order
             or ("lanes" if order.lanes else "chunks" if is_joined else "chain"),
             "lanes": order.lanes,
             "chunk": order.chunk,
-            "join": order.join * is_joined,
+            "join": order.join if is_joined else "",
             "join-format": self.join_format,
-            "c": order.c * is_named,
+            "c": order.c if is_named else "",
             "before-c": self.before_c,
             "c-format": self.c_format,
             "aligned-rounding": self.aligned_rounding * bool(self.aligned_bits),
@@ -278,7 +278,8 @@ def _assembled(given: dict[str, Any], shape: Shape) -> Model:
         implied != "chain" or order.order in ("lanes", "chunks")
     ):
         raise ValueError("order=lanes goes with lanes=N, and order=chunks with chunk=N")
-    order = replace(order, order=order.order * (order.order != implied))
+    if order.order == implied:
+        order = replace(order, order="")
     bits, flushes = given.pop("sum_bits", 0), given.pop("subnormals", frozenset())
     model = Model(order, flushes=flushes, accumulator=shape.result.name)
     model = replace(model.with_sum(bits) if bits else model, **given)

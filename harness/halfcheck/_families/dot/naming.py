@@ -37,7 +37,7 @@ def usual_orders(length: int, has_c: bool) -> list[Order]:
     places, sizes = _places(has_c), _USUAL[:8]
     orders = [*_named(length, 1, sizes, places)]
     for block in sorted({*(size for size in _SIZES if 1 < size < min(length, 129)), length}):
-        orders += _named(length, block, sizes[:4] * (block in _USUAL[:6]), places)
+        orders += _named(length, block, sizes[:4] if block in _USUAL[:6] else [], places)
     return orders
 
 

@@ -146,12 +146,12 @@ class Order:
     def _build(self, builder: Builder, c: list[int]) -> None:
         sums = []
         for i, chain in enumerate(self.chains(builder.length)):
-            start = c * (i == 0 and self.c == "first")
+            start = c if i == 0 and self.c == "first" else []
             is_bare = self.order == "pairwise" and len(chain[0]) == 1 and not start
             sums.append(chain[0][0] if is_bare else builder.chain(chain, start))
         if self.c == "in-join" and self.join in JOINS:
             sums[0] = builder.add([*c, sums[0]])
         how = "neighbours" if self.order == "pairwise" else self.join
-        whole = builder.joined(sums, how, c * (self.c == "in-join"))
+        whole = builder.joined(sums, how, c if self.c == "in-join" else [])
         if self.c == "last":
             builder.add([*c, whole])

@@ -107,7 +107,10 @@ def result_of(model: Model, shape: Shape, row: Sequence[int]) -> int:
     terms.append((c, max(_exponent(c), shape.result.min_exponent)))
     for role, node in model.program(shape):
         from_zero = model.zero == Zero.STARTS_POSITIVE and max(node) < shape.length
-        total = _added(adders[role], [terms[term] for term in node] + [(0.0, 0)] * from_zero)
+        addends = [terms[term] for term in node]
+        if from_zero:
+            addends.append((0.0, 0))
+        total = _added(adders[role], addends)
         terms.append((total, max(_exponent(total), adders[role].min_exponent)))
     if math.isnan(total) and model.nan:
         return model.nan

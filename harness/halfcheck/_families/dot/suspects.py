@@ -8,6 +8,7 @@ import numpy as np
 
 from halfcheck._core.arrays import Mask, Words
 from halfcheck._core.causes import Cause
+from halfcheck._core.words import some
 from halfcheck._diagnosis.causes import UNEXPLAINED
 from halfcheck._families.dot import native
 from halfcheck._families.dot.bound import Promise
@@ -30,7 +31,6 @@ from halfcheck._families.functions.causes import (
     WRONG_SPECIAL_VALUE,
 )
 from halfcheck._families.rounding.causes.limits import flushes_results
-from halfcheck._report.values import some
 
 _FEWEST_BITS = 6  # the bound of fewer would excuse anything
 _READS_ZERO = "reads subnormal operands as zero"
@@ -95,7 +95,8 @@ def of_model(shape: Shape, promise: Promise, model: Model) -> Iterator[Suspect]:
         yield mended(ROUNDED_PRODUCTS, phrase, replace(model, products="exact"))
     roles = sorted({role for role, _ in model.program(shape)} - {Role.RESULT})
     narrow = [role for role in roles if not adders[role].holds(wanted)]
-    for role in (narrow or [Role.CHAIN] * bool(model.aligned_bits))[:1]:
+    if narrow or model.aligned_bits:
+        role = narrow[0] if narrow else Role.CHAIN
         yield Suspect(NARROW_ACCUMULATOR, _narrowness(role, adders[role]), explains_all)
 
 
@@ -129,8 +130,10 @@ def of_results(shape: Shape, promise: Promise, rows: Rows, got: Codes) -> Iterat
         )
 
     if not kept.all():
-        lost = [_products(np.flatnonzero(~kept[:-1]))] * (not kept[:-1].all())
-        what = " and ".join(lost + ["c"] * (not kept[-1]))
+        lost = [] if kept[:-1].all() else [_products(np.flatnonzero(~kept[:-1]))]
+        if not kept[-1]:
+            lost.append("c")
+        what = " and ".join(lost)
         yield Suspect(LOST_TERM, f"leaves out {what}", excused(promise, twice[:0]))
     if len(twice):
         yield Suspect(REPEATED_TERM, f"adds {_products(twice)} twice", excused(promise))

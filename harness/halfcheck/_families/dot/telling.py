@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from halfcheck._cases import editions
 from halfcheck._core.causes import Cause
+from halfcheck._core.words import plural
 from halfcheck._diagnosis.causes import DIFFERS_FROM_BACKEND
 from halfcheck._diagnosis.evidence import Evidence, Example, Fault
 from halfcheck._families.dot.bound import DEFAULT_ACCUMULATOR
@@ -11,7 +12,6 @@ from halfcheck._families.dot.causes import DIFFERS_FROM_MODEL
 from halfcheck._families.dot.ledger import Ledger, Seen
 from halfcheck._families.dot.suspects import Suspect, by_outcome, explains_all
 from halfcheck._families.dot.yardstick import Yardstick
-from halfcheck._report.values import plural
 
 
 def all_suspects(evidence: Evidence, yardstick: Yardstick, own: Iterable[Suspect]) -> list[Suspect]:
@@ -45,10 +45,11 @@ def tell_faults(
 def summary(evidence: Evidence) -> str:
     wrong, claim = sum(fault.count for fault in evidence.faults), evidence.claim
     scope = f"On the {plural(evidence.tally.checked, 'case')} checked, this"
-    if other := evidence.against or "the stated model" * bool(claim.parameters):
+    if evidence.against or claim.parameters:
+        other = evidence.against or "the stated model"
         return f"{scope} {f'differs on {wrong:,} from' if wrong else 'is bit for bit'} {other}."
     bound = f"accurate as a sum in {claim.accumulator or DEFAULT_ACCUMULATOR}"
     phrases = [fault.detail for fault in evidence.faults if fault.detail]
-    verdict = "; ".join(phrases) or f"is {'not ' * bool(wrong)}as {bound}"
+    verdict = "; ".join(phrases) or (f"is not as {bound}" if wrong else f"is as {bound}")
     error = f"{evidence.max_relative_error:.3g} of the sum of the terms' magnitudes"
     return f"{scope} {verdict}. Its largest error is {error}."

@@ -55,7 +55,8 @@ class ExactFamily(FloatFamily[ExactRules]):
     def ops(self, fmt: Format) -> Iterator[Op]:
         for kind in Kind if has_arithmetic(fmt) else ():
             inputs = operands(fmt, 2 if kind in PAIRS else 1)
-            inputs += (Port("n", _SHIFT, leads=True),) * (kind == Kind.LDEXP)
+            if kind == Kind.LDEXP:
+                inputs += (Port("n", _SHIFT, leads=True),)
             ports = inputs, result(BOOL if kind in TESTS else fmt)
             yield Op(f"{fmt.name}_{kind}", self, kind, *ports, "exact", since=editions.FUNCTIONS)
 
@@ -65,7 +66,9 @@ class ExactFamily(FloatFamily[ExactRules]):
         if op.kind not in TO_WHOLE:
             return found
         # A type's rint may follow the type's rounding, or the thread's.
-        modes = [found[0].rounding] * (op.kind == Kind.RINT) + [TO_WHOLE[op.kind]]
+        modes = [TO_WHOLE[op.kind]]
+        if op.kind == Kind.RINT:
+            modes.insert(0, found[0].rounding)
         return [rules.changed(rounding=mode) for mode in dict.fromkeys(modes) for rules in found]
 
     def reference(self, op: Op, operands: Sequence[int], rules: ExactRules) -> Answer:

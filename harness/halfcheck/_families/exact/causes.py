@@ -61,7 +61,7 @@ def of_other_families(op: Op, claim: ExactRules) -> Variants:
     if op.kind in TO_WHOLE or op.kind == Kind.LDEXP:
         for mode in (mode for mode in MODES.values() if mode.rounding != claim.rounding):
             like = (f", as {k} does" for k, way in TO_WHOLE.items() if way == mode.rounding)
-            phrase = mode.phrase + "".join(like) * (op.kind in TO_WHOLE)
+            phrase = mode.phrase + "".join(like) if op.kind in TO_WHOLE else mode.phrase
             yield mode.cause.step(phrase, Stage.ROUNDING, rounding=mode.rounding)
     if op.kind in (Kind.LDEXP, Kind.FMOD):
         yield from flushes_results.suspects(op, claim)

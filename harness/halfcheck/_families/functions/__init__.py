@@ -133,7 +133,7 @@ class FunctionFamily(FloatFamily[FunctionRules]):
         evidence.curve = errors.curve() if found.misrounded else []
         evidence.as_claimed = ["is correctly rounded"]
         if found.misrounded:
-            bound = f", within {in_units(found.max_ulp)}" * (not evidence.model.steps)
+            bound = "" if evidence.model.steps else f", within {in_units(found.max_ulp)}"
             evidence.as_claimed = [f"misrounds {found.misrounded:,} of them{bound}"]
         if evidence.model.steps:
             nearest = causes.nearest_claim(op, evidence.claim, model, cases, got)
@@ -161,7 +161,7 @@ class FunctionFamily(FloatFamily[FunctionRules]):
         self, op: Op, rules: FunctionRules, case: Cases, got: int, evaluate: Evaluate
     ) -> tuple[str, bool]:
         errors = Errors(op, rules, case, np.array([got], np.uint64))
-        return f"off by {in_units(errors.units[0])}" * bool(errors.measured[0]), False
+        return (f"off by {in_units(errors.units[0])}" if errors.measured[0] else ""), False
 
     @np.errstate(all="ignore")
     def marks(self, op: Op, cases: Cases) -> Marks:

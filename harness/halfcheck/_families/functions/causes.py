@@ -56,9 +56,12 @@ def faults(op: Op, claim: FunctionRules, cases: Cases, got: Results) -> list[Ste
         phrase += f" for {where(op, cases[0, mask])}"
         if cause == INACCURATE and (at := errors.worst(mask)) is not None:
             units, absolute = _bounds(errors, mask)
+            options = f"--ulp {units:g}"
+            if absolute < 1:
+                options += f" or --abs-error {absolute:g}"
             phrase = (
                 f"is off by up to {in_units(errors.units[at])}, at x = {errors.x[at]:.6g}, which "
-                f"--ulp {units:g}{f' or --abs-error {absolute:g}' * (absolute < 1)} would allow"
+                f"{options} would allow"
             )
         return cause.step(phrase, Stage.WRITE, 1, **{field: True})
 

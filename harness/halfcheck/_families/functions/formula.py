@@ -54,7 +54,7 @@ def parse(definition: str) -> tuple[str, str, Term]:
         )
     try:
         if odd := re.search(r"[^\w\s.,()+*/<>=-]|_\d|//", text, re.ASCII):
-            hint = "; write a power as x**2" * (odd[0] == "^")
+            hint = "; write a power as x**2" if odd[0] == "^" else ""
             raise ValueError(f"{odd[0]!r} has no meaning in a formula{hint}")
         term = _term(ast.parse(text, mode="eval").body, text)
     except SyntaxError as error:

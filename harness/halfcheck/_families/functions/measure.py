@@ -105,4 +105,6 @@ def just_above(error: float) -> float:
 
 def in_units(error: float) -> str:
     text = f"{error:,.5g}"
-    return "1 unit" if error == 1 else f"{'about ' * (text == '1')}{text} unit{'s' * (text != '1')}"
+    if text == "1":
+        return "1 unit" if error == 1 else "about 1 unit"
+    return f"{text} units"

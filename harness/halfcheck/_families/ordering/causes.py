@@ -82,7 +82,7 @@ def compares_bits(op: Op, claim: OrderingRules) -> Variants:
 def _after_tests(rule: Comparing, phrase: str) -> Variants:
     nans = {(1, 1): "NaN", (1, 0): "NaN in a alone", (0, 1): "NaN in b alone", (0, 0): ""}
     for ((first, second), nan), zeros in product(nans.items(), (False, True)):
-        if tested := " and for ".join(filter(None, [nan, "two zeros" * zeros])):
+        if tested := " and for ".join(filter(None, [nan, "two zeros" if zeros else ""])):
             tests = {"tests_first": first, "tests_second": second, "tests_zeros": zeros}
             words = f"compares {phrase}, after a test for {tested}"
             yield compares_bits.step(words, Stage.WRITE, 4, comparing=rule, **tests)

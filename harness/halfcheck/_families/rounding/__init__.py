@@ -65,6 +65,18 @@ if TYPE_CHECKING:
 _FOLDER = Path(__file__).parent
 
 
+def _departures_of_cuda(op: Op) -> list[Nan]:
+    """What NVIDIA's conversions give where they do not follow their own rule for NaNs."""
+    nans = []
+    if (op.source, op.result) == (BF16, F32):
+        nans.append(Nan.SHIFTED)
+    if op.source == F64 or (op.source, op.result) == (BF16, F64):
+        nans.append(Nan.X86)
+    if op.result == F64 or op.result.name == "e4m3fn":
+        nans.append(Nan.CUDA_CAST)
+    return nans
+
+
 class RoundingFamily(FloatFamily[RoundingRules]):
     name = "rounding"
     rules = RoundingRules
@@ -105,9 +117,7 @@ class RoundingFamily(FloatFamily[RoundingRules]):
         if claim.nan == "canonical" and op.kind in SIGNS:
             nans = [Nan.X86, Nan.CANONICAL]  # only the sign changes
         elif claim.nan == "cuda" and op.kind == Kind.CONVERT:
-            real = [Nan.SHIFTED] * ((op.source, op.result) == (BF16, F32))
-            real += [Nan.X86] * (op.source == F64 or (op.source, op.result) == (BF16, F64))
-            nans = real + [Nan.CUDA_CAST] * (op.result == F64 or op.result.name == "e4m3fn") + nans
+            nans = _departures_of_cuda(op) + nans
         found = claimed.behaviours(op, claim, [RoundingRules()], nans, bool(narrowed_format(op)))
         if getattr(op.result, "fraction_bits", 1):
             return found

@@ -17,17 +17,19 @@ def rounding_seen(op: Op, claim: RoundingRules, shows: Shows) -> list[str]:
     if not (narrowed_format(op) or op.to_integer):
         return []
     if not claim.rounding.startswith("nearest"):
-        return [MODES[claim.rounding].phrase] * rules_out((Rounding.NEAREST_EVEN,))
+        return [MODES[claim.rounding].phrase] if rules_out((Rounding.NEAREST_EVEN,)) else []
     if rules_out(_TIES) and (claim.rounding not in _TIES or rules_out((Rounding.NEAREST_EVEN,))):
         return [MODES[claim.rounding].phrase]
-    return ["rounds to nearest"] * rules_out(_DIRECTED)
+    return ["rounds to nearest"] if rules_out(_DIRECTED) else []
 
 
 def overflow_seen(op: Op, claim: RoundingRules, shows: Shows) -> list[str]:
     if claim.overflow == Overflow.SATURATE and shows(overflow=Overflow.INFINITE):
         too = claim.infinity == Infinity.SATURATE
         tried = shows(infinity=Infinity.KEEP if too else Infinity.SATURATE)
-        return ["saturates" + f", infinity {'too' if too else 'excepted'}" * tried]
+        if not tried:
+            return ["saturates"]
+        return ["saturates, infinity too" if too else "saturates, infinity excepted"]
     if claim.overflow == Overflow.INFINITE and getattr(op.result, "specials", "") == "ieee":
-        return ["overflows to infinity"] * shows(overflow=Overflow.SATURATE)
-    return ["saturates"] * (claim.clamps_integers and shows(clamps_integers=False))
+        return ["overflows to infinity"] if shows(overflow=Overflow.SATURATE) else []
+    return ["saturates"] if claim.clamps_integers and shows(clamps_integers=False) else []

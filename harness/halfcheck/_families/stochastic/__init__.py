@@ -62,7 +62,7 @@ class StochasticFamily(FloatFamily[StochasticRules]):
             raise HalfcheckError(
                 f"--random-bits is for --rounding stochastic, not {claim.rounding}"
             )
-        draws = (Port("r", FORMATS["u32"]),) * bool(claim.random_bits and not op.legs)
+        draws = (Port("r", FORMATS["u32"]),) if claim.random_bits and not op.legs else ()
         return replace(op, family=self, inputs=op.inputs + draws)
 
     def behaviours(self, op: Op, claim: Claim) -> list[StochasticRules]:
@@ -108,7 +108,7 @@ class StochasticFamily(FloatFamily[StochasticRules]):
 
     def why_not_run(self, op: Op, claim: Claim, operands: Sequence[int]) -> str:
         is_beyond = op.arity == 2 and operands[1] >> (claim.random_bits or 0)
-        return f"r must be below 2^{claim.random_bits}" * bool(is_beyond)
+        return f"r must be below 2^{claim.random_bits}" if is_beyond else ""
 
     def easy_case(self, op: Op, hard: Cases) -> Cases:
         return hard[:, [int(np.argmax(hard[0] == getattr(op.source, "one", 1)))]]
@@ -126,7 +126,7 @@ class StochasticFamily(FloatFamily[StochasticRules]):
         assert evidence.model
         op, model, claim = evidence.op, evidence.model.job.chain[-1], evidence.claim
         assert isinstance(model, StochasticRules)
-        evidence.as_claimed = ["gives a neighbour"] * (not evidence.model.steps)
+        evidence.as_claimed = [] if evidence.model.steps else ["gives a neighbour"]
         if model.flush_inputs or model.flush_results != Flush.NEVER:
             claim = replace(claim, subnormals="flush")
         claim = replace(claim, overflow="saturate" if model.overflow == Overflow.SATURATE else None)
@@ -145,7 +145,7 @@ class StochasticFamily(FloatFamily[StochasticRules]):
         if not distribution.has_a_choice(op, code, rules):  # a fault may need a rare draw
             cases, results = evaluate(np.repeat(case, distribution.DRAWS, axis=1))
             wrong = np.count_nonzero(~matches(op, rules, cases, results))
-            return f"{wrong:,} of {len(results):,} draws are wrong" * bool(wrong), bool(wrong)
+            return (f"{wrong:,} of {len(results):,} draws are wrong" if wrong else ""), bool(wrong)
         for seen in distribution.count(op, rules, [code], lambda cases: evaluate(cases)[1], 0):
             return trial.frequency(seen), distribution.is_biased(seen, rules)
         return "some draws give neither neighbour", True

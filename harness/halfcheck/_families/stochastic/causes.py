@@ -45,7 +45,8 @@ def faults(op: Op, claim: StochasticRules, cases: Cases, got: Results) -> list[S
         if field == "strays":
             some = inputs[:: len(inputs) // _EXAMINED + 1].tolist()
             moves = any(not neighbours(op, code, claim).inner.flags for code in some)
-            phrase += ", and even moves exact values" * moves
+            if moves:
+                phrase += ", and even moves exact values"
         return cause.step(phrase, Stage.WRITE, 1, **{field: True})
 
     return read_off(op, claim, cases, got, _KINDS, describe)

@@ -42,10 +42,10 @@ def judge(check: "Check") -> None:
     evidence.biases = {op.source.hex(each.input): round(each.bias, 7) for each in counts}
     evidence.bias_noise = 0.0 if counts[0].is_exact else distribution.NOISE
     biased = [each for each in counts if distribution.is_biased(each, rules)]
-    evidence.as_claimed = ["rounds stochastically"] * (not biased)
+    evidence.as_claimed = [] if biased else ["rounds stochastically"]
     if biased:
         evidence.incidents.append(_incident(op, counts, biased))
-        evidence.as_claimed = ["gives a neighbour"] * (not check.job.chain[1:])
+        evidence.as_claimed = [] if check.job.chain[1:] else ["gives a neighbour"]
         evidence.passes_with = None
     _state_the_test(evidence, rules, counts, not biased)
 
@@ -62,7 +62,8 @@ def _counts(check: "Check", rules: StochasticRules) -> list[Count]:
         codes = codes[claimed]
     inputs = []
     for code in dict.fromkeys(codes.tolist()):
-        inputs += [code] * distribution.has_a_choice(op, code, rules)
+        if distribution.has_a_choice(op, code, rules):
+            inputs.append(code)
         if len(inputs) == most:
             break
     guard = check.guard_for(check.recipe)

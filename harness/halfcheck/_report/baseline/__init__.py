@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from halfcheck._cases import editions
+from halfcheck._core.words import plural, some
 from halfcheck._core.writing import write_atomically
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._report.baseline.file import BUNDLED, Baseline, Entry, pins_of, read
 from halfcheck._report.baseline.match import Change, Match
 from halfcheck._report.model import BaselineChange, BaselineOutcome, Report, Result
 from halfcheck._report.results import result_of
-from halfcheck._report.values import plural, some
 
 __all__ = ["BUNDLED", "Baseline", "Comparison", "compare", "lacks_counts", "read", "update"]
 

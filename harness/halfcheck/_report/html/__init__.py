@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from halfcheck._core.words import plural
 from halfcheck._report import outline
 from halfcheck._report.html import (
     bits,
@@ -20,7 +21,7 @@ from halfcheck._report.html import (
     sections,
 )
 from halfcheck._report.model import Report
-from halfcheck._report.values import plural, printable
+from halfcheck._report.values import printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

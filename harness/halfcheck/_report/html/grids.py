@@ -80,7 +80,7 @@ def _by_operation(sections: list[Section]) -> Grid:
     others = len(full.rows) - len(rows)
     if len(full.rows) <= _FEW_OPS or others <= 1:
         return full
-    topic = "other " * bool(rows) + "operations"
+    topic = "other operations" if rows else "operations"
     rest = [_cell([c for c in s.cards if c.result.op not in kept], topic) for s in sections]
     return full._replace(rows=[*rows, Row(f"{others} {topic}", "matrix", rest)], abridged=True)
 
@@ -93,7 +93,9 @@ def _by_topic(sections: list[Section]) -> Grid:
     for op in ops:
         columns.setdefault(op if len(ops) <= 4 or op in LEAD_OPS else topics[op], []).append(op)
     if "conversions" in columns and columns.keys() & LEAD_OPS:
-        columns = {("other " * (k == "conversions")) + k: own for k, own in columns.items()}
+        columns = {
+            "other conversions" if k == "conversions" else k: own for k, own in columns.items()
+        }
     rows = [
         Row(
             s.label,
@@ -116,12 +118,14 @@ def _cell(cards: list[Card], topic: str = "", counts_ops: bool = False) -> Cell 
     judged = [card.result for card in cards if card.result.status in ("pass", "fail")]
     failed = [result for result in judged if result.wrong]
     counts_ops = counts_ops or len(cards) > 1
-    star = SAMPLE_MARK * any(not result.exhaustive for result in judged)
+    star = SAMPLE_MARK if any(not result.exhaustive for result in judged) else ""
     if worst.state in ("error", "skipped"):
         text = worst.state
     elif counts_ops:
         text = f"{len(failed)} of {len(judged)} fail" if failed else f"{len(judged)} pass"
-        text += star + f", {len(cards) - len(judged)} not run" * (len(cards) > len(judged))
+        text += star
+        if len(cards) > len(judged):
+            text += f", {len(cards) - len(judged)} not run"
     else:
         text = (f"{worst.result.wrong:,}" if failed else "ok") + star
     named = Counter(cause for card in cards for cause in card.causes)
@@ -130,7 +134,7 @@ def _cell(cards: list[Card], topic: str = "", counts_ops: bool = False) -> Cell 
         topic=topic,
         state=worst.state,
         anchor=worst.anchor
-        + "-all" * (len(cards) > 1 and not any(c.needs_attention for c in cards)),
+        + ("-all" if len(cards) > 1 and not any(c.needs_attention for c in cards) else ""),
         text=text,
         causes=[cause for cause, _ in named.most_common()],
         change=next((change.change for card in (worst, *cards) for change in card.changes), ""),

@@ -34,7 +34,8 @@ def behaviour(samples: list[NanSample], source: FloatFormat, result: Format) -> 
         for value, inputs in lost.items()
     ]
     if kept and isinstance(result, FloatFormat):
-        phrases.append("otherwise " * bool(lost) + _as_nans(kept, source, result))
+        phrase = _as_nans(kept, source, result)
+        phrases.append(f"otherwise {phrase}" if lost else phrase)
     return "; ".join(phrases)
 
 

@@ -35,7 +35,8 @@ def show_findings(report: Report, out: Console, verbose: bool) -> None:
             line(out, change, 2)
     out.print()
     for notice in report.notices:
-        line(out, _without_repeat(notice, report), 0, "yellow" * notice.startswith("Warning"))
+        style = "yellow" if notice.startswith("Warning") else ""
+        line(out, _without_repeat(notice, report), 0, style)
 
 
 def _show_essentials(report: Report, out: Console) -> None:

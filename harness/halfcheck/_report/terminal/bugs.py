@@ -6,7 +6,6 @@ from halfcheck._report import bug_list, outline
 from halfcheck._report.bug_list import Entry
 from halfcheck._report.model import Report
 from halfcheck._report.terminal.printing import command, line, show_table
-from halfcheck._report.values import some
 
 _IN_FULL = 6  # with more, most get a row each
 _ROWS = 24
@@ -41,8 +40,8 @@ def _show_in_full(
     out: Console, number: int, entry: Entry, named: bool, is_last_of_result: bool
 ) -> None:
     bug, finding = entry.bug, entry.finding
-    owner = f"{', '.join(entry.backends)}: " * named
-    state = bug.harm + ", known" * entry.is_known
+    owner = f"{', '.join(entry.backends)}: " if named else ""
+    state = f"{bug.harm}, known" if entry.is_known else bug.harm
     colour = "red" if bug.harm == "gross" and not entry.is_known else "yellow"
     line(out, f"{number}. {owner}{bug.cause} ({state}) in {entry.place}", 0, f"bold {colour}")
     for example in entry.examples:
@@ -64,18 +63,22 @@ def _show_in_full(
         command(out, finding.worst_reproducer, 3)
 
 
+def _with_rest(first: str, count: int) -> str:
+    return f"{first} +{count - 1}" if count > 1 else first
+
+
 def _show_rows(out: Console, title: str, entries: list[Entry], named: bool, passed: bool) -> None:
-    rows = [
-        [
-            entry.bug.harm + ", known" * (entry.is_known and not passed),
-            *[some(entry.backends, 1).replace(" and ", " +").removesuffix(" more")] * named,
-            entry.bug.cause,
-            entry.bug.origin + f" +{len(entry.bug.ops) - 1}" * (len(entry.bug.ops) > 1),
-            entry.brief_example,
-        ]
-        for entry in entries[:_ROWS]
-    ]
-    header = ["harm", *["backend"] * named, "cause", "operations", "worst case"]
+    rows = []
+    for entry in entries[:_ROWS]:
+        bug = entry.bug
+        harm = f"{bug.harm}, known" if entry.is_known and not passed else bug.harm
+        row = [harm, bug.cause, _with_rest(bug.origin, len(bug.ops)), entry.brief_example]
+        if named:
+            row.insert(1, _with_rest(entry.backends[0], len(entry.backends)))
+        rows.append(row)
+    header = ["harm", "cause", "operations", "worst case"]
+    if named:
+        header.insert(1, "backend")
     show_table(out, outline.Table(title, header, rows))
     if len(entries) > _ROWS:
         line(out, f"And {len(entries) - _ROWS} more.", 0)

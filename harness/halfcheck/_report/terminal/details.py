@@ -17,7 +17,8 @@ def show(report: Report, out: Console) -> None:
         out.print()
         _show_result(out, report, result)
     tables = [*outline.accuracy_tables(report), *outline.nan_tables(report), outline.builds(report)]
-    tables += [outline.disagreements(report)] * (len(report.build_groups) <= 2)
+    if len(report.build_groups) <= 2:
+        tables.append(outline.disagreements(report))
     for table in (table for table in tables if table.rows):
         show_table(out, table)
     for table in outline.sample_tables(report):

@@ -8,8 +8,8 @@ from halfcheck._cases.keys import keys_of
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32
+from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
-from halfcheck._report.values import plural
 from halfcheck._vectors.judging.incidents import Outside
 from halfcheck._vectors.judging.nans import check_nans
 from halfcheck._vectors.judging.sample import HardResults, Sample

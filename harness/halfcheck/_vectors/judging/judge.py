@@ -13,6 +13,7 @@ from halfcheck._core.arrays import Words, pack
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import VIOLATIONS, Slot, Tally
+from halfcheck._core.words import plural
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import fit
 from halfcheck._diagnosis.flags import best_choice, wrong_under
@@ -20,7 +21,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import Job, Judge, first_job, matches
 from halfcheck._report.findings import findings
 from halfcheck._report.model import Witness
-from halfcheck._report.values import plural, result
+from halfcheck._report.values import result
 from halfcheck._report.witnesses import case_in
 from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS
 from halfcheck._vectors.judging.incidents import Outside, raised_flags
@@ -37,7 +38,8 @@ Places = dict[tuple[tuple[int, ...], int], str]  # of each witness, by its case 
 def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[Evidence, Places]:
     op = reading.op
     evidence = Evidence(reading.name, op, claim, reproducer="--backend reference")
-    evidence.reproducer += f" --function {shlex.quote(op.formula)}" * bool(op.formula)
+    if op.formula:
+        evidence.reproducer += f" --function {shlex.quote(op.formula)}"
     with tempfile.TemporaryFile() as file:
         spool = Spool(file)
         intake = take_in(reading, claim, seed, spool, flags)

@@ -160,7 +160,7 @@ def _opened(path: str) -> Iterator[io.BufferedReader]:
             yield stream
     except OSError as error:
         # The spool is the only file that is written.
-        hint = "; set TMPDIR to a folder with room" * (error.errno == errno.ENOSPC)
+        hint = "; set TMPDIR to a folder with room" if error.errno == errno.ENOSPC else ""
         raise HalfcheckError(f"{name}: {error.strerror or error}{hint}") from None
 
 

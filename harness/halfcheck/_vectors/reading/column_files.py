@@ -11,8 +11,8 @@ import numpy as np
 
 from halfcheck._core.arrays import Words
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
-from halfcheck._report.values import plural
 from halfcheck._vectors.fields import digits, format_of, lanes_of
 from halfcheck._vectors.reading import rows
 from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, batch_of, no_flags

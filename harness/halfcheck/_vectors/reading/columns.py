@@ -3,8 +3,8 @@
 import re
 
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
-from halfcheck._report.values import plural
 from halfcheck._vectors.header import RANGE_COLUMNS
 from halfcheck._vectors.reading.lines import fields_of, has_empty_field
 from halfcheck._vectors.reading.notation import is_number

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from halfcheck._core.encoding import IEEE
 from halfcheck._core.formats import FloatFormat, Format
 from halfcheck._core.numbers import Number, decode, encode
-from halfcheck._report.values import plural
+from halfcheck._core.words import plural
 
 # The first three are the digits of a bit pattern. A `value` is the number that the bits stand for.
 Notation = Literal["hex", "binary", "decimal", "value"]

@@ -9,8 +9,8 @@ from cffi import FFI
 
 from halfcheck._build.libraries import including, load
 from halfcheck._core.arrays import Words
+from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
-from halfcheck._report.values import plural
 from halfcheck._vectors.reading.lines import TOO_LONG, count_lines, fields_of
 from halfcheck._vectors.reading.notation import code_of, code_or_none, digit_count, full_width
 from halfcheck._vectors.reading.spelling import Spelling

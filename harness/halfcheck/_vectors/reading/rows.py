@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Words
 from halfcheck._core.ops import Op, Port
+from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError, printable
-from halfcheck._report.values import plural
 from halfcheck._vectors.fields import port_of, words
 from halfcheck._vectors.header import Header
 from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, no_flags
@@ -86,7 +86,7 @@ def of_text(
         if len(values) < ends[-1] or values[-1] in ours or not ours.issuperset(fields[ends[-1] :]):
             due = ", ".join(f"{port.lanes} of {port.name}" for port in ports)
             count = plural(sum(field not in ours for field in fields), "field")
-            hint = "; is --length right?" * (op.is_reduction and not header)
+            hint = "; is --length right?" if op.is_reduction and not header else ""
             raise HalfcheckError(f"{where}: {count}, but a line has {ends[-1]}: {due}{hint}")
         last = ports[-1]
         width = full_width(last.format, spelling.notations[last.name])
@@ -206,7 +206,7 @@ def _reading(
             yield Batch(cases, got.astype(np.uint64), numbers.repeat(wide.lanes))
             count += len(numbers)
         if count and stated not in (None, count):
-            state = "the file is cut short: " * (count < (stated or 0))
+            state = "the file is cut short: " if count < (stated or 0) else ""
             has = f"it has {plural(count, wide.noun)}, and its header says {stated:,}"
             raise HalfcheckError(f"{name}: {state}{has}")
 

@@ -197,7 +197,7 @@ def _reading(
         raise no_flags(name)
 
     def batches() -> Iterator[Batch]:
-        wanted = [*inputs, "result", *["flags"] * wishes.flags]
+        wanted = [*inputs, "result", "flags"] if wishes.flags else [*inputs, "result"]
         read = [keys[columns.index(each)] for each in wanted]
         table = [column(key, format_of(op, each)) for key, each in zip(read, wanted, strict=True)]
         labels = [f"key {printable(key)}" for key in keys]

@@ -12,6 +12,7 @@ import numpy as np
 from halfcheck._backends.config import check_version
 from halfcheck._core.numbers import Flag
 from halfcheck._core.ops import Op
+from halfcheck._core.words import noun_for
 from halfcheck._errors import HalfcheckError
 from halfcheck._vectors.fields import digits, format_of
 from halfcheck._vectors.header import FORMAT, VERSION, Header, claim_of, operation, read_header
@@ -76,7 +77,8 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
     labels = _labels(len(fields), heading, header)
     unread = Unread(op, columns, labels, explicit=told_by == "option")
     # Benches copy the header without reading it, so its flags too are held to their width.
-    flags = ["flags"] * ("flags" in columns and (wishes.flags or told_by in ("header", "place")))
+    reads_flags = "flags" in columns and (wishes.flags or told_by in ("header", "place"))
+    flags = ["flags"] if reads_flags else []
     guessed = bool(flags) and told_by == "place" and not wishes.flags
     wanted = [*inputs, "result", *flags]
     fixed = columns[:-1] if before_remarks and columns[-1] not in wanted else columns
@@ -129,7 +131,7 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
         for number, fields in top.titles.items()
     ]
     if top.titles:
-        numbers = f"line{'s' * (len(top.titles) > 1)} {', '.join(map(str, top.titles))}"
+        numbers = f"{noun_for(len(top.titles), 'line')} {', '.join(map(str, top.titles))}"
         reading.warnings.append(f"Read as a heading, and not judged: {numbers}.")
     return reading
 

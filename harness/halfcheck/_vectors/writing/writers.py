@@ -102,7 +102,8 @@ def _npz(content: Content, file: IO[bytes]) -> None:
 
 
 def _declarator(op: Op, name: str) -> str:
-    return name + f"[{lanes_of(op, name)}]" * (lanes_of(op, name) > 1)
+    lanes = lanes_of(op, name)
+    return f"{name}[{lanes}]" if lanes > 1 else name
 
 
 def _c(content: Content, file: IO[bytes]) -> None:

@@ -65,7 +65,7 @@ def in_words(op: Op, patch: Patch, last: int) -> str:
     if last <= INFINITY_KEY:  # the law may go on, but does no harm there
         high = min(high, INFINITY_KEY + (last == INFINITY_KEY))
     specials = getattr(op.source, "specials", "") if op.arity == 1 else "ieee"
-    parts = [f"{sign}zero"] * (low == 0 and high == 1)
+    parts = [f"{sign}zero"] if low == 0 and high == 1 else []
     if high > 1 and low < INFINITY_KEY:
         noun = (
             f"{sign}values of magnitude"
@@ -84,7 +84,9 @@ def in_words(op: Op, patch: Patch, last: int) -> str:
         parts.append(f"{kind}{sign}NaNs")
     *first_parts, final = parts
     joined = f"{', '.join(first_parts)} and {final}" if first_parts else final
-    return f"for {joined}" + ", if the low 32 bits are zero" * patch.low_word_zero
+    if patch.low_word_zero:
+        return f"for {joined}, if the low 32 bits are zero"
+    return f"for {joined}"
 
 
 def _magnitudes(low: int, high: int, noun: str) -> str:

@@ -26,7 +26,8 @@ def cancels_wrongly(op: Op, claim: RoundingRules) -> Variants:
         (Cancelling.NEGATIVE, "-0"),
     ):
         for spares_zeros in (False, True):
-            phrase = f"gives {zero} when {'nonzero ' * spares_zeros}terms cancel"
+            terms = "nonzero terms" if spares_zeros else "terms"
+            phrase = f"gives {zero} when {terms} cancel"
             yield cancels_wrongly.step(
                 phrase, Stage.READ, cancelling=rule, cancels_zeros_rightly=spares_zeros
             )

@@ -12,6 +12,7 @@ from halfcheck._core.causes import Cause
 from halfcheck._core.encoding import Overflow, Rounding
 from halfcheck._core.formats import F64, FloatFormat, Format, IntFormat
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._families.floats.patches.patch import INFINITY_KEY, Law, Patch, law
 from halfcheck._families.floats.patches.search import Found
 from halfcheck._families.floats.patches.zones import magnitude_key
@@ -19,7 +20,7 @@ from halfcheck._families.floats.rules import FloatRules
 from halfcheck._families.rounding.causes import limits, lost_bits, nans
 from halfcheck._families.rounding.causes.modes import MODES
 from halfcheck._families.rounding.rules import SIGNS, Kind, narrowed_format
-from halfcheck._report.values import plural, shown
+from halfcheck._report.values import shown
 
 _HALF = 1 << 63
 _NO_PARITY = 2  # no bit equals it
@@ -80,7 +81,8 @@ def _of_narrowing(op: Op) -> list[Patch]:
         ways = (threshold | 1, 1), (threshold | 1, _NO_PARITY), (threshold, _NO_PARITY)
         found += [law(Law.THRESHOLD, *way) for way in ways]
     found += [law(Law.BIT_IGNORED, shift=place) for place in range(2, 22)]
-    found += [law(Law.SHORT_EXPONENT, shift=bias) for bias in (0, fmt.bias)] * (source == F64)
+    if source == F64:
+        found += [law(Law.SHORT_EXPONENT, shift=bias) for bias in (0, fmt.bias)]
     for kind in (Law.SUBNORMAL, Law.NO_HIDDEN_BIT):
         found += [law(kind, *way) for way in product((0, 1), (0, 1), (0, 1, -1))]
     # The count is 0 at the smallest normal, or where a significand's lowest bit is one unit.
@@ -96,7 +98,9 @@ def _of_narrowing(op: Op) -> list[Patch]:
         and source.bits > fmt.bits
         and source.fraction_bits >= fmt.fraction_bits
     ):
-        found += [law(Law.TOP_OF_EXPONENT), *[law(Law.LEFT_SHIFT_WRAPS)] * (source == F64)]
+        found.append(law(Law.TOP_OF_EXPONENT))
+        if source == F64:
+            found.append(law(Law.LEFT_SHIFT_WRAPS))
     return found
 
 
@@ -161,7 +165,7 @@ def named(op: Op, claim: FloatRules, found: Found) -> tuple[Cause, str]:
     """The cause, and what the code does, to be followed by where."""
     patch, fmt = found.patch, op.result
     if patch.law in (Law.CONSTANT, Law.SIGNED_CONSTANT):
-        signed = ", with its sign," * (patch.law == Law.SIGNED_CONSTANT)
+        signed = ", with its sign," if patch.law == Law.SIGNED_CONSTANT else ""
         return _of_constant(op, claim, found), f"gives {shown(fmt, patch.value)}{signed}"
     cause, phrase = _of_law(fmt, patch)
     if found.first > INFINITY_KEY:
@@ -221,9 +225,13 @@ def _of_law(fmt: Format, patch: Patch) -> tuple[Cause, str]:
         for verb, bits in (("sets", value), ("clears", patch.other))
         if bits
     ]
-    faults = ["drops the hidden bit"] * (patch.law == Law.NO_HIDDEN_BIT)
-    faults += [f"shifts one place too {'little' if shift > 0 else 'far'}"] * bool(shift)
-    faults += ["truncates"] * bool(patch.other) + ["adds a whole unit"] * bool(value)
+    faults = ["drops the hidden bit"] if patch.law == Law.NO_HIDDEN_BIT else []
+    if shift:
+        faults.append(f"shifts one place too {'little' if shift > 0 else 'far'}")
+    if patch.other:
+        faults.append("truncates")
+    if value:
+        faults.append("adds a whole unit")
     side = "left" if shift > 0 else "right"
     return {
         Law.NEGATED: (WRONG_SIGN, "gives the wrong sign"),

@@ -3,6 +3,7 @@
 from halfcheck._core.causes import Stage, Variants, cause
 from halfcheck._core.formats import F32
 from halfcheck._core.ops import Op
+from halfcheck._core.words import plural
 from halfcheck._families.floats.rules import Carry
 from halfcheck._families.rounding.rules import RoundingRules, narrowed_format
 
@@ -43,7 +44,7 @@ def sticky_bits_lost(op: Op, claim: RoundingRules) -> Variants:
         ("kept_bits", "from the top", range(precision + 1, widest)),
     ):
         for count in counts:
-            phrase = f"looks at only {count} bit{'s' * (count > 1)} {words}"
+            phrase = f"looks at only {plural(count, 'bit')} {words}"
             only_tiny, tiny = (
                 f"{phrase} where the result is subnormal",
                 {f"subnormal_{field}": count},

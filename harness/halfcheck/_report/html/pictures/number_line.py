@@ -9,11 +9,11 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 
 from halfcheck._core.formats import FloatFormat, Format, IntFormat
+from halfcheck._core.words import plural
 from halfcheck._report.html.bits import number
 from halfcheck._report.html.pictures import svg
 from halfcheck._report.html.sections import Picture
 from halfcheck._report.model import Finding, Result
-from halfcheck._report.values import plural
 
 _PLACE_BITS = 10
 # Columns: the finite magnitudes, with zero and the non-finite values set apart on either side.
@@ -65,13 +65,15 @@ def draw(result: Result, source: Format, target: Format) -> Picture | None:
     step = 1 << max(math.ceil(math.log2((high - low) / 6)), 0)
     powers = range(math.ceil(min(ends) / step) * step, math.floor(max(ends) + 0.5) + 1, step)
     ticks = [(_ZERO, "0"), *((column(k), svg.power(k)) for k in powers)]
-    ticks += [(_SPECIAL, "∞, NaN")] * is_float
+    if is_float:
+        ticks.append((_SPECIAL, "∞, NaN"))
     svg.x_axis(ax, ticks, "magnitude of the input")
     caption = (
         "Positive inputs above each line, negative ones below. A bar's height is the number of "
         "wrong results in that part of the inputs, on its row's own scale."
     )
-    caption += " The heights also follow where the sample is dense." * (not result.exhaustive)
+    if not result.exhaustive:
+        caption += " The heights also follow where the sample is dense."
     return svg.picture(ax, result, "Where the errors lie", caption)
 
 

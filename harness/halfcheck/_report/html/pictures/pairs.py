@@ -45,12 +45,14 @@ def draw(result: Result, fmt: Format) -> Picture:
     ax.plot([-half, half, math.nan, 0, 0], [0, 0, math.nan, -half, half], c=svg.MUTED, lw=0.4)
 
     caption = "Each square is a band of a by a band of b, shaded by its wrong results."
-    caption += " The outermost bands hold infinity and NaN too." * bool(getattr(fmt, "infinity", 0))
+    if getattr(fmt, "infinity", 0):
+        caption += " The outermost bands hold infinity and NaN too."
     for finding, (marker, sign) in zip(findings[1:], _MARKERS.items(), strict=False):
         xs, ys = ([square(place)[i] + 0.5 for place in finding.places] for i in (0, 1))
         ax.plot(xs, ys, ls="", marker=marker, ms=3.6, mew=0.8, mec=svg.INK, mfc=svg.CARD)
         caption += f" {sign} marks {finding.cause}."
-    caption += " A blank square may hold no sampled case." * (not result.exhaustive)
+    if not result.exhaustive:
+        caption += " A blank square may hold no sampled case."
 
     def edge(band: int) -> str:
         value = number(fmt, abs(band) << (fmt.bits - bits)) if abs(band) < half else math.inf
@@ -58,13 +60,13 @@ def draw(result: Result, fmt: Format) -> Picture:
         text = svg.power(int(exponent)) if exponent.is_integer() else f"{value:.3g}"
         if value == math.inf:
             text = "∞" if getattr(fmt, "infinity", None) else "max"
-        return "\N{MINUS SIGN}" * (band < 0) + text
+        return f"\N{MINUS SIGN}{text}" if band < 0 else text
 
     ticks = [(band, edge(band)) for band in range(-half, half + 1, max(half // 4, 1))]
     svg.x_axis(ax, ticks[::2], "a")
     svg.y_axis(ax, ticks, "b")
     lows = [min(counts.values()), *(limit + 1 for limit in limits)]
-    shades = [f"{a:,}" + f" to {b:,}" * (a < b) for a, b in zip(lows, limits, strict=False)]
+    shades = [f"{a:,} to {b:,}" if a < b else f"{a:,}" for a, b in zip(lows, limits, strict=False)]
     return svg.picture(ax, result, "Which pairs go wrong", caption)._replace(shades=tuple(shades))
 
 

@@ -16,9 +16,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
+from halfcheck._core.words import plural
 from halfcheck._report.html.sections import Picture
 from halfcheck._report.model import Result
-from halfcheck._report.values import plural, printable
+from halfcheck._report.values import printable
 
 # Stand-ins, each replaced by the page's variable of that name.
 INK, MUTED, LINE, BAND, BAD, GOOD, CARD = (f"#00000{i}" for i in range(1, 8))
