@@ -10,7 +10,8 @@ from helpers import DATA
 
 import halfcheck
 from halfcheck._core.catalog import as_claimed, find
-from halfcheck._core.claims import Claim, parse_parameters
+from halfcheck._core.claim_values import parse_parameters
+from halfcheck._core.claims import Claim
 from halfcheck._families.dot import native
 from halfcheck._families.dot.bound import Promise, allowed
 from halfcheck._families.dot.cases import Cases

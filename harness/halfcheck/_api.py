@@ -20,6 +20,7 @@ from halfcheck._cases.plan import Depth
 from halfcheck._core.catalog import as_claimed, catalog, find
 from halfcheck._core.claims import (
     MAX_LENGTH,
+    OPTIONS,
     AccumulatorClaim,
     BlockNanClaim,
     Claim,
@@ -53,6 +54,8 @@ _ONLY_FOR_JUDGING = {
 
 
 class ClaimOptions(TypedDict, total=False):
+    """The fields of `Claim` as callers may pass them. Only type checkers read this."""
+
     rounding: RoundingClaim
     overflow: OverflowClaim
     integer_overflow: IntegerOverflowClaim
@@ -145,7 +148,7 @@ class _Defined(BaseModel):
 
 def _take(given: dict[str, Any]) -> _Checked:
     """Remove and check the options that are not about the implementation."""
-    claim = {key: given.pop(key) for key in ClaimOptions.__annotations__ if key in given}
+    claim = {key: given.pop(key) for key in OPTIONS if key in given}
     rest = {key: given.pop(key) for key in _Checked.model_fields if key in given}
     return validated(_Checked, {**rest, "claim": claim}, "")
 
@@ -212,7 +215,7 @@ def expected(op: str, *operands: Any, **claim: Unpack[ExpectedOptions]) -> Any:
     given = dict(claim)
     defined = given.pop("function", None)
     formulas = validated(_Defined, {"function": defined}, "").function if defined else []
-    if others := [key for key in given if key not in ClaimOptions.__annotations__]:
+    if others := [key for key in given if key not in OPTIONS]:
         raise HalfcheckError(f"{others[0]} is not a claim")
     stated = _take(given).claim.fixed("expected()") if given else Claim()
     operation = as_claimed(find(op, catalog((), tuple(formulas))), stated)

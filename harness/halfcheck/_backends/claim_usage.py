@@ -4,27 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from halfcheck._core.claims import Claim
+from halfcheck._core.claims import OPTIONS, Claim
 from halfcheck._core.formats import BOOL, FloatFormat
 from halfcheck._core.ops import Op
 
-# An option bears on an operation if its family tells these two values apart.
-_CONTRASTS: dict[str, tuple[Any, Any]] = {
-    "overflow": ("default", "saturate"),
-    "infinity": ("keep", "saturate"),
-    "subnormals": ("keep", "flush"),
-    "minmax": ("minimum", "std"),
-    "n_range": (None, ((1, 2),)),
-    "d_range": (None, ((1, 2),)),
-    "x_range": (None, ((0.0, 1.0),)),
-    "integer_overflow": ("unspecified", "saturate"),
-    "scale_rule": ("any", "rceil"),
-    "block_nan": ("any", "propagate"),
-    "tensor_scale": (1.0, 2.0),
-    "ulp": (1.0, 2.0),
-    "abs_error": (0.0, 1.0),
-    "random_bits": (1, 2),
-}
 _OF_A_TABLE = "subnormals", "rounding"  # for denorm_min and round_style
 _OF_A_SUM = "length", "x_range", "parameters"
 _OF_A_BOUND = "accumulator", "subnormals", "overflow"  # parameters replace these
@@ -54,8 +37,8 @@ def bears_on(option: str, op: Op, claim: Claim, with_reference: bool) -> bool:
         return option in _OF_A_BOUND or (option == "rounding" and with_reference)
     if not op.inputs:
         return option in _OF_A_TABLE
-    if option in _CONTRASTS:
-        return _tells_apart(op, option, _CONTRASTS[option])
+    if contrast := OPTIONS[option].contrast:
+        return _tells_apart(op, option, contrast)
     match option:
         case "rounding":
             return _uses_rounding(op, claim)

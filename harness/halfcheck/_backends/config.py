@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from halfcheck._backends.arrays.calls import MAX_LANES
 from halfcheck._cases.plan import Depth
-from halfcheck._core.claims import READERS, Claim
+from halfcheck._core.claims import OPTIONS, Claim
 from halfcheck._core.formats import FORMATS, SCALES, FloatFormat, Specials
 from halfcheck._errors import HalfcheckError
 
@@ -46,9 +46,9 @@ def _claim(value: object) -> object:
     if not isinstance(value, dict):
         return value
     fields = {name.replace("-", "_"): item for name, item in value.items()}
-    for name in READERS.keys() & fields.keys():
-        if fields[name] is not None:
-            fields[name] = READERS[name](_as_text(fields[name]))
+    for name, option in OPTIONS.items():
+        if option.read and fields.get(name) is not None:
+            fields[name] = option.read(_as_text(fields[name]))
     return fields
 
 

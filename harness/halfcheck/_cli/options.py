@@ -6,27 +6,11 @@ import sys
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from halfcheck._core.claims import (
-    RANGE_READERS,
-    READERS,
-    AccumulatorClaim,
-    BlockNanClaim,
-    Claim,
-    InfinityClaim,
-    IntegerInexactClaim,
-    IntegerOverflowClaim,
-    MinMaxClaim,
-    NanClaim,
-    OverflowClaim,
-    RoundingClaim,
-    ScaleRuleClaim,
-    SubnormalsClaim,
-    TininessClaim,
-)
+from halfcheck._core.claims import OPTIONS, Claim, Option
 
 if TYPE_CHECKING:
     from halfcheck._commands import Options
@@ -71,101 +55,29 @@ def _binding(text: str) -> tuple[str, str]:
     return op.strip(), expression.strip()
 
 
-def _choice(words: Any) -> click.Choice[str]:
-    return click.Choice(get_args(words))
+def _claim_option(option: Option) -> Callable[[Any], Any]:
+    name, read = f"--{option.key}", option.read
+    if option.words:
+        return click.option(name, type=click.Choice(option.words), help=option.help)
+    if read is None:
+        return click.option(name, is_flag=True, help=option.help)
+    if not option.is_ranges:
+        return click.option(name, type=read, metavar=option.metavar, help=option.help)
 
-
-def _ranges(name: str, text: str) -> Callable[[Any], Any]:
-    read = RANGE_READERS[name[2:].replace("-", "_")]
-
-    def joined(context: click.Context, option: object, given: tuple[str, ...]) -> object:
+    def joined(context: click.Context, parameter: object, given: tuple[str, ...]) -> object:
         try:
             return read("+".join(each.strip() for each in given)) if given else None
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
 
-    return click.option(name, multiple=True, callback=joined, metavar="LO:HI", help=text)
+    return click.option(
+        name, multiple=True, callback=joined, metavar=option.metavar, help=option.help
+    )
 
 
-claims = _together(
-    click.option(
-        "--rounding",
-        type=_choice(RoundingClaim),
-        help="Default: nearest-even; toward-zero to integers.",
-    ),
-    click.option(
-        "--overflow", type=_choice(OverflowClaim), help="What a result too large becomes."
-    ),
-    click.option(
-        "--integer-overflow",
-        type=_choice(IntegerOverflowClaim),
-        help="Whether casts to an integer clamp, and give 0 for NaN.",
-    ),
-    click.option("--infinity", type=_choice(InfinityClaim), help="Whether infinity saturates too."),
-    click.option("--subnormals", type=_choice(SubnormalsClaim), help="Default: keep."),
-    click.option("--nan", type=_choice(NanClaim), help="Which NaN is right. Default: any."),
-    click.option(
-        "--tininess", type=_choice(TininessClaim), help="For the underflow flag. Default: after."
-    ),
-    click.option(
-        "--integer-inexact",
-        type=_choice(IntegerInexactClaim),
-        help="Whether a cast to an integer raises inexact. Default: no.",
-    ),
-    click.option("--minmax", type=_choice(MinMaxClaim), help="The definition of min and max."),
-    _ranges("--n-range", "Claimed numerators; repeatable."),
-    _ranges("--d-range", "Claimed divisors; repeatable."),
-    _ranges("--x-range", "Claimed values of float operands; repeatable."),
-    click.option(
-        "--scale-rule", type=_choice(ScaleRuleClaim), help="How a block's scale is chosen."
-    ),
-    click.option(
-        "--block-nan", type=_choice(BlockNanClaim), help="Whether blocks keep NaN and infinity."
-    ),
-    click.option(
-        "--tensor-scale",
-        type=READERS["tensor_scale"],
-        metavar="X",
-        help="What NVFP4's decoded values are multiplied by. Default: 1.",
-    ),
-    click.option(
-        "--ulp",
-        type=READERS["ulp"],
-        metavar="X",
-        help="A function's error, in units in the last place. Default: 1.",
-    ),
-    click.option(
-        "--abs-error",
-        type=READERS["abs_error"],
-        metavar="X",
-        help="A function's error that passes, however many units it is.",
-    ),
-    click.option(
-        "--random-bits",
-        type=READERS["random_bits"],
-        metavar="N",
-        help="Stochastic rounding takes a last operand r, below 2^N.",
-    ),
-    click.option(
-        "--length",
-        type=READERS["length"],
-        metavar="K",
-        help="How many products a dot product has. Default: 64.",
-    ),
-    click.option(
-        "--accumulator",
-        type=_choice(AccumulatorClaim),
-        help="A dot product is as accurate as a sum in this format. Default: f32.",
-    ),
-    click.option(
-        "--parameters",
-        type=READERS["parameters"],
-        metavar="NAME=VALUE,...",
-        help="A dot product gives the bits of this model, as an audit infers it.",
-    ),
-)
-
-flags = click.option("--flags", is_flag=True, help="Check the exception flags too.")
+# Not every command that takes a claim can check flags.
+claims = _together(*(_claim_option(each) for name, each in OPTIONS.items() if name != "flags"))
+flags = _claim_option(OPTIONS["flags"])
 
 formulas = click.option(
     "--function",

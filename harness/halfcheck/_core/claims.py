@@ -1,14 +1,24 @@
-"""What the code says it does. Each family turns that into the exact behaviours that satisfy it."""
+"""What the code says it does. Each family turns that into the exact behaviours that satisfy it.
 
-import json
-import math
-import re
+A claim option is declared once, as a field of `Claim`. The command line, halfcheck.toml, the Python
+API and the header of a vector file all take it from there.
+"""
+
 import shlex
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, fields, replace
-from typing import Literal, TypeVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, get_args, get_origin
 
+from halfcheck._core.claim_values import (
+    Ranges,
+    RealRanges,
+    count_up_to,
+    number_from,
+    parse_ranges,
+    parse_real_ranges,
+    sorted_parameters,
+    spelled,
+)
 from halfcheck._core.formats import IntFormat
 from halfcheck._errors import HalfcheckError
 
@@ -27,40 +37,118 @@ BlockNanClaim = Literal["any", "propagate", "scale"]
 TininessClaim = Literal["after", "before", "any"]
 IntegerInexactClaim = Literal["no", "yes", "any"]
 AccumulatorClaim = Literal["f32", "f16", "bf16", "f64"]
-Ranges = tuple[tuple[int, int], ...]  # inclusive, ascending and apart
-RealRanges = tuple[tuple[float, float], ...]
-MAX_RANGES = 8
 MAX_LENGTH = 4096
-_MAX_PARAMETERS_TEXT = 1 << 16
-N = TypeVar("N", int, float)
+
+
+@dataclass(frozen=True)
+class Option:
+    """How one field of a claim is spelled and read."""
+
+    help: str
+    read: Callable[[str], object] | None = None  # For a value that is not one of a few words.
+    metavar: str = ""
+    # Two values that give different rules for every operation that the option bears on.
+    contrast: tuple[Any, Any] | None = None
+    name: str = ""  # The field's name. It and the words are filled in from the field.
+    words: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """Its name in a file, and after -- on the command line."""
+        return self.name.replace("_", "-")
+
+    @property
+    def is_ranges(self) -> bool:
+        return self.read in (parse_ranges, parse_real_ranges)
+
+
+def _option(
+    help: str,
+    read: Callable[[str], object] | None = None,
+    metavar: str = "",
+    contrast: tuple[Any, Any] | None = None,
+) -> Any:
+    return field(default=None, metadata={"option": Option(help, read, metavar, contrast)})
 
 
 @dataclass(frozen=True)
 class Claim:
     """A field that is None was not stated, and takes its default."""
 
-    rounding: RoundingClaim | None = None
-    overflow: OverflowClaim | None = None
-    infinity: InfinityClaim | None = None
-    subnormals: SubnormalsClaim | None = None
-    nan: NanClaim | None = None
-    minmax: MinMaxClaim | None = None
-    n_range: Ranges | None = None
-    d_range: Ranges | None = None
-    x_range: RealRanges | None = None
-    integer_overflow: IntegerOverflowClaim | None = None
-    scale_rule: ScaleRuleClaim | None = None
-    block_nan: BlockNanClaim | None = None
-    tensor_scale: float | None = None
-    ulp: float | None = None
-    abs_error: float | None = None
-    random_bits: int | None = None
-    length: int | None = None
-    accumulator: AccumulatorClaim | None = None
-    parameters: str | None = None  # NAME=VALUE, sorted, with commas between them
-    flags: bool | None = None
-    tininess: TininessClaim | None = None
-    integer_inexact: IntegerInexactClaim | None = None
+    rounding: RoundingClaim | None = _option("Default: nearest-even; toward-zero to integers.")
+    overflow: OverflowClaim | None = _option(
+        "What a result too large becomes.", contrast=("default", "saturate")
+    )
+    infinity: InfinityClaim | None = _option(
+        "Whether infinity saturates too.", contrast=("keep", "saturate")
+    )
+    subnormals: SubnormalsClaim | None = _option("Default: keep.", contrast=("keep", "flush"))
+    nan: NanClaim | None = _option("Which NaN is right. Default: any.")
+    minmax: MinMaxClaim | None = _option(
+        "The definition of min and max.", contrast=("minimum", "std")
+    )
+    n_range: Ranges | None = _option(
+        "Claimed numerators; repeatable.", parse_ranges, "LO:HI", contrast=(None, ((1, 2),))
+    )
+    d_range: Ranges | None = _option(
+        "Claimed divisors; repeatable.", parse_ranges, "LO:HI", contrast=(None, ((1, 2),))
+    )
+    x_range: RealRanges | None = _option(
+        "Claimed values of float operands; repeatable.",
+        parse_real_ranges,
+        "LO:HI",
+        contrast=(None, ((0.0, 1.0),)),
+    )
+    integer_overflow: IntegerOverflowClaim | None = _option(
+        "Whether casts to an integer clamp, and give 0 for NaN.",
+        contrast=("unspecified", "saturate"),
+    )
+    scale_rule: ScaleRuleClaim | None = _option(
+        "How a block's scale is chosen.", contrast=("any", "rceil")
+    )
+    block_nan: BlockNanClaim | None = _option(
+        "Whether blocks keep NaN and infinity.", contrast=("any", "propagate")
+    )
+    tensor_scale: float | None = _option(
+        "What NVFP4's decoded values are multiplied by. Default: 1.",
+        number_from("1e-30", "1e30"),
+        "X",
+        contrast=(1.0, 2.0),
+    )
+    ulp: float | None = _option(
+        "A function's error, in units in the last place. Default: 1.",
+        number_from("0.5", "1e100"),
+        "X",
+        contrast=(1.0, 2.0),
+    )
+    abs_error: float | None = _option(
+        "A function's error that passes, however many units it is.",
+        number_from("0", "1e100"),
+        "X",
+        contrast=(0.0, 1.0),
+    )
+    random_bits: int | None = _option(
+        "Stochastic rounding takes a last operand r, below 2^N.",
+        count_up_to(32),
+        "N",
+        contrast=(1, 2),
+    )
+    length: int | None = _option(
+        "How many products a dot product has. Default: 64.", count_up_to(MAX_LENGTH), "K"
+    )
+    accumulator: AccumulatorClaim | None = _option(
+        "A dot product is as accurate as a sum in this format. Default: f32."
+    )
+    parameters: str | None = _option(
+        "A dot product gives the bits of this model, as an audit infers it.",
+        sorted_parameters,
+        "NAME=VALUE,...",
+    )
+    flags: bool | None = _option("Check the exception flags too.")
+    tininess: TininessClaim | None = _option("For the underflow flag. Default: after.")
+    integer_inexact: IntegerInexactClaim | None = _option(
+        "Whether a cast to an integer raises inexact. Default: no."
+    )
 
     @property
     def is_stochastic(self) -> bool:
@@ -90,6 +178,18 @@ class Claim:
         return replace(self, **{k: v for k, v in vars(other).items() if v is not None})
 
 
+def _words_of(annotation: Any) -> tuple[str, ...]:
+    """The choices of a field whose type is `Literal[...] | None`."""
+    kind = get_args(annotation)[0]
+    return get_args(kind) if get_origin(kind) is Literal else ()
+
+
+OPTIONS: dict[str, Option] = {
+    each.name: replace(each.metadata["option"], name=each.name, words=_words_of(each.type))
+    for each in fields(Claim)
+}
+
+
 def _spelled_value(value: object) -> str:
     if isinstance(value, tuple):
         return spelled(value)
@@ -114,105 +214,3 @@ def pattern_ranges(fmt: IntFormat, values: Iterable[tuple[int, int]]) -> list[tu
     """Inclusive ranges of values as ascending ranges of bit patterns."""
     pieces = [p for low, high in values for p in ((max(low, 0), high), (low, min(high, -1)))]
     return sorted((first & fmt.mask, last & fmt.mask) for first, last in pieces if first <= last)
-
-
-def spelled(ranges: RealRanges) -> str:
-    return "+".join(f"{low!r}:{high!r}".replace("+", "") for low, high in ranges)
-
-
-def parse_ranges(text: str) -> Ranges:
-    """Read LO:HI, inclusive, in decimal or 0x hexadecimal; or several, with + between them."""
-    pieces = re.split(r"(?<=\w)\+", text)
-    return _joined([_parse_range(p, _integer, "0:2147483648 or 1:0xffff") for p in pieces], 1)
-
-
-def parse_real_ranges(text: str) -> RealRanges:
-    pieces = re.split(r"(?<=[\w.])(?<![eEpP])\+", text)
-    return _joined([_parse_range(piece, _real, "-448:448 or 1e-3:inf") for piece in pieces], 0)
-
-
-def _number_from(low: str, high: str) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        with suppress(ValueError, OverflowError):
-            if float(low) <= (value := _real(text)) <= float(high):
-                return value
-        raise ValueError(f"{text!r} is not a number from {low} to {high}")
-
-    return read
-
-
-def _count_up_to(most: int) -> Callable[[str], int]:
-    def read(text: str) -> int:
-        if not (text.strip().isdecimal() and 1 <= int(text) <= most):
-            raise ValueError(f"{text!r} is not a whole number from 1 to {most}")
-        return int(text)
-
-    return read
-
-
-def parse_parameters(text: str) -> dict[str, str]:
-    """NAME=VALUE with commas between them; or as a report has them, in words or in JSON."""
-    if len(text) > _MAX_PARAMETERS_TEXT:
-        raise ValueError(f"parameters may have at most {_MAX_PARAMETERS_TEXT:,} characters")
-    text = text.rpartition("Inferred:")[2].strip().removesuffix(".")
-    if text.startswith("{") and not re.search(r"[\[{]", text[1:]):
-        text = ",".join(f"{name}={value}" for name, value in json.loads(text).items())
-    found: dict[str, str] = {}
-    text = re.sub(r"\([^,]*", lambda tree: "".join(tree[0].split()), text)  # it may be wrapped
-    for item in text.removesuffix(",").split(","):
-        if not (pair := re.fullmatch(r"([\w-]+)(?:\s*=\s*|\s+)([\w().+-]+)", item.strip())):
-            raise ValueError(f"{item.strip()[:40]!r} is not NAME=VALUE, such as block=16")
-        if found.setdefault(name := pair[1].replace("_", "-"), pair[2]) != pair[2]:
-            raise ValueError(f"{name} is given twice")
-    return found
-
-
-def _parameters(text: str) -> str:
-    return ",".join(f"{name}={value}" for name, value in sorted(parse_parameters(text).items()))
-
-
-# The fields of a claim that are no choice of words, and how each is read.
-RANGE_READERS = {"n_range": parse_ranges, "d_range": parse_ranges, "x_range": parse_real_ranges}
-READERS: dict[str, Callable[[str], object]] = {
-    **RANGE_READERS,
-    "tensor_scale": _number_from("1e-30", "1e30"),
-    "ulp": _number_from("0.5", "1e100"),
-    "abs_error": _number_from("0", "1e100"),
-    "random_bits": _count_up_to(32),
-    "length": _count_up_to(MAX_LENGTH),
-    "parameters": _parameters,
-}
-
-
-def _integer(text: str) -> int:
-    return int(text, 16 if "x" in text.lower() else 10)
-
-
-def _real(text: str) -> float:
-    if "x" in text.lower() and "p" not in text.lower():
-        raise ValueError("it could be a value or a bit pattern")
-    if math.isnan(value := float.fromhex(text) if "x" in text.lower() else float(text)):
-        raise ValueError("NaN is no bound")
-    return value + 0.0  # one spelling for both zeros
-
-
-def _parse_range(text: str, read: Callable[[str], N], example: str) -> tuple[N, N]:
-    try:
-        low, high = map(read, text.split(":"))
-    except (ValueError, OverflowError):
-        raise ValueError(f"{text!r} is not LO:HI, such as {example}") from None
-    if low > high:
-        raise ValueError(f"{text!r} is empty: LO is above HI")
-    return low, high
-
-
-def _joined(ranges: list[tuple[N, N]], step: int) -> tuple[tuple[N, N], ...]:
-    joined: list[tuple[N, N]] = []
-    for low, high in sorted(ranges):
-        if joined and low <= joined[-1][1] + step:
-            low, before = joined.pop()
-            high = max(high, before)
-        joined.append((low, high))
-    if len(joined) > MAX_RANGES:
-        raise ValueError(f"there are {len(joined)} separate ranges; the limit is {MAX_RANGES}")
-    return tuple(joined)

@@ -6,7 +6,7 @@ from enum import Enum, EnumType, IntEnum, StrEnum
 from pathlib import Path
 from typing import get_args, get_origin, get_type_hints
 
-from halfcheck._core.claims import MAX_RANGES
+from halfcheck._core.claim_values import MAX_RANGES
 from halfcheck._core.flags import Mark
 from halfcheck._core.formats import Specials
 from halfcheck._core.numbers import Flag

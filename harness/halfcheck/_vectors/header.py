@@ -2,28 +2,13 @@
 
 from collections.abc import Mapping
 from hashlib import sha256
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from halfcheck._backends.config import check_version, validated
 from halfcheck._core.catalog import as_claimed, canonical, catalog, find
-from halfcheck._core.claims import (
-    READERS,
-    AccumulatorClaim,
-    BlockNanClaim,
-    Claim,
-    InfinityClaim,
-    IntegerInexactClaim,
-    IntegerOverflowClaim,
-    MinMaxClaim,
-    NanClaim,
-    OverflowClaim,
-    RoundingClaim,
-    ScaleRuleClaim,
-    SubnormalsClaim,
-    TininessClaim,
-)
+from halfcheck._core.claims import OPTIONS, Claim
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 
@@ -37,21 +22,6 @@ TESTFLOAT_ROUNDINGS = {
     "up": "max",
     "down": "min",
     "odd": "odd",
-}
-
-_WORDS = {
-    "rounding": RoundingClaim,
-    "overflow": OverflowClaim,
-    "integer-overflow": IntegerOverflowClaim,
-    "infinity": InfinityClaim,
-    "subnormals": SubnormalsClaim,
-    "nan": NanClaim,
-    "minmax": MinMaxClaim,
-    "scale-rule": ScaleRuleClaim,
-    "block-nan": BlockNanClaim,
-    "tininess": TininessClaim,
-    "integer-inexact": IntegerInexactClaim,
-    "accumulator": AccumulatorClaim,
 }
 
 
@@ -117,13 +87,14 @@ def claim_of(stated: Mapping[str, str], where: str) -> Claim:
     """The reverse of `Claim.stated`."""
     fields: dict[str, Any] = {}
     for name, text in stated.items():
-        if read := READERS.get(name.replace("-", "_")):
+        option = OPTIONS.get(name.replace("-", "_"))
+        if option and option.read:
             try:
-                fields[name.replace("-", "_")] = read(text)
+                fields[option.name] = option.read(text)
             except ValueError as error:
                 raise HalfcheckError(f"{where}: the claim's {name}: {error}") from None
-        elif text in get_args(_WORDS.get(name)):
-            fields[name.replace("-", "_")] = text
+        elif option and text in option.words:
+            fields[option.name] = text
         else:
             raise HalfcheckError(f"{where}: {name}={text} is not a claim that halfcheck knows")
     return Claim(**fields).fixed(f"{where}: a file")

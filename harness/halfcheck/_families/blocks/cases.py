@@ -8,7 +8,8 @@ from halfcheck._cases.parts import Part, Scatter
 from halfcheck._cases.plan import Depth, Plan
 from halfcheck._cases.random import Strata, distinct, random_at, random_words, spread
 from halfcheck._core.arrays import Cases, Words, is_within, pack, unpack
-from halfcheck._core.claims import Claim, spelled
+from halfcheck._core.claim_values import spelled
+from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError

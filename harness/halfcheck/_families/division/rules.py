@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
-from halfcheck._core.claims import Claim, Ranges, pattern_ranges, spelled
+from halfcheck._core.claim_values import Ranges, spelled
+from halfcheck._core.claims import Claim, pattern_ranges
 from halfcheck._core.formats import IntFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules

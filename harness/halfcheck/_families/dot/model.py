@@ -7,7 +7,8 @@ from enum import IntEnum, StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from halfcheck._core.claims import Claim, parse_parameters
+from halfcheck._core.claim_values import parse_parameters
+from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Rounding
 from halfcheck._core.formats import BF16, F16, F32, F64, FloatFormat
 from halfcheck._errors import HalfcheckError

@@ -11,7 +11,7 @@ from cffi import FFI
 from numpy.typing import NDArray
 
 from halfcheck._build.libraries import including, load
-from halfcheck._core.claims import RealRanges
+from halfcheck._core.claim_values import RealRanges
 from halfcheck._core.encoding import Rounding
 from halfcheck._core.formats import FloatFormat
 from halfcheck._families.dot.bound import Promise

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._core.claims import RealRanges
+from halfcheck._core.claim_values import RealRanges
 from halfcheck._core.formats import FloatFormat
 from halfcheck._families.dot.reference import code_of
 from halfcheck._families.dot.shape import Rows, Shape

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._backends.python.results import float32_values
-from halfcheck._core.claims import RealRanges
+from halfcheck._core.claim_values import RealRanges
 from halfcheck._core.formats import F32, FloatFormat
 from halfcheck._core.ops import Op
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from halfcheck._cases.random import random_words
-from halfcheck._core.claims import RealRanges
+from halfcheck._core.claim_values import RealRanges
 from halfcheck._families.dot.bound import LARGEST_SMALL, Promise
 from halfcheck._families.dot.reference import code_of, value_of
 from halfcheck._families.dot.shape import Rows, Shape

@@ -11,7 +11,8 @@ from halfcheck._cases.plan import EVERY_INPUT, Depth, Plan, sample_of
 from halfcheck._cases.random import distinct, random_words, spread
 from halfcheck._cases.rows import Spans
 from halfcheck._core.arrays import Cases, Mask, Words, is_within, pack, unpack
-from halfcheck._core.claims import Claim, spelled
+from halfcheck._core.claim_values import spelled
+from halfcheck._core.claims import Claim
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
