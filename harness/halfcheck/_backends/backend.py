@@ -178,6 +178,7 @@ class Backend:
     unused: dict[str, set[str]] = field(default_factory=dict)  # names that a binding leaves out
     claims: dict[str, Claim] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)
+    unbuilt: set[str] = field(default_factory=set)  # Those that are missing for a build error.
     errors: dict[str, str] = field(default_factory=dict)
     skipped: str = ""  # why nothing of it can run here
     notes: list[str] = field(default_factory=list)

@@ -159,6 +159,7 @@ class Evidence:
     unfinished: str = ""  # why the plan was not carried out
     error: str = ""
     skipped: str = ""
+    is_missing: bool = False  # It was skipped because the code does not have the operation.
 
     against: str = ""  # the backend that stood in for the claim
     as_claimed: list[str] = field(default_factory=list)  # what it was seen to do rightly
@@ -177,6 +178,9 @@ class Evidence:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # these stand beside the verdict
     reproducer: str = ""  # a command that lacks only its inputs
+
+    def skip_as_missing(self, reason: str) -> None:
+        self.skipped, self.is_missing = f"missing: {reason}", True
 
     def whole_tally(self) -> Tally:
         return reduce(Tally.add, [self.tally, *self.added.values()], Tally())

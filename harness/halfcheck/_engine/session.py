@@ -69,12 +69,12 @@ class _OpRun:
         name, against = self.op.name, self._against
         evidence = Evidence(backend.name, self.op, backend.claims[name], reproducer=backend.command)
         evidence.error, evidence.skipped = backend.errors.get(name, ""), backend.skipped
-        if name in backend.missing:
-            reason = backend.missing[name]
-            is_broken = reason.startswith("build error")
-            evidence.skipped = f"missing: {reason if is_broken else 'the code has none of its own'}"
+        if name in backend.unbuilt:
+            evidence.skip_as_missing(backend.missing[name])
+        elif name in backend.missing:
+            evidence.skip_as_missing("the code has none of its own")
         elif against and name not in against.recipes:
-            evidence.skipped = f"missing: {against.name} has no such operation to compare with"
+            evidence.skip_as_missing(f"{against.name} has no such operation to compare with")
         if not (evidence.error or evidence.skipped):
             evidence.unfinished = "the run was interrupted"
         evidence.reread = took_any_spelling(name) and bool(backend.spellings)
@@ -131,7 +131,8 @@ class _OpRun:
                 first, *others = (check.evidence for check in checks)
                 self.evidence[backend.name], first.other_spellings = first, others
             elif warnings:
-                blank.skipped, blank.unfinished = "missing: it moves raw bits", ""
+                blank.skip_as_missing("it moves raw bits")
+                blank.unfinished = ""
             self.evidence[backend.name].warnings += warnings
         evidence = self.evidence[backend.name]
         return [] if backend.sanitized or evidence.error or evidence.skipped else checks[:1]

@@ -77,6 +77,10 @@ def _builds(
         except TimingError as error:
             backend.errors[entry.op.name] = str(error)
         except BuildError as error:
-            failures = backend.missing if spec.optional else backend.errors
-            failures[entry.op.name] = f"build error in `{entry.text}`: {error}"
+            name, message = entry.op.name, f"build error in `{entry.text}`: {error}"
+            if spec.optional:
+                backend.missing[name] = message
+                backend.unbuilt.add(name)
+            else:
+                backend.errors[name] = message
     return builds

@@ -123,3 +123,4 @@ def record_failures(target: Target, backend: Backend, compiled: Compiled) -> Non
             backend.errors[name] = message
         elif name not in backend.recipes:
             backend.missing[name] = message
+            backend.unbuilt.add(name)

@@ -49,7 +49,7 @@ def check_table(context: Context, backend: Backend, evidence: Evidence) -> None:
             "lowest() and infinity() as 0."
         )
     if not evidence.constants and not evidence.error:
-        evidence.skipped = "missing: it has none of these members"
+        evidence.skip_as_missing("it has none of these members")
     elif absent:
         evidence.notes.append(f"Missing members: {', '.join(absent)}.")
 

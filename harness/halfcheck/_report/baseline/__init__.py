@@ -25,10 +25,6 @@ class Comparison(NamedTuple):
     undecided: str  # Why it can't say that nothing has changed, if it can't.
 
 
-def _is_missing(result: Result) -> bool:
-    return result.status == "skipped" and (result.reason or "").startswith("missing")
-
-
 def _with_same_cases(entries: list[Entry], evidence: Evidence) -> list[Entry]:
     return [entry for entry in entries if entry.has_cases_of(evidence)]
 
@@ -52,12 +48,13 @@ def update(
     baseline = read(path) if path.exists() else Baseline()
     entries = baseline.entries.copy()
     for result, observed in zip(report.results, evidence, strict=True):
-        if result.status == "skipped" and not _is_missing(result):
+        is_missing = observed.is_missing and result.status == "skipped"
+        if result.status == "skipped" and not is_missing:
             continue
         by_cases = {each.cases_id: (result_of(each), each) for each in _reruns_of(observed, reruns)}
         by_cases[observed.cases_id] = result, observed
         earlier, replaced = baseline.about(result), []
-        is_stale = _is_missing(result) or (result.exhaustive and not result.wrong)
+        is_stale = is_missing or (result.exhaustive and not result.wrong)
         for each, seen in by_cases.values():
             same = _with_same_cases(earlier, seen)
             is_stale = is_stale or any(Match(each, seen).exactly(entry) for entry in same)
@@ -90,7 +87,8 @@ def compare(
     undecided, shown = "", []
     for result, observed in zip(report.results, evidence, strict=True):
         entries = baseline.about(result)
-        if result.status in ("skipped", "error") and not (entries and _is_missing(result)):
+        is_missing = observed.is_missing and result.status == "skipped"
+        if result.status in ("skipped", "error") and not (entries and is_missing):
             continue
         match, same = Match(result, observed), _with_same_cases(entries, observed)
         changes: list[Change] = []
@@ -103,7 +101,7 @@ def compare(
             newer += bool(result.wrong)
         elif entries and all(map(match.is_withdrawn, entries)):
             withdrawn += 1
-        elif _is_missing(result):
+        elif is_missing:
             changes = [("changed", "it has pinned failures, and is now missing")]
         elif whole and same and same[0].edition <= editions.CURRENT:
             changes = match.exactly(same[0])
