@@ -20,7 +20,7 @@ from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Rounding
 from halfcheck._diagnosis.fit import fit
-from halfcheck._families.blocks.sweeps import Maxima, Pairs
+from halfcheck._families.quantize.blocks.sweeps import Maxima, Pairs
 from halfcheck._oracle import Judge, compute, first_job
 
 pytestmark = pytest.mark.long

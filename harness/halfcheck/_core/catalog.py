@@ -14,15 +14,17 @@ from halfcheck._core.formats import BOOL, F32, INTEGERS, NARROW, SCALES, FloatFo
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 
-_FOLDERS = (
-    *("rounding", "ordering", "division", "constants", "scaled", "blocks", "decoders"),
+_PACKAGES = (
+    *("rounding", "ordering", "division", "constants"),
+    *("quantize.scaled", "quantize.blocks", "quantize.decoders"),
     *("exact", "functions", "stochastic", "dot"),
 )
 
 
 @cache
 def families() -> dict[str, Family[Any]]:
-    return {name: import_module(f"halfcheck._families.{name}").FAMILY for name in _FOLDERS}
+    found = (import_module(f"halfcheck._families.{name}").FAMILY for name in _PACKAGES)
+    return {family.name: family for family in found}
 
 
 def register(family: Family[Any]) -> None:

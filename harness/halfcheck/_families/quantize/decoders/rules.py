@@ -5,10 +5,10 @@ from enum import StrEnum
 
 from halfcheck._core.causes import Stage, Step
 from halfcheck._core.ops import Op
-from halfcheck._families.blocks.causes import not_applied
-from halfcheck._families.blocks.formats import block_of
 from halfcheck._families.floats.causes import flushes_inputs, specials_misread
-from halfcheck._families.scaling.rules import ScalingRules
+from halfcheck._families.quantize.blocks.causes import not_applied
+from halfcheck._families.quantize.blocks.formats import block_of
+from halfcheck._families.quantize.rules import ScalingRules
 
 
 class NanScale(StrEnum):

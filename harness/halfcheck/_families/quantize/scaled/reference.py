@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from halfcheck._core.formats import F32, FloatFormat
 from halfcheck._core.numbers import Answer, Number, decode, encode
 from halfcheck._core.ops import Op
-from halfcheck._families.scaling.reference import SLACK, quotients
-from halfcheck._families.scaling.rules import ScalingRules
+from halfcheck._families.quantize.reference import SLACK, quotients
+from halfcheck._families.quantize.rules import ScalingRules
 
 SCALES = (0x00800000, 0x7E800000)  # from 2^-126 to 2^126, so that the reciprocal is normal too
 

@@ -22,20 +22,20 @@ from halfcheck._core.tally import NOT_FINITE
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import Evaluate
 from halfcheck._errors import HalfcheckError
-from halfcheck._families.blocks import cases as hard
-from halfcheck._families.blocks import causes, reference, staircase, words
-from halfcheck._families.blocks.formats import BLOCKS, FORM_SHIFT, SOURCES, block_of
-from halfcheck._families.blocks.layout import BlockLayout
-from halfcheck._families.blocks.observe import observe
-from halfcheck._families.blocks.rules import BlockRules, ScaleRule
 from halfcheck._families.floats.tags import Marks
-from halfcheck._families.rounding.rules import Kind
-from halfcheck._families.scaling.family import (
+from halfcheck._families.quantize.blocks import cases as hard
+from halfcheck._families.quantize.blocks import causes, reference, staircase, words
+from halfcheck._families.quantize.blocks.formats import BLOCKS, FORM_SHIFT, SOURCES, block_of
+from halfcheck._families.quantize.blocks.layout import BlockLayout
+from halfcheck._families.quantize.blocks.observe import observe
+from halfcheck._families.quantize.blocks.rules import BlockRules, ScaleRule
+from halfcheck._families.quantize.family import (
     FOLDERS,
     ScalingFamily,
     narrow_divisions,
     tensor_scale_bits,
 )
+from halfcheck._families.rounding.rules import Kind
 from halfcheck._oracle import Job, Oracle
 
 if TYPE_CHECKING:
@@ -157,7 +157,7 @@ class BlockFamily(ScalingFamily[BlockRules]):
         return BlockLayout(op)
 
     def inspect(self, check: "Check") -> None:
-        from halfcheck._families.blocks.inspection import inspect
+        from halfcheck._families.quantize.blocks.inspection import inspect
 
         inspect(check)
 
@@ -193,7 +193,7 @@ class BlockFamily(ScalingFamily[BlockRules]):
         return "is off by more than a unit" if error else "gives a neighbouring value or scale"
 
     def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
-        from halfcheck._families.blocks.picture import draw
+        from halfcheck._families.quantize.blocks.picture import draw
 
         return draw(op, result)
 

@@ -11,11 +11,11 @@ from halfcheck._core.formats import F32
 from halfcheck._core.ops import Op
 from halfcheck._core.words import plural
 from halfcheck._diagnosis.fit import Evaluate
-from halfcheck._families.blocks.cases import source_of
-from halfcheck._families.blocks.causes import near_rule_step, threshold_step, window_step
-from halfcheck._families.blocks.formats import FORM_SHIFT, block_of
-from halfcheck._families.blocks.rules import BlockRules, ScaleRule
-from halfcheck._families.blocks.sweeps import probes
+from halfcheck._families.quantize.blocks.cases import source_of
+from halfcheck._families.quantize.blocks.causes import near_rule_step, threshold_step, window_step
+from halfcheck._families.quantize.blocks.formats import FORM_SHIFT, block_of
+from halfcheck._families.quantize.blocks.rules import BlockRules, ScaleRule
+from halfcheck._families.quantize.blocks.sweeps import probes
 from halfcheck._oracle import matches
 from halfcheck._oracle.arrays import call
 

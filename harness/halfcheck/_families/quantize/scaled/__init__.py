@@ -22,17 +22,17 @@ from halfcheck._families.floats import behaviours as claimed
 from halfcheck._families.floats.cases import random_cases
 from halfcheck._families.floats.family import Shows, changes_any
 from halfcheck._families.floats.within import claimed_codes, claimed_spans
-from halfcheck._families.rounding.phrases import overflow_seen, rounding_seen
-from halfcheck._families.rounding.rules import Kind
-from halfcheck._families.scaled import reference
-from halfcheck._families.scaled.cases import boundary_cases, sampling_cuts
-from halfcheck._families.scaling.family import (
+from halfcheck._families.quantize.family import (
     FOLDERS,
     ScalingFamily,
     division_seen,
     narrow_divisions,
 )
-from halfcheck._families.scaling.rules import ScalingRules
+from halfcheck._families.quantize.rules import ScalingRules
+from halfcheck._families.quantize.scaled import reference
+from halfcheck._families.quantize.scaled.cases import boundary_cases, sampling_cuts
+from halfcheck._families.rounding.phrases import overflow_seen, rounding_seen
+from halfcheck._families.rounding.rules import Kind
 from halfcheck._oracle import Oracle
 
 if TYPE_CHECKING:

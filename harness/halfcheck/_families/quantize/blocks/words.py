@@ -1,9 +1,9 @@
 """A quantizer's results in words."""
 
 from halfcheck._core.numbers import Number, decode
-from halfcheck._families.blocks.formats import BlockFormat, format_in
-from halfcheck._families.blocks.reference import value_in
-from halfcheck._families.blocks.rules import BlockRules
+from halfcheck._families.quantize.blocks.formats import BlockFormat, format_in
+from halfcheck._families.quantize.blocks.reference import value_in
+from halfcheck._families.quantize.blocks.rules import BlockRules
 from halfcheck._report.values import shown
 
 

@@ -13,12 +13,12 @@ from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
-from halfcheck._families.blocks.formats import BlockFormat, block_of
-from halfcheck._families.blocks.sweeps import Maxima, Pairs, probes, signed_maxima
 from halfcheck._families.floats.cases import beside
 from halfcheck._families.floats.within import Codes, claimed_codes
+from halfcheck._families.quantize.blocks.formats import BlockFormat, block_of
+from halfcheck._families.quantize.blocks.sweeps import Maxima, Pairs, probes, signed_maxima
+from halfcheck._families.quantize.family import tensor_scale_bits
 from halfcheck._families.rounding.cases import Reals, boundaries, nearest, reals
-from halfcheck._families.scaling.family import tensor_scale_bits
 
 _NEAR_A_STEP = np.array([0, 1, 2, 4, 8, 16, 64, 1 << 10, 1 << 16], np.uint64)
 _NEAR_A_TIE = np.array([0, 1, 2, 12, 1 << 8, 1 << 14], np.uint64)

@@ -10,15 +10,15 @@ from halfcheck._core.encoding import IEEE, Encoding, Overflow, Rounding
 from halfcheck._core.formats import F32, FloatFormat, IntFormat
 from halfcheck._core.numbers import Answer, Number, decode, encode, with_sign
 from halfcheck._core.ops import Op
-from halfcheck._families.blocks.formats import (
+from halfcheck._families.quantize.blocks.formats import (
     FORM_SHIFT,
     INT8_FRACTION_BITS,
     BlockFormat,
     block_of,
     format_in,
 )
-from halfcheck._families.blocks.rules import BlockRules, ScaleRule
-from halfcheck._families.scaling.reference import (
+from halfcheck._families.quantize.blocks.rules import BlockRules, ScaleRule
+from halfcheck._families.quantize.reference import (
     SLACK,
     is_code_of,
     is_power_of_two,

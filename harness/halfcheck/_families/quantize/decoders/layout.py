@@ -4,7 +4,7 @@ import numpy as np
 
 from halfcheck._backends.wide.layout import Layout, Written
 from halfcheck._core.arrays import Cases, Results, Words
-from halfcheck._families.blocks.layout import grouped
+from halfcheck._families.quantize.blocks.layout import grouped
 
 
 class DecoderLayout(Layout):

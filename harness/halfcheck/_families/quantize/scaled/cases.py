@@ -7,8 +7,8 @@ from halfcheck._core.arrays import Words, pack
 from halfcheck._core.formats import F32, FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._families.floats.cases import beside, special_values
+from halfcheck._families.quantize.scaled.reference import SCALES
 from halfcheck._families.rounding.cases import boundaries, nearest, reals
-from halfcheck._families.scaled.reference import SCALES
 
 _SOLVED = 1 << 12
 # Within the slack of a quotient, and just beyond it for each narrower format.

@@ -17,14 +17,14 @@ from halfcheck._core.encoding import Nan
 from halfcheck._core.formats import F32, Format
 from halfcheck._core.numbers import Answer
 from halfcheck._core.ops import Op, Port, Wide, result
-from halfcheck._families.blocks import BlockOracle
-from halfcheck._families.blocks.formats import BLOCKS, SOURCES, block_of
-from halfcheck._families.decoders import reference
-from halfcheck._families.decoders.layout import DecoderLayout
-from halfcheck._families.decoders.rules import DecoderRules, faults
 from halfcheck._families.floats import behaviours as claimed
+from halfcheck._families.quantize.blocks import BlockOracle
+from halfcheck._families.quantize.blocks.formats import BLOCKS, SOURCES, block_of
+from halfcheck._families.quantize.decoders import reference
+from halfcheck._families.quantize.decoders.layout import DecoderLayout
+from halfcheck._families.quantize.decoders.rules import DecoderRules, faults
+from halfcheck._families.quantize.family import FOLDERS, ScalingFamily, tensor_scale_bits
 from halfcheck._families.rounding.rules import Kind
-from halfcheck._families.scaling.family import FOLDERS, ScalingFamily, tensor_scale_bits
 
 if TYPE_CHECKING:
     from halfcheck._engine.check import Check

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from halfcheck._families.scaling.rules import ScalingRules
+from halfcheck._families.quantize.rules import ScalingRules
 
 
 class ScaleRule(StrEnum):

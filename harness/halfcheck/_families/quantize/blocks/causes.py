@@ -4,9 +4,9 @@ from halfcheck._core.causes import Stage, Step, Variants, cause
 from halfcheck._core.formats import F32, IntFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.words import plural
-from halfcheck._families.blocks.formats import block_of
-from halfcheck._families.blocks.rules import Applied, BlockRules, ScaleRule
 from halfcheck._families.floats.causes import zero_sign_lost
+from halfcheck._families.quantize.blocks.formats import block_of
+from halfcheck._families.quantize.blocks.rules import Applied, BlockRules, ScaleRule
 from halfcheck._families.rounding.causes.laws import SATURATES_EARLY
 from halfcheck._families.rounding.causes.limits import does_not_saturate, overflow_wraps
 from halfcheck._families.rounding.causes.modes import double_rounding

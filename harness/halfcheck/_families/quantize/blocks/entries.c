@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "../scaling/converted.c"
+#include "../converted.c"
 #include "sweeps.h"
 
 void scales_all(const Operation *op, const Rules *rules, u64 count, const u64 *maxima, u64 *found) {

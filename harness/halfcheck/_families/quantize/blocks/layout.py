@@ -7,8 +7,8 @@ from halfcheck._backends.wide.runner import Runner
 from halfcheck._cases.parts import Part
 from halfcheck._core.arrays import Cases, Results, Words
 from halfcheck._core.tally import Tally
-from halfcheck._families.blocks.formats import FORM_SHIFT, SOURCES
-from halfcheck._families.blocks.sweeps import Maxima, Pairs, signed_maxima
+from halfcheck._families.quantize.blocks.formats import FORM_SHIFT, SOURCES
+from halfcheck._families.quantize.blocks.sweeps import Maxima, Pairs, signed_maxima
 from halfcheck._oracle import Job
 
 

@@ -12,16 +12,16 @@ from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import MIN_SHARE
-from halfcheck._families.blocks.cases import source_of, tensor_scale, unusual_maxima
-from halfcheck._families.blocks.causes import NVFP4_RULES, rule_phrase, significand
-from halfcheck._families.blocks.formats import block_of, format_in
-from halfcheck._families.blocks.reference import value_in
-from halfcheck._families.blocks.rules import BlockRules, ScaleRule
-from halfcheck._families.blocks.staircase import UNKNOWN, Numbers, scales_of, scales_used
-from halfcheck._families.blocks.words import brief
 from halfcheck._families.floats.family import changes_any
+from halfcheck._families.quantize.blocks.cases import source_of, tensor_scale, unusual_maxima
+from halfcheck._families.quantize.blocks.causes import NVFP4_RULES, rule_phrase, significand
+from halfcheck._families.quantize.blocks.formats import block_of, format_in
+from halfcheck._families.quantize.blocks.reference import value_in
+from halfcheck._families.quantize.blocks.rules import BlockRules, ScaleRule
+from halfcheck._families.quantize.blocks.staircase import UNKNOWN, Numbers, scales_of, scales_used
+from halfcheck._families.quantize.blocks.words import brief
+from halfcheck._families.quantize.family import division_seen
 from halfcheck._families.rounding.causes.modes import MODES
-from halfcheck._families.scaling.family import division_seen
 from halfcheck._oracle import matches
 
 _WIDE_WINDOW = 1 << 17  # float32 units; steps as far off as this follow no rule

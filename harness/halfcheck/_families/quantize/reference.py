@@ -5,7 +5,7 @@ from fractions import Fraction
 from halfcheck._core.encoding import Encoding
 from halfcheck._core.formats import F32, Format
 from halfcheck._core.numbers import Number, decode, encode
-from halfcheck._families.scaling.rules import ScalingRules
+from halfcheck._families.quantize.rules import ScalingRules
 
 # Dividing in float32 or by a reciprocal, in any order, stays within this share of the exact value.
 SLACK = Fraction(1, 2**21)

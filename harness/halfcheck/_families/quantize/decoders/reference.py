@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.numbers import Answer, Number, decode, encode, with_sign
 from halfcheck._core.ops import Op
-from halfcheck._families.blocks.formats import block_of
-from halfcheck._families.decoders.rules import DecoderRules
-from halfcheck._families.scaling.reference import is_code_of, is_power_of_two, tensor_scale
+from halfcheck._families.quantize.blocks.formats import block_of
+from halfcheck._families.quantize.decoders.rules import DecoderRules
+from halfcheck._families.quantize.reference import is_code_of, is_power_of_two, tensor_scale
 
 
 def answer_to(op: Op, operands: Sequence[int], rules: DecoderRules, got: int | None) -> Answer:

@@ -1,5 +1,5 @@
 /* x / s, converted. In a case, a is s and b is x. */
-#include "../scaling/scaling.h"
+#include "../scaling.h"
 
 HC_FAST int is_a_scale(u64 bits) { return bits >= 0x00800000 && bits <= 0x7e800000; }
 HC_FAST double scale_in(Case in) { return real_of(decode(&FLOAT32, &IEEE_RULES, in.a)); }

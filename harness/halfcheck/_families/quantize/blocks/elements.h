@@ -1,5 +1,5 @@
 /* The values of a block's elements and scale. op->inner holds their formats. */
-#include "../scaling/scaling.h"
+#include "../scaling.h"
 
 HC_FAST int is_mx(const Operation *op) { return !op->inner[1].fraction_bits; }
 

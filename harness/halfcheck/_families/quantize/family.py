@@ -19,10 +19,10 @@ from halfcheck._diagnosis.fit import Evaluate
 from halfcheck._families import rounding
 from halfcheck._families.floats.family import FloatFamily
 from halfcheck._families.floats.tags import Marks
+from halfcheck._families.quantize.rules import Division, ScalingRules
 from halfcheck._families.rounding.arrays import conversion
 from halfcheck._families.rounding.causes.modes import double_rounding
 from halfcheck._families.rounding.rules import RoundingRules
-from halfcheck._families.scaling.rules import Division, ScalingRules
 from halfcheck._oracle import compute, matches
 from halfcheck._oracle.arrays import call
 

@@ -13,7 +13,7 @@ from halfcheck._core.arrays import Cases, Mask, Words, is_within
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import Tally
-from halfcheck._families.blocks.formats import SOURCES, block_of
+from halfcheck._families.quantize.blocks.formats import SOURCES, block_of
 from halfcheck._oracle import Job, Judge
 
 _AT_ONCE = 1 << 13  # blocks in one call: few enough to stay in the cache

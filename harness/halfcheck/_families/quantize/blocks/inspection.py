@@ -11,8 +11,8 @@ from halfcheck._engine.check import Check
 from halfcheck._engine.wide.inspection import Inspection
 from halfcheck._engine.wide.why import listed
 from halfcheck._errors import HalfcheckError
-from halfcheck._families.blocks.cases import element_boundaries, source_of, tensor_scale
-from halfcheck._families.blocks.formats import block_of
+from halfcheck._families.quantize.blocks.cases import element_boundaries, source_of, tensor_scale
+from halfcheck._families.quantize.blocks.formats import block_of
 from halfcheck._families.rounding.cases import nearest
 
 

@@ -1,1 +1,0 @@
-#include "../scaling/converted.c"
