@@ -1,4 +1,7 @@
-"""Plants faults in a copy of halfcheck, and sees that the tests catch each: `make mutations`."""
+"""Plants faults in a copy of halfcheck, and sees that the tests catch each: `make mutations`.
+
+With arguments, it plants only those in files whose paths hold one of them.
+"""
 
 import os
 import shutil
@@ -45,6 +48,82 @@ MUTATIONS = [
     ("_oracle/c/error.h", "got_class != expected_class", "0", "bugs"),
     ("_families/floats/origins.py", "_MIN_SHARE = 0.95", "_MIN_SHARE = 1.5", "bugs"),
     ("_engine/compare.py", "alone -= left.keys() & right.keys()", "pass", "comparisons"),
+    # Arrays
+    ("_engine/arrays/inspection.py", "if returned.spilled.any():", "if False:", "arrays"),
+    (
+        "_engine/arrays/runner.py",
+        "self.crashes.append(self._incident(calls, error))",
+        "self.crashes[:] = [self._incident(calls, error)]",
+        "arrays -k each_kind",
+    ),
+    # Blocks
+    (
+        "_backends/wide/compiled.py",
+        "unwritten, (before, after)",
+        "unwritten, (0, after)",
+        "blocks -k before",
+    ),
+    (
+        "_families/quantize/blocks/oracle.h",
+        "(s.may_vanish && value_in",
+        "(s.is_tiny && value_in",
+        "exemptions -k small_nvfp4",
+    ),
+    (
+        "_families/quantize/decoders/oracle.h",
+        "got == largest || ",
+        "",
+        "exemptions -k decoded_value",
+    ),
+    # Dot products
+    (
+        "_families/dot/ledger.py",
+        "count=self.count + other.count,",
+        "count=max(self.count, other.count),",
+        "frozen -k dot",
+    ),
+    (
+        "_families/dot/c/judge.c",
+        "low = high = exact, out.outcome",
+        "out.outcome",
+        "exemptions -k long_dot",
+    ),
+    # Flags
+    (
+        "_engine/flags.py",
+        "np.bincount(which, np.diff(starts, append=len(keys)))",
+        "np.bincount(which)",
+        "frozen -k flags",
+    ),
+    (
+        "_families/rounding/flags.h",
+        "(stays_tiny ? FLAG_UNDERFLOW : MARK_TINY_BEFORE)",
+        "FLAG_UNDERFLOW",
+        "frozen -k flags",
+    ),
+    # Functions
+    ("_families/functions/oracle.h", "got - allowed <= exact && ", "", "functions"),
+    # Stochastic rounding
+    (
+        "_families/stochastic/distribution.py",
+        "seen.share * seen.tried) >= 1",
+        "seen.share * seen.tried) >= 2",
+        "stochastic",
+    ),
+    ("_families/stochastic/distribution.py", "HIDDEN_BITS = 8", "HIDDEN_BITS = 1", "stochastic"),
+    # Baselines and builds
+    (
+        "_report/baseline/__init__.py",
+        "if not result.complete and",
+        "if False and",
+        "baselines -k cannot_go_on",
+    ),
+    (
+        "_backends/languages/cargo.py",
+        "            self._drop_stale_products()\n",
+        "",
+        "projects -k content_of_a_dependency[rust]",
+    ),
 ]
 
 
@@ -55,7 +134,8 @@ def is_caught(file, old, new, tests):
         assert text.count(old) == 1, f"{file} no longer holds {old!r} once"
         path.write_text(text.replace(old, new))
         command = [sys.executable, "-m", "pytest", "-x", "-m", "not slow"]
-        command.append(ROOT / "tests" / f"test_{tests}.py")
+        topic, *options = tests.split()
+        command += [ROOT / "tests" / f"test_{topic}.py", *options]
         environment = os.environ | {"PYTHONPATH": folder, "HALFCHECK_CACHE": f"{folder}/cache"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
     return done.returncode == 1 and "\nFAILED" in done.stdout  # an error in setting up is no catch
@@ -64,6 +144,8 @@ def is_caught(file, old, new, tests):
 if __name__ == "__main__":
     survivors = 0
     for mutation in MUTATIONS:
+        if sys.argv[1:] and not any(word in mutation[0] for word in sys.argv[1:]):
+            continue
         caught = is_caught(*mutation)
         survivors += not caught
         print("caught  " if caught else "SURVIVED", *mutation[:2], flush=True)

@@ -213,6 +213,14 @@ def test_a_symbol_is_given_a_signature(library):
     assert causes(audit("bad(y, x, count)", target=library, array=True)) == {"position-dependent"}
 
 
+def test_each_kind_of_array_that_crashes_the_code_is_counted():
+    def crashes(function):
+        report = halfcheck.audit(HEADER, bind={OP: function}, depth="quick")
+        return finding(report.results[0], "crash").count
+
+    assert crashes("crashes_in_two_ways") == crashes("needs_one") + crashes("needs_alignment")
+
+
 def test_a_symbol_that_crashes_on_every_call_gets_no_verdict(library):
     done = command("audit", library, "--bind", f"{OP}=bad", "--depth", "quick")
     assert done.returncode == 2

@@ -202,6 +202,7 @@ def test_what_no_single_case_shows_is_found_and_reproduced(fault, cause, words):
         ("mxfp4_to_f32", "decode", ""),
         ("f32_to_mxfp4", "skips_odd_block", "result-not-written"),
         ("f32_to_mxfp4", "pads_scales", "writes-out-of-bounds"),
+        ("f32_to_mxfp4", "writes_before_scales", "writes-out-of-bounds"),
         ("f32_to_mxfp4", "crashes_on_nan", ""),
     ],
 )

@@ -70,6 +70,10 @@ BOTH void needs_alignment(const float *x, uint16_t *y, size_t n) {
     if (((uintptr_t)x | (uintptr_t)y) % 16) *(volatile int *)8 = 1;
     row(x, y, n);
 }
+BOTH void crashes_in_two_ways(const float *x, uint16_t *y, size_t n) {
+    if (!n) *(volatile int *)8 = 1;
+    needs_alignment(x, y, n);
+}
 BOTH void nan_spreads(const float *x, uint16_t *y, size_t n) {
     for (size_t i = 0; i < n; i++) y[i] = i % 4 && x[i - 1] != x[i - 1] ? 0x7fc0 : narrow(x[i]);
 }

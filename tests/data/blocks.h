@@ -18,6 +18,11 @@ static inline void packs(const float *x, uint8_t *scales, uint8_t *y, size_t cou
     }
 }
 
+static inline void writes_before_scales(const float *x, uint8_t *scales, uint8_t *y, size_t count) {
+    quantize_unpacked(x, scales, y, count);
+    scales[-1] = 0;
+}
+
 static inline void crashes_on_nan(const float *x, uint8_t *scales, uint8_t *y, size_t count) {
     quantize_unpacked(x, scales, y, count);
     for (size_t b = 0; b < count; b++)
