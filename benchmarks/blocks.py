@@ -39,7 +39,7 @@ def full() -> Iterator[Row]:
 
 
 def on_gpu() -> Iterator[Row]:
-    """The hard set, the diagnosis and the sweep, with the code compiled and loaded."""
+    """The edge cases, the diagnosis and the sweep, with the code compiled and loaded."""
     targets = [("CUDA", HEADER, op, function, {}) for op, function in SWEEPS.items()]
     triton = EXAMPLES / "python" / "triton_mxfp8.py"
     for op in ("f32_to_mxfp8e4m3", "bf16_to_mxfp8e4m3") if find_spec("triton") else ():

@@ -43,19 +43,19 @@ def warm_context(
     """Workers that have started and loaded the code."""
     with closing(Context(Settings(depth=depth, jobs=jobs, shard=shard))) as context:
         check = Check(context, backend, find(op), None)
-        check.infer(check.op.family.hard_set(check.op, check.claim, 0))
+        check.infer(check.op.family.edge_cases(check.op, check.claim, 0))
         _ = check.op.family.oracle.rows
         yield context
 
 
 def checked(context: Context, backend: Backend, op: str, parts: Sequence[Part] = ()) -> Check:
-    """The hard set, the diagnosis and the sweep."""
+    """The edge cases, the diagnosis and the sweep."""
     check = Check(context, backend, find(op), None)
-    hard = check.op.family.hard_set(check.op, check.claim, 0)
+    edge_cases = check.op.family.edge_cases(check.op, check.claim, 0)
     if context.settings.shard == (1, 1) and not parts:
-        check.run(hard)
+        check.run(edge_cases)
     else:  # without what a whole run would do only once
-        check.infer(hard)
+        check.infer(edge_cases)
         check.sweep(check.evidence.tally, map(context.settings.share_of, parts or check.plan.parts))
     return check
 

@@ -47,7 +47,7 @@ def sweep_beside(
     shard: tuple[int, int] = (1, 1),
     parts: Sequence[Part] = (),
 ) -> tuple[float, float]:
-    """CPU time of the hard set, the diagnosis and the sweep; and of the rival program.
+    """CPU time of the edge cases, the diagnosis and the sweep; and of the rival program.
 
     Without a rival, the second is that of the programs that the sweep itself ran.
     """

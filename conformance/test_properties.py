@@ -39,7 +39,7 @@ def value(fmt: FloatFormat, code: int) -> float:
 
 
 def numbers(op: Op) -> st.SearchStrategy[int]:
-    """Hard inputs of a conversion, but for NaNs."""
+    """Edge cases of a conversion, but for NaNs."""
     codes = hard_floats(op.result.name) if op.source == F32 else hard_halves(op.source.name)
     return codes.filter(lambda code: not op.source.is_nan(code))
 

@@ -76,5 +76,5 @@ def reference(op, operands, **rules):
     return op.family.reference(op, operands, op.family.rules(**rules))
 
 
-def hard_cases(op, claim=None):
-    return op.family.hard_set(op, claim or Claim(), 0).cases
+def edge_cases(op, claim=None):
+    return op.family.edge_cases(op, claim or Claim(), 0).cases

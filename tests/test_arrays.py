@@ -120,14 +120,14 @@ def test_the_empty_array_is_tried(report):
 
 @pytest.mark.long
 @pytest.mark.parametrize("name", [name for name in FAULTY if name != "all_truncate"])
-def test_the_reproducer_fails_when_pasted_and_passes_when_mended(name):
+def test_the_reproducer_fails_when_pasted_and_passes_when_fixed(name):
     done = command("audit", HEADER, "--bind", f"{OP}={name}", "--depth", "quick")
     lines = done.stdout.replace("\\\n", "").splitlines()  # as a shell joins them
     line = next(line for line in lines if "$ halfcheck explain" in line)
     reproducer = line.strip().removeprefix("$ ")
     assert (done.returncode, paste(reproducer).returncode) == (1, 1)
-    mended = "four" if name in ("four_repeats_two", "last_lane_truncates") else "row"
-    assert paste(reproducer.replace(f"={name}", f"={mended}")).returncode == 0
+    fixed = "four" if name in ("four_repeats_two", "last_lane_truncates") else "row"
+    assert paste(reproducer.replace(f"={name}", f"={fixed}")).returncode == 0
 
 
 @pytest.mark.long

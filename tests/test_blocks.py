@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import DATA, ROOT, causes, finding, hard_cases, result
+from helpers import DATA, ROOT, causes, edge_cases, finding, result
 from helpers import halfcheck as command
 
 import halfcheck
@@ -48,7 +48,7 @@ def evaluator(op, code, target=NUMPY):
 def diagnosed(name, code, **claim):
     """The causes of the fitted model, whether it leaves nothing unexplained, and its rules."""
     op, claim = find(name), Claim(**claim)
-    run, cases = evaluator(op, code).evaluate, hard_cases(op, claim)
+    run, cases = evaluator(op, code).evaluate, edge_cases(op, claim)
     behaviours, job = op.family.behaviours(op, claim), first_job(op, claim, 0)
     model, tally = fit(job, behaviours, cases, run(cases), lambda more: (more, run(more)))
     assert not tally.count(*range(7, 15)), model.steps
@@ -92,7 +92,7 @@ def test_a_fault_of_an_mx_quantizer_is_named(form, name, rule, fault, cause):
 
 
 @pytest.mark.parametrize(
-    ("op", "code", "claim", "due"),
+    ("op", "code", "claim", "expected"),
     [
         ("f32_to_nvfp4", "nvfp4(x, 1, 'reciprocal', 'clamps low')", {}, ""),
         ("f32_to_nvfp4", "nvfp4(x, 0.0123, 'in turn', 'up')", {"tensor_scale": 0.0123}, ""),
@@ -151,8 +151,8 @@ def test_a_fault_of_an_mx_quantizer_is_named(form, name, rule, fault, cause):
         ("bf16_to_e4m3fn_scaled", "scaled", {}, "saturates"),
     ],
 )
-def test_other_code_gets_its_causes(op, code, claim, due):
-    assert diagnosed(op, code, **claim)[0] == set(due.split())
+def test_other_code_gets_its_causes(op, code, claim, expected):
+    assert diagnosed(op, code, **claim)[0] == set(expected.split())
 
 
 @pytest.mark.parametrize("way", ["float32", "reciprocal"])
@@ -196,7 +196,7 @@ def test_what_no_single_case_shows_is_found_and_reproduced(fault, cause, words):
 
 
 @pytest.mark.parametrize(
-    ("op", "code", "due"),
+    ("op", "code", "expected"),
     [
         ("f32_to_mxfp4", "round_trip(x, y, count)", ""),
         ("mxfp4_to_f32", "decode", ""),
@@ -206,9 +206,12 @@ def test_what_no_single_case_shows_is_found_and_reproduced(fault, cause, words):
         ("f32_to_mxfp4", "crashes_on_nan", ""),
     ],
 )
-def test_c_code(op, code, due):
+def test_c_code(op, code, expected):
     report = audit(op, code, HEADER)
-    assert (report.exit_code, causes(report.results[0])) == (int(bool(due)), set(due.split()))
+    assert (report.exit_code, causes(report.results[0])) == (
+        int(bool(expected)),
+        set(expected.split()),
+    )
     assert not report.results[0].warnings
 
 
@@ -333,7 +336,7 @@ def test_the_example_has_the_two_faults_that_it_says():
 
 
 @pytest.mark.parametrize(
-    ("function", "op", "rule", "due"),
+    ("function", "op", "rule", "expected"),
     [
         ("torchao_floor", "mxfp8e4m3", "floor", "scale-not-applied"),
         ("torchao_rceil", "mxfp8e4m3", "rceil", "scale-not-applied scale-steps-late"),
@@ -346,7 +349,7 @@ def test_the_example_has_the_two_faults_that_it_says():
         ("mlx", "mxfp8e4m3", "rceil", "scale-wraps scale-steps-late"),
     ],
 )
-def test_real_libraries(function, op, rule, due):
+def test_real_libraries(function, op, rule, expected):
     python, package = os.environ.get("HALFCHECK_TENSORS"), function.partition("_")[0]
     if not python or subprocess.run([python, "-c", f"import {package}"]).returncode:
         pytest.skip(f"HALFCHECK_TENSORS names no Python with {package}")
@@ -361,7 +364,7 @@ def test_real_libraries(function, op, rule, due):
     }[function]
     tensors = "torch" if package == "torchao" else None
     (found,) = audit(f"f32_to_{op}", code, target, python=python, tensors=tensors).results
-    assert (found.parameters, causes(found)) == ({"scale-rule": rule}, set(due.split()))
+    assert (found.parameters, causes(found)) == ({"scale-rule": rule}, set(expected.split()))
 
 
 TORCHAO = "torchao.prototype.mx_formats.mx_tensor"
@@ -372,7 +375,7 @@ def test_a_narrow_range_of_maxima_still_gets_its_ties():
     for name in ("mxfp4", "nvfp4"):
         op = find(f"f32_to_{name}")
         rules = op.family.behaviours(op, Claim())[0]
-        cases = hard_cases(op, Claim(x_range=((0.3, 0.4),)))
+        cases = edge_cases(op, Claim(x_range=((0.3, 0.4),)))
         results = (compute(op, rules.changed(rounding=r), cases)[0] for r in list(Rounding)[:2])
         assert np.not_equal(*results).any()
 

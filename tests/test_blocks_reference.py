@@ -8,7 +8,7 @@ import gfloat
 import numpy as np
 import pytest
 from gfloat import formats
-from helpers import hard_cases
+from helpers import edge_cases
 
 import halfcheck
 from halfcheck._cases.random import random_words
@@ -32,7 +32,7 @@ GFLOAT = {
 
 def hard_blocks(op, count):
     """Finite ones: the fullest, and some of all."""
-    (blocks,), _ = op.family.layout(op).rows(hard_cases(op))
+    (blocks,), _ = op.family.layout(op).rows(edge_cases(op))
     blocks = blocks[(blocks % F32.sign_bit <= F32.max_finite).all(axis=1)]
     full = blocks[(blocks != 0).sum(axis=1) > 8]
     return np.vstack([each[:: len(each) // count | 1] for each in (full, blocks)])
@@ -166,7 +166,7 @@ OPS += ["bf16_to_e4m3fn_scaled", "f32_to_e5m2_scaled", "f16_to_e4m3fnuz_scaled"]
 def test_the_oracle_allows_just_what_the_reference_does(name):
     op, allowed = find(name), []
     for claim in CLAIMS:
-        rules, cases = op.family.behaviours(op, claim)[-1], hard_cases(op, claim)
+        rules, cases = op.family.behaviours(op, claim)[-1], edge_cases(op, claim)
         cases = np.hstack([cases[:, :: cases.shape[1] // 500 | 1], cases[:, :40], cases[:, -90:]])
         results, defined = compute(op, rules, cases)
         calls = [op.in_call_order(case) for case in cases.T.tolist()]
@@ -176,9 +176,14 @@ def test_the_oracle_allows_just_what_the_reference_does(name):
         for got in rivals(op, rules, cases, results):
             allowed.append(matches(op, rules, cases, got))
             for call, word, fits in zip(calls, got.tolist(), allowed[-1].tolist(), strict=True):
-                due, fmt = op.family.answer_to(op, call, rules, word), op.result
-                are_nan = isinstance(fmt, FloatFormat) and fmt.is_nan(word) and fmt.is_nan(due.bits)
-                assert fits == (not due.specified or due.bits == word or are_nan), (call, word)
+                expected, fmt = op.family.answer_to(op, call, rules, word), op.result
+                are_nan = (
+                    isinstance(fmt, FloatFormat) and fmt.is_nan(word) and fmt.is_nan(expected.bits)
+                )
+                assert fits == (not expected.specified or expected.bits == word or are_nan), (
+                    call,
+                    word,
+                )
     assert 0.2 < np.mean(np.hstack(allowed)) < 0.95
 
 

@@ -204,7 +204,9 @@ REPORTED = [
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("name", "op", "claim", "due"), REPORTED, ids=[r[0] for r in REPORTED])
-def test_faults_from_public_reports(shared, name, op, claim, due):
+@pytest.mark.parametrize(
+    ("name", "op", "claim", "expected"), REPORTED, ids=[r[0] for r in REPORTED]
+)
+def test_faults_from_public_reports(shared, name, op, claim, expected):
     report = halfcheck.audit(shared / "cases" / "faults.h", bind={op: name}, depth="quick", **claim)
-    assert causes(report.results[0]) == set(due.split())
+    assert causes(report.results[0]) == set(expected.split())

@@ -18,17 +18,17 @@ STORED = DATA / "version-1" / "case-ids.json"
 
 
 def described(name, stated):
-    """A digest of the hard set, and the id of each depth's cases for fast and for slow code."""
+    """A digest of the edge cases, and the id of each depth's cases for fast and for slow code."""
     claim = claim_of(stated, name) if stated else Claim()
     op = as_claimed(find(name), claim)
     domain = op.family.domain(op, claim)
-    hard = op.family.hard_set(op, domain, 0)
+    edge_cases = op.family.edge_cases(op, domain, 0)
     ids = {
-        f"{depth}, {speed}": plan(op, claim, depth, speed == "slow").cases_id(hard, domain, 0)
+        f"{depth}, {speed}": plan(op, claim, depth, speed == "slow").cases_id(edge_cases, domain, 0)
         for depth in ("quick", "standard", "full")
         for speed in ("fast", "slow")
     }
-    digest = sha256(hard.cases.astype("<u8").tobytes()).hexdigest()[:16]
+    digest = sha256(edge_cases.cases.astype("<u8").tobytes()).hexdigest()[:16]
     return {"op": name, "claim": stated, "hard set": digest, "ids": ids}
 
 

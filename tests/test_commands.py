@@ -6,7 +6,7 @@ import os
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from helpers import DATA, ROOT, bundled, causes, disagreement, finding, hard_cases, result
+from helpers import DATA, ROOT, bundled, causes, disagreement, edge_cases, finding, result
 from helpers import halfcheck as command
 
 import halfcheck
@@ -49,7 +49,7 @@ def test_the_main_job_finds_the_known_figures():
 def test_the_disagreement_from_tallies_is_that_of_a_plain_count():
     names, op = ["fastdeploy", "cutlass-2017"], find("f16_mul")
     swept = plan.plan(op, Claim(), "standard", slow=False)
-    job, hard = first_job(op, Claim(), 0), hard_cases(op)
+    job, edges = first_job(op, Claim(), 0), edge_cases(op)
     evaluators = [bundled(name, op.name).recipes[op.name].open(op) for name in names]
     pieces = [swept.parts[0].piece(i, 64) for i in range(64)]
     count = 0
@@ -57,7 +57,7 @@ def test_the_disagreement_from_tallies_is_that_of_a_plain_count():
         cases = (
             piece.cases(job)
             if piece
-            else hard[:, ~swept.covers(job, op.family.hard_set(op, Claim(), 0))]
+            else edges[:, ~swept.covers(job, op.family.edge_cases(op, Claim(), 0))]
         )
         first, second = (each.evaluate(cases) for each in evaluators)
         count += np.count_nonzero(
@@ -258,7 +258,7 @@ def test_the_random_cases_are_splitmix64():
 
 def test_no_case_is_counted_twice_and_the_families_are_there():
     op = find("i32_div")
-    cases = hard_cases(op)
+    cases = edge_cases(op)
     assert len(np.unique(cases[0] << 32 | cases[1])) == cases.shape[1]
     assert {1, 641, 6700417, 2**31, 2**32 - 1} <= set(cases[0].tolist()) and 0 not in cases[0]
     for bits, (below, above) in divisors._FACTORS.items():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, finding, hard_cases, result
+from helpers import DATA, causes, edge_cases, finding, result
 
 import halfcheck
 from halfcheck._backends.prepare import Request, prepare
@@ -235,7 +235,7 @@ def test_a_port_is_held_to_a_backend_bit_for_bit():
 
 def diagnose(name, alter, every=3):
     op, claim = find(name), Claim()
-    job, cases = first_job(op, claim, 0), hard_cases(op, claim)[:, ::every].copy()
+    job, cases = first_job(op, claim, 0), edge_cases(op, claim)[:, ::every].copy()
     model, tally = fit(job, op.family.behaviours(op, claim), cases, alter(op, job.chain[0], cases))
     return result_of(Evidence("code", op, claim, model, tally))
 
@@ -288,6 +288,6 @@ def test_a_cause_has_one_advice_and_names_only_known_causes():
     for op in map(find, ["f32_to_f16", "f16_mulAdd", "f16_lt", "f16_min", "u32_div", "i32_div"]):
         claim = op.family.behaviours(op, Claim(overflow="saturate"))[0]
         assert {
-            step.cause for each in op.family.suspects(op, claim) for step in each
+            step.cause for each in op.family.hypotheses(op, claim) for step in each
         } <= known.keys()
         assert all(cause.advice == known[cause.name].advice for cause in op.family.causes)

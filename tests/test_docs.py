@@ -141,8 +141,8 @@ def options_of(command):
 def test_each_meaning_of_an_option_is_defined_once():
     """Commands that give an option the same help text share its meaning."""
     meanings = {(name, option.help) for option in options_of(cli) for name in option.opts}
-    due = Counter(name for name, _ in meanings) + Counter(["-h", "--help"])
-    assert dict(defined("option")) == dict(due)
+    expected = Counter(name for name, _ in meanings) + Counter(["-h", "--help"])
+    assert dict(defined("option")) == dict(expected)
 
 
 def test_each_key_of_halfcheck_toml_is_defined_once():

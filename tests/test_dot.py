@@ -196,11 +196,11 @@ def test_torchs_float32_products_pass():
 def test_inferred_parameters_give_the_codes_bits():
     found = in_numpy("(a.astype('f4') * b).sum(1) + c")
     a, b = np.random.default_rng(0).normal(size=(2, 50, 64)).astype("f2")
-    due = [
+    expected = [
         halfcheck.expected("f16_dot_f32", x, y, 0, parameters=found.parameters)
         for x, y in zip(a.view("u2"), b.view("u2"), strict=True)
     ]
-    assert due == (a.astype("f4") * b).sum(1).view("u4").tolist()
+    assert expected == (a.astype("f4") * b).sum(1).view("u4").tolist()
 
 
 @fewer_cases

@@ -15,12 +15,12 @@ from halfcheck._core.claims import Claim
 from halfcheck._families.dot import native
 from halfcheck._families.dot.bound import Promise, allowed
 from halfcheck._families.dot.cases import Cases
+from halfcheck._families.dot.checker import beyond, differ
 from halfcheck._families.dot.fit import Fit
 from halfcheck._families.dot.model import ROUNDINGS, Model, model_of
 from halfcheck._families.dot.native import Machine, Outcome
 from halfcheck._families.dot.reference import result_of, value_of
 from halfcheck._families.dot.shape import Shape
-from halfcheck._families.dot.yardstick import beyond, differ
 
 pytestmark = pytest.mark.long
 
@@ -83,8 +83,8 @@ def test_c_and_python_simulate_alike_and_parameters_say_it_all(kind):
         shape, model = kind(random.Random(seed))
         rows = Cases(shape, Claim(), seed).rows(500, 40)
         got, spelled = Machine(model, shape).results(rows), model_of(model.parameters(shape), shape)
-        due = np.array([result_of(spelled, shape, row) for row in rows.tolist()], np.uint32)
-        assert not differ(shape, got, due, True).any(), seed
+        expected = np.array([result_of(spelled, shape, row) for row in rows.tolist()], np.uint32)
+        assert not differ(shape, got, expected, True).any(), seed
 
 
 @pytest.mark.parametrize("accumulator", ["f32", "f16", "bf16", "f64"])

@@ -42,8 +42,8 @@ def test_a_file_has_the_models_bits(tmp_path):
     data = json.loads(generate(tmp_path, "--as", "json", *words).read_text())
     for case in (case for case in data["cases"] if case["match"] == "exact"):
         a, b = ([int(text, 16) for text in case[name]] for name in "ab")
-        due = halfcheck.expected("f16_dot_f32", a, b, int(case["c"], 16), parameters=words[1])
-        assert due == int(case["result"], 16)
+        expected = halfcheck.expected("f16_dot_f32", a, b, int(case["c"], 16), parameters=words[1])
+        assert expected == int(case["result"], 16)
     assert verify(generate(tmp_path, *words)).status == "pass"
     subprocess.run(["cc", "-fsyntax-only", generate(tmp_path, "--as", "c", *words)], check=True)
 
@@ -63,9 +63,9 @@ def test_results_without_a_header_are_judged_by_the_bound(tmp_path):
     a, b, c = arrays["a"].view("f2"), arrays["b"].view("f2"), arrays["c"].view("f4")
     path, words = tmp_path / "mine.npz", ("--op", "f16_dot_f32", "--length", 8)
     with np.errstate(all="ignore"):
-        for used, due in ((8, set()), (7, {"lost-term"})):
+        for used, expected in ((8, set()), (7, {"lost-term"})):
             np.savez(path, a=a, b=b, c=c, result=(a.astype("f4") * b)[:, :used].sum(1) + c)
-            assert causes(verify(path, *words)) == due
+            assert causes(verify(path, *words)) == expected
     assert "shape (2048, 64)" in verify(path, *words[:2])
 
 

@@ -39,16 +39,16 @@ def with_faults(job, steps):
 
 
 def jobs(op, every=1):
-    """Each claim alone; every suspect alone; then seeded pairings of a claim with two suspects."""
+    """Each claim alone; each hypothesis alone; then seeded mixes of a claim and two of them."""
     plain = [first_job(op, claim, 0) for claim in CLAIMS]
     yield from plain
     yield from (
-        with_faults(plain[0], each) for each in op.family.suspects(op, plain[0].chain[0])[::every]
+        with_faults(plain[0], each) for each in op.family.hypotheses(op, plain[0].chain[0])[::every]
     )
     for draw in random_words(1, 0, 12).tolist():
         job = plain[draw % len(plain)]
         known = [
-            s for s in op.family.suspects(op, job.chain[0]) if s[0].cause != "sticky-bits-lost"
+            s for s in op.family.hypotheses(op, job.chain[0]) if s[0].cause != "sticky-bits-lost"
         ]
         first, second = (known[(draw >> shift) % len(known)] for shift in (8, 24))
         yield with_faults(job, _with(first, second))
@@ -63,8 +63,8 @@ def patch_steps(op):
         everywhere = {"divisors": division.Divisors.ALL, "numerators": division.Numerators.ALL}
         patches += [patch._replace(**everywhere) for patch in patches]
         return [division_patches.step(op, patch) for patch in patches]
-    due = np.array([op.result.mask >> 2], np.uint64)
-    laws = {patch.law: patch for patch in op.family.laws(op, due, due ^ np.uint64(1))}
+    expected = np.array([op.result.mask >> 2], np.uint64)
+    laws = {patch.law: patch for patch in op.family.laws(op, expected, expected ^ np.uint64(1))}
     patches = [*laws.values(), law(Law.CONSTANT, 0)]
     middle = {
         "low": zone_starts(op)[2] - (1 << 52) + (1 << 36),
@@ -130,7 +130,9 @@ def test_rows_of_triples(name, every):
 def test_triples_at_the_ends_of_the_range(name, claim):
     op = find(name)
     job = first_job(op, claim, 0)
-    twice = next(s for s in op.family.suspects(op, job.chain[0]) if s[0].cause == "double-rounding")
+    twice = next(
+        s for s in op.family.hypotheses(op, job.chain[0]) if s[0].cause == "double-rounding"
+    )
     rows = [(pair, 0, 65536) for pair in edge_pairs(op.source)]
     for each in (job, with_faults(job, twice), replace(job, canonical_nan=(0x7FFF, 0x7FFF))):
         assert_same_tally(each, rows)
@@ -191,7 +193,7 @@ def test_rows_of_numerators(name):
 @pytest.mark.parametrize("name", ["u32_div", "i32_rem", "u64_div", "i64_div"])
 def test_listed_divisions(name):
     op = find(name)
-    cases = np.ascontiguousarray(op.family.hard_set(op, Claim(), 0).cases[:, ::5])
+    cases = np.ascontiguousarray(op.family.edge_cases(op, Claim(), 0).cases[:, ::5])
     for job in jobs(op):
         got = results(job, cases)
         assert Judge.of(job).cases(cases, got).tally() == Judge(job).cases(cases, got).tally()

@@ -70,10 +70,10 @@ def planted(fault, flags="raised", **options):
 )
 def test_fast_marks_are_the_references(name):
     op, free = find(name), np.uint32(Mark.ZERO_DIVISOR | Mark.MAY_BE_INVALID)
-    hard = op.family.hard_set(op, Claim(), 0).cases
+    edge_cases = op.family.edge_cases(op, Claim(), 0).cases
     claims = [Claim(rounding) for rounding in ("nearest-even", "up", "toward-zero", "odd")]
     for i, claim in enumerate([*claims, Claim(subnormals="flush"), Claim(overflow="saturate")]):
-        rules, cases = op.family.behaviours(op, claim)[0], hard[:, i:]
+        rules, cases = op.family.behaviours(op, claim)[0], edge_cases[:, i:]
         cases = cases[:, thinned(cases.shape[1], 1200)]
         cases = cases[:, specified(op, rules, cases) | op.to_integer]
 
@@ -156,7 +156,7 @@ def test_a_sweep_counts_each_case_once_also_in_shards(tmp_path):
 
 @needs_f16c
 @pytest.mark.parametrize(
-    ("bind", "options", "due"),
+    ("bind", "options", "expected"),
     [
         ({"f32_to_f16": "_cvtss_sh(x, 0)"}, {}, set()),
         ({"f32_to_f16": "_cvtss_sh(x, 4)"}, {"rounding": "dynamic"}, set()),
@@ -169,9 +169,9 @@ def test_a_sweep_counts_each_case_once_also_in_shards(tmp_path):
         ({"bf16_lt": "widen(a) < widen(b)"}, {}, set()),
     ],
 )
-def test_x86(bind, options, due):
+def test_x86(bind, options, expected):
     found = audit(bind, **F16C, **options)
-    assert found.status != "error" and causes(found) == due, found.reason
+    assert found.status != "error" and causes(found) == expected, found.reason
 
 
 def test_arm_detects_tininess_before_rounding():

@@ -3,7 +3,7 @@
 import gmpy2
 import numpy as np
 import pytest
-from helpers import hard_cases
+from helpers import edge_cases
 
 import halfcheck
 from halfcheck._core.catalog import catalog, find
@@ -60,7 +60,7 @@ def test_mpfr_puts_every_exact_value_between_the_tables_neighbours(fmt, name):
 
 
 @pytest.mark.parametrize(
-    ("op", "x", "due"),
+    ("op", "x", "expected"),
     [
         ("f16_exp", 0x3C00, 0x4170),
         ("f16_exp", 0xFC00, 0),
@@ -78,8 +78,8 @@ def test_mpfr_puts_every_exact_value_between_the_tables_neighbours(fmt, name):
         ("f16_silu", 0x8001, 0x8000),
     ],
 )
-def test_special_values(op, x, due):
-    assert halfcheck.expected(op, x) == due
+def test_special_values(op, x, expected):
+    assert halfcheck.expected(op, x) == expected
 
 
 def test_a_limit_that_is_never_reached_is_on_the_right_side():
@@ -100,12 +100,12 @@ def test_a_limit_that_is_never_reached_is_on_the_right_side():
 @pytest.mark.parametrize("fmt", ["f16", "bf16"])
 def test_cancellation_in_a_formula_does_not_spoil_it(fmt, name, formula):
     own, ours = catalog((), (f"own={formula}",))[f"{fmt}_own"], find(f"{fmt}_{name}")
-    cases, rules = hard_cases(own), ours.family.behaviours(ours, Claim(ulp=0.5))[0]
-    due, specified = compute(own, rules, cases)
+    cases, rules = edge_cases(own), ours.family.behaviours(ours, Claim(ulp=0.5))[0]
+    expected, specified = compute(own, rules, cases)
     assert specified.sum() >= 65535
     assert matches(own, rules, cases, compute(ours, rules, cases)[0]).all()
-    differs = specified & (due != compute(ours, rules, cases)[0])
-    assert not (due[differs] & 0x7FFF).any()  # only in the signs of zeros
+    differs = specified & (expected != compute(ours, rules, cases)[0])
+    assert not (expected[differs] & 0x7FFF).any()  # only in the signs of zeros
 
 
 CLAIMS = [
@@ -122,17 +122,17 @@ def test_the_oracle_and_the_reference_allow_the_same_results(fmt, claim):
     random = np.random.default_rng(0)
     for name in ("exp", "log", "tanh", "rcp", "gelu"):
         op = find(f"{fmt}_{name}")
-        rules, every = op.family.behaviours(op, claim)[0], hard_cases(op)
+        rules, every = op.family.behaviours(op, claim)[0], edge_cases(op)
         cases = every[:, random.integers(every.shape[1], size=1500)]
-        due, specified = compute(op, rules, cases)
-        steps = random.choice([0, 1, -1, 2, -3, op.result.sign_bit], len(due))
-        got = (due.astype(np.int64) + steps).astype(np.uint64) & op.result.mask
+        expected, specified = compute(op, rules, cases)
+        steps = random.choice([0, 1, -1, 2, -3, op.result.sign_bit], len(expected))
+        got = (expected.astype(np.int64) + steps).astype(np.uint64) & op.result.mask
         got[::7] = random.integers(op.result.mask + 1, size=len(got[::7]))
         got[::11] = 0
         allowed = matches(op, rules, cases, got)
         for i in np.flatnonzero(specified).tolist():
             x, came = [int(cases[0, i])], int(got[i])
-            assert op.family.reference(op, x, rules).bits == due[i]
+            assert op.family.reference(op, x, rules).bits == expected[i]
             answer = op.family.answer_to(op, x, rules, came).bits
             is_same = answer == came or (op.result.is_nan(answer) and op.result.is_nan(came))
             assert is_same == allowed[i], (name, x, came)
@@ -150,7 +150,7 @@ NUMPY = {
 @pytest.mark.parametrize("kind", Kind)
 def test_numpy_agrees_on_each_exact_operation(kind):
     op = find(f"f16_{kind}")
-    cases = hard_cases(op)
+    cases = edge_cases(op)
     rows = op.in_call_order(list(cases))
     operands = [
         row.astype("u4").view("i4") if port.name == "n" else row.astype("u2").view("f2")

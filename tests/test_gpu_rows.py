@@ -57,7 +57,7 @@ def test_rows_give_the_tally_of_the_general_oracle(name, text, claim, more):
     majors = {pair if op.arity == 3 else pair >> 16 for pair in edge_pairs(op.source)}
     with closing(Context(Settings(depth="quick", jobs=1))) as context:
         check = Check(context, backend, op, None)
-        check.infer(op.family.hard_set(op, Claim(), 0))
+        check.infer(op.family.edge_cases(op, Claim(), 0))
         for i, major in enumerate(sorted(majors)):
             row = Block(Strata(major, 1), ((0, 65536),))
             row = replace(row, spans=((5, 40000), (40100, 25000))) if i % 4 == 3 else row

@@ -64,7 +64,7 @@ def test_names_expressions_crashes_and_misfits(name):
 
 
 @pytest.mark.parametrize("name", ["kinds.js", "kinds.rs", "kinds.go", "Kinds.java"])
-def test_rows_of_pairs_are_those_of_the_hard_set(name):
+def test_rows_of_pairs_are_those_of_the_edge_cases(name):
     bind = {"bf16_sub": "narrow(widen(a) - widen(b))"}
     (found,) = audit(OWN / name, bind, depth="full", x_range=(2**-12, 2**12)).results
     assert (found.status, found.exhaustive) == ("pass", True), found.reason
@@ -205,7 +205,7 @@ def test_an_undefined_bit_is_no_value():
 
 
 @pytest.mark.parametrize(
-    ("printed", "due"),
+    ("printed", "expected"),
     [
         (
             "thread 'main' panicked at a.rs:1:2:\nno pi\nnote: run with `RUST_BACKTRACE=1`\n",
@@ -230,8 +230,8 @@ def test_an_undefined_bit_is_no_value():
         ("starting\nit went wrong\n", "it went wrong"),
     ],
 )
-def test_the_useful_part_of_a_programs_stderr(printed, due):
-    assert gist(printed) == due
+def test_the_useful_part_of_a_programs_stderr(printed, expected):
+    assert gist(printed) == expected
 
 
 def test_ports_in_another_order_give_no_verdict(tmp_path):

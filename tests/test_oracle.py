@@ -137,9 +137,9 @@ def test_the_model_of_floor_division_is_pythons() -> None:
     pairs = [(n, d) for n, d in product(range(-128, 128), repeat=2) if d and (n, d) != (-128, -1)]
     n, d = np.array(pairs).T
     cases = (np.array([d, n]) % 256).astype(np.uint64)
-    for name, due in (("i8_div", n // d), ("i8_rem", n % d)):
+    for name, expected in (("i8_div", n // d), ("i8_rem", n % d)):
         got, _ = _oracle.compute(catalog()[name], DivisionRules(floors=True), cases)
-        assert got.tolist() == (due % 256).tolist()
+        assert got.tolist() == (expected % 256).tolist()
 
 
 def test_an_unknown_kind_is_an_error() -> None:

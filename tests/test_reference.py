@@ -72,8 +72,8 @@ def cases_of(op: Op, count: int) -> list[tuple[int, ...]]:
     cases = list(product(special, repeat=op.arity))
     cases += [tuple(chance.getrandbits(fmt.bits) for _ in range(op.arity)) for _ in range(count)]
     if op.arity > 1 or fmt.bits > 16:
-        hard = boundary_cases(op, 0) if op.family.name == "rounding" else special_pairs(op, 0)
-        chosen = hard[chance.choices(range(len(hard)), k=count)]
+        edge_cases = boundary_cases(op, 0) if op.family.name == "rounding" else special_pairs(op, 0)
+        chosen = edge_cases[chance.choices(range(len(edge_cases)), k=count)]
         cases += map(tuple, unpack(op, chosen).T.tolist())
     return cases
 

@@ -4,7 +4,7 @@ import shlex
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, hard_cases
+from helpers import DATA, causes, edge_cases
 from helpers import halfcheck as command
 
 import halfcheck
@@ -40,7 +40,7 @@ def test_right_rounders_pass(code, bits):
 
 
 @pytest.mark.parametrize(
-    ("code", "bits", "due"),
+    ("code", "bits", "expected"),
     [
         ("add_noise(x, r >> 1)", 16, {"biased"}),
         ("add_noise(x, noise(x) >> 1)", None, {"biased"}),
@@ -59,8 +59,8 @@ def test_right_rounders_pass(code, bits):
         ("add_noise(np.where(abs(x) < 2.0**-126, 0 * x, x), r)", 16, {"flushes-subnormal-results"}),
     ],
 )
-def test_planted_faults_are_named(code, bits, due):
-    assert causes(audit(code, random_bits=bits)) == due
+def test_planted_faults_are_named(code, bits, expected):
+    assert causes(audit(code, random_bits=bits)) == expected
 
 
 def test_a_claim_of_flushing_is_held_to_and_no_more():
@@ -110,16 +110,17 @@ def test_gfloats_modes_are_told_apart(name, mode, cut):
 def test_the_oracle_and_the_reference_agree(name, more):
     claim = Claim("stochastic", **more)
     op = as_claimed(find(name), claim)
-    rules, cases = op.family.behaviours(op, claim)[0], hard_cases(op, claim)
+    rules, cases = op.family.behaviours(op, claim)[0], edge_cases(op, claim)
     cases = cases[:, :: cases.shape[1] // 3000 + 1]
-    due, specified = compute(op, rules, cases)
+    expected, specified = compute(op, rules, cases)
     got = (
-        due + np.random.default_rng(0).integers(3, size=len(due)).astype("u8") - 1 & op.result.mask
+        expected + np.random.default_rng(0).integers(3, size=len(expected)).astype("u8") - 1
+        & op.result.mask
     )
     allowed = matches(op, rules, cases, got)
     for i in np.flatnonzero(specified).tolist():
         case, came = cases[:, i].tolist(), int(got[i])
-        assert op.family.reference(op, case, rules).bits == due[i], case
+        assert op.family.reference(op, case, rules).bits == expected[i], case
         answer = op.family.answer_to(op, case, rules, came).bits
         assert (answer == came or op.result.is_nan(answer) & op.result.is_nan(came)) == allowed[i]
 

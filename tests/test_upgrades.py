@@ -80,7 +80,7 @@ def test_a_fault_that_only_added_cases_reach_is_new(folder):
     assert changes(audit(folder, op="i64_div")) == {("stray", "i64_div", "new")}
 
 
-def test_changed_and_mended_code_still_break_an_old_baseline(folder):
+def test_changed_and_fixed_code_still_break_an_old_baseline(folder):
     edit(folder / "known.h", "n >> 30", "n >> 10")
     edit(folder / "known.toml", "SUM_OVERFLOWS", "RIGHT")
     edit(folder / "known.toml", "x == 1", "x == 2")

@@ -11,7 +11,7 @@ import jsonschema
 import numpy as np
 import pytest
 import softfloatpy as sf
-from helpers import ROOT, causes, halfcheck, hard_cases
+from helpers import ROOT, causes, edge_cases, halfcheck
 
 from halfcheck._cases.tags import tag
 from halfcheck._commands import Options
@@ -187,12 +187,12 @@ def test_small_counts_keep_every_tag_and_nest():
 
 
 @pytest.mark.parametrize("name", ["e3m2_mulAdd", "u16_div"])
-def test_a_deeper_set_adds_to_the_hard_one(name):
+def test_a_deeper_set_adds_to_the_edge_cases(name):
     op = find(name)
-    hard = hard_cases(op)
-    deeper = choose(op, Claim(), "standard", 0, hard.shape[1] + 500)
-    fresh = set(map(tuple, deeper.T.tolist())) - set(map(tuple, hard.T.tolist()))
-    assert (len(fresh), deeper.shape[1]) == (500, hard.shape[1] + 500)
+    edges = edge_cases(op)
+    deeper = choose(op, Claim(), "standard", 0, edges.shape[1] + 500)
+    fresh = set(map(tuple, deeper.T.tolist())) - set(map(tuple, edges.T.tolist()))
+    assert (len(fresh), deeper.shape[1]) == (500, edges.shape[1] + 500)
 
 
 def test_marks(tmp_path):
@@ -272,20 +272,20 @@ def test_the_published_set_catches_each_reported_fault(shared):
 
 
 @pytest.mark.parametrize("name", ["f32_to_f16", "f32_to_e4m3fnuz", "f16_mul", "f16_lt", "u32_div"])
-def test_the_published_set_catches_what_the_hard_set_does(name):
+def test_the_published_set_catches_what_the_edge_cases_do(name):
     op, cases = published(f"{name}.txt")
-    claim, hard = op.family.behaviours(op, Claim())[0], hard_cases(op)
+    claim, edges = op.family.behaviours(op, Claim())[0], edge_cases(op)
 
     def catches(cases, rules):
         return not matches(op, claim, cases, compute(op, rules, cases)[0]).all()
 
-    assert not [r for r in faulty_models(op, claim) if not catches(cases, r) and catches(hard, r)]
+    assert not [r for r in faulty_models(op, claim) if not catches(cases, r) and catches(edges, r)]
 
 
 def faulty_models(op, claim):
-    for suspect in op.family.suspects(op, claim):
+    for hypothesis in op.family.hypotheses(op, claim):
         rules = claim
-        for step in suspect:
+        for step in hypothesis:
             rules = step.apply(rules)
         yield rules
     if op.kind == "convert" and op.result.bits <= 16:

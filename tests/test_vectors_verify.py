@@ -181,7 +181,7 @@ def test_repeats_do_not_make_a_file_exhaustive(check):
     assert check("".join(rows + rows[:9])).exhaustive
     result = check("".join(2 * rows[1:]))
     assert not result.exhaustive
-    assert "255 of the hard set's 256 cases, 99.6%" in result.coverage
+    assert "255 of the 256 edge cases, 99.6%" in result.coverage
 
 
 def test_flags_are_checked_on_request(check):

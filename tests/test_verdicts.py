@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, finding, hard_cases, needs_any_bytes_in_names, result
+from helpers import DATA, causes, edge_cases, finding, needs_any_bytes_in_names, result
 from helpers import halfcheck as command
 
 import halfcheck
@@ -100,14 +100,14 @@ def test_ranges_are_joined():
     report = halfcheck.assert_conforms(FAULTS, bind=bind, n_range=ranges, d_range=ranges)
     assert (report.results[0].checked, report.results[0].exhaustive) == (30 * 29, True)
     assert report.results[1].divisors_checked == 29
-    numerators = hard_cases(find("u32_div"), Claim(n_range=((0, 19), (100, 109))))[1]
+    numerators = edge_cases(find("u32_div"), Claim(n_range=((0, 19), (100, 109))))[1]
     assert {0, 19, 100, 109} <= set(numerators.tolist()) <= {*range(20), *range(100, 110)}
 
 
 def test_the_hard_divisions():
     for bits, factorings in divisors._SIGNED_FACTORS.items():
         assert [np.prod(each, dtype=object) - 2 ** (bits - 1) for each in factorings] == [-1, 1]
-    cases = hard_cases(find("i64_div")).view(np.int64)
+    cases = edge_cases(find("i64_div")).view(np.int64)
     held = set(zip(*cases.tolist(), strict=True))
     assert len(held) == cases.shape[1]
     assert {(-77158673929, -(2**63)), (649657, 2**63 - 1), (2, 2**32 - 1), (3, -(2**31))} <= held

@@ -183,7 +183,7 @@ def audit(target: StrPath | Function, **options: Unpack[AuditOptions]) -> Report
         checked.out,
         checked.baseline,
         checked.update_baseline,
-        tell=logging.getLogger("halfcheck").warning,
+        log=logging.getLogger("halfcheck").warning,
     )
     report = _commands.audit(loaded, shared, checked.against)
     if chosen.get("verbose"):

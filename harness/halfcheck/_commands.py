@@ -19,7 +19,7 @@ from halfcheck._backends.prepare import Request
 from halfcheck._core.catalog import canonical, catalog
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
-from halfcheck._engine.context import Context, Progress, Settings, Tell, silent, unheard
+from halfcheck._engine.context import Context, Log, Progress, Settings, no_log, silent
 from halfcheck._engine.long_runs import identity, journal
 from halfcheck._engine.session import Observations, judge
 from halfcheck._engine.starting import can_start
@@ -41,7 +41,7 @@ class Options:
     baseline: Path | None = None
     update_baseline: bool = False
     progress: Progress = silent
-    tell: Tell = unheard
+    log: Log = no_log
 
     def check(self) -> None:
         """Refuse now what would otherwise fail after the sweep."""
@@ -167,7 +167,7 @@ def _judge(
     ops, settings = request.selected(), options.settings
     record.named_ops = list(map(canonical, options.ops))
     record.depth, record.seed = settings.depth or "standard", settings.seed
-    context = Context(settings, options.progress, options.tell)
+    context = Context(settings, options.progress, options.log)
     with closing(context.journal):
         with closing(context.cluster) if context.cluster else nullcontext():
             _observe(record, ops, context, options, prepare)

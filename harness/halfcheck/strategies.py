@@ -31,8 +31,8 @@ def hard_halves(format: str = "f16") -> st.SearchStrategy[int]:
 def hard_floats(format: str = "f16") -> st.SearchStrategy[int]:
     """float32 patterns on and beside the rounding boundaries of a narrow format."""
     op = _conversion(f"f32_to_{format}")
-    hard = op.family.hard_set(op, Claim(), 0).cases[0]
-    chosen = st.integers(0, len(hard) - 1).map(lambda index: int(hard[index]))
+    edge_cases = op.family.edge_cases(op, Claim(), 0).cases[0]
+    chosen = st.integers(0, len(edge_cases) - 1).map(lambda index: int(edge_cases[index]))
     return st.sampled_from(special_values(op.source).tolist()) | chosen
 
 

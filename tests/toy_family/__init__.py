@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from halfcheck._cases.parts import Scatter
-from halfcheck._cases.plan import HardSet, Plan
+from halfcheck._cases.plan import EdgeCases, Plan
 from halfcheck._cases.random import spread
 from halfcheck._core.arrays import unpack
 from halfcheck._core.causes import Stage, cause
@@ -48,8 +48,8 @@ class Shifts(Family):
     def reference(self, op, operands, rules):
         return Answer(operands[0] >> operands[1])
 
-    def hard_set(self, op, claim, seed):
-        return HardSet.of(unpack(op, spread(0, 2**40 - 1, 4096).values(seed)))
+    def edge_cases(self, op, claim, seed):
+        return EdgeCases.of(unpack(op, spread(0, 2**40 - 1, 4096).values(seed)))
 
     def plan(self, op, claim, depth, slow):
         return Plan((Scatter(spread(0, 2**40 - 1, 1 << 18)),), "a sample: random cases")

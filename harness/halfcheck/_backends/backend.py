@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._backends.arrays.buffer import run_in_buffer
 from halfcheck._backends.arrays.calls import Calls, Numbers, Returned, Shape
-from halfcheck._backends.arrays.image import run_in_image
 from halfcheck._cases.parts import Part
 from halfcheck._core.arrays import Cases, Results, Words, bits_type, operand_type, unpack_leading
 from halfcheck._core.claims import Claim, RoundingClaim
@@ -75,13 +75,13 @@ class Evaluator(ABC):
 
     def run_calls(self, calls: Calls) -> Returned:
         """Make exactly these calls, with no padding."""
-        return run_in_image(self.op, self.shape or Shape(), calls, self.run_in)
+        return run_in_buffer(self.op, self.shape or Shape(), calls, self.run_in)
 
-    def run_in(self, image: NDArray[Any], table: Numbers) -> None:
+    def run_in(self, buffer: NDArray[Any], table: Numbers) -> None:
         types = [bits_type(port.format) for port in (*self.op.sorted_inputs, *self.op.outputs)]
         for count, *starts, y in table.tolist():
             places = zip([*starts[: self.op.arity], y], types, strict=True)
-            *operands, results = (image[at : at + count * t.itemsize].view(t) for at, t in places)
+            *operands, results = (buffer[at : at + count * t.itemsize].view(t) for at, t in places)
             self.call(operands, results)
 
     def call(self, operands: list[NDArray[Any]], results: NDArray[Any]) -> None:
@@ -148,11 +148,14 @@ class _Chained(Evaluator):
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """A binding may have been misread. If easy cases show that, there is no verdict."""
+class AlternativeBinding:
+    """Another reading of the user's binding. If it passes the smoke test, ours was wrong.
+
+    The operation then gets no verdict, and the user gets the message.
+    """
 
     message: str
-    other: Recipe | None = None  # it was, if this gets them right; with none, if most are wrong
+    other: Recipe | None = None  # Without one, ours was wrong if it fails most of the smoke test.
 
 
 class Mode(NamedTuple):
@@ -172,7 +175,7 @@ class Backend:
     # The operations whose flags are judged, each with the expression for them if one is bound.
     flags: dict[str, str] = field(default_factory=dict)
     flag_recipes: dict[Recipe, Recipe] = field(default_factory=dict)  # by that of the results
-    doubts: dict[str, list[Doubt]] = field(default_factory=dict)
+    alternatives: dict[str, list[AlternativeBinding]] = field(default_factory=dict)
     # The function of each binding that only passes it the operands, in their order.
     plain_calls: dict[str, str] = field(default_factory=dict)
     unused: dict[str, set[str]] = field(default_factory=dict)  # names that a binding leaves out
@@ -198,7 +201,7 @@ class Backend:
     on_gpu: bool = False
     slow: bool = False
     may_be_unfit: bool = False  # only a trial call tells whether it takes our arguments at all
-    case_limit: int | None = None  # for code too slow even for the hard set
+    case_limit: int | None = None  # for code too slow even for the edge cases
     sanitized: bool = False
     thread_rounding: RoundingClaim | None = None  # a rounding mode that this build may follow
 

@@ -53,12 +53,12 @@ class _Executable(Evaluator):
         fields = [np.ascontiguousarray(row, bits_type(port.format)) for row, port in rows]
         run_program(self._command, np.rec.fromarrays(fields) if fields[1:] else fields[0], results)
 
-    def run_in(self, image: NDArray[Any], table: Numbers) -> None:
+    def run_in(self, buffer: NDArray[Any], table: Numbers) -> None:
         if self._lane_bits is None:
-            return super().run_in(image, table)
-        head = np.array([len(table), len(image), self._lane_bits], np.int64)
-        message = np.concatenate([head.view(np.uint8), table.ravel().view(np.uint8), image])
-        run_program((*self._command[:-1], f"+{self._command[-1]}"), message, image)
+            return super().run_in(buffer, table)
+        head = np.array([len(table), len(buffer), self._lane_bits], np.int64)
+        message = np.concatenate([head.view(np.uint8), table.ravel().view(np.uint8), buffer])
+        run_program((*self._command[:-1], f"+{self._command[-1]}"), message, buffer)
 
 
 def run_program(command: tuple[str, ...], records: NDArray[Any], results: NDArray[Any]) -> None:

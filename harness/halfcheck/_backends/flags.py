@@ -96,7 +96,7 @@ def gather(backend: Backend, apart: Iterable[str]) -> None:
     """Hand what was bound apart to the operations that it belongs to."""
     for own in apart:
         name = own.removesuffix(ENTRY_END)
-        backend.doubts.pop(own, None)
+        backend.alternatives.pop(own, None)
         if problem := backend.errors.pop(own, "") or backend.missing.pop(own, ""):
             backend.errors.setdefault(name, problem)
         elif name in backend.recipes:

@@ -21,7 +21,7 @@ from halfcheck._oracle.environment import Environment
 _DECLARATIONS = """
 void hc_list_{0}(uint64_t count, const void *cases, void *results);
 void hc_row_{0}(uint32_t major, uint32_t first, uint32_t count, void *results);
-void hc_calls_{0}(char *image, const int64_t *table, uint64_t count, int lane_bits);
+void hc_calls_{0}(char *buffer, const int64_t *table, uint64_t count, int lane_bits);
 unsigned long long hc_take_reached(void);
 const char *hc_site(int site, const char **file, unsigned *line);
 extern void *hc_symbol;
@@ -105,11 +105,11 @@ class _Native(Evaluator):
                 row(major, first, count, memory + i * count * results.itemsize)
         return results
 
-    def run_in(self, image: NDArray[Any], table: Numbers) -> None:
+    def run_in(self, buffer: NDArray[Any], table: Numbers) -> None:
         if not self.shape:
-            return super().run_in(image, table)
+            return super().run_in(buffer, table)
         run = getattr(self._glue, f"hc_calls_{self._recipe.entry}")
-        memory, rows = self._ffi.from_buffer(image), self._ffi.from_buffer("int64_t[]", table)
+        memory, rows = self._ffi.from_buffer(buffer), self._ffi.from_buffer("int64_t[]", table)
         if self._symbol:
             self._glue.hc_symbol = self._symbol
         with self._environment:

@@ -46,10 +46,12 @@ class Request:
         return select(self.ops or ["*"], self.known)
 
 
-def prepare(source: Source, request: Request, tell: Callable[[list[Op]], object] = len) -> Backend:
+def prepare(
+    source: Source, request: Request, on_ops_found: Callable[[list[Op]], object] | None = None
+) -> Backend:
     """Whatever goes wrong with one backend is recorded in it. Bad usage is raised.
 
-    `tell` gets its operations before they are built.
+    `on_ops_found` is called with the backend's operations before they are built.
     """
     spec = source.spec
     backend = Backend(
@@ -69,7 +71,8 @@ def prepare(source: Source, request: Request, tell: Callable[[list[Op]], object]
     backend.skipped = _excuse(spec)
     try:
         if backend.ops and not backend.skipped:
-            tell(backend.ops)
+            if on_ops_found:
+                on_ops_found(backend.ops)
             preparation.fill()
             if not (source.bundled or backend.errors):
                 preparation.warn_of_ignored()
@@ -258,7 +261,7 @@ class _Preparation:
                 backend.plain_calls[name] = call[1]
             if op.wide and name in backend.recipes:
                 backend.recipes[name] = WideRecipe.around(backend.recipes[name], op, str(text))
-                backend.doubts.pop(name, None)
+                backend.alternatives.pop(name, None)
         for name, legs in self._derived().items():
             if name in needed and all(leg.name in backend.recipes for leg in legs):
                 backend.recipes[name] = Legs(tuple((o, backend.recipes[o.name]) for o in legs))

@@ -20,7 +20,7 @@ EVERY_INPUT = "every input"
 
 
 @dataclass(frozen=True)
-class HardSet:
+class EdgeCases:
     """The cases of `--depth quick`, ascending. Every diagnosis is inferred from these."""
 
     cases: Cases
@@ -28,12 +28,12 @@ class HardSet:
     swept: Mask  # whether a sweep that takes in its first operand repeats the case
 
     @classmethod
-    def of(cls, cases: Cases) -> "HardSet":
+    def of(cls, cases: Cases) -> "EdgeCases":
         count = cases.shape[1]
         return cls(cases, np.full(count, editions.FIRST, np.uint8), np.ones(count, np.bool_))
 
     @classmethod
-    def merged(cls, groups: list[tuple[Cases, int, bool]]) -> "HardSet":
+    def merged(cls, groups: list[tuple[Cases, int, bool]]) -> "EdgeCases":
         """Each group has its edition and whether it is swept. A case stays in its first group."""
         cases = np.concatenate([group[0] for group in groups], axis=1)
         sizes, kept = [group[0].shape[1] for group in groups], ascending(cases)
@@ -50,7 +50,7 @@ class Plan:
     exhaustive: bool = False
     is_scouted: bool = False  # some of its cases are run first, for the diagnosis
 
-    def cases_id(self, hard: HardSet, domain: Claim, seed: int) -> str:
+    def cases_id(self, edge_cases: EdgeCases, domain: Claim, seed: int) -> str:
         """Equal for equal cases of the first edition. Baselines hold it, so it never changes."""
         if self.exhaustive:
             ranges = tuple(r[0] if r and not r[1:] else r for r in (domain.n_range, domain.d_range))
@@ -60,14 +60,16 @@ class Plan:
         if len(self.parts) == 1:
             parts += ","
         plan = f"Plan(parts=({parts}), description={self.description!r}, exhaustive=False)"
-        some = hard.cases[:, np.flatnonzero(hard.editions == editions.FIRST)[::97]].tobytes()
+        some = edge_cases.cases[
+            :, np.flatnonzero(edge_cases.editions == editions.FIRST)[::97]
+        ].tobytes()
         return sha256(f"({plan}, {seed}, None, {some!r})".encode()).hexdigest()[:16]
 
-    def covers(self, job: Job, hard: HardSet) -> Mask:
-        """Which hard cases the parts will check again, and so must not be counted twice."""
-        covered = np.full(hard.cases.shape[1], self.exhaustive and bool(self.parts))
+    def covers(self, job: Job, edge_cases: EdgeCases) -> Mask:
+        """Which edge cases the parts will check again, and so must not be counted twice."""
+        covered = np.full(edge_cases.cases.shape[1], self.exhaustive and bool(self.parts))
         for part in () if self.exhaustive else self.parts:
-            covered |= part.holds(job, hard.cases, hard.swept)
+            covered |= part.holds(job, edge_cases.cases, edge_cases.swept)
         return covered
 
 
@@ -85,9 +87,9 @@ def plan(op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
     return Plan(parts, EVERY_INPUT, exhaustive=True, is_scouted=not op.held)
 
 
-def sample_of(hard: str, slow: bool) -> str:
+def sample_of(edge_cases: str, slow: bool) -> str:
     """How the description of a plan begins."""
-    return f"a {'smaller sample for a slow backend' if slow else 'sample'}: {hard} and "
+    return f"a {'smaller sample for a slow backend' if slow else 'sample'}: {edge_cases} and "
 
 
 def every_case(op: Op) -> Cases:

@@ -112,8 +112,8 @@ def show(trial: Trial, other: Trial | None, call: Calls) -> bool:
         got = values.shown(op.result, int(returned.got[i]))
         if returned.unwritten[i]:
             got, remark = "not written", "WRONG"
-        due = values.shown(op.result, int(expected[i])) if defined[i] else "unspecified"
-        return [str(i), values.call(op, op.in_call_order(cases[:, i].tolist())), got, due, remark]
+        right = values.shown(op.result, int(expected[i])) if defined[i] else "unspecified"
+        return [str(i), values.call(op, op.in_call_order(cases[:, i].tolist())), got, right, remark]
 
     shown = range(count) if count <= _SHOWN else np.flatnonzero(wrong)[:_SHOWN].tolist()
     header = ["index", "input", "got", "expected", ""]

@@ -99,12 +99,16 @@ def show(trial: Trial, other: Trial | None, inputs: list[Words]) -> bool:
 
     def cells(i: int) -> list[str]:
         operands, got = op.in_call_order(cases[:, i].tolist()), int(returned.got[i])
-        due = op.family.answer_to(op, operands, job.chain[0], got)
+        expected = op.family.answer_to(op, operands, job.chain[0], got)
         remark = (
-            "ok" if due.specified and judged[i] else "unspecified" if judged[i] else "unclaimed"
+            "ok"
+            if expected.specified and judged[i]
+            else "unspecified"
+            if judged[i]
+            else "unclaimed"
         )
         if breaks_claim[i] or returned.unwritten[i]:
-            remark = f"WRONG: expected {values.result(op, due.bits, claim)[1]}"
+            remark = f"WRONG: expected {values.result(op, expected.bits, claim)[1]}"
         if other and promised[i]:
             remark = compared(remark, wrong[i], other.name)
             if wrong[i]:

@@ -89,7 +89,7 @@ class Trial:
         raised = tallied(job, cases, flags, got)
         choice = best_choice(self.claim, raised)
         faults = {
-            each: f"flags {spelled(each.flags)}, expected {spelled(choice.due(each.marks))}"
+            each: f"flags {spelled(each.flags)}, expected {spelled(choice.expected(each.marks))}"
             for each in wrong_under(choice, raised)
         }
         return [(each, faults.get(each, "")) for each in raised]
@@ -111,21 +111,23 @@ class Trial:
         guard = self._guard_for(self.recipe)
         try:
             if self.recipe == backend.recipes[op.name]:
-                doubts = backend.doubts.get(op.name, [])
-                sanity.clear_doubts(job, self.claim, self.recipe, doubts, self._guard_for)
+                alternatives = backend.alternatives.get(op.name, [])
+                sanity.rule_out_alternatives(
+                    job, self.claim, self.recipe, alternatives, self._guard_for
+                )
             if backend.may_be_unfit:
-                sanity.try_one_call(guard, job, _hard_cases(op, job), self.recipe.shape)
+                sanity.try_one_call(guard, job, _edge_cases(op, job), self.recipe.shape)
         except HalfcheckError as error:
             raise HalfcheckError(f"{self.name} can't run: {error}") from None
         if not self._spelling or self.guard.incidents:
             return ""
-        cases = _hard_cases(op, job)
+        cases = _edge_cases(op, job)
         cases = cases[:, self.is_promised(cases)]
         return op.family.misreading(op, self._spelling, cases, guard.evaluate(cases).got)
 
 
-def _hard_cases(op: Op, job: Job) -> Cases:
-    return op.family.hard_set(op, job.domain, 0).cases
+def _edge_cases(op: Op, job: Job) -> Cases:
+    return op.family.edge_cases(op, job.domain, 0).cases
 
 
 def trials(context: Context, backends: list[Backend]) -> list[Trial]:

@@ -62,7 +62,7 @@ def facts(op: Op, operands: list[int], claim: Claim, plain: Op) -> list[list[str
             op.family.behaviours(op, claim)[0],
         )
         flags = in_words(
-            choices(claim)[0].due(int(op.family.flag_marks(op, rules, case[:, None])[0]))
+            choices(claim)[0].expected(int(op.family.flag_marks(op, rules, case[:, None])[0]))
         )
     return [*rows, _row("expected", op.result, answer.bits, flags)]
 
@@ -71,8 +71,8 @@ def _by_claim(trial: Trial, case: Cases, got: Results) -> tuple[Job, str, bool]:
     """The behaviour that fits best, a remark, and whether the result breaks the claim."""
     op, guard = trial.op, trial.guard
     job, (is_wrong,) = trial.breaks_claim(case, got)
-    due = op.family.reference(op, op.in_call_order(case[:, 0].tolist()), job.chain[0])
-    if not due.specified:
+    expected = op.family.reference(op, op.in_call_order(case[:, 0].tolist()), job.chain[0])
+    if not expected.specified:
         return job, "unspecified", False
     if not trial.is_claimed(case)[0]:
         return job, "unclaimed", False
@@ -83,7 +83,7 @@ def _by_claim(trial: Trial, case: Cases, got: Results) -> tuple[Job, str, bool]:
         )
         is_wrong = is_wrong or is_fault
     if is_wrong and trial.backend.modes:
-        remark = f"WRONG: expected {values.shown(op.result, due.bits)}"
+        remark = f"WRONG: expected {values.shown(op.result, expected.bits)}"
     elif is_wrong:
         remark = "WRONG"
     else:

@@ -227,7 +227,7 @@ def claim_from(given: dict[str, Any]) -> Claim:
 
 def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report"]) -> None:
     from halfcheck._cli.memory import share_one_heap
-    from halfcheck._cli.progress import progress_display, tell
+    from halfcheck._cli.progress import log, progress_display
     from halfcheck._cli.streams import is_one_screen
     from halfcheck._commands import Options
     from halfcheck._engine.context import Settings
@@ -244,7 +244,7 @@ def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report
             given["baseline"],
             given["update_baseline"],
             progress,
-            tell,
+            log,
         )
         report = command(options)
     out, verdict = terminal.console(), terminal.verdict(report)

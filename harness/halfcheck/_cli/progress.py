@@ -13,7 +13,7 @@ from halfcheck._report.values import printable
 _LOG_SECONDS, _MOST_LOG_SECONDS = 10, 300
 
 
-def tell(words: str) -> None:
+def log(words: str) -> None:
     sys.stderr.write(f"{printable(words)}\n")
 
 
@@ -54,10 +54,10 @@ def _lines(title: str, total: int) -> Iterator[Callable[[int], None]]:
             if first and done > first[1]:
                 left = (now - first[0]) * (total - done) / (done - first[1])
                 words += f", about {duration(left)} left"
-            tell(words)
+            log(words)
             first, last = first or (now, done), now
             pause = min(max((now - start) / 20, _LOG_SECONDS), _MOST_LOG_SECONDS)
 
     yield advance
     if (seconds := time.monotonic() - start) >= _LOG_SECONDS:
-        tell(f"{title}: done in {seconds:.1f} s")
+        log(f"{title}: done in {seconds:.1f} s")

@@ -26,7 +26,7 @@ def vectors() -> None:
     "--depth",
     type=click.Choice(["quick", "standard", "full"]),
     default="quick",
-    help="Default: quick, the hard set. The others add 2^20 or 2^24 cases, and range files.",
+    help="Default: quick, the edge cases. The others add 2^20 or 2^24 cases, and range files.",
 )
 @click.option(
     "--seed", type=click.IntRange(0, 2**64 - 1), default=0, metavar="N", help="Of random cases."
@@ -100,7 +100,7 @@ def generate(
     "--seed",
     type=click.IntRange(0, 2**64 - 1),
     metavar="N",
-    help="Of the hard set that coverage is measured by. Default: the header's, or 0.",
+    help="Of the edge cases that coverage is measured by. Default: the header's, or 0.",
 )
 @shared.reporting
 @shared.formulas

@@ -43,15 +43,15 @@ class Step:
         return rules.changed(**changes)
 
 
-Suspect = tuple[Step, ...]  # steps that are tried together, as one may hide the other
-Variants = Iterable[Step | Suspect]
+Hypothesis = tuple[Step, ...]  # steps that are tried together, as one may hide the other
+Variants = Iterable[Step | Hypothesis]
 Modelling = Callable[[Op, Any], Variants]  # given the operation and the claimed rules
 
 
 @dataclass(frozen=True)
 class Cause:
     name: str
-    advice: str  # why it matters, and how it is usually mended
+    advice: str  # why it matters, and how it is usually fixed
     severity: Severity = "violation"  # under the default claim
     variants: Modelling | None = None
     refines: bool = (
@@ -72,7 +72,7 @@ class Cause:
     def step(self, phrase: str, stage: Stage, support: int = 4, **changes: Any) -> Step:
         return Step(self.name, phrase, stage, tuple(changes.items()), support, self.refines)
 
-    def suspects(self, op: Op, claim: Rules) -> list[Suspect]:
+    def hypotheses(self, op: Op, claim: Rules) -> list[Hypothesis]:
         found = self.variants(op, claim) if self.variants else ()
         return [each if isinstance(each, tuple) else (each,) for each in found]
 

@@ -1,6 +1,6 @@
 """A family is a kind of operation, and all that is particular to it. The rest of halfcheck asks.
 
-A new one needs `name`, `rules`, `oracle`, `ops`, `behaviours`, `reference` and `hard_set`.
+A new one needs `name`, `rules`, `oracle`, `ops`, `behaviours`, `reference` and `edge_cases`.
 """
 
 from __future__ import annotations
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from halfcheck._backends.glue import Unit
     from halfcheck._backends.wide.layout import Layout
     from halfcheck._cases.parts import Part
-    from halfcheck._cases.plan import Depth, HardSet, Plan
+    from halfcheck._cases.plan import Depth, EdgeCases, Plan
     from halfcheck._core.arrays import Cases, Mask, Results, Words
-    from halfcheck._core.causes import Cause, Step, Suspect
+    from halfcheck._core.causes import Cause, Hypothesis, Step
     from halfcheck._core.formats import Format
     from halfcheck._core.numbers import Answer, Number
     from halfcheck._core.ops import Op
@@ -106,11 +106,11 @@ class Family(Generic[R]):
         """The part of a claim that decides which cases are tried."""
         return Claim()
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
         raise NotImplementedError
 
     def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
-        """Asked only where the hard set is not every input."""
+        """Asked only where the edge cases are not every input."""
         raise NotImplementedError
 
     def every_input(self, op: Op, claim: Claim) -> tuple[Part, ...] | None:
@@ -122,12 +122,12 @@ class Family(Generic[R]):
         raise NotImplementedError
 
     def more_cases(self, op: Op, claim: Claim, seed: int, count: int) -> Cases:
-        """About `count`, for a vector file that goes beyond the hard set."""
+        """About `count`, for a vector file that goes beyond the edge cases."""
         raise NotImplementedError
 
-    def easy_case(self, op: Op, hard: Cases) -> Cases:
+    def easy_case(self, op: Op, edge_cases: Cases) -> Cases:
         """One that code bound rightly can do, whatever its faults."""
-        return hard[:, [hard.shape[1] // 3]]
+        return edge_cases[:, [edge_cases.shape[1] // 3]]
 
     def is_claimed(self, op: Op, claim: Claim, cases: Cases) -> Mask | None:
         """None where the claim covers every input."""
@@ -170,7 +170,7 @@ class Family(Generic[R]):
         raise NotImplementedError
 
     def inspect(self, check: Check) -> None:
-        """Of wide code: before the hard set, try what no single case shows."""
+        """Of wide code: before the edge cases, try what no single case shows."""
 
     def are_comparable(self, first: Results, second: Results) -> bool:
         """Whether two backends give their results in the same form."""
@@ -195,14 +195,18 @@ class Family(Generic[R]):
         """The faults, where they are read off the results and need no search."""
         return None
 
-    def suspects(self, op: Op, claim: R) -> list[Suspect]:
-        return [suspect for cause in self.causes for suspect in cause.suspects(op, claim)]
+    def hypotheses(self, op: Op, claim: R) -> list[Hypothesis]:
+        return [hypothesis for cause in self.causes for hypothesis in cause.hypotheses(op, claim)]
 
-    def measured_suspects(self, op: Op, rules: R, cases: Cases, got: Results) -> Iterable[Suspect]:
-        """Suspects with a parameter that is read off results that the rules get wrong."""
+    def measured_hypotheses(
+        self, op: Op, rules: R, cases: Cases, got: Results
+    ) -> Iterable[Hypothesis]:
+        """Hypotheses with a parameter that is read off results that the rules get wrong."""
         return ()
 
-    def sharpened(self, op: Op, claim: R, step: Step, hard: Cases, evaluate: Evaluate) -> Step:
+    def sharpened(
+        self, op: Op, claim: R, step: Step, edge_cases: Cases, evaluate: Evaluate
+    ) -> Step:
         """The step, with such a parameter made exact by running more cases."""
         return step
 
@@ -229,7 +233,7 @@ class Family(Generic[R]):
         return None
 
     def how_wrong(self, op: Op, error: int) -> str:
-        """Likewise, the size of an error. It completes "It ..."."""
+        """Describe an error of a result that is no plain number, to complete "It ..."."""
         return ""
 
     def pictures(self, op: Op, result: Result) -> list[Picture | None]:

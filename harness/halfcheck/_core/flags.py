@@ -33,7 +33,7 @@ class Choice(NamedTuple):
     tininess: str
     integer_inexact: str
 
-    def due(self, marks: int) -> int:
+    def expected(self, marks: int) -> int:
         before = self.tininess == "before" and marks & Mark.TINY_BEFORE
         dropped = self.integer_inexact == "yes" and marks & Mark.FRACTION
         return marks & ALL | Flag.UNDERFLOW * bool(before) | Flag.INEXACT * bool(dropped)

@@ -33,7 +33,7 @@ class Fact(NamedTuple):
     remark: str = ""
 
 
-class Due(NamedTuple):
+class Expected(NamedTuple):
     results: Results
     match: NDArray[Any]  # of each, as a vector file words it
 
@@ -51,13 +51,13 @@ class ReductionFamily(Family[R]):
         batches: Iterable[tuple[Words, Results, Words]],
         where: Callable[[int], str],
     ) -> None:
-        """Likewise for a file. A batch has rows, results, and the places that `where` names."""
+        """Judge the results in a file. A batch has rows, results, and places for `where`."""
         raise NotImplementedError
 
     def vector_rows(self, op: Op, claim: Claim, seed: int, count: int) -> Words:
         raise NotImplementedError
 
-    def due(self, op: Op, claim: Claim, rows: Words) -> Due:
+    def expected(self, op: Op, claim: Claim, rows: Words) -> Expected:
         """The reference's results, in bulk."""
         raise NotImplementedError
 

@@ -23,7 +23,7 @@ class Array:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Counterexample:
     case: tuple[int, ...]  # in sort order
     got: int | None
     array: Array | None = None
@@ -41,14 +41,14 @@ class Incident:
     severity: Severity = "violation"
     edition: int = editions.FIRST
     array: Array | None = None
-    worst: Sighting | None = None  # of its cases, if that may be another
+    worst: Counterexample | None = None  # of its cases, if that may be another
     is_of_many: bool = False  # each result is right, and the fault is in how often `got` comes
     is_of_group: bool = False  # It stands for every case with this value of the held operand.
     cost: int = 0  # Of a case with no result: how much of the operation's budget it uses up.
 
     @property
-    def lowest(self) -> Sighting:
-        return Sighting(self.case, self.got, self.array)
+    def lowest(self) -> Counterexample:
+        return Counterexample(self.case, self.got, self.array)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Trace:
 
     slot: int  # of the first, in the tally
     origin: str
-    sighting: Sighting  # of the origin
+    counterexample: Counterexample  # of the origin
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ class Evidence:
     spelling: str = ""  # of a type's operation
     other_spellings: list["Evidence"] = field(default_factory=list)
     reread: bool = False  # edition 1 may have run other code for it
-    hard_digest: str = ""  # of the results, which every shard has
+    edge_digest: str = ""  # of the results, which every shard has
 
     coverage: str = ""  # which cases were planned, in words
     cases_id: str = ""  # equal for equal cases
@@ -197,7 +197,7 @@ class Evidence:
         )
 
     def check_repeatable(self) -> None:
-        """A whole sweep repeats the hard set's cases. If their faults are gone, that is no pass."""
+        """A whole sweep repeats the edge cases. If their faults are gone, that is no pass."""
         for other in self.other_spellings:
             other.check_repeatable()
         vanished = self.wrong_at_first and not self.whole_tally().count(*VIOLATIONS)

@@ -1,4 +1,4 @@
-"""Inferring a model of what the code does from its results on the hard set.
+"""Inferring a model of what the code does from its results on the edge cases.
 
 The search is greedy, on a small working set that grows by the cases that the model gets wrong.
 What it leaves unexplained is then tried against the family's simple laws in simple regions.
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Cases, Mask, Results, is_nan
-from halfcheck._core.causes import Stage, Step, Suspect
+from halfcheck._core.causes import Hypothesis, Stage, Step
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
@@ -152,9 +152,11 @@ def _is_noise(model: Model, cases: Cases, got: Results) -> bool:
     """Where ordinary results follow no model, a fault that fits a few others does so by chance."""
     op, stride = model.job.op, cases.shape[1] // 8192 | 1
     cases, got = cases[:, ::stride], got[::stride]
-    due, ordinary = compute(op, model.job.chain[0], cases)
+    expected, ordinary = compute(op, model.job.chain[0], cases)
     if isinstance(fmt := op.result, FloatFormat):
-        ordinary &= (due % fmt.sign_bit >= fmt.min_normal) & (due % fmt.sign_bit < fmt.max_finite)
+        ordinary &= (expected % fmt.sign_bit >= fmt.min_normal) & (
+            expected % fmt.sign_bit < fmt.max_finite
+        )
     misfits = ordinary & ~matches(op, model.job.chain[-1], cases, got)
     return bool(np.count_nonzero(misfits) > _NOISE_SHARE * np.count_nonzero(ordinary))
 
@@ -171,11 +173,11 @@ def _chain(claim: Rules, steps: Steps) -> tuple[Rules, ...]:
     return tuple(accumulate(steps, lambda rules, step: step.apply(rules), initial=claim))
 
 
-def _with(steps: Steps, suspect: Suspect) -> Steps:
+def _with(steps: Steps, hypothesis: Hypothesis) -> Steps:
     """The steps in order, without those that the new ones wholly replace."""
-    fields = {name for step in suspect for name, _ in step.changes}
+    fields = {name for step in hypothesis for name, _ in step.changes}
     kept = [step for step in steps if not fields.issuperset(dict(step.changes))]
-    return tuple(sorted([*kept, *suspect], key=lambda step: step.stage))
+    return tuple(sorted([*kept, *hypothesis], key=lambda step: step.stage))
 
 
 def spread(mask: Mask, limit: int) -> NDArray[np.intp]:
@@ -186,7 +188,7 @@ def spread(mask: Mask, limit: int) -> NDArray[np.intp]:
 
 def _search(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> Steps:
     """From these steps on."""
-    known = op.family.suspects(op, claim)
+    known = op.family.hypotheses(op, claim)
     right = matches(op, _chain(claim, steps)[-1], cases, got)
     working = np.zeros_like(right)
     working[spread(right, _WORKING_SET)] = True
@@ -199,7 +201,7 @@ def _search(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> S
             break
         working[fresh] = True
         wrong = cases[:, ~right], got[~right]
-        measured = op.family.measured_suspects(op, _chain(claim, steps)[-1], *wrong)
+        measured = op.family.measured_hypotheses(op, _chain(claim, steps)[-1], *wrong)
         known = list(dict.fromkeys([*known, *measured]))  # one that lost may win on more cases
         steps = _climb(op, claim, steps, known, cases[:, working].copy(), got[working])
         right = matches(op, _chain(claim, steps)[-1], cases, got)
@@ -209,9 +211,9 @@ def _search(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> S
 
 
 def _climb(
-    op: Op, claim: Rules, steps: Steps, candidates: list[Suspect], cases: Cases, got: Results
+    op: Op, claim: Rules, steps: Steps, candidates: list[Hypothesis], cases: Cases, got: Results
 ) -> Steps:
-    """Add or drop one suspect at a time, while that explains more cases or as many with less."""
+    """Add or drop one hypothesis at a time, while that explains more cases or as many with less."""
 
     def score(trial: Steps) -> tuple[int, int]:
         return int(np.count_nonzero(matches(op, _chain(claim, trial)[-1], cases, got))), -len(trial)
@@ -221,13 +223,15 @@ def _climb(
         few = cases[:, missed].copy(), got[missed]
         trials = [steps, *(steps[:i] + steps[i + 1 :] for i in range(len(steps)))]
         starts = [steps, ()] if len(steps) == 1 else [steps]  # a lone fault may be a near miss
-        for trial in (_with(s, suspect) for s in starts for suspect in candidates if len(missed)):
+        for trial in (
+            _with(s, hypothesis) for s in starts for hypothesis in candidates if len(missed)
+        ):
             if len(trial) <= MAX_STEPS and matches(op, _chain(claim, trial)[-1], *few).any():
                 trials.append(trial)
         best = max(trials, key=score)
         if best is steps and len(steps) > 1:  # two faults may add up to a simpler one
             reached = score(steps)[0]
-            swaps = (_with(steps, suspect) for suspect in candidates)
+            swaps = (_with(steps, hypothesis) for hypothesis in candidates)
             equals = (
                 each for each in swaps if len(each) <= len(steps) and score(each)[0] >= reached
             )

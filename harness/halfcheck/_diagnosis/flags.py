@@ -94,7 +94,7 @@ def _moves(phrase: str, places: dict[int, int]) -> FlagFault:
     )
 
 
-def _suspects(choice: Choice) -> Iterator[FlagFault]:
+def _hypotheses(choice: Choice) -> Iterator[FlagFault]:
     """Of two that explain as much, the earlier is named."""
     inexact, underflow, overflow, by_zero, invalid = Flag
     if choice.tininess == "after":
@@ -139,7 +139,9 @@ def _suspects(choice: Choice) -> Iterator[FlagFault]:
 
 
 def wrong_under(choice: Choice, raised: list[Raised]) -> list[Raised]:
-    return [each for each in raised if (each.flags ^ choice.due(each.marks)) & judged(each.marks)]
+    return [
+        each for each in raised if (each.flags ^ choice.expected(each.marks)) & judged(each.marks)
+    ]
 
 
 def best_choice(claim: Claim, raised: list[Raised]) -> Choice:
@@ -161,12 +163,13 @@ def _gain(fault: FlagFault, modelled: dict[Raised, int]) -> int:
 
 def blamed(choice: Choice, raised: list[Raised]) -> dict[FlagFault | None, list[Raised]]:
     """The wrong ones, by the first fault that bears on each; None if the faults don't give it."""
-    modelled = {each: choice.due(each.marks) for each in raised}
-    suspects, first = list(_suspects(choice)), dict[Raised, FlagFault]()
+    modelled = {each: choice.expected(each.marks) for each in raised}
+    hypotheses, first = list(_hypotheses(choice)), dict[Raised, FlagFault]()
     while (
-        suspects and _gain(fault := max(suspects, key=lambda f: _gain(f, modelled)), modelled) > 0
+        hypotheses
+        and _gain(fault := max(hypotheses, key=lambda f: _gain(f, modelled)), modelled) > 0
     ):
-        suspects.remove(fault)
+        hypotheses.remove(fault)
         for each, old in modelled.items():
             modelled[each] = fault.changed(each.marks, old)
             if modelled[each] != old:

@@ -9,7 +9,7 @@ from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import NOT_FINITE
-from halfcheck._diagnosis.evidence import Sighting
+from halfcheck._diagnosis.evidence import Counterexample
 from halfcheck._oracle import Job, weigh
 
 NO_RESULT = 2 * NOT_FINITE  # the error of a call that fails
@@ -35,12 +35,12 @@ def worst_index(job: Job, cases: Cases, got: Results) -> int:
     return int(np.argmax(weigh(job, cases, got)[1]))
 
 
-def worst_of(job: Job, cases: Cases, got: Results) -> Sighting:
+def worst_of(job: Job, cases: Cases, got: Results) -> Counterexample:
     at = worst_index(job, cases, got)
-    return Sighting(tuple(cases[:, at].tolist()), int(got[at]))
+    return Counterexample(tuple(cases[:, at].tolist()), int(got[at]))
 
 
-def weighed(job: Job, seen: Sighting) -> tuple[int, int]:
+def weighed(job: Job, seen: Counterexample) -> tuple[int, int]:
     """The slot and the error of a case that has a result."""
     slots, errors = weigh(
         job, np.array(seen.case, np.uint64)[:, None], np.array([seen.got], np.uint64)

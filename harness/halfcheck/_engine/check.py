@@ -1,4 +1,4 @@
-"""Checking one operation of one backend: run the hard set, infer a model, then sweep with it."""
+"""Checking one operation of one backend: run the edge cases, infer a model, then sweep with it."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -10,7 +10,7 @@ from halfcheck._backends.backend import Backend, Recipe
 from halfcheck._backends.wide.recipe import WideRecipe
 from halfcheck._cases import editions
 from halfcheck._cases.parts import Part
-from halfcheck._cases.plan import HardSet
+from halfcheck._cases.plan import EdgeCases
 from halfcheck._core.arrays import Cases, Mask, Results
 from halfcheck._core.formats import BOOL
 from halfcheck._core.ops import Op, result
@@ -58,44 +58,46 @@ class Check:
         self.plan = work.plan_for(self.settings, backend, op, against)
         self.meter = work.Meter()
         self.bulk = Tally()  # of the plan's parts alone
-        self.hard: HardSet
-        self.outputs: Outputs  # on the hard set
-        self.hard_tally: Tally
+        self.edge_cases: EdgeCases
+        self.outputs: Outputs  # on the edge cases
+        self.edge_tally: Tally
         self.guard = self._new_guard()
         self._is_uneven = False  # array code whose parts keep different claims
         self._stopped = ""  # why a sweep would tell nothing
         self.cut_short = ""  # why some cases that ran, or should have, were not judged
-        self._hard_digest = ""
+        self._edge_digest = ""
         self._inspected: list[Incident] = []
         self._distrusts_wrong_results = False
 
     def found_uneven(self, incidents: list[Incident], instead: Recipe | None) -> None:
         """Its results depend on more than the case. `instead` gives each case its own, if any."""
         self._inspected += incidents
-        self._stopped = "its results depend on their places, so it got the hard set alone"
+        self._stopped = "its results depend on their places, so it got the edge cases alone"
         self._is_uneven, self._distrusts_wrong_results = True, not instead
         self.recipe = instead or self.recipe
         self.guard = self._new_guard()
 
-    def infer(self, hard: HardSet) -> Model:
-        """Run the hard set, and fit a model to its results."""
+    def infer(self, edge_cases: EdgeCases) -> Model:
+        """Run the edge cases, and fit a model to its results."""
         backend, guard, evidence, family = self.backend, self.guard, self.evidence, self.op.family
-        self.hard = hard
+        self.edge_cases = edge_cases
         is_first_spelling = self.recipe == backend.recipes[self.op.name]
-        doubts = backend.doubts.get(self.op.name, []) if is_first_spelling else []
-        sanity.clear_doubts(self.job, self.claim, self.recipe, doubts, self.guard_for)
+        alternatives = backend.alternatives.get(self.op.name, []) if is_first_spelling else []
+        sanity.rule_out_alternatives(
+            self.job, self.claim, self.recipe, alternatives, self.guard_for
+        )
         if backend.may_be_unfit and not self.op.wide:
-            sanity.try_one_call(guard, self.job, hard.cases, self.recipe.shape)
+            sanity.try_one_call(guard, self.job, edge_cases.cases, self.recipe.shape)
         if isinstance(self.recipe, WideRecipe):
             family.inspect(self)
         guard = self.guard
         guard.failures.most = FEW_FAILURES  # At first, to see whether it can be called at all.
-        self._run_hard_set()
+        self._run_edge_cases()
         sanity.refuse_if_it_always_crashes(self._new_guard(), self.job, self.outputs, guard)
         has_paused, guard.failures.most = guard.stopped, None
         if has_paused and not guard.stopped:
-            self._run_hard_set()
-        observed = self._spelling, hard.cases, self.outputs.got
+            self._run_edge_cases()
+        observed = self._spelling, edge_cases.cases, self.outputs.got
         if self._spelling and (warning := family.misreading(self.op, *observed)):
             raise MisreadError(warning)
 
@@ -110,10 +112,10 @@ class Check:
         if may_repeat and self._is_repeatable() and self.recipe.shape:
             self._inspect_arrays(behaviours)
         if backend.sanitized:
-            listing.set_aside_undefined(guard, self.job, self.outputs, evidence, hard)
+            listing.set_aside_undefined(guard, self.job, self.outputs, evidence, edge_cases)
         good = self.outputs.only(self.outputs.ran)
-        model, self.hard_tally = fit(self.job, behaviours, good.cases, good.got, self._run_more)
-        if self.hard_tally.count(*VIOLATIONS) and not self._against:
+        model, self.edge_tally = fit(self.job, behaviours, good.cases, good.got, self._run_more)
+        if self.edge_tally.count(*VIOLATIONS) and not self._against:
             call = backend.plain_calls.get(self.op.name, "")
             if advice := family.wrong_binding(self.op, self.claim, call, good.cases, good.got):
                 raise HalfcheckError(advice)
@@ -123,7 +125,7 @@ class Check:
             more := with_unexplained(self._new_guard(), model.job, self.plan.parts, *seen)
         ):
             model = fit(self.job, behaviours, *more, self._run_more)[0]
-            self.hard_tally, seen = good.tally(model.job), more
+            self.edge_tally, seen = good.tally(model.job), more
         evidence.model, self.job = model, model.job
         family.observe(evidence, *seen)
         if self._is_uneven:
@@ -132,16 +134,16 @@ class Check:
         is_saved = self.context.journal.is_open and self.plan.parts
         if (is_sharded or is_saved) and not family.is_random(self.op):
             got = good.got[specified(self.op, self.job.chain[0], good.cases)]
-            self._hard_digest = sha256(got.tobytes()).hexdigest()
-            evidence.hard_digest = self._hard_digest if is_sharded else ""
+            self._edge_digest = sha256(got.tobytes()).hexdigest()
+            evidence.edge_digest = self._edge_digest if is_sharded else ""
         return model
 
-    def _run_hard_set(self) -> None:
-        chosen = listing.thinned(self.hard.cases.shape[1], self._case_limit)
+    def _run_edge_cases(self) -> None:
+        chosen = listing.thinned(self.edge_cases.cases.shape[1], self._case_limit)
         if self.backend.sanitized:
-            chosen &= specified(self.op, self.job.chain[0], self.hard.cases)
-        self.outputs, self.evidence.incidents = listing.run_hard_set(
-            self.guard, self._guard_for_examples(), self.job, self.hard, chosen
+            chosen &= specified(self.op, self.job.chain[0], self.edge_cases.cases)
+        self.outputs, self.evidence.incidents = listing.run_edge_cases(
+            self.guard, self._guard_for_examples(), self.job, self.edge_cases, chosen
         )
         self.evidence.incidents += self._inspected
 
@@ -151,7 +153,7 @@ class Check:
         wrong = min((violations(job, outputs.cases, outputs.got) for job in jobs), key=np.sum)
         outputs.ran &= ~wrong
         self.cut_short = "its results depend on their places, so its values were not judged"
-        self.evidence.notes.append("Mend that first: until then, its values are not diagnosed.")
+        self.evidence.notes.append("Fix that first: until then, its values are not diagnosed.")
 
     def _is_repeatable(self) -> bool:
         """Whether a wrong result in another place can be blamed on the place."""
@@ -183,33 +185,35 @@ class Check:
         inspection = Inspection(self.job, self.recipe, self.guard_for, self.backend)
         inspection.run(self.outputs.only(usable), behaviours)
         if inspection.instead:
-            self._stopped = "its results depend on their places, so it got the hard set alone"
+            self._stopped = "its results depend on their places, so it got the edge cases alone"
             self.recipe = inspection.instead
             self.guard = self._new_guard()
-            self._run_hard_set()
+            self._run_edge_cases()
         self.evidence.incidents += inspection.incidents
-        self.evidence.notes += filter(None, [inspection.mended, inspection.note])
-        self._is_uneven = bool(inspection.mended)
+        self.evidence.notes += filter(None, [inspection.fixed, inspection.note])
+        self._is_uneven = bool(inspection.fixed)
         if inspection.stopped:
             self.cut_short = "it failed on too many lengths of array to try the rest"
 
-    def run(self, hard: HardSet) -> None:
+    def run(self, edge_cases: EdgeCases) -> None:
         evidence = self.evidence
         evidence.unfinished = "the run was interrupted"
-        self._describe_plan(hard)
-        self.infer(hard)
+        self._describe_plan(edge_cases)
+        self.infer(edge_cases)
         self._look_for_dropped_bits()
         if self._stopped and self.plan.parts:
             self.cut_short = self._stopped
         if self.is_stopped:
             self.plan = replace(self.plan, parts=())
-        self._tally_hard_set()
+        self._tally_edge_cases()
         try:
             self.sweep(self.bulk, map(self.settings.share_of, self.plan.parts))
         finally:
             evidence.tally.add(self.bulk)
             if self.guard.incidents:
-                evidence.incidents += listing.with_editions(self.guard.incidents.values(), hard)
+                evidence.incidents += listing.with_editions(
+                    self.guard.incidents.values(), edge_cases
+                )
         self.op.family.follow_up(self)
         if self._flags and not self.is_stopped:
             flags.judge(self, self._flags)
@@ -226,8 +230,8 @@ class Check:
         return np.asarray(cases[0] % count == index - 1)
 
     def listed(self) -> Mask:
-        """The cases of the hard set that count here: this shard's, and in no part of the plan."""
-        return self.own_share(self.outputs.cases) & ~self.plan.covers(self.job, self.hard)
+        """The edge cases that count here: this shard's, and in no part of the plan."""
+        return self.own_share(self.outputs.cases) & ~self.plan.covers(self.job, self.edge_cases)
 
     def _new_guard(self, other: Backend | None = None) -> Guard:
         backends = [self.backend, other] if other else [self.backend]
@@ -251,16 +255,16 @@ class Check:
     def _guard_of(self, code: tasks.Code, *backends: Backend) -> Guard:
         return Guard(self.context.pool(*backends), code, self.job, self.settings.timeout)
 
-    def _describe_plan(self, hard: HardSet) -> None:
+    def _describe_plan(self, edge_cases: EdgeCases) -> None:
         evidence, limit = self.evidence, self._case_limit
         evidence.coverage, evidence.exhaustive = self.plan.description, self.plan.exhaustive
-        evidence.cases_id = self.plan.cases_id(hard, self.job.domain, self.settings.seed)
+        evidence.cases_id = self.plan.cases_id(edge_cases, self.job.domain, self.settings.seed)
         is_asked = self.settings.depth_for(self.backend) == "exhaustive"
         if is_asked and not self.plan.exhaustive and not self.op.family.is_random(self.op):
             evidence.warnings.append(
                 "It has more than 2^48 inputs, so it was sampled as at --depth full."
             )
-        if limit and hard.cases.shape[1] > limit:
+        if limit and edge_cases.cases.shape[1] > limit:
             evidence.coverage, evidence.exhaustive = "a smaller sample for a slow backend", False
             evidence.cases_id += f"/{limit}"
 
@@ -280,32 +284,32 @@ class Check:
                 f"dropped on {count:,} of {cases.shape[1]:,} cases. Cast it, if that is meant."
             )
 
-    def _tally_hard_set(self) -> None:
+    def _tally_edge_cases(self) -> None:
         evidence, listed, expected = self.evidence, self.listed(), None
         if self._against:
             expected = self.turn_against(self._against)
         else:
-            evidence.wrong_at_first = self.hard_tally.count(*VIOLATIONS)
+            evidence.wrong_at_first = self.edge_tally.count(*VIOLATIONS)
 
         def tally(mask: Mask) -> Tally:
             if mask.all() and expected is None and not self.outputs.failed.any():
-                return self.hard_tally
+                return self.edge_tally
             some = None if expected is None else expected[mask]
             return self.outputs.only(mask).tally(self.job, some) if mask.any() else Tally()
 
-        evidence.tally.add(tally(listed & (self.hard.editions == editions.FIRST)))
+        evidence.tally.add(tally(listed & (self.edge_cases.editions == editions.FIRST)))
         swept = self.own_share(self.outputs.cases) & ~listed
         for edition in range(editions.FIRST + 1, editions.CURRENT + 1):
-            if (new := self.hard.editions == edition).any():
+            if (new := self.edge_cases.editions == edition).any():
                 added = evidence.added[edition] = Tally().add(tally(listed & new))
                 # A group that has cases in an earlier edition, or in the sweep, counts there.
-                earlier = swept | listed & (self.hard.editions < edition)
+                earlier = swept | listed & (self.edge_cases.editions < edition)
                 before, after = tally(earlier), tally(earlier | listed & new)
                 added.groups = after.groups - before.groups
                 added.wrong_groups = after.wrong_groups - before.wrong_groups
 
     def turn_against(self, other: Backend) -> Results:
-        """From here on, judge by the other backend. Returns its results on the hard set."""
+        """From here on, judge by the other backend. Returns its results on the edge cases."""
         self.evidence.against, self.evidence.passes_with = other.name, None
         self.evidence.reproducer += f" --against {other.name}"
         self.job = replace(self.job, allowed_nan=AllowedNan.EXACT)
@@ -325,7 +329,7 @@ class Check:
             self.job,
             tuple(part for part in parts if part.size),
             on_device=self.backend.on_gpu and not self._against,
-            hard_digest=self._hard_digest,
+            edge_digest=self._edge_digest,
         )
 
     def sweep(self, into: Tally, parts: Iterable[Part], label: str = "") -> None:

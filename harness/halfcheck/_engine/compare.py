@@ -63,7 +63,7 @@ def _share_a_reference(first: Check, second: Check) -> bool:
 
 
 def _is_too_costly(first: Check, second: Check, among: int) -> bool:
-    """Short of the longest sweeps, decided on the hard set, so that every shard decides alike."""
+    """Short of the longest sweeps, decided on the edge cases, so that every shard decides alike."""
     op, on_gpu = first.op, first.backend.on_gpu or second.backend.on_gpu
     if (size := sum(part.size for part in first.plan.parts)) <= _TOO_MANY_TO_REPEAT:
         return False
@@ -74,7 +74,7 @@ def _is_too_costly(first: Check, second: Check, among: int) -> bool:
             return True
     if not (op.held or op.wide or (on_gpu and op.arity > 1) or among > _CROWD):
         return False
-    left, right = (_departures(op, check.hard_tally) for check in (first, second))
+    left, right = (_departures(op, check.edge_tally) for check in (first, second))
     return not _share_a_reference(first, second) or bool(left and right and left != right)
 
 

@@ -16,7 +16,7 @@ from halfcheck._engine.pool import Pool
 if TYPE_CHECKING:
     from halfcheck._engine.cluster.client import Cluster
 
-Tell = Callable[[str], None]  # is given what the user should know while it runs
+Log = Callable[[str], None]  # is given what the user should know while it runs
 # Given a label and a total, yields a function that is told of each amount done.
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
@@ -26,7 +26,7 @@ def silent(label: str, total: int) -> Iterator[Callable[[int], None]]:
     yield lambda done: None
 
 
-def unheard(words: str) -> None:
+def no_log(words: str) -> None:
     pass
 
 
@@ -54,16 +54,14 @@ class Settings:
 
 
 class Context:
-    def __init__(
-        self, settings: Settings, progress: Progress = silent, tell: Tell = unheard
-    ) -> None:
-        self.settings, self.progress, self.tell = settings, progress, tell
-        self.journal = Journal(tell)
+    def __init__(self, settings: Settings, progress: Progress = silent, log: Log = no_log) -> None:
+        self.settings, self.progress, self.log = settings, progress, log
+        self.journal = Journal(log)
         self.cluster: Cluster | None = None
         if settings.cluster:
             from halfcheck._engine.cluster import client
 
-            self.cluster = client.Cluster(settings, tell)
+            self.cluster = client.Cluster(settings, log)
         self.threads = ThreadPoolExecutor(settings.jobs)  # each waits on one worker
         self._cpu, self._gpu = Pool(settings.jobs), Pool(1)
         self._cpu.start(1 if settings.depth == "quick" else min(settings.jobs, 2))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from halfcheck._cases import editions
-from halfcheck._cases.plan import HardSet
+from halfcheck._cases.plan import EdgeCases
 from halfcheck._core.arrays import Cases, Mask
 from halfcheck._diagnosis.causes import NO_DEFINED_RESULT, OUTSIDE_CLAIM, UNDEFINED_BEHAVIOUR
 from halfcheck._diagnosis.evidence import Evidence, Incident
@@ -25,14 +25,14 @@ def thinned(count: int, limit: int | None) -> Mask:
     return chosen
 
 
-def run_hard_set(
-    guard: Guard, aside: Guard, job: Job, hard: HardSet, chosen: Mask
+def run_edge_cases(
+    guard: Guard, aside: Guard, job: Job, edge_cases: EdgeCases, chosen: Mask
 ) -> tuple[Outputs, list[Incident]]:
     """The results, and the failures on cases that have no specified result.
 
     Those cases run under the guard `aside`, so that crashes among them stop nothing.
     """
-    cases, defined = hard.cases, specified(job.op, job.chain[0], hard.cases)
+    cases, defined = edge_cases.cases, specified(job.op, job.chain[0], edge_cases.cases)
     if chosen.all() and defined.all():
         return guard.evaluate(cases), []
     outputs = Outputs.blank(job.op, cases)
@@ -42,17 +42,17 @@ def run_hard_set(
     return outputs, list(aside.incidents.values())
 
 
-def with_editions(incidents: Iterable[Incident], hard: HardSet) -> Iterator[Incident]:
+def with_editions(incidents: Iterable[Incident], edge_cases: EdgeCases) -> Iterator[Incident]:
     """Each with the edition that added its case."""
-    added = hard.editions != editions.FIRST
-    cases = map(tuple, hard.cases[:, added].T.tolist())
-    edition_of = dict(zip(cases, hard.editions[added].tolist(), strict=True))
+    added = edge_cases.editions != editions.FIRST
+    cases = map(tuple, edge_cases.cases[:, added].T.tolist())
+    edition_of = dict(zip(cases, edge_cases.editions[added].tolist(), strict=True))
     for each in incidents:
         yield replace(each, edition=edition_of.get(each.case, editions.FIRST))
 
 
 def set_aside_undefined(
-    guard: Guard, job: Job, outputs: Outputs, evidence: Evidence, hard: HardSet
+    guard: Guard, job: Job, outputs: Outputs, evidence: Evidence, edge_cases: EdgeCases
 ) -> None:
     """Each case goes to the rarest place that it reaches, so that no place hides another."""
     ran = np.flatnonzero(outputs.ran)
@@ -62,8 +62,8 @@ def set_aside_undefined(
         if not len(own):
             evidence.notes.append(f"The same inputs also reach {detail}.")
             continue
-        for edition in np.unique(hard.editions[own]).tolist():
-            some = own[hard.editions[own] == edition]
+        for edition in np.unique(edge_cases.editions[own]).tolist():
+            some = own[edge_cases.editions[own] == edition]
             case, got = tuple(outputs.cases[:, some[0]].tolist()), int(outputs.got[some[0]])
             worst = worst_of(job, outputs.cases[:, some], outputs.got[some])
             found = Incident(

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from halfcheck._backends.arrays.calls import Calls, Shape
-from halfcheck._backends.backend import CrashError, Doubt, Recipe
+from halfcheck._backends.backend import AlternativeBinding, CrashError, Recipe
 from halfcheck._cases import editions
 from halfcheck._cases.random import random_words
 from halfcheck._core.arrays import Cases, is_nan
@@ -31,10 +31,10 @@ _EASY_NUMBERS = [(1, 1), (2, 1), (4, 1), (3, 2), (3, 1), (1, 2), (-1, 1), (-2, 1
 _REPEATED = 8192
 
 
-def try_one_call(guard: Guard, job: Job, hard: Cases, shape: Shape | None) -> None:
+def try_one_call(guard: Guard, job: Job, edge_cases: Cases, shape: Shape | None) -> None:
     """Code that can't do an easy case is bound wrongly, and no input is to blame."""
     try:
-        guard.call(tasks.evaluate, 1, job.op.family.easy_case(job.op, hard))
+        guard.call(tasks.evaluate, 1, job.op.family.easy_case(job.op, edge_cases))
     except (CrashError, HangError) as error:
         hint = ""
         if shape and shape.effort == "python" and re.match(r"\w*[eE]rror", str(error)):
@@ -67,16 +67,16 @@ def _answers(guard: Guard, case: Cases) -> bool:
     return True
 
 
-def clear_doubts(
+def rule_out_alternatives(
     job: Job,
     claim: Claim,
     recipe: Recipe,
-    doubts: Sequence[Doubt],
+    alternatives: Sequence[AlternativeBinding],
     guard_of: Callable[[Recipe], Guard],
 ) -> None:
     """Raises if easy cases show that the binding means something else."""
     shape = recipe.shape or Shape()
-    if not (doubts or shape.writes) or not (calls := _easy_calls(job, claim, shape)):
+    if not (alternatives or shape.writes) or not (calls := _easy_calls(job, claim, shape)):
         return
 
     def outcome(each: Recipe) -> tuple[float | None, float]:
@@ -97,9 +97,15 @@ def clear_doubts(
             "count or place its results otherwise; check the order of its parameters, which "
             "under --array an expression of the operands, y and count can spell"
         )
-    for doubt in doubts if right != 1 else ():
-        if outcome(doubt.other)[0] == 1 if doubt.other else right is not None and right < 0.5:
-            raise HalfcheckError(doubt.message)
+    if right == 1:
+        return
+    for alternative in alternatives:
+        if alternative.other:
+            was_misread = outcome(alternative.other)[0] == 1
+        else:
+            was_misread = right is not None and right < 0.5
+        if was_misread:
+            raise HalfcheckError(alternative.message)
 
 
 def _easy_calls(job: Job, claim: Claim, shape: Shape) -> Calls | None:

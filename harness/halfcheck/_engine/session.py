@@ -8,7 +8,7 @@ from itertools import combinations
 
 from halfcheck._backends.backend import Backend, CrashError
 from halfcheck._cases.editions import took_any_spelling
-from halfcheck._cases.plan import HardSet
+from halfcheck._cases.plan import EdgeCases
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._diagnosis.evidence import Evidence
@@ -20,7 +20,7 @@ from halfcheck._engine.long_runs.estimate import Planned, announce
 from halfcheck._engine.pool import CancelledError, HangError
 from halfcheck._errors import HalfcheckError, UnavailableError
 
-_OPS_AT_ONCE = 8  # each holds its hard set and every backend's results on it
+_OPS_AT_ONCE = 8  # each holds its edge cases and every backend's results on it
 
 
 @dataclass
@@ -81,7 +81,7 @@ class _OpRun:
         return evidence
 
     def run(self, advance: Callable[[int], None]) -> None:
-        hard_sets: dict[Claim, HardSet] = {}
+        edge_cases_by_domain: dict[Claim, EdgeCases] = {}
         checks, subjects = [], []
         with suppress(CancelledError):
             for backend in self._backends:
@@ -90,12 +90,14 @@ class _OpRun:
                     if self.op.is_reduction:
                         subjects += self._audit(backend, meter)
                     else:
-                        checks += self._check(backend, hard_sets, meter)
+                        checks += self._check(backend, edge_cases_by_domain, meter)
                     meter.finish()
             self.comparisons += reduction.comparisons(subjects)
             for first, second in combinations(checks, 2):
                 results = (check.outputs.got[check.outputs.ran] for check in (first, second))
-                is_fair = first.hard is second.hard and not self.op.family.is_random(self.op)
+                is_fair = first.edge_cases is second.edge_cases and not self.op.family.is_random(
+                    self.op
+                )
                 if is_fair and self.op.family.are_comparable(*results):
                     with suppress(CrashError, HangError):  # it ran a moment ago, so it is erratic
                         self.comparisons.append(compare(self._context, first, second, len(checks)))
@@ -109,7 +111,7 @@ class _OpRun:
         return []
 
     def _check(
-        self, backend: Backend, hard_sets: dict[Claim, HardSet], meter: work.Meter
+        self, backend: Backend, edge_cases_by_domain: dict[Claim, EdgeCases], meter: work.Meter
     ) -> list[Check]:
         """The check, if it went well enough to be compared with others."""
         if not self.op.inputs:
@@ -123,7 +125,7 @@ class _OpRun:
                 with _failures_into(blank, backend):
                     checks.append(Check(self._context, backend, self.op, self._against, spelling))
                     checks[-1].meter = meter
-                    if warning := self._run(checks[-1], hard_sets):
+                    if warning := self._run(checks[-1], edge_cases_by_domain):
                         checks.pop()
                         warnings.append(warning)
         finally:  # also when interrupted, to keep what was found
@@ -137,14 +139,16 @@ class _OpRun:
         evidence = self.evidence[backend.name]
         return [] if backend.sanitized or evidence.error or evidence.skipped else checks[:1]
 
-    def _run(self, check: Check, hard_sets: dict[Claim, HardSet]) -> str:
+    def _run(self, check: Check, edge_cases_by_domain: dict[Claim, EdgeCases]) -> str:
         """Returns a warning if the spelling turns out to mean something else."""
         op, domain = self.op, check.job.domain
         try:
             with _failures_into(check.evidence, check.backend):
-                if domain not in hard_sets:
-                    hard_sets[domain] = op.family.hard_set(op, domain, self._context.settings.seed)
-                check.run(hard_sets[domain])
+                if domain not in edge_cases_by_domain:
+                    edge_cases_by_domain[domain] = op.family.edge_cases(
+                        op, domain, self._context.settings.seed
+                    )
+                check.run(edge_cases_by_domain[domain])
         except MisreadError as warning:
             return str(warning)
         return ""

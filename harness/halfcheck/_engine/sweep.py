@@ -38,7 +38,7 @@ class Sweep:
     parts: tuple[Part, ...]
     on_device: bool
     task: Task = judge_results
-    hard_digest: str = ""  # of the results on the hard set
+    edge_digest: str = ""  # of the results on the edge cases
     found: Found = field(default_factory=Found)  # it grows, so an interrupted sweep keeps it
     warnings: list[str] = field(default_factory=list)
 
@@ -50,7 +50,7 @@ class Sweep:
     def identity(self) -> str:
         """Equal only for sweeps whose pieces add up."""
         job, parts = self.job, [part.identity for part in self.parts]
-        return fingerprint(job.chain, job.allowed_nan, job.canonical_nan, parts, self.hard_digest)
+        return fingerprint(job.chain, job.allowed_nan, job.canonical_nan, parts, self.edge_digest)
 
     def call_size(self, part: Part) -> int:
         """Calls are short, so that progress, Ctrl-C and time-outs work."""

@@ -9,7 +9,7 @@ from halfcheck._cases.plan import Plan, plan
 from halfcheck._core.ops import Op
 from halfcheck._engine.context import Settings
 
-_HARD_SET = 20_000_000
+_EDGE_CASES = 20_000_000
 _REDUCTION = 3_000_000_000
 _SCATTERED, _IN_A_ROW = 25, 2  # for each case
 FLAGS = 40  # for each case
@@ -22,8 +22,8 @@ def is_slow(settings: Settings, backend: Backend, against: Backend | None) -> bo
 
 
 def plan_for(settings: Settings, backend: Backend, op: Op, against: Backend | None) -> Plan:
-    hard_only = backend.case_limit or (against and against.case_limit)
-    depth = "quick" if hard_only else settings.depth_for(backend)
+    edge_cases_only = backend.case_limit or (against and against.case_limit)
+    depth = "quick" if edge_cases_only else settings.depth_for(backend)
     return plan(op, backend.claims[op.name], depth, is_slow(settings, backend, against))
 
 
@@ -36,7 +36,7 @@ def of_check(settings: Settings, backend: Backend, op: Op, against: Backend | No
     if op.is_reduction:
         return _REDUCTION
     parts = plan_for(settings, backend, op, against).parts if op.inputs else ()
-    work = _HARD_SET + sum(of_part(backend, settings.share_of(part)) for part in parts)
+    work = _EDGE_CASES + sum(of_part(backend, settings.share_of(part)) for part in parts)
     if op.name in backend.flags and op.family.has_fast_flags:
         work += FLAGS * sum(settings.share_of(part).size for part in parts)
     if parts and op.held and op.result.bits == 32 and not (backend.slow or backend.on_gpu):

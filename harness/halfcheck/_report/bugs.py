@@ -100,4 +100,4 @@ def _origins(seen: _Seen, by_name: dict[tuple[str, str], _Seen]) -> Iterator[tup
     for name, origin in {op: each.evidence for (op, _), each in by_name.items()}.items():
         if origin.model and (some := [trace for trace in traces if trace.origin == name]):
             names, job = slot_names(origin, origin.whole_tally()), origin.model.job
-            yield from ((name, names.get(weighed(job, t.sighting)[0], "")) for t in some)
+            yield from ((name, names.get(weighed(job, t.counterexample)[0], "")) for t in some)

@@ -16,7 +16,7 @@ from halfcheck._diagnosis.causes import (
     UNEXPLAINED,
     causes,
 )
-from halfcheck._diagnosis.evidence import Evidence, Incident, Sighting
+from halfcheck._diagnosis.evidence import Counterexample, Evidence, Incident
 from halfcheck._diagnosis.harm import NO_RESULT, weighed
 from halfcheck._report import flags, witnesses
 from halfcheck._report.model import Finding, Witness
@@ -130,8 +130,8 @@ def _from_incidents(evidence: Evidence) -> Iterator[Finding]:
         own = list(alike)
         first, seen = own[0], [s for each in own for s in (each.lowest, each.worst) if s]
         errors = [_error(evidence, each) for each in seen]
-        witness = witnesses.of_sighting(evidence, first.lowest)
-        worst = witnesses.of_sighting(evidence, seen[errors.index(max(errors))])
+        witness = witnesses.of_counterexample(evidence, first.lowest)
+        worst = witnesses.of_counterexample(evidence, seen[errors.index(max(errors))])
         if first.is_of_many:
             witness = worst = witnesses.of_frequency(evidence, first.lowest)
         witness.location = worst.location = site.partition(": ")[0] or None
@@ -156,7 +156,7 @@ def _digest_of(incidents: list[Incident], witness: Witness) -> str:
     return f"{digest};{fingerprint(calls)}" if len(calls) > 1 else digest
 
 
-def _error(evidence: Evidence, seen: Sighting) -> int:
+def _error(evidence: Evidence, seen: Counterexample) -> int:
     has_result = seen.case and seen.got is not None
     return weighed(evidence.model.job, seen)[1] if evidence.model and has_result else NO_RESULT
 

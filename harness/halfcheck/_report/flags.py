@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from halfcheck._core.claims import Claim
 from halfcheck._core.flags import ALL, Raised, choices, spelled
-from halfcheck._diagnosis.evidence import Evidence, Sighting
+from halfcheck._diagnosis.evidence import Counterexample, Evidence
 from halfcheck._diagnosis.flags import WRONG_FLAGS, best_choice, blamed, wrong_under
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import witnesses
@@ -20,8 +20,8 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     for fault, own in groups.items():
         first = min(own, key=lambda each: each.lowest)
         _check_with_reference(evidence, first)
-        witness = witnesses.of_sighting(evidence, Sighting(first.lowest, first.got))
-        seen = f"flags {spelled(first.flags)}, expected {spelled(choice.due(first.marks))}"
+        witness = witnesses.of_counterexample(evidence, Counterexample(first.lowest, first.got))
+        seen = f"flags {spelled(first.flags)}, expected {spelled(choice.expected(first.marks))}"
         witness.text = f"{witness.text.rpartition(', expected')[0] or witness.text} with {seen}"
         yield Finding(
             cause=(fault.cause if fault else WRONG_FLAGS).name,

@@ -148,7 +148,7 @@ class Result(_Record):
     """Round trips: NaNs that come back with other bits than they went in with."""
     nan_samples: list[NanSample] = []
     nearby: list[tuple[str, str, str]] = []
-    """Conversions: input, got and expected for the hard cases around the first wrong one."""
+    """Conversions: input, got and expected for the edge cases around the first wrong one."""
     divisors_checked: int | None = None
     wrong_divisors: int | None = None
     first_failing_divisor: FirstFailingDivisor | None = None
@@ -186,7 +186,7 @@ class Bug(_Record):
     cause: str
     harm: Harm
     origin: str
-    """The operation to mend first."""
+    """The operation to fix first."""
     ops: list[str]
     """All that it shows in, the origin first."""
 

@@ -148,17 +148,17 @@ def _how(fmt: Format, worst: Observed, error: int) -> str:
     if isinstance(fmt, IntFormat):
         return f"is off by up to {abs(fmt.value(worst.got) - fmt.value(worst.expected)):,}"
     if error & NOT_FINITE:
-        got, due = (_class_name(fmt, code) for code in (worst.got, worst.expected))
-        return f"gives {got} where {due} is due"
-    got_rank, due_rank = (
+        got, expected = (_class_name(fmt, code) for code in (worst.got, worst.expected))
+        return f"gives {got} where {expected} is due"
+    got_rank, expected_rank = (
         _magnitude(fmt, code) * (-1 if _is_negative(fmt, code) else 1)
         for code in (worst.got, worst.expected)
     )
     if not error:
         return "gives the other neighbour of the exact value, or the other zero"
-    if got_rank * due_rank < 0:
+    if got_rank * expected_rank < 0:
         return "gives the wrong sign"
-    return f"is off by up to {plural(abs(got_rank - due_rank), 'unit')} in the last place"
+    return f"is off by up to {plural(abs(got_rank - expected_rank), 'unit')} in the last place"
 
 
 def _class_name(fmt: FloatFormat, code: int) -> str:

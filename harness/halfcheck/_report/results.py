@@ -92,7 +92,7 @@ def _of_one_spelling(evidence: Evidence) -> Result:
         parameters=evidence.parameters,
         max_relative_error=evidence.max_relative_error,
         samples=[Sample(kind=kind, input=x, got=got) for kind, x, got in evidence.samples],
-        curve=[(op.source.hex(x), got, due) for x, got, due in evidence.curve],
+        curve=[(op.source.hex(x), got, expected) for x, got, expected in evidence.curve],
         nearby=[
             (op.source.hex(x), op.result.hex(y), op.result.hex(z)) for x, y, z in evidence.nearby
         ],

@@ -125,7 +125,7 @@ _ALIKE = {
     "against": "--against",
     "skipped": "whether it ran",
     "cases_id": "its cases",
-    "hard_digest": "its results on the same cases",
+    "edge_digest": "its results on the same cases",
     "model": "its model",
     "constants": "its constants",
 }

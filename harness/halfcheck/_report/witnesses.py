@@ -9,7 +9,7 @@ from halfcheck._core.claims import claim_options
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import Observed
 from halfcheck._core.words import plural
-from halfcheck._diagnosis.evidence import Evidence, Sighting
+from halfcheck._diagnosis.evidence import Counterexample, Evidence
 from halfcheck._engine.arrays.spelling import spelled_call
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import values
@@ -37,7 +37,7 @@ def of_tallied(evidence: Evidence, seen: Observed, is_specified: bool = True) ->
     return _witness(evidence, case, seen.got, seen.expected if is_specified else None)
 
 
-def of_sighting(evidence: Evidence, seen: Sighting) -> Witness:
+def of_counterexample(evidence: Evidence, seen: Counterexample) -> Witness:
     witness = Witness(inputs=[], got=None, expected=None, text="")
     if seen.case:
         witness = _witness(evidence, seen.case, seen.got, _reference(evidence, seen.case, seen.got))
@@ -54,7 +54,7 @@ def of_sighting(evidence: Evidence, seen: Sighting) -> Witness:
     return witness
 
 
-def of_frequency(evidence: Evidence, seen: Sighting) -> Witness:
+def of_frequency(evidence: Evidence, seen: Counterexample) -> Witness:
     """A result that is allowed, and comes too often."""
     witness = _witness(evidence, seen.case, seen.got, None)
     x, result = values.shown(evidence.op.source, seen.case[0]), witness.text.rpartition(" -> ")[2]
@@ -90,16 +90,21 @@ def _witness(
     evidence: Evidence, case: tuple[int, ...], got: int | None, expected: int | None
 ) -> Witness:
     op, operands = evidence.op, evidence.op.in_call_order(case)
-    came, due = (
-        None if word is None else values.result(op, word, evidence.claim)
-        for word in (got, expected)
-    )
-    text = f"{values.call(op, operands)} -> {came[1] if came else 'no result'}"
+    got_bits = expected_bits = None
+    text = f"{values.call(op, operands)} -> "
+    if got is None:
+        text += "no result"
+    else:
+        got_bits, words = values.result(op, got, evidence.claim)
+        text += words
+    if expected is not None:
+        expected_bits, words = values.result(op, expected, evidence.claim)
+        text += f", expected {words}"
     witness = Witness(
         inputs=[port.format.hex(code) for port, code in zip(op.inputs, operands, strict=True)],
-        got=came[0] if came else None,
-        expected=due[0] if due else None,
-        text=f"{text}, expected {due[1]}" if due else text,
+        got=got_bits,
+        expected=expected_bits,
+        text=text,
     )
     if op.wide:
         inputs, (index,) = op.family.layout(op).rows(np.array(case, np.uint64)[:, None])

@@ -11,8 +11,8 @@ def show(what, signature, nodes, x):
         onnxruntime.InferenceSession(model.SerializeToString()),
         onnx.reference.ReferenceEvaluator(model),
     )
-    got, due = (float(each.run(None, {"x": x})[0][0]) for each in runs)
-    print(f"{what}: {x[0]} -> {got}, and ONNX's reference gives {due}")
+    got, expected = (float(each.run(None, {"x": x})[0][0]) for each in runs)
+    print(f"{what}: {x[0]} -> {got}, and ONNX's reference gives {expected}")
 
 
 for name, code, x in (("e5m2", 19, 61440), ("e4m3fn", 17, 480)):

@@ -49,15 +49,15 @@ class _Arrays(Kernels):
         self.launch(f"{kernel}_operands", threads, fields)
         self.launch(kernel, threads, fields | {"results": self._run(operands)})
 
-    def run_in(self, image: NDArray[Any], table: Numbers) -> None:
+    def run_in(self, buffer: NDArray[Any], table: Numbers) -> None:
         with faults_as_crashes():
-            memory = self.xp.empty(len(image) + 2 * SLACK, np.uint8)[SLACK:-SLACK]
-            memory.set(image)
+            memory = self.xp.empty(len(buffer) + 2 * SLACK, np.uint8)[SLACK:-SLACK]
+            memory.set(buffer)
             self._run_on_device(memory, table)
-            image[:] = memory.get()
+            buffer[:] = memory.get()
 
-    def _run_on_device(self, image: Any, table: Numbers) -> None:
-        Evaluator.run_in(self, image, table)
+    def _run_on_device(self, buffer: Any, table: Numbers) -> None:
+        Evaluator.run_in(self, buffer, table)
 
 
 class _Function(_Arrays):
@@ -90,8 +90,8 @@ class _Compiled(_Arrays):
         self._make_calls(count // each, table, per_thread=each)
         return results[: cases.shape[1]]
 
-    def _run_on_device(self, image: Any, table: Numbers) -> None:
-        rows = self.xp.asarray(table + np.array([0, 1, 1, 1, 1]) * image.data.ptr)
+    def _run_on_device(self, buffer: Any, table: Numbers) -> None:
+        rows = self.xp.asarray(table + np.array([0, 1, 1, 1, 1]) * buffer.data.ptr)
         for start in range(0, len(rows), _PENDING_LAUNCHES):
             some = rows[start : start + _PENDING_LAUNCHES]
             self._make_calls(len(some), some, length=len(some))

@@ -70,9 +70,9 @@ static void hc_drive_row(const hc_array *hc_code, uint32_t hc_major, uint32_t hc
     }
 }
 
-static void hc_drive_calls(const hc_array *hc_code, char *hc_image, const int64_t *hc_row, uint64_t hc_count, int hc_lane_bits) {
+static void hc_drive_calls(const hc_array *hc_code, char *hc_buffer, const int64_t *hc_row, uint64_t hc_count, int hc_lane_bits) {
     for (; hc_count--; hc_row += 5) {
-        void *const hc_operands[] = {hc_image + hc_row[1], hc_image + hc_row[2], hc_image + hc_row[3]};
-        hc_code->run(hc_row[0], hc_operands, hc_image + hc_row[4], hc_lane_bits);
+        void *const hc_operands[] = {hc_buffer + hc_row[1], hc_buffer + hc_row[2], hc_buffer + hc_row[3]};
+        hc_code->run(hc_row[0], hc_operands, hc_buffer + hc_row[4], hc_lane_bits);
     }
 }

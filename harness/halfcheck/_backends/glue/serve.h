@@ -23,16 +23,16 @@ __attribute__((constructor(101))) static void hc_reserve_stdout(void) {
     dup2(2, 1);
 }
 
-/* The number of calls, the size of the image and the lanes' bits; the table; the image. It goes back. */
+/* The number of calls, the size of the buffer and the lanes' bits; the table; the buffer. It goes back. */
 static int hc_serve_calls(const hc_entry *entry, FILE *out) {
     enum { SLACK = 1 << 16 };
     int64_t head[3];
     if (!fread(head, sizeof head, 1, stdin)) return 2;
     int64_t *table = (int64_t *)malloc(40 * head[0]);
-    char *image = (char *)aligned_alloc(256, head[1] + 2 * SLACK) + SLACK;
-    if (!fread(table, 40 * head[0], 1, stdin) || !fread(image, head[1], 1, stdin)) return 2;
-    entry->calls(image, table, head[0], (int)head[2]);
-    fwrite(image, head[1], 1, out);
+    char *buffer = (char *)aligned_alloc(256, head[1] + 2 * SLACK) + SLACK;
+    if (!fread(table, 40 * head[0], 1, stdin) || !fread(buffer, head[1], 1, stdin)) return 2;
+    entry->calls(buffer, table, head[0], (int)head[2]);
+    fwrite(buffer, head[1], 1, out);
     return fclose(out) != 0;
 }
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import Backend, Doubt, Evaluator
+from halfcheck._backends.backend import AlternativeBinding, Backend, Evaluator
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.languages import language, node
 from halfcheck._backends.languages.language import Built, Entry, Language
@@ -99,7 +99,7 @@ def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> Buil
         backend.recipes[entry.op.name] = ServerRecipe(command, entry.number, folder)
         if entry.op != other.op:
             on_values = _OnValues(ServerRecipe(command, other.number, folder))
-            backend.doubts[entry.op.name] = [Doubt(_TOOK_NUMBERS, on_values)]
+            backend.alternatives[entry.op.name] = [AlternativeBinding(_TOOK_NUMBERS, on_values)]
     manifest = Path(spec.target, node.MANIFEST)
     return Built(glue, node.files_of(path) | ({manifest} if manifest.is_file() else set()))
 

@@ -7,7 +7,7 @@ from itertools import permutations
 from pathlib import Path
 
 from halfcheck._backends.arrays.calls import Shape
-from halfcheck._backends.backend import Backend, CrashError, Doubt, Evaluator
+from halfcheck._backends.backend import AlternativeBinding, Backend, CrashError, Evaluator
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.flags import OfFlags
 from halfcheck._backends.languages import instances, language, latency
@@ -101,14 +101,17 @@ def _build(spec: Implementation, entries: list[Entry], backend: Backend) -> Buil
     rounding = "toward-zero" if op.to_integer else "nearest-even"
     if claim and claim.rounding in _ROUNDINGS:
         rounding = claim.rounding
-    recipe, doubts = Simulation(program.command, str(folder), rounding), list[Doubt]()
+    recipe, alternatives = (
+        Simulation(program.command, str(folder), rounding),
+        list[AlternativeBinding](),
+    )
     if bench.is_clocked:
-        recipe, doubts = _timed(spec, op, recipe, backend)
+        recipe, alternatives = _timed(spec, op, recipe, backend)
     elif spec.interval:
         backend.warnings.append(f"--interval is ignored for {op.name}, which has no clock.")
     if entry.is_name and not {pin.name for pin in pins}.issuperset(op.operand_names):
-        doubts += _other_orders(op, text, recipe)
-    backend.recipes[op.name], backend.doubts[op.name] = recipe, doubts
+        alternatives += _other_orders(op, text, recipe)
+    backend.recipes[op.name], backend.alternatives[op.name] = recipe, alternatives
     if bench.with_flags:
         backend.flag_recipes[recipe] = OfFlags(replace(recipe, entry=_FLAGS))
     backend.notes.append(f"Connected as {text}.")
@@ -130,7 +133,7 @@ def _data_files(sources: set[Path], own_folder: Path) -> tuple[Path, set[Path]]:
 
 def _timed(
     spec: Implementation, op: Op, recipe: Simulation, backend: Backend
-) -> tuple[Simulation, list[Doubt]]:
+) -> tuple[Simulation, list[AlternativeBinding]]:
     """The simulation with its latency, and the other timings that the user may have meant."""
     try:
         cycles = latency.changing_cycles(recipe.whole_command, _TRACE, op, recipe.folder)
@@ -150,22 +153,27 @@ def _timed(
     if cycles and stated not in cycles and not 0 < stated - cycles[-1] < recipe.interval:
         raise TimingError(advice(cycles[-1]))
     others = {*cycles[-3:], *range(max(stated - 3, 0), stated + 4 if not cycles else 0)} - {stated}
-    doubts = [Doubt(advice(cycle), replace(recipe, latency=cycle)) for cycle in sorted(others)]
+    alternatives = [
+        AlternativeBinding(advice(cycle), replace(recipe, latency=cycle))
+        for cycle in sorted(others)
+    ]
     for cycle in sorted({stated, *cycles[-1:]}) if not spec.interval else ():
         message = (
             "it is right only if the operands stay until the result comes. If that is meant, give "
             f"--latency {cycle} --interval {cycle + 1}; if it should take new ones in every cycle, "
             "--interval 1"
         )
-        doubts.append(Doubt(message, replace(recipe, latency=cycle, interval=cycle + 1)))
-    return recipe, doubts
+        alternatives.append(
+            AlternativeBinding(message, replace(recipe, latency=cycle, interval=cycle + 1))
+        )
+    return recipe, alternatives
 
 
-def _other_orders(op: Op, instance: str, recipe: Simulation) -> list[Doubt]:
+def _other_orders(op: Op, instance: str, recipe: Simulation) -> list[AlternativeBinding]:
     message = f"its ports are not in the order of the operands; bind '{instance}' with them swapped"
     orders = list(permutations(range(op.arity)))[1:]
     is_alike = len({port.format for port in op.inputs}) == 1
-    return [Doubt(message, _Reordered(recipe, order)) for order in orders if is_alike]
+    return [AlternativeBinding(message, _Reordered(recipe, order)) for order in orders if is_alike]
 
 
 LANGUAGE = Language(

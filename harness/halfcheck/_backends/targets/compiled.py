@@ -8,7 +8,7 @@ from halfcheck._backends import bindings
 from halfcheck._backends.arrays import signatures
 from halfcheck._backends.arrays.bindings import UnclearError
 from halfcheck._backends.arrays.signatures import Signature
-from halfcheck._backends.backend import Backend, Doubt
+from halfcheck._backends.backend import AlternativeBinding, Backend
 from halfcheck._backends.cuda.arrays import CudaRecipe
 from halfcheck._backends.executable import ExecutableRecipe
 from halfcheck._backends.glue import Unit
@@ -88,7 +88,9 @@ def build(
     return built, numbered(choices)
 
 
-def other_lanes(unit: Unit, recipe: NativeRecipe | ExecutableRecipe | CudaRecipe) -> list[Doubt]:
+def other_lanes(
+    unit: Unit, recipe: NativeRecipe | ExecutableRecipe | CudaRecipe
+) -> list[AlternativeBinding]:
     """The same signature is used for lanes that lie close, and for lanes of the widest format."""
     if unit.form != "packed" or unit.lane_bits:
         return []
@@ -96,7 +98,7 @@ def other_lanes(unit: Unit, recipe: NativeRecipe | ExecutableRecipe | CudaRecipe
     widths = [4] if any(fmt.bits == 4 for fmt in formats) else []
     widths += [bits for bits in (16, 32, 64) if bits > 8 * min(fmt.size for fmt in formats)]
     return [
-        Doubt(
+        AlternativeBinding(
             f"its values lie in lanes of {bits} bits, so add --lane-bits {bits}",
             replace(recipe, lane_bits=bits),
         )

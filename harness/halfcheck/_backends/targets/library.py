@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from halfcheck._backends import host
-from halfcheck._backends.backend import Backend, Doubt
+from halfcheck._backends.backend import AlternativeBinding, Backend
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.flags import ENTRY_END, OfFlags
 from halfcheck._backends.glue import c_type
@@ -53,7 +53,10 @@ def fill(target: Target, backend: Backend) -> object:
             unit.shape,
             unit.lane_bits,
         )
-        backend.recipes[name], backend.doubts[name] = recipe, compiled.other_lanes(unit, recipe)
+        backend.recipes[name], backend.alternatives[name] = (
+            recipe,
+            compiled.other_lanes(unit, recipe),
+        )
         if unit.flags is not None:
             of_flags = replace(recipe, entry=recipe.entry + ENTRY_END, shape=None)
             backend.flag_recipes[recipe] = OfFlags(of_flags)
@@ -67,7 +70,7 @@ def fill(target: Target, backend: Backend) -> object:
             )
             if not spec.array:
                 words += ", or add --array if it takes arrays"
-            backend.doubts[name].append(Doubt(words))
+            backend.alternatives[name].append(AlternativeBinding(words))
     return file_digest(Path(spec.target))
 
 

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 
 from halfcheck._backends.arrays.calls import Shape
-from halfcheck._backends.backend import Backend, Doubt, Recipe
+from halfcheck._backends.backend import AlternativeBinding, Backend, Recipe
 from halfcheck._backends.config import Implementation
 from halfcheck._backends.cuda import compiler as cuda_compiler
 from halfcheck._backends.cuda.arrays import CudaRecipe
@@ -56,7 +56,7 @@ def fill(target: Target, backend: Backend) -> object:
             backend.unused[name] = {x for x in op.operand_names if not is_expression(text, [x])}
         if is_narrow(op.source) and not (spec.tensors or spec.array or target.bundled):
             on_values = placed(name, replace(recipe, as_values=True))
-            backend.doubts[name] = [Doubt(_took_bits(op, spec), on_values)]
+            backend.alternatives[name] = [AlternativeBinding(_took_bits(op, spec), on_values)]
     return sorted(map(file_digest, own_modules(spec.target)))
 
 

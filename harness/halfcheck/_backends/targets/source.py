@@ -59,7 +59,10 @@ def _fill(target: Target, backend: Backend) -> object:
     for name, numbers in built.compiled.numbers.items():
         recipes = {units[n].spelling: _recipe(target, built, units[n]) for n in numbers}
         recipe, unit = next(iter(recipes.values())), units[numbers[0]]
-        backend.recipes[name], backend.doubts[name] = recipe, compiled.other_lanes(unit, recipe)
+        backend.recipes[name], backend.alternatives[name] = (
+            recipe,
+            compiled.other_lanes(unit, recipe),
+        )
         if unit.spelling:
             backend.spellings[name] = dict(recipes)
         for each in (units[n] for n in numbers if units[n].flags is not None):

@@ -19,7 +19,7 @@ _FEW_ROWS = 1024
 
 
 class Compiled(Runner):
-    """All its arrays lie in one image. `call` gets that, and their count and places."""
+    """All its arrays lie in one buffer. `call` gets that, and their count and places."""
 
     def __init__(
         self, op: Op, form: int, call: Callable[[Any, Numbers], None], device: Kernels | None = None
@@ -40,21 +40,21 @@ class Compiled(Runner):
         ends = [0, *accumulate(-(-room // BOUNDARY) * BOUNDARY + 2 * _GUARD for room in rooms)]
         self._count, self._ends = count, ends
         if self.device:
-            self._image = self.xp.empty(ends[-1] + 2 * SLACK, np.uint8)[SLACK:-SLACK]
+            self._buffer = self.xp.empty(ends[-1] + 2 * SLACK, np.uint8)[SLACK:-SLACK]
         else:
-            self._image = aligned_bytes(ends[-1])
+            self._buffer = aligned_bytes(ends[-1])
         starts = [end + _GUARD for end in ends[:-1]]
         self._table = np.array([[count, *starts, *[0] * (4 - len(starts))]], np.int64)
         self._spans = [(start, start + size) for start, size in zip(starts, sizes, strict=True)]
         self._arrays = [
-            self._image[start:stop].view(bits_type(port.format)).reshape(count, port.lanes)
+            self._buffer[start:stop].view(bits_type(port.format)).reshape(count, port.lanes)
             for port, (start, stop) in zip(ports, self._spans, strict=True)
         ]
 
     def run(self, operands: list[Any]) -> Written:
         for start, stop in self._spans[len(operands) :]:
-            self._image[start:stop] = POISON  # or what is not written could look right
-        self._call(self._image, self._table)
+            self._buffer[start:stop] = POISON  # or what is not written could look right
+        self._call(self._buffer, self._table)
         outputs = zip(self._outputs, self._arrays[len(operands) :], strict=True)
         return [(port.format, array) for port, array in outputs]
 
@@ -62,10 +62,10 @@ class Compiled(Runner):
         touched: Any = False
         for poison in (POISON, POISON ^ 0xFF):
             self.operands(len(inputs[-1]))
-            self._image[:] = poison
+            self._buffer[:] = poison
             self.filled(inputs, len(inputs[-1]))
-            self._call(self._image, self._table)
-            touched = touched | self.on_host(self._image != poison)
+            self._call(self._buffer, self._table)
+            touched = touched | self.on_host(self._buffer != poison)
         unwritten, before, after = np.zeros(inputs[-1].shape, np.bool_), 0, 0
         for i, port in enumerate(self._outputs, len(inputs)):
             (start, stop), (low, high) = self._spans[i], self._ends[i : i + 2]

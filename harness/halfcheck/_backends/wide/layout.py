@@ -34,11 +34,11 @@ class Layout(ABC):
 
     @abstractmethod
     def cases(self, inputs: list[Words]) -> Cases:
-        """That of every lane of every row."""
+        """Return one case for each element of each row."""
 
     @abstractmethod
     def results(self, written: Written) -> Results:
-        """Likewise."""
+        """Return one result for each element of each row."""
 
     @abstractmethod
     def outputs(self, results: Results) -> list[Words]:

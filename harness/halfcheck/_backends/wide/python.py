@@ -37,9 +37,9 @@ class Python(Runner):
                 return [each for each in written if each]
         came = " and ".join(f"{name} of shape {array.shape}" for array, name in returned[:3])
         came = f"{len(returned):,} arrays" if len(returned) > 3 else came or "nothing"
-        due = "; or ".join(_described(ports, count) for ports in self.wide.forms)
+        expected = "; or ".join(_described(ports, count) for ports in self.wide.forms)
         raise HalfcheckError(
-            f"for {count:,} {self.wide.noun}s the function returned {came}. Expected {due}."
+            f"for {count:,} {self.wide.noun}s the function returned {came}. Expected {expected}."
         )
 
     def _passed(self, port: Port, rows: Any) -> Any:

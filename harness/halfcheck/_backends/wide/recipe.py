@@ -66,9 +66,9 @@ class WideRecipe:
         return Compiled(op, self.form, inner.open(op).run_in)
 
 
-def _call_on_device(device: Kernels, launches_kernel: bool, image: Any, table: Numbers) -> None:
+def _call_on_device(device: Kernels, launches_kernel: bool, buffer: Any, table: Numbers) -> None:
     """One thread launches the user's kernel. A device function gets a thread for each row."""
-    count, addresses = int(table[0, 0]), table + np.array([0, 1, 1, 1, 1]) * image.data.ptr
+    count, addresses = int(table[0, 0]), table + np.array([0, 1, 1, 1, 1]) * buffer.data.ptr
     each = count if launches_kernel else 1
     device.launch(
         "calls", count // each, {"table": device.xp.asarray(addresses), "per_thread": each}

@@ -23,7 +23,7 @@ from halfcheck._diagnosis.causes import (
     RESULT_NOT_WRITTEN,
     WRITES_OUT_OF_BOUNDS,
 )
-from halfcheck._diagnosis.evidence import Incident, Sighting
+from halfcheck._diagnosis.evidence import Counterexample, Incident
 from halfcheck._diagnosis.harm import worst_index
 from halfcheck._engine.arrays import where
 from halfcheck._engine.arrays.runner import Runner, array_of
@@ -37,12 +37,12 @@ _EXAMINED = 256  # wrong elements that are run again among other neighbours
 _SHRINKING_TRIES = 100
 
 
-def _as_swept(hard: Outputs, cases: Cases, otherwise: Results) -> Results:
-    """The results that these cases got in the hard set."""
-    known, wanted = keys_of(hard.cases), keys_of(cases)
+def _as_swept(edge_cases: Outputs, cases: Cases, otherwise: Results) -> Results:
+    """The results that these cases got among the edge cases."""
+    known, wanted = keys_of(edge_cases.cases), keys_of(cases)
     order = np.argsort(known)
     at = order[np.searchsorted(known, wanted, sorter=order) % len(known)]
-    return np.where(known[at] == wanted, hard.got[at], otherwise)
+    return np.where(known[at] == wanted, edge_cases.got[at], otherwise)
 
 
 class Inspection:
@@ -55,21 +55,21 @@ class Inspection:
         self._runner = Runner(job.op, guard_of(recipe), backend.may_be_unfit)
         self._isolated: Isolated | None = None
         self.incidents: list[Incident] = []
-        self.note = self.mended = ""
+        self.note = self.fixed = ""
         self.instead: Isolated | None = None  # if even whole, aligned vectors go wrong
 
     @property
     def stopped(self) -> bool:
         return self._runner.stopped
 
-    def run(self, hard: Outputs, behaviours: Sequence[Rules]) -> None:
-        """`hard` holds the results of hard cases that have a specified one."""
-        variety = Variety(self._op, hard.cases)
-        self._pool = hard.cases[:, variety.spread(16)]
+    def run(self, edge_cases: Outputs, behaviours: Sequence[Rules]) -> None:
+        """`edge_cases` holds the results of edge cases that have a specified one."""
+        variety = Variety(self._op, edge_cases.cases)
+        self._pool = edge_cases.cases[:, variety.spread(16)]
         calls = trials(self._job, self._shape, self._pool, self._slow)
-        alike = uniform(self._shape, hard.cases[:, variety.spread(2)], self._pool)
+        alike = uniform(self._shape, edge_cases.cases[:, variety.spread(2)], self._pool)
         survivors = self._runner.survivors(
-            Calls.joined([calls, alike, *self._where_order_matters(hard, variety)])
+            Calls.joined([calls, alike, *self._where_order_matters(edge_cases, variety)])
         )
         self.incidents += self._runner.crashes
         if not survivors:
@@ -83,46 +83,44 @@ class Inspection:
             self._report(
                 RESULT_NOT_WRITTEN, f"leaves {name or 'some elements'} unwritten", calls, unwritten
             )
-        self._choose_behaviour(behaviours, hard, calls, returned)
+        self._choose_behaviour(behaviours, edge_cases, calls, returned)
         wrong = violations(self._job, calls.cases, returned.got) & ~unwritten
         own = self._own_results(calls.cases) if wrong.any() else returned.got
         is_whole = (calls.counts % self._shape.width == 0) & ~calls.is_misaligned
         if is_whole[calls.call_of[wrong & (returned.got != own) | unwritten]].any():
             self.instead = self._isolating()
         elif wrong.any():  # a path for vectors of one value may err where the sweep does not
-            own = _as_swept(hard, calls.cases, own)
-        if (mended := violations(self._job, calls.cases, own) & ~wrong & ~unwritten).any():
-            name = where.region(self._op, self._shape, calls, mended)[1]
-            self.mended = (
+            own = _as_swept(edge_cases, calls.cases, own)
+        if (fixed := violations(self._job, calls.cases, own) & ~wrong & ~unwritten).any():
+            name = where.region(self._op, self._shape, calls, fixed)[1]
+            self.fixed = (
                 "Some values that are wrong in whole vectors come out right "
                 f"{f'in {name}' if name else 'elsewhere'}."
             )
         if (wrong := wrong & (returned.got != own)).any():
             self._report_wrong(calls, returned.got, own, wrong)
 
-    def _where_order_matters(self, hard: Outputs, variety: Variety) -> Iterator[Calls]:
-        """Vectors of the shuffled hard set in which a result changed for the worse."""
+    def _where_order_matters(self, edge_cases: Outputs, variety: Variety) -> Iterator[Calls]:
+        """Vectors of the shuffled edge cases in which a result changed for the worse."""
         width, guard = self._shape.width, self._guard_of(self._recipe)
         for order in () if self._shape.holds else shuffles(self._job, self._shape, variety):
             order = np.pad(order, (0, -len(order) % width), "wrap")
-            again = guard.evaluate(hard.cases[:, order])
-            changed = np.flatnonzero(again.ran & (again.got != hard.got[order]))
+            again = guard.evaluate(edge_cases.cases[:, order])
+            changed = np.flatnonzero(again.ran & (again.got != edge_cases.got[order]))
             worse = changed[violations(self._job, again.cases[:, changed], again.got[changed])]
             for vector in np.unique(worse // width)[:32].tolist():
                 yield Calls.one(again.cases[:, vector * width : (vector + 1) * width])
 
     def _coverage(self, calls: Calls) -> str:
         if isinstance(self._recipe, Legs):
-            words = "Hard cases were tried in whole vectors"
+            words = "Edge cases were tried in whole vectors"
         elif lanes := self._shape.lanes:
             is_whole = self._shape.effort == "native" and lanes <= 64 and not self._shape.holds
-            words = (
-                f"{'Every hard case was' if is_whole else 'Hard cases were'} tried in each of "
-                f"{lanes} lanes"
-            )
+            which = "Every edge case was" if is_whole else "Edge cases were"
+            words = f"{which} tried in each of {lanes} lanes"
         else:
             words = (
-                f"Hard cases were tried in {len(calls):,} arrays of {calls.counts.min()} to "
+                f"Edge cases were tried in {len(calls):,} arrays of {calls.counts.min()} to "
                 f"{calls.counts.max():,}"
             )
         alignments = len(np.unique(calls.offsets, axis=1).T)
@@ -134,10 +132,13 @@ class Inspection:
         return f"{words}."
 
     def _choose_behaviour(
-        self, behaviours: Sequence[Rules], hard: Outputs, calls: Calls, returned: Returned
+        self, behaviours: Sequence[Rules], edge_cases: Outputs, calls: Calls, returned: Returned
     ) -> None:
         """Code must follow one behaviour throughout, but it may be any that the claim admits."""
-        cases, got = np.hstack([hard.cases, calls.cases]), np.hstack([hard.got, returned.got])
+        cases, got = (
+            np.hstack([edge_cases.cases, calls.cases]),
+            np.hstack([edge_cases.got, returned.got]),
+        )
         jobs = [replace(self._job, chain=(rules,)) for rules in behaviours]
         if jobs[1:]:
             self._job = min(jobs, key=lambda job: np.count_nonzero(violations(job, cases, got)))
@@ -246,17 +247,17 @@ class Inspection:
         """The witness is the first in the shortest call, and so is the worst among its equals."""
         candidates = np.flatnonzero(wrong if among is None else among)
         candidates = candidates[np.argsort(calls.counts[calls.call_of[candidates]], kind="stable")]
-        first, worst = self._sighting(calls, candidates[0], got), None
+        first, worst = self._counterexample(calls, candidates[0], got), None
         if got is not None and (
             at := worst_index(self._job, calls.cases[:, candidates], got[candidates])
         ):
-            worst = self._sighting(calls, candidates[at], got)
+            worst = self._counterexample(calls, candidates[at], got)
         found = Incident(cause.name, first.case, detail, int(np.count_nonzero(wrong)), first.got)
         self.incidents.append(
             replace(found, edition=editions.ARRAYS, array=first.array, worst=worst)
         )
 
-    def _sighting(self, calls: Calls, at: int, got: Results | None) -> Sighting:
+    def _counterexample(self, calls: Calls, at: int, got: Results | None) -> Counterexample:
         """One wrong element, in the simplest call that shows it."""
         call, index = calls.take(calls.call_of[[at]]), int(calls.index_of[at])
         result = None if got is None else int(got[at])
@@ -267,7 +268,9 @@ class Inspection:
             return bool(seen.unwritten[index] if result is None else seen.got[index] == result)
 
         call = shrunk(call, index, self._fillers(call, index), fails, _SHRINKING_TRIES)
-        return Sighting(tuple(calls.cases[:, at].tolist()), result, array_of(self._op, call, index))
+        return Counterexample(
+            tuple(calls.cases[:, at].tolist()), result, array_of(self._op, call, index)
+        )
 
     def _fillers(self, call: Calls, index: int) -> list[Cases]:
         """An easy case, and the one at `index`."""

@@ -21,7 +21,7 @@ _EFFORTS = {
     "python": ([*range(18), *_AROUND_VECTORS, 1024, 1031], 12),
     "process": ([0, 1, 3, 7, 15, 31, 63, 64, 127, 1023], 1),
 }
-_MIXED = 1 << 17  # hard cases that code of any length gets in a random order
+_MIXED = 1 << 17  # edge cases that code of any length gets in a random order
 _STEPS = ((0, 0), (1, 1), (0, 1), (1, 0), (0, 0), (3, 6))  # elements past a boundary
 
 
@@ -65,7 +65,7 @@ def uniform(shape: Shape, extremes: Cases, pool: Cases) -> Calls:
 
 
 def shuffles(job: Job, shape: Shape, variety: Variety) -> Iterator[Numbers]:
-    """Orders of the hard set that put each case in every lane, and among strange neighbours."""
+    """Orders of the edge cases that put each case in every lane, and among strange neighbours."""
     is_cheap = shape.effort == "native"
     if shape.lanes or variety.count <= _MIXED:
         order = np.argsort(random_words(job.seed, 10, variety.count))

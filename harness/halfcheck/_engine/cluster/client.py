@@ -49,9 +49,9 @@ class _Sent(NamedTuple):
 
 
 class Cluster:
-    def __init__(self, settings: Settings, tell: Callable[[str], None]) -> None:
+    def __init__(self, settings: Settings, log: Callable[[str], None]) -> None:
         assert settings.cluster
-        self._settings, self._tell, self._held = settings, tell, ExitStack()
+        self._settings, self._log, self._held = settings, log, ExitStack()
         try:
             self._client = connect(settings.cluster, settings.jobs, self._held)
         except BaseException:
@@ -64,7 +64,7 @@ class Cluster:
         self._equipped: set[NeedsKit] = set()
         self._unfit: dict[str, dict[str, str]] = {}  # by backend: each address, and why
         self._given_up = ""
-        self._roster = Roster(self._client, tell)
+        self._roster = Roster(self._client, log)
         self._watching = self._start(self._roster.watch())
 
     def add(self, backends: Sequence[Backend]) -> None:
@@ -128,7 +128,7 @@ class Cluster:
                 self._given_up = f"the cluster has had no worker for {_WAIT_FOR_ANY_SECONDS} s"
                 raise HalfcheckError(self._given_up)
             if not present and not has_told and waited > 2:
-                self._tell("Waiting for a worker to join the cluster.")
+                self._log("Waiting for a worker to join the cluster.")
                 has_told = True
             time.sleep(_POLL_SECONDS)
 
@@ -252,7 +252,7 @@ class Cluster:
                 self._equip(address, reply)
             elif isinstance(reply, orders.Unfit) and address not in self._unfit.get(backend, ()):
                 self._unfit[backend] = {**self._unfit.get(backend, {}), address: reply.reason}
-                self._tell(f"The worker {address} is left out: {reply.reason}.")
+                self._log(f"The worker {address} is left out: {reply.reason}.")
 
     def _equip(self, address: str, need: NeedsKit) -> None:
         """A worker that is out of reach for now will ask again."""

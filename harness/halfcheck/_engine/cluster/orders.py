@@ -65,11 +65,11 @@ def recipes_of(backend: Backend) -> list[Recipe]:
 
 
 def behaviour(pool: Pool, code: Code, job: Job, timeout: float) -> tuple[str, str]:
-    """A digest of what each recipe gives on the hard set; and how it failed, if it did."""
+    """A digest of what each recipe gives on the edge cases; and how it failed, if it did."""
     op, digest, failures = job.op, sha256(), list[str]()
     if op.family.is_random(op):
         return "", ""
-    cases = op.family.hard_set(op, job.domain, job.seed).cases
+    cases = op.family.edge_cases(op, job.domain, job.seed).cases
     cases = cases[:, specified(op, job.chain[0], cases)]
     for recipe in code.recipes:
         guard = Guard(pool, Code(op, (recipe,)), job, timeout)

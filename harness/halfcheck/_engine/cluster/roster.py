@@ -24,8 +24,8 @@ class _Pulse(NamedTuple):
 class Roster:
     """Other threads read its attributes, so each is replaced whole and never changed."""
 
-    def __init__(self, client: Any, tell: Callable[[str], None]) -> None:
-        self._client, self._tell = client, tell
+    def __init__(self, client: Any, log: Callable[[str], None]) -> None:
+        self._client, self._log = client, log
         self._pulses: dict[str, _Pulse] = {}
         self.threads: dict[str, int] = {}  # of each worker that is heard from, by address
         self.silent: set[str] = set()
@@ -72,4 +72,4 @@ class Roster:
         if newly_silent:
             self.silences += 1
         for address in sorted(newly_silent):
-            self._tell(f"The worker {address} has stopped answering. Its pieces are run again.")
+            self._log(f"The worker {address} has stopped answering. Its pieces are run again.")

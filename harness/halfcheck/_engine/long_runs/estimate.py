@@ -51,7 +51,7 @@ def announce(context: Context, planned: Sequence[Planned], against: Backend | No
     if len(seconds) > 1:
         words += f"; the longest part is {' '.join(longest)}, {duration(seconds[longest])}"
     advice = "" if context.journal.is_open else " With --out, it can be resumed if it is stopped."
-    context.tell(f"{words}.{advice}")
+    context.log(f"{words}.{advice}")
 
 
 def _seconds(context: Context, planned: Planned, against: Backend | None) -> float:
@@ -60,7 +60,7 @@ def _seconds(context: Context, planned: Planned, against: Backend | None) -> flo
         return planned.work / 1e9
     spellings = list(backend.spellings.get(op.name) or [""])
     check = Check(context, backend, op, against, spellings[0])
-    check.infer(op.family.hard_set(op, check.job.domain, context.settings.seed))
+    check.infer(op.family.edge_cases(op, check.job.domain, context.settings.seed))
     if against:
         check.turn_against(against)
     sweep = check.sweep_of(map(context.settings.share_of, check.plan.parts))

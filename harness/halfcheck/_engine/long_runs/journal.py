@@ -94,8 +94,8 @@ def _is_scratch(path: Path) -> bool:
 class Journal:
     """It saves nothing until it is opened."""
 
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self._tell, self._lock, self._held = tell, Lock(), ExitStack()
+    def __init__(self, log: Callable[[str], None]) -> None:
+        self._log, self._lock, self._held = log, Lock(), ExitStack()
         self._folder: Path | None = None
         self._identity: Callable[[], Identity] = dict
         self._is_ours = self._is_precious = self._has_failed = False
@@ -107,13 +107,13 @@ class Journal:
         self._folder, self._identity, self._is_precious = out / FOLDER, cache(identity), is_precious
         if not (self._folder / _RUN).exists():
             if resumes:
-                self._tell(f"{out} holds no saved progress, so this run starts from the beginning.")
+                self._log(f"{out} holds no saved progress, so this run starts from the beginning.")
             return
         self._hold()
         if resumes:
             self._refuse_another_run()
             self._is_ours = True
-            self._tell(f"Going on from the progress in {self._folder}.")
+            self._log(f"Going on from the progress in {self._folder}.")
         else:
             self._drop_earlier_run()
 
@@ -213,7 +213,7 @@ class Journal:
             _write(self._path(page.title), _adapter().dump_python(page, mode="json"))
         except (HalfcheckError, OSError) as error:
             if not self._has_failed:
-                self._tell(f"Progress is not being saved: {error}")
+                self._log(f"Progress is not being saved: {error}")
             self._has_failed = True
 
     def _write_run(self) -> None:
@@ -233,7 +233,7 @@ class Journal:
     def close(self) -> None:
         with self._held:
             if self._is_ours:
-                self._tell(f"Progress is saved in {self._folder}. To go on, add --resume.")
+                self._log(f"Progress is saved in {self._folder}. To go on, add --resume.")
 
 
 class Page:
@@ -242,7 +242,7 @@ class Page:
     def __init__(self, journal: Journal, sweep: Sweep) -> None:
         self._journal, self._sweep = journal, sweep
         self._start = time.monotonic()
-        self._due, self._has_file = self._start + _SAVE_SECONDS, False
+        self._expected, self._has_file = self._start + _SAVE_SECONDS, False
 
     def restore(self) -> list[Interval]:
         """Adds what was found to the sweep, and returns the places that are done."""
@@ -257,11 +257,11 @@ class Page:
         return saved.done
 
     def save_if_due(self, done: Sequence[Interval]) -> None:
-        if (start := time.monotonic()) >= self._due:
+        if (start := time.monotonic()) >= self._expected:
             self._save(done)
             now = time.monotonic()
             # The first time, it also finds out which files the code uses.
-            self._due = now + max(_SAVE_SECONDS, 50 * (now - start) * self._has_file)
+            self._expected = now + max(_SAVE_SECONDS, 50 * (now - start) * self._has_file)
             self._has_file = True
 
     def close(self, done: Sequence[Interval]) -> None:

@@ -1,4 +1,4 @@
-"""Looking ahead of a long sweep for faults that the hard set missed, so that they get a cause too.
+"""Looking ahead of a long sweep, so that faults which the edge cases missed get a cause too.
 
 The same places are tried in every shard and on every device, so the model is the same.
 """

@@ -73,10 +73,10 @@ def used_by(backend: Backend, pool: Pool, sent_to: Path | None = None) -> Used:
             job = first_job(op, backend.claims[op.name], 0)
             guard = Guard(pool, Code(op, (backend.recipes[op.name],)), job, _SECONDS)
             with suppress(HalfcheckError, CrashError, HangError):  # the check will tell
-                hard = op.family.hard_set(op, job.domain, 0).cases
+                edge_cases = op.family.edge_cases(op, job.domain, 0).cases
                 with pool.worker() as worker:
                     worker.call(_SECONDS, _watch)
-                guard.evaluate(op.family.easy_case(op, hard).repeat(_CASES, axis=1))
+                guard.evaluate(op.family.easy_case(op, edge_cases).repeat(_CASES, axis=1))
                 with pool.worker() as worker:
                     seen |= worker.call(_SECONDS, _seen)
     paths = sorted(path for path in seen if not path.is_relative_to(Path(__file__).parents[2]))

@@ -64,7 +64,7 @@ class Inspection:
             return None
 
     def _wrong(self, job: Job, cases: Cases, got: Results) -> Mask:
-        """A row that NaN or infinity leads has no own results to differ from."""
+        """Mark the wrong results, skipping blocks whose maximum is NaN or infinite."""
         claimed = self._op.family.is_claimed(self._op, self._check.claim, cases)
         is_finite = cases[0] <= getattr(self._op.sorted_inputs[0].format, "max_finite", cases[0])
         wrong: Mask = violations(job, cases, got) & is_finite
@@ -84,7 +84,7 @@ class Inspection:
         jobs = self._jobs(claim or self._check.claim)
         return max(1 - float(violations(job, trial.cases, trial.got).mean()) for job in jobs)
 
-    def clear_doubts(self, easy: Cases) -> None:
+    def rule_out_alternatives(self, easy: Cases) -> None:
         """Raises if easy cases show that the binding means something else."""
         try:
             (trial,) = self.trials([whole(self._layout.rows(easy)[0])])
@@ -114,8 +114,8 @@ class Inspection:
         self._check.cut_short = "it crashed when other lengths and positions were tried"
 
     def _cases_to_try(self) -> Iterator[Cases]:
-        """All the hard cases first, and then fewer, in case the code fails on some."""
-        cases, guard = self._check.hard.cases, self._check.guard
+        """All the edge cases first, and then fewer, in case the code fails on some."""
+        cases, guard = self._check.edge_cases.cases, self._check.guard
         yield cases
         cases = cases[:, specified(self._op, self._job.chain[0], cases)]
         yield cases

@@ -93,8 +93,8 @@ def _narrowing(context: Context, backend: Backend, table: Op) -> Check | None:
         return None
     claims = {op.name: backend.claims[table.name]} | backend.claims  # it may run only for this
     check = Check(context, replace(backend, claims=claims), op, None)
-    check.infer(op.family.hard_set(op, check.claim, context.settings.seed))
-    is_unknown = check.hard_tally.count(Slot.UNEXPLAINED) > check.hard_tally.checked // 100
+    check.infer(op.family.edge_cases(op, check.claim, context.settings.seed))
+    is_unknown = check.edge_tally.count(Slot.UNEXPLAINED) > check.edge_tally.checked // 100
     return None if is_unknown else check
 
 

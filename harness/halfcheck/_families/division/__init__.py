@@ -9,7 +9,7 @@ import numpy as np
 from halfcheck._backends.glue import Unit
 from halfcheck._cases.every import MOST_INPUTS
 from halfcheck._cases.parts import Part
-from halfcheck._cases.plan import Depth, HardSet, Plan
+from halfcheck._cases.plan import Depth, EdgeCases, Plan
 from halfcheck._core.arrays import Cases, Mask, Results, Words
 from halfcheck._core.causes import Step
 from halfcheck._core.claims import Claim
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from halfcheck._report.html.sections import Picture
     from halfcheck._report.model import Result
 
-_A_SMALL_DIVISOR = 200  # its index in the hard set: past d = 1 and 2, which are not easy
+_A_SMALL_DIVISOR = 200  # its index among the edge cases: past d = 1 and 2, which are not easy
 
 
 class DivisionFamily(Family[DivisionRules]):
@@ -73,8 +73,8 @@ class DivisionFamily(Family[DivisionRules]):
     def domain(self, op: Op, claim: Claim) -> Claim:
         return Claim(n_range=claim.n_range, d_range=claim.d_range)
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
-        return divisions.hard_set(op, claim, seed)
+    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
+        return divisions.edge_cases(op, claim, seed)
 
     def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
         return divisions.plan(op, claim, depth, slow)
@@ -89,8 +89,10 @@ class DivisionFamily(Family[DivisionRules]):
     def more_cases(self, op: Op, claim: Claim, seed: int, count: int) -> Cases:
         return divisions.more_cases(op, claim, seed, count)
 
-    def easy_case(self, op: Op, hard: Cases) -> Cases:
-        return hard[:, [min(_A_SMALL_DIVISOR << 3 * (op.input_bits <= 16), hard.shape[1] - 1)]]
+    def easy_case(self, op: Op, edge_cases: Cases) -> Cases:
+        return edge_cases[
+            :, [min(_A_SMALL_DIVISOR << 3 * (op.input_bits <= 16), edge_cases.shape[1] - 1)]
+        ]
 
     def is_claimed(self, op: Op, claim: Claim, cases: Cases) -> Mask:
         return divisions.is_claimed(op, claim, cases)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from halfcheck._cases.parts import Block, Scatter, spans_without
-from halfcheck._cases.plan import EVERY_INPUT, Depth, HardSet, Plan, sample_of
+from halfcheck._cases.plan import EVERY_INPUT, Depth, EdgeCases, Plan, sample_of
 from halfcheck._cases.random import Strata, distinct
 from halfcheck._core.arrays import Cases, Mask, is_within
 from halfcheck._core.claims import Claim, pattern_ranges
@@ -21,12 +21,14 @@ from halfcheck._families.division.rules import (
 from halfcheck._oracle import first_job
 
 
-def hard_set(op: Op, claim: Claim, seed: int) -> HardSet:
+def edge_cases(op: Op, claim: Claim, seed: int) -> EdgeCases:
     fmt, job = word(op), first_job(op, claim, seed)
     if not all_divisions(fmt, claim):
         raise HalfcheckError("the claimed ranges hold no case that has a quotient")
     if op.input_bits <= 16:
-        return HardSet.merged([(block.cases(job), 1, True) for block in all_divisions(fmt, claim)])
+        return EdgeCases.merged(
+            [(block.cases(job), 1, True) for block in all_divisions(fmt, claim)]
+        )
     claimed = claimed_divisors(fmt, claim)
     random = [strata.values(seed) for strata in divisors.sample(fmt, claimed, 12, 1 << 12)]
     first = distinct(np.array(divisors.family_members(fmt, claimed), np.uint64), *random)
@@ -35,7 +37,7 @@ def hard_set(op: Op, claim: Claim, seed: int) -> HardSet:
     if fmt.bits == 64:
         near = divisors.around_32_bits(fmt, distinct(first, factors))
         groups.append((near[:, _has_claimed_numerator(fmt, claim, near)], 2, False))
-    return HardSet.merged(groups)
+    return EdgeCases.merged(groups)
 
 
 def _has_claimed_numerator(fmt: IntFormat, claim: Claim, cases: Cases) -> Mask:
@@ -59,7 +61,7 @@ def cases_outside(op: Op, claim: Claim, seed: int) -> Cases:
     fmt = word(op)
     cases: Cases = np.empty((2, 0), np.uint64)
     if claimed_numerators(fmt, claim) != ((fmt.lowest, fmt.highest),):
-        cases = hard_set(op, Claim(d_range=claim.d_range), seed).cases
+        cases = edge_cases(op, Claim(d_range=claim.d_range), seed).cases
         cases = cases[:, ~_has_claimed_numerator(fmt, claim, cases)]
     if takes_zero_divisor(claim):
         by_zero = critical_cases(first_job(op, claim, seed), np.zeros(1, np.uint64))

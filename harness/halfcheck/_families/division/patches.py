@@ -133,7 +133,7 @@ def step(op: Op, patch: Patch) -> Step:
 
 
 def search(op: Op, rules: DivisionRules, cases: Cases, got: Results) -> list[Step]:
-    """Greedily, the patch that mends most and breaks nothing."""
+    """Greedily, the patch that fixes most and breaks nothing."""
     steps: list[Step] = []
     while len(steps) < MAX_PARTS and (patch := _best(op, rules, cases, got)):
         steps.append(step(op, patch))
@@ -155,10 +155,10 @@ def _best(op: Op, rules: DivisionRules, cases: Cases, got: Results) -> Patch | N
         if follows(Patch(law, Divisors.ALL, Numerators.ALL), few).sum() * MAX_PARTS
         >= max(len(few), 1)
     ]
-    mended = {}
+    fixed = {}
     for patch in map(Patch._make, product(laws, _divisors(op), Numerators, (False, True))):
         fits = follows(patch, some)
         if fits[right[some]].all():
-            mended[patch] = np.count_nonzero(fits[~right[some]])
-    ranked = sorted(filter(mended.get, mended), key=lambda patch: -mended[patch])
+            fixed[patch] = np.count_nonzero(fits[~right[some]])
+    ranked = sorted(filter(fixed.get, fixed), key=lambda patch: -fixed[patch])
     return next((patch for patch in ranked if follows(patch, slice(None))[right].all()), None)

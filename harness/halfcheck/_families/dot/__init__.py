@@ -13,15 +13,15 @@ from halfcheck._core.claims import Claim
 from halfcheck._core.formats import BF16, F16, F32, FloatFormat, Format, is_narrow
 from halfcheck._core.numbers import Answer
 from halfcheck._core.ops import Op, Port, Wide, result
-from halfcheck._core.reductions import Due, Fact, ReductionFamily
+from halfcheck._core.reductions import Expected, Fact, ReductionFamily
 from halfcheck._core.rules import Rules
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._families.dot import causes, explaining, whole_numbers
 from halfcheck._families.dot.cases import Cases
+from halfcheck._families.dot.checker import Checker
 from halfcheck._families.dot.model import claimed_model
 from halfcheck._families.dot.reference import result_of
 from halfcheck._families.dot.shape import Shape
-from halfcheck._families.dot.yardstick import Yardstick
 
 if TYPE_CHECKING:
     from halfcheck._engine.reduction import Subject
@@ -89,8 +89,8 @@ class DotFamily(ReductionFamily[DotRules]):
         drawn = count - min(count // 16, whole_numbers.COUNT)
         return Cases(Shape.of(op), claim, seed, drawn).rows(0, count)
 
-    def due(self, op: Op, claim: Claim, rows: Words) -> Due:
-        return Yardstick(Shape.of(op), claim).due(np.ascontiguousarray(rows, np.uint32))
+    def expected(self, op: Op, claim: Claim, rows: Words) -> Expected:
+        return Checker(Shape.of(op), claim).expected(np.ascontiguousarray(rows, np.uint32))
 
     def facts(self, op: Op, claim: Claim, row: Sequence[int]) -> list[Fact]:
         return explaining.facts(Shape.of(op), claim, row)

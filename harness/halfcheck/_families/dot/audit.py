@@ -8,16 +8,16 @@ from halfcheck._core.arrays import Mask
 from halfcheck._diagnosis.evidence import Example, Fault
 from halfcheck._engine.guard import STOPPED
 from halfcheck._engine.reduction import Caller, NoResultError, Subject
-from halfcheck._families.dot import examples, suspects, telling, whole_numbers
+from halfcheck._families.dot import examples, hypotheses, telling, whole_numbers
 from halfcheck._families.dot.binding import first_calls
 from halfcheck._families.dot.cases import Cases
+from halfcheck._families.dot.checker import Checker, Judged, differ
 from halfcheck._families.dot.fit import Fit
+from halfcheck._families.dot.hypotheses import Hypothesis
 from halfcheck._families.dot.ledger import Ledger, Seen
 from halfcheck._families.dot.model import Model
 from halfcheck._families.dot.shape import Codes, Rows, Shape
 from halfcheck._families.dot.survey import Survey, Totals
-from halfcheck._families.dot.suspects import Suspect
-from halfcheck._families.dot.yardstick import Judged, Yardstick, differ
 
 _CASES, _FULL_CASES, _FEW_CASES = (1 << 20) + (1 << 17), 1 << 22, 1 << 9
 _REFITS = 3
@@ -34,15 +34,15 @@ def audit(subject: Subject) -> str:
     if settings.shard[0] > 1:  # a model needs all the results in one place
         evidence.summary, subject.got = "The first shard has all its cases.", np.zeros(0, np.uint32)
         return ""
-    yardstick = Yardstick(shape, subject.claim)
-    run = first_calls(subject, cases, yardstick)
+    checker = Checker(shape, subject.claim)
+    run = first_calls(subject, cases, checker)
     if isinstance(run, Fault):
         evidence.faults, evidence.summary = [run], f"This {run.detail}."
         return "its results depend on other rows"
     try:
-        _Audit(subject, cases, yardstick, run, count).carry_out()
+        _Audit(subject, cases, checker, run, count).carry_out()
     except NoResultError as error:
-        _tell_failures(subject, yardstick, error)
+        _tell_failures(subject, checker, error)
         return STOPPED
     return ""
 
@@ -62,25 +62,25 @@ def _describe_cases(subject: Subject, cases: Cases, count: int) -> None:
             )
 
 
-def _tell_failures(subject: Subject, yardstick: Yardstick, error: NoResultError) -> None:
+def _tell_failures(subject: Subject, checker: Checker, error: NoResultError) -> None:
     evidence = subject.evidence
     evidence.tally.checked, evidence.faults = len(error.incidents), []
     evidence.summary, evidence.parameters = "It stopped too early to say what it does.", {}
     for cause in sorted({each.cause for each in error.incidents}):
         own = [each for each in error.incidents if each.cause == cause]
         first = min(own, key=lambda each: (np.count_nonzero(each.case), each.case))
-        shown = examples.example(yardstick, first.case, None, None)
+        shown = examples.example(checker, first.case, None, None)
         digest = ",".join(shown.inputs)
         evidence.faults.append(Fault(cause, first.detail, len(own), digest, shown, shown))
 
 
 class _Audit:
     def __init__(
-        self, subject: Subject, cases: Cases, yardstick: Yardstick, run: Caller, count: int
+        self, subject: Subject, cases: Cases, checker: Checker, run: Caller, count: int
     ) -> None:
         self._subject, self._evidence, self._shape = subject, subject.evidence, cases.shape
-        self._cases, self._yardstick, self._run = cases, yardstick, run
-        self._survey = Survey(subject, cases, count, yardstick, run)
+        self._cases, self._checker, self._run = cases, checker, run
+        self._survey = Survey(subject, cases, count, checker, run)
         self._first = cases.rows(0, min(cases.plain + max(cases.at_once, 2048), count))
         self._first_got = run(self._first)
 
@@ -125,34 +125,34 @@ class _Audit:
         return model, totals
 
     def _diagnose(self, model: Model | None) -> None:
-        shape, promise = self._shape, self._yardstick.promise
+        shape, promise = self._shape, self._checker.promise
         dense = self._cases.rows(self._cases.drawn, whole_numbers.COUNT)
         rows = np.vstack([self._first, dense])
         got = np.concatenate([self._first_got, self._survey.got[self._cases.drawn :]])
-        own = suspects.of_results(shape, promise, rows, got)
-        own = suspects.of_model(shape, promise, model) if model else own
-        self._suspects = telling.all_suspects(self._evidence, self._yardstick, own)
-        ledger = Ledger(self._yardstick, self._suspects, self._cases.plain, self._cases.drawn)
+        own = hypotheses.of_results(shape, promise, rows, got)
+        own = hypotheses.of_model(shape, promise, model) if model else own
+        self._hypotheses = telling.all_hypotheses(self._evidence, self._checker, own)
+        ledger = Ledger(self._checker, self._hypotheses, self._cases.plain, self._cases.drawn)
         self._survey.enter_into(ledger)
         telling.tell_faults(self._evidence, ledger, self._shortest)
 
     def _tried(self, rows: Rows) -> tuple[Codes, Judged]:
         rows, other = self._cases.adapted(rows), self._survey.run_other
         got = self._run(rows)
-        return got, self._yardstick.judge(rows, got, other(rows) if other else None)
+        return got, self._checker.judge(rows, got, other(rows) if other else None)
 
-    def _shortest(self, suspect: Suspect, seen: Seen) -> Example:
+    def _shortest(self, hypothesis: Hypothesis, seen: Seen) -> Example:
         """The case as it was seen, unless a shorter one shows the same fault when run alone."""
 
         def still_shows(rows: Rows) -> Mask:
             is_claimed = self._shape.within(self._subject.claim.x_range or (), rows)
             got, judged = self._tried(rows)
-            blamed = dict(suspects.blame(self._suspects, rows, got))
-            return np.asarray(judged.wrong & blamed.get(suspect, False) & is_claimed)
+            blamed = dict(hypotheses.blame(self._hypotheses, rows, got))
+            return np.asarray(judged.wrong & blamed.get(hypothesis, False) & is_claimed)
 
         row = np.array([examples.shrunk(self._shape, seen.row, still_shows)], np.uint32)
         got, judged = self._tried(row)
         if not judged.wrong[0]:
-            return examples.example(self._yardstick, *seen[1:])
-        due = None if judged.due is None else int(judged.due[0])
-        return examples.example(self._yardstick, row[0].tolist(), int(got[0]), due)
+            return examples.example(self._checker, *seen[1:])
+        expected = None if judged.expected is None else int(judged.expected[0])
+        return examples.example(self._checker, row[0].tolist(), int(got[0]), expected)

@@ -13,20 +13,20 @@ from halfcheck._engine.reduction import Caller, NoResultError, Subject, all_bits
 from halfcheck._errors import HalfcheckError
 from halfcheck._families.dot.cases import Cases
 from halfcheck._families.dot.causes import ROWS_MIXED
+from halfcheck._families.dot.checker import Checker
 from halfcheck._families.dot.examples import example
 from halfcheck._families.dot.shape import Codes, Rows
-from halfcheck._families.dot.yardstick import Yardstick
 from halfcheck._report import values
 
 _FIXED_LENGTHS = 2, 4, 8, 16, 32
 _PAIRS = 64
 
 
-def first_calls(subject: Subject, cases: Cases, yardstick: Yardstick) -> Caller | Fault:
+def first_calls(subject: Subject, cases: Cases, checker: Checker) -> Caller | Fault:
     """What calls the code; or the fault that makes more calls pointless."""
     try:
         run = subject.caller()
-        fault = _mixed_rows(subject, cases, yardstick, run)
+        fault = _mixed_rows(subject, cases, checker, run)
         if not fault:
             _check_lone_terms(subject, cases, run(cases.lone_terms()))
     except NoResultError as error:
@@ -81,7 +81,7 @@ def _check_lone_terms(subject: Subject, cases: Cases, got: Codes) -> None:
 
 
 def _mixed_rows(
-    subject: Subject, cases: Cases, yardstick: Yardstick, run: Callable[[Rows], Codes]
+    subject: Subject, cases: Cases, checker: Checker, run: Callable[[Rows], Codes]
 ) -> Fault | None:
     """Rows of zeros must give zero, between rows of ones and between rows of NaNs."""
     shape, zeros = cases.shape, cases.adapted(cases.shape.zeros(2 * _PAIRS))
@@ -98,7 +98,7 @@ def _mixed_rows(
             continue
         if _may_have_another_length(subject):
             raise HalfcheckError(f"it reads more than {shape.length} products; give its --length")
-        shown = example(yardstick, zeros[0].tolist(), int(wrong[0]), 0)
+        shown = example(checker, zeros[0].tolist(), int(wrong[0]), 0)
         shown = replace(shown, text=f"between other rows, {shown.text}")
         subject.evidence.tally.checked = _PAIRS
         phrase = "takes in values of other rows"

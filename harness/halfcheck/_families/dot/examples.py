@@ -9,10 +9,10 @@ from halfcheck._diagnosis.evidence import Example
 from halfcheck._engine.arrays.spelling import word
 from halfcheck._errors import HalfcheckError
 from halfcheck._families.dot.bound import allowed
+from halfcheck._families.dot.checker import Checker
 from halfcheck._families.dot.powers import keeping
 from halfcheck._families.dot.reference import code_of, result_of, value_of
 from halfcheck._families.dot.shape import Rows, Shape
-from halfcheck._families.dot.yardstick import Yardstick
 from halfcheck._report import values
 
 _ROUNDS = 48
@@ -88,17 +88,19 @@ def sum_in_words(shape: Shape, row: Sequence[int]) -> str:
     return " = ".join(map(" + ".join, zip(*terms, strict=True))) or "a sum of zeros"
 
 
-def example(yardstick: Yardstick, row: Sequence[int], got: int | None, due: int | None) -> Example:
-    """Without `due`, a result is shown against the bound."""
-    shape, fmt, span = yardstick.shape, yardstick.shape.result, ""
-    if due is None and got is not None:
-        bound = allowed(shape, yardstick.promise, row)
+def example(checker: Checker, row: Sequence[int], got: int | None, expected: int | None) -> Example:
+    """Without `expected`, a result is shown against the bound."""
+    shape, fmt, span = checker.shape, checker.shape.result, ""
+    if expected is None and got is not None:
+        bound = allowed(shape, checker.promise, row)
         if bound is None or bound.holds(value_of(fmt, got)):
             # Two separate implementations must agree before anyone is accused.
             raise HalfcheckError(f"halfcheck's two bounds differ on {inputs_of(shape, row)}: a bug")
         low, high = (values.decimal(fmt, code_of(fmt, end)) for end in bound[:2])
         span = f"; from {low} to {high} would do" if low != high else ""
-    due = result_of(yardstick.model, shape, row) if due is None else due
+    expected = result_of(checker.model, shape, row) if expected is None else expected
     came = "no result" if got is None else values.shown(fmt, got)
-    text = f"{sum_in_words(shape, row)} -> {came}, expected {values.shown(fmt, due)}{span}"
-    return Example(inputs_of(shape, row), None if got is None else fmt.hex(got), fmt.hex(due), text)
+    text = f"{sum_in_words(shape, row)} -> {came}, expected {values.shown(fmt, expected)}{span}"
+    return Example(
+        inputs_of(shape, row), None if got is None else fmt.hex(got), fmt.hex(expected), text
+    )

@@ -27,9 +27,9 @@ def _exact_sum(shape: Shape, row: Sequence[int]) -> str:
 
 
 def facts(shape: Shape, claim: Claim, row: Sequence[int]) -> list[Fact]:
-    due = result_of(claimed_model(shape, claim), shape, row)
+    expected = result_of(claimed_model(shape, claim), shape, row)
     how = "by the parameters" if claim.parameters else "the exact sum, rounded once"
-    found = [Fact("exact", _exact_sum(shape, row)), Fact("expected", due, how)]
+    found = [Fact("exact", _exact_sum(shape, row)), Fact("expected", expected, how)]
     if claim.parameters:
         return found
     if not (bound := allowed(shape, Promise.of(claim), row)):
@@ -42,9 +42,9 @@ def facts(shape: Shape, claim: Claim, row: Sequence[int]) -> list[Fact]:
 def verdict(shape: Shape, claim: Claim, row: Sequence[int], got: int) -> str:
     if claim.parameters:
         model = claimed_model(shape, claim)
-        due = result_of(model, shape, row)
-        is_any_nan = not model.nan and all(map(shape.result.is_nan, (got, due)))
-        return "ok" if got == due or is_any_nan else "WRONG"
+        expected = result_of(model, shape, row)
+        is_any_nan = not model.nan and all(map(shape.result.is_nan, (got, expected)))
+        return "ok" if got == expected or is_any_nan else "WRONG"
     pairs, c = operands_of(shape, row)
     ranges, operands = claim.x_range, [c, *(x for pair in pairs for x in pair)]
     if ranges and not all(any(low <= x <= high for low, high in ranges) for x in operands):

@@ -14,13 +14,13 @@ import numpy as np
 from halfcheck._core.arrays import Mask, is_nan
 from halfcheck._families.dot import moves, naming
 from halfcheck._families.dot.cases import Cases
+from halfcheck._families.dot.checker import differ
 from halfcheck._families.dot.model import Model
 from halfcheck._families.dot.moves import Moves, both, varying
 from halfcheck._families.dot.native import Machine
 from halfcheck._families.dot.orders import Order
 from halfcheck._families.dot.probing import Run, probed_tree
 from halfcheck._families.dot.shape import Codes, Rows, Shape
-from halfcheck._families.dot.yardstick import differ
 
 _SAMPLE, _ADDED, _ROUNDS = 256, 32, 12
 # It gives up after so much work, in simulated rows. That is a count, so that all runs agree.
@@ -114,7 +114,7 @@ class Fit:
         )
 
     def _taken_up(self, model: Model) -> _Found:
-        """Its misses go first in the sample, so that a model that mends none is soon dropped."""
+        """Its misses go first in the sample, so that a model that fixes none is soon dropped."""
         missed = self._missed(model, *self._sample)
         order = np.argsort(~missed, kind="stable")
         self._sample = self._sample[0][order], self._sample[1][order]

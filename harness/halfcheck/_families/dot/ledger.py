@@ -11,17 +11,17 @@ from halfcheck._cases.random import random_words
 from halfcheck._core.arrays import Words, is_nan
 from halfcheck._core.claims import Claim
 from halfcheck._families.dot.bound import Promise
+from halfcheck._families.dot.checker import Checker, Judged, beyond
+from halfcheck._families.dot.hypotheses import Hypothesis, blame
 from halfcheck._families.dot.native import Outcome
 from halfcheck._families.dot.shape import Codes, Rows
-from halfcheck._families.dot.suspects import Suspect, blame
-from halfcheck._families.dot.yardstick import Judged, Yardstick, beyond
 
 
 class Seen(NamedTuple):
     place: int
     row: list[int]
     got: int
-    due: int | None = None
+    expected: int | None = None
 
 
 @dataclass(frozen=True)
@@ -51,18 +51,18 @@ class Entry:
 class Ledger:
     def __init__(
         self,
-        yardstick: Yardstick,
-        suspects: list[Suspect],
+        checker: Checker,
+        hypotheses: list[Hypothesis],
         plain: int = 0,
         added_from: int = 1 << 62,
     ) -> None:
         """Cases at places below `plain` make better examples than any other."""
         self._added_from = added_from
-        self._shape, self._suspects, self._plain = yardstick.shape, suspects, plain
+        self._shape, self._hypotheses, self._plain = checker.shape, hypotheses, plain
         self._factors = random_words(0, 60, 2 * self._shape.length + 1).astype(np.uint32) | 1
         self._lock = Lock()
-        self.entries: dict[Suspect, Entry] = {}
-        self.passing = _weaker(yardstick.claim)  # those under which all so far would be right
+        self.entries: dict[Hypothesis, Entry] = {}
+        self.passing = _weaker(checker.claim)  # those under which all so far would be right
 
     def add(self, rows: Rows, got: Codes, places: Words, judged: Judged) -> None:
         wrong = np.flatnonzero(judged.wrong)
@@ -74,10 +74,10 @@ class Ledger:
         digests, by_bound = self._digests(rows, got), judged.by_bound[wrong]
 
         def seen(i: int) -> Seen:
-            due = None if judged.due is None else int(judged.due[wrong[i]])
-            return Seen(int(places[wrong[i]]), rows[i].tolist(), int(got[i]), due)
+            expected = None if judged.expected is None else int(judged.expected[wrong[i]])
+            return Seen(int(places[wrong[i]]), rows[i].tolist(), int(got[i]), expected)
 
-        for suspect, mask in blame(self._suspects, rows, got):
+        for hypothesis, mask in blame(self._hypotheses, rows, got):
             own = np.flatnonzero(mask)
             is_plain, used = places[wrong[own]] < self._plain, by_bound["used"][own]
             at = np.lexsort((-own, used, is_plain))[-1]
@@ -94,8 +94,8 @@ class Ledger:
                 int(digests[added].sum()),
             )
             with self._lock:
-                before = self.entries.get(suspect)
-                self.entries[suspect] = before.joined(entry) if before else entry
+                before = self.entries.get(hypothesis)
+                self.entries[hypothesis] = before.joined(entry) if before else entry
 
     def _digests(self, rows: Rows, got: Codes) -> Words:
         """Which NaN comes is the compiler's choice, so all count as one."""

@@ -210,8 +210,10 @@ def _one_of(*words: Any) -> Callable[[str], Any]:
     def read(text: str) -> Any:
         if text not in (known := {str(word): word for word in words}):
             is_number = isinstance(words[0], int)
-            due = f"from {words[0]} to {words[-1]}" if is_number else f"one of {', '.join(known)}"
-            raise ValueError(f"it must be {due}")
+            expected = (
+                f"from {words[0]} to {words[-1]}" if is_number else f"one of {', '.join(known)}"
+            )
+            raise ValueError(f"it must be {expected}")
         return known[text]
 
     return read

@@ -7,11 +7,11 @@ import numpy as np
 
 from halfcheck._engine.reduction import Caller, Subject
 from halfcheck._families.dot.cases import Cases
+from halfcheck._families.dot.checker import Checker, Judged, differ
 from halfcheck._families.dot.ledger import Ledger
 from halfcheck._families.dot.model import Model
 from halfcheck._families.dot.native import Machine
 from halfcheck._families.dot.shape import Codes, Rows
-from halfcheck._families.dot.yardstick import Judged, Yardstick, differ
 
 T = TypeVar("T")
 _MISSES_KEPT = 4  # of each batch
@@ -26,9 +26,9 @@ class Totals(NamedTuple):
 
 class Survey:
     def __init__(
-        self, subject: Subject, cases: Cases, count: int, yardstick: Yardstick, run: Caller
+        self, subject: Subject, cases: Cases, count: int, checker: Checker, run: Caller
     ) -> None:
-        self._subject, self._cases, self._yardstick = subject, cases, yardstick
+        self._subject, self._cases, self._checker = subject, cases, checker
         self._run, self.run_other = run, subject.caller_of_other()
         self.got, self._others = np.zeros((2, count), np.uint32)
         self._has_run = False
@@ -53,15 +53,15 @@ class Survey:
 
     def _judged(self, rows: Rows, span: slice) -> Judged:
         others = self._others[span] if self.run_other else None
-        return self._yardstick.judge(rows, self.got[span], others)
+        return self._checker.judge(rows, self.got[span], others)
 
     def totals(self, model: Model | None) -> Totals:
         shape = self._cases.shape
 
         def of_batch(rows: Rows, span: slice) -> Totals:
             judged, got = self._judged(rows, span), self.got[span]
-            due = Machine(model, shape).results(rows) if model else got
-            missed = np.flatnonzero(differ(shape, got, due, not (model and model.nan)))[
+            expected = Machine(model, shape).results(rows) if model else got
+            missed = np.flatnonzero(differ(shape, got, expected, not (model and model.nan)))[
                 :_MISSES_KEPT
             ]
             counts = int(judged.counts.sum()), int(judged.wrong.sum())

@@ -9,31 +9,33 @@ from halfcheck._diagnosis.causes import DIFFERS_FROM_BACKEND
 from halfcheck._diagnosis.evidence import Evidence, Example, Fault
 from halfcheck._families.dot.bound import DEFAULT_ACCUMULATOR
 from halfcheck._families.dot.causes import DIFFERS_FROM_MODEL
+from halfcheck._families.dot.checker import Checker
+from halfcheck._families.dot.hypotheses import Hypothesis, by_outcome, explains_all
 from halfcheck._families.dot.ledger import Ledger, Seen
-from halfcheck._families.dot.suspects import Suspect, by_outcome, explains_all
-from halfcheck._families.dot.yardstick import Yardstick
 
 
-def all_suspects(evidence: Evidence, yardstick: Yardstick, own: Iterable[Suspect]) -> list[Suspect]:
+def all_hypotheses(
+    evidence: Evidence, checker: Checker, own: Iterable[Hypothesis]
+) -> list[Hypothesis]:
     """`own` are those of results beyond the bound, which don't count where the bits are claimed."""
     if evidence.against or evidence.claim.parameters:
         cause: Cause = DIFFERS_FROM_BACKEND if evidence.against else DIFFERS_FROM_MODEL
-        return [Suspect(cause, "", explains_all)]
-    return [*own, *by_outcome(yardstick.shape, yardstick.promise)]
+        return [Hypothesis(cause, "", explains_all)]
+    return [*own, *by_outcome(checker.shape, checker.promise)]
 
 
 def tell_faults(
-    evidence: Evidence, ledger: Ledger, show: Callable[[Suspect, Seen], Example]
+    evidence: Evidence, ledger: Ledger, show: Callable[[Hypothesis, Seen], Example]
 ) -> None:
-    for suspect, entry in sorted(ledger.entries.items(), key=lambda pair: pair[0].cause.name):
+    for hypothesis, entry in sorted(ledger.entries.items(), key=lambda pair: pair[0].cause.name):
         evidence.faults.append(
             Fault(
-                suspect.cause.name,
-                suspect.phrase,
+                hypothesis.cause.name,
+                hypothesis.phrase,
                 entry.count,
                 f"{entry.digest:016x}",
-                show(suspect, entry.lowest),
-                show(suspect, entry.worst),
+                show(hypothesis, entry.lowest),
+                show(hypothesis, entry.worst),
                 entry.is_within_bound,
                 {editions.WHOLE_NUMBERS: (entry.added_count, entry.added_digest)},
             )

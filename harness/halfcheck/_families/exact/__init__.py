@@ -10,11 +10,11 @@ import numpy as np
 from halfcheck._backends.glue import Unit
 from halfcheck._cases import editions
 from halfcheck._cases.parts import Scatter
-from halfcheck._cases.plan import EVERY_INPUT, Depth, HardSet, Plan, sample_of
+from halfcheck._cases.plan import EVERY_INPUT, Depth, EdgeCases, Plan, sample_of
 from halfcheck._cases.random import Strata, distinct, spread_between
 from halfcheck._cases.rows import Spans
 from halfcheck._core.arrays import Cases, Mask, Results, Words, is_within, pack, unpack
-from halfcheck._core.causes import Step, Suspect
+from halfcheck._core.causes import Hypothesis, Step
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Rounding
 from halfcheck._core.formats import BOOL, FORMATS, Format, has_arithmetic
@@ -83,15 +83,15 @@ class ExactFamily(FloatFamily[ExactRules]):
     def boundary_cases(self, op: Op, seed: int) -> Words:
         return special_pairs(op, seed)
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
         if op.kind != Kind.LDEXP:
-            return super().hard_set(op, claim, seed)
+            return super().edge_cases(op, claim, seed)
         near = np.arange(-_NEAR, _NEAR + 1).astype(np.uint64) & _SHIFT.mask
         shifts = distinct(near, special_values(_SHIFT))
         built = pack(op, list(np.meshgrid(shifts, special_values(op.source))))
         cases = unpack(op, distinct(built, *_random_shifts(op, seed, 1 << 15)))
         inside = self.is_claimed(op, claim, cases)
-        return HardSet.of(cases if inside is None else cases[:, inside])
+        return EdgeCases.of(cases if inside is None else cases[:, inside])
 
     def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
         sample = sample_of("boundaries, special values", slow)
@@ -135,9 +135,9 @@ class ExactFamily(FloatFamily[ExactRules]):
         if check.op.kind in (*TO_WHOLE, Kind.FMOD, Kind.COPYSIGN):  # the same in float32
             super().follow_up(check)
 
-    def suspects(self, op: Op, claim: ExactRules) -> list[Suspect]:
+    def hypotheses(self, op: Op, claim: ExactRules) -> list[Hypothesis]:
         more = (s if isinstance(s, tuple) else (s,) for s in of_other_families(op, claim))
-        return [*super().suspects(op, claim), *more]
+        return [*super().hypotheses(op, claim), *more]
 
     def patches(
         self, op: Op, rules: ExactRules, cases: Cases, got: Results, evaluate: Evaluate | None

@@ -57,16 +57,16 @@ def sign_bit_unread(op: Op, claim: ExactRules) -> Variants:
 
 def of_other_families(op: Op, claim: ExactRules) -> Variants:
     for each in OF_ANY_FLOAT if op.kind != Kind.ISNORMAL else ():
-        yield from each.suspects(op, claim)
+        yield from each.hypotheses(op, claim)
     if op.kind in TO_WHOLE or op.kind == Kind.LDEXP:
         for mode in (mode for mode in MODES.values() if mode.rounding != claim.rounding):
             like = (f", as {k} does" for k, way in TO_WHOLE.items() if way == mode.rounding)
             phrase = mode.phrase + "".join(like) if op.kind in TO_WHOLE else mode.phrase
             yield mode.cause.step(phrase, Stage.ROUNDING, rounding=mode.rounding)
     if op.kind in (Kind.LDEXP, Kind.FMOD):
-        yield from flushes_results.suspects(op, claim)
+        yield from flushes_results.hypotheses(op, claim)
     if op.kind == Kind.LDEXP:
-        yield from saturates.suspects(op, claim)
+        yield from saturates.hypotheses(op, claim)
     if op.kind == Kind.ISNORMAL:
         step = misclassifies.step
         yield step("is true for subnormals", Stage.READ, 1, subnormals_are_normal=True)

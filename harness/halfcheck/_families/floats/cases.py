@@ -1,4 +1,4 @@
-"""The hard cases that any float operation has, packed into one word each, and the sweeps."""
+"""The edge cases that any float operation has, packed into one word each, and the sweeps."""
 
 from functools import cache
 

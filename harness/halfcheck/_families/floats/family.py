@@ -10,7 +10,7 @@ import numpy as np
 from halfcheck._cases import editions
 from halfcheck._cases.every import every_input
 from halfcheck._cases.parts import Part
-from halfcheck._cases.plan import Depth, HardSet, Plan, every_case
+from halfcheck._cases.plan import Depth, EdgeCases, Plan, every_case
 from halfcheck._cases.random import distinct
 from halfcheck._cases.rows import Spans
 from halfcheck._core.arrays import Cases, Mask, Results, Words, is_nan, pack, unpack
@@ -71,7 +71,7 @@ class FloatFamily(Family[R]):
     def domain(self, op: Op, claim: Claim) -> Claim:
         return Claim(x_range=claim.x_range if isinstance(op.source, FloatFormat) else None)
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
         if op.input_bits <= 16:
             packed = pack(op, every_case(op))
         else:
@@ -79,7 +79,7 @@ class FloatFamily(Family[R]):
             packed = distinct(self.boundary_cases(op, seed), random)
         if codes := within.claimed_codes(op, claim):
             packed = within.restricted(op, codes, packed, seed, 1 << 16)
-        return HardSet.of(unpack(op, packed))
+        return EdgeCases.of(unpack(op, packed))
 
     def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
         if codes := within.claimed_codes(op, claim):
@@ -110,20 +110,20 @@ class FloatFamily(Family[R]):
     def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
         if not within.claimed_codes(op, claim):
             return None
-        cases = self.hard_set(op, replace(claim, x_range=None), seed).cases
+        cases = self.edge_cases(op, replace(claim, x_range=None), seed).cases
         inside = self.is_claimed(op, claim, cases)
         return None if inside is None else cases[:, ~inside]
 
-    def easy_case(self, op: Op, hard: Cases) -> Cases:
-        is_one = (hard == getattr(op.source, "one", 1)).all(axis=0)
-        return hard[:, is_one] if is_one.any() else super().easy_case(op, hard)
+    def easy_case(self, op: Op, edge_cases: Cases) -> Cases:
+        is_one = (edge_cases == getattr(op.source, "one", 1)).all(axis=0)
+        return edge_cases[:, is_one] if is_one.any() else super().easy_case(op, edge_cases)
 
     def follow_up(self, check: "Check") -> None:
         from halfcheck._families.floats.origins import trace
 
         trace(check)
 
-    def laws(self, op: Op, due: Words, got: Words) -> Iterable[Patch]:
+    def laws(self, op: Op, expected: Words, got: Words) -> Iterable[Patch]:
         """What may have given a few wrong results of one zone."""
         raise NotImplementedError
 

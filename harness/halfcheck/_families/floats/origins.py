@@ -13,7 +13,7 @@ from halfcheck._core.arrays import Cases, Mask, Words, is_nan
 from halfcheck._core.formats import F32, is_narrow
 from halfcheck._core.ops import Op, Port
 from halfcheck._core.tally import VIOLATIONS
-from halfcheck._diagnosis.evidence import Sighting, Trace
+from halfcheck._diagnosis.evidence import Counterexample, Trace
 from halfcheck._oracle import compute, first_job, weigh
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _MIN_SHARE = 0.95
 
 
 def trace(check: "Check") -> None:
-    op, tally = check.op, check.hard_tally
+    op, tally = check.op, check.edge_tally
     if not tally.count(*VIOLATIONS) or F32 in (op.source, op.result):
         return
     widen = _Conversion(check, f"{op.source.name}_to_f32")
@@ -77,19 +77,19 @@ def _alike(op: Op, first: Words, second: Words) -> Mask:
 
 def _blamed(
     check: "Check", widen: _Conversion, narrow: _Conversion, cases: Cases, got: Words
-) -> list[tuple[str, Sighting]]:
+) -> list[tuple[str, Counterexample]]:
     """For each case that the conversions account for, the one at fault and its wrong result."""
     op, read, meant = check.op, widen.own(cases), widen.right(cases)
-    wide, due = _in_float32(check, read), _in_float32(check, meant)
+    wide, expected = _in_float32(check, read), _in_float32(check, meant)
     written = narrow.own(wide)
-    explained = _alike(op, written, got) & ~_alike(op, narrow.right(due), got)
-    by_narrowing = ~_alike(op, written, narrow.right(wide)) & (wide == due)
+    explained = _alike(op, written, got) & ~_alike(op, narrow.right(expected), got)
+    by_narrowing = ~_alike(op, written, narrow.right(wide)) & (wide == expected)
     by_narrowing |= (read == meant).all(axis=0)
     found = []
     for i in np.flatnonzero(explained):
         if by_narrowing[i] and narrow.op:
-            found.append((narrow.op.name, Sighting((int(wide[i]),), int(written[i]))))
+            found.append((narrow.op.name, Counterexample((int(wide[i]),), int(written[i]))))
         elif widen.op:
             row = np.argmax(read[:, i] != meant[:, i])
-            found.append((widen.op.name, Sighting((int(cases[row, i]),), int(read[row, i]))))
+            found.append((widen.op.name, Counterexample((int(cases[row, i]),), int(read[row, i]))))
     return found

@@ -65,7 +65,7 @@ def _models() -> list[Step]:
 
 def _holds(op: Op, rules: FloatRules, other: FloatRules, cases: Cases, got: Results) -> bool:
     """Whether the code goes wrong wherever the other rules would, and just as they would."""
-    fmt, due, modelled = op.result, compute(op, rules, cases)[0], compute(op, other, cases)[0]
+    fmt, expected, modelled = op.result, compute(op, rules, cases)[0], compute(op, other, cases)[0]
     assert isinstance(fmt, FloatFormat)
     affected = ~matches(op, rules, cases, modelled)
     follows = matches(op, other, cases, got) & ~matches(op, rules, cases, got)
@@ -73,7 +73,7 @@ def _holds(op: Op, rules: FloatRules, other: FloatRules, cases: Cases, got: Resu
         follows = matches(op, other, cases, got)  # a zero may be right under both
     elif other.flush_results != rules.flush_results:
         # Where normal results vanish too, it is more likely that a difference cancels.
-        is_normal = due % fmt.sign_bit > fmt.min_normal + fmt.hidden_bit // 2
+        is_normal = expected % fmt.sign_bit > fmt.min_normal + fmt.hidden_bit // 2
         is_read = cases[0] % op.source.sign_bit >= getattr(op.source, "min_normal", 0)
         if (is_normal & is_read & (got % fmt.sign_bit == 0)).any():
             return False

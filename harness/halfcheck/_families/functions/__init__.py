@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from halfcheck._backends.glue import Unit
 from halfcheck._cases import editions
-from halfcheck._cases.plan import HardSet
+from halfcheck._cases.plan import EdgeCases
 from halfcheck._core.arrays import Cases, Mask, Results, Words
 from halfcheck._core.causes import Step
 from halfcheck._core.claims import Claim
@@ -93,20 +93,20 @@ class FunctionFamily(FloatFamily[FunctionRules]):
     def may_be_unspecified(self, op: Op) -> bool:
         return bool(op.formula) or super().may_be_unspecified(op)
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
-        hard = super().hard_set(op, claim, seed)
-        if (unknown := table_of(op)["marks"][hard.cases[0]] & Mark.UNKNOWN > 0).any():
+    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
+        edge_cases = super().edge_cases(op, claim, seed)
+        if (unknown := table_of(op)["marks"][edge_cases.cases[0]] & Mark.UNKNOWN > 0).any():
             raise HalfcheckError(
                 f"{PRECISIONS[-1]:,} bits are too few to find the formula's value for "
-                f"{where(op, hard.cases[0, unknown])}; write it so that less cancels, or narrow "
-                "--x-range"
+                f"{where(op, edge_cases.cases[0, unknown])}; write it so that less cancels, "
+                "or narrow --x-range"
             )
-        if op.formula and not np.isfinite(table_of(op)["value"][hard.cases[0]]).any():
+        if op.formula and not np.isfinite(table_of(op)["value"][edge_cases.cases[0]]).any():
             raise HalfcheckError("the formula has a finite value for no input")
-        return hard
+        return edge_cases
 
     def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
-        cases = super().hard_set(op, Claim(), seed).cases if claim.x_range else None
+        cases = super().edge_cases(op, Claim(), seed).cases if claim.x_range else None
         inside = None if cases is None else self.is_claimed(op, claim, cases)
         return None if cases is None or inside is None else cases[:, ~inside]
 
@@ -170,8 +170,8 @@ class FunctionFamily(FloatFamily[FunctionRules]):
         errors = Errors(op, rules, cases, compute(op, rules, cases)[0])
         size, is_finite = np.abs(errors.exact), np.isfinite(errors.exact)
         yield "invalid", np.isnan(errors.exact)
-        yield "overflow", is_finite & ~np.isfinite(errors.due)
-        yield "underflow", (size > 0) & (errors.due == 0)
+        yield "overflow", is_finite & ~np.isfinite(errors.expected)
+        yield "underflow", (size > 0) & (errors.expected == 0)
         yield "subnormal-result", (size > 0) & (size < 2.0**fmt.min_exponent)
         yield from (("tie", errors.units == 0.5), ("near-tie", errors.units > 0.495))
         yield "inexact", errors.units > 0

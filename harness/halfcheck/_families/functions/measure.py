@@ -25,13 +25,15 @@ class Errors:
     def __init__(self, op: Op, rules: FunctionRules, cases: Cases, got: Results) -> None:
         fmt, entries = format_of(op), table_of(op)[cases[0]]
         self._op, self._rules, self._cases, self._got = op, rules, cases, got
-        self._due, self._specified = compute(op, rules, cases)
+        self._expected, self._specified = compute(op, rules, cases)
         self._either_zero = entries["marks"] & Mark.EITHER_ZERO > 0
-        self.x, self.came, self.due = (reals(fmt, c & fmt.mask) for c in (cases[0], got, self._due))
+        self.x, self.came, self.expected = (
+            reals(fmt, c & fmt.mask) for c in (cases[0], got, self._expected)
+        )
         ends = np.array([fmt.max_finite, fmt.max_finite - 1], np.uint64)
         largest, below = reals(fmt, ends)
         clamped = np.clip(entries["value"], -largest, largest)
-        self.exact: Reals = np.where(np.isfinite(self.due), clamped, entries["value"])
+        self.exact: Reals = np.where(np.isfinite(self.expected), clamped, entries["value"])
         binade = np.where(self.exact == 0, fmt.min_exponent, np.frexp(self.exact)[1] - 1)
         self.unit: Reals = np.ldexp(1.0, np.maximum(binade, fmt.min_exponent) - fmt.fraction_bits)
         self.absolute: Reals = np.abs(self.came - self.exact)
@@ -56,9 +58,9 @@ class Errors:
 
     @np.errstate(all="ignore")
     def accuracy(self) -> Accuracy:
-        came, due, at = self.came, self.due, self.worst()
-        same = (self._got == self._due) | np.isnan(came) & np.isnan(due)
-        same |= self._either_zero & (came == 0) & (due == 0)
+        came, expected, at = self.came, self.expected, self.worst()
+        same = (self._got == self._expected) | np.isnan(came) & np.isnan(expected)
+        same |= self._either_zero & (came == 0) & (expected == 0)
         if self._rules.flush_inputs or self._rules.flush_results != Flush.NEVER:
             keeping = self._rules.changed(flush_inputs=False, flush_results=Flush.NEVER)
             same |= self._got == compute(self._op, keeping, self._cases)[0]
@@ -66,9 +68,12 @@ class Errors:
         from_finite = odd & np.isfinite(self.x)
         kinds = {
             "spurious-nan": from_finite & np.isnan(came),
-            "spurious-infinity": from_finite & np.isinf(came) & np.isfinite(due),
+            "spurious-infinity": from_finite & np.isinf(came) & np.isfinite(expected),
             "wrong-sign": odd & (np.sign(came) * np.sign(self.exact) < 0),
-            "flushed-subnormal": odd & (came == 0) & (due != 0) & (np.abs(due) < self._normal),
+            "flushed-subnormal": odd
+            & (came == 0)
+            & (expected != 0)
+            & (np.abs(expected) < self._normal),
         }
         counts = {name: int(np.count_nonzero(mask)) for name, mask in kinds.items()}
         return Accuracy(

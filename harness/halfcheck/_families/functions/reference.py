@@ -21,11 +21,15 @@ def compute(op: Op, code: int, rules: FunctionRules) -> Answer:
 
 
 def answer_to(op: Op, code: int, rules: FunctionRules, got: int) -> Answer:
-    fmt, due = format_of(op), compute(op, code, rules)
-    if not due.specified or got > fmt.mask or (fmt.is_nan(got) and fmt.is_nan(due.bits)):
-        return due
+    fmt, expected = format_of(op), compute(op, code, rules)
+    if not expected.specified or got > fmt.mask or (fmt.is_nan(got) and fmt.is_nan(expected.bits)):
+        return expected
     readings = {code, _as_read(op, code, rules)}
-    return due._replace(bits=got) if any(_allows(op, c, rules, got) for c in readings) else due
+    return (
+        expected._replace(bits=got)
+        if any(_allows(op, c, rules, got) for c in readings)
+        else expected
+    )
 
 
 def _as_read(op: Op, code: int, rules: FunctionRules) -> int:
@@ -58,21 +62,21 @@ def _value(fmt: FloatFormat, code: int) -> Fraction | None:
 
 def _allows(op: Op, code: int, rules: FunctionRules, got: int) -> bool:
     fmt, (exact, marks) = format_of(op), table_of(op)[code].item()
-    due = _rounded(op, code, rules).bits
-    if got == due or (fmt.is_nan(got) and fmt.is_nan(due)):
+    expected = _rounded(op, code, rules).bits
+    if got == expected or (fmt.is_nan(got) and fmt.is_nan(expected)):
         return True
-    came, is_due_finite = _value(fmt, got), _value(fmt, due) is not None
+    came, is_expected_finite = _value(fmt, got), _value(fmt, expected) is not None
     largest, sign = decode(fmt, fmt.max_finite).magnitude, -1 if exact < 0 else 1
     beyond = largest + Fraction(2) ** (fmt.max_exponent - fmt.fraction_bits)
     if came is None:
         overflows = not fmt.infinity or got == with_sign(fmt, exact < 0, fmt.infinity)
         may = overflows and rules.overflow != Overflow.SATURATE and largest < abs(exact) < beyond
         return may and _is_near(fmt, rules, exact, marks, sign * beyond)
-    if not is_due_finite and not abs(exact) < beyond:
+    if not is_expected_finite and not abs(exact) < beyond:
         return False
-    if is_due_finite and abs(exact) > largest:
+    if is_expected_finite and abs(exact) > largest:
         exact = float(sign * largest)
-    if came == 0 and got ^ due == fmt.sign_bit and not marks & Mark.EITHER_ZERO:
+    if came == 0 and got ^ expected == fmt.sign_bit and not marks & Mark.EITHER_ZERO:
         return bool(rules.abs_error) or (exact != 0 and rules.ulp > 0.5)
     subnormal = decode(fmt, fmt.min_normal - 1).magnitude
     if came == 0 and rules.flush_results != Flush.NEVER:

@@ -9,7 +9,7 @@ import numpy as np
 
 from halfcheck._backends.glue import Unit
 from halfcheck._cases.plan import Depth as Depth
-from halfcheck._cases.plan import HardSet as HardSet
+from halfcheck._cases.plan import EdgeCases as EdgeCases
 from halfcheck._cases.plan import Plan as Plan
 from halfcheck._cases.plan import every_case as every_case
 from halfcheck._cases.random import distinct as distinct
@@ -110,7 +110,7 @@ class OrderingFamily(FloatFamily[OrderingRules]):
     ) -> list[Step]:
         return super().patches(op, rules, cases, got, evaluate) if op.arity == 1 else []
 
-    def laws(self, op: Op, due: Words, got: Words) -> Iterator[Patch]:
+    def laws(self, op: Op, expected: Words, got: Words) -> Iterator[Patch]:
         return (law(Law.CONSTANT, answer) for answer in (0, 1))
 
     def named(self, op: Op, rules: OrderingRules, found: Found) -> tuple[Cause, str]:

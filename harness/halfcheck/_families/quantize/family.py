@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from halfcheck._core.arrays import Cases, Mask, Results, Words
-from halfcheck._core.causes import Stage, Step, Suspect
+from halfcheck._core.causes import Hypothesis, Stage, Step
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE
 from halfcheck._core.formats import BF16, F16, F32, F64, Format
@@ -60,13 +60,15 @@ class ScalingFamily(FloatFamily[R]):
         yield from plain.family.marks(plain, values[None])
         yield "", is_plain
 
-    def suspects(self, op: Op, claim: R) -> list[Suspect]:
-        plain = rounding.FAMILY.suspects(self.conversion(op), _plain(claim))
-        return [*super().suspects(op, claim), *filter(_is_a_fault, plain)]
+    def hypotheses(self, op: Op, claim: R) -> list[Hypothesis]:
+        plain = rounding.FAMILY.hypotheses(self.conversion(op), _plain(claim))
+        return [*super().hypotheses(op, claim), *filter(_is_a_fault, plain)]
 
-    def measured_suspects(self, op: Op, rules: R, cases: Cases, got: Results) -> Iterable[Suspect]:
+    def measured_hypotheses(
+        self, op: Op, rules: R, cases: Cases, got: Results
+    ) -> Iterable[Hypothesis]:
         inner = _plain_conversions(op, rules, cases, got)
-        return rounding.FAMILY.measured_suspects(self.conversion(op), _plain(rules), *inner)
+        return rounding.FAMILY.measured_hypotheses(self.conversion(op), _plain(rules), *inner)
 
     def patches(
         self, op: Op, rules: R, cases: Cases, got: Results, evaluate: Evaluate | None
@@ -81,9 +83,9 @@ def _plain(rules: ScalingRules) -> RoundingRules:
     return RoundingRules(**{each.name: getattr(rules, each.name) for each in fields(RoundingRules)})
 
 
-def _is_a_fault(suspect: Suspect) -> bool:
+def _is_a_fault(hypothesis: Hypothesis) -> bool:
     """A quotient may well go through float32, and no element is x86's indefinite integer."""
-    changes = dict(change for step in suspect for change in step.changes)
+    changes = dict(change for step in hypothesis for change in step.changes)
     return changes.get("via_bits") not in (24, 53) and "clamps_integers" not in changes
 
 
@@ -105,7 +107,7 @@ def tensor_scale_bits(claim: Claim) -> int:
     return encode(F32, Number(False, *float(claim.tensor_scale or 1).as_integer_ratio()), IEEE).bits
 
 
-def narrow_divisions() -> Iterable[Suspect]:
+def narrow_divisions() -> Iterable[Hypothesis]:
     """Part of the division is done in a narrow format, and perhaps all of it."""
     for fmt in (BF16, F16):
         bits, stage = fmt.fraction_bits + 1, Stage.FIRST_ROUNDING

@@ -11,13 +11,13 @@ import numpy as np
 from halfcheck._backends.glue import Unit
 from halfcheck._cases import editions
 from halfcheck._cases.plan import Depth as Depth
-from halfcheck._cases.plan import HardSet as HardSet
+from halfcheck._cases.plan import EdgeCases as EdgeCases
 from halfcheck._cases.plan import Plan as Plan
 from halfcheck._cases.plan import every_case as every_case
 from halfcheck._cases.random import distinct as distinct
 from halfcheck._core.arrays import Cases, Results, Words
 from halfcheck._core.arrays import unpack as unpack
-from halfcheck._core.causes import Cause, Step, Suspect
+from halfcheck._core.causes import Cause, Hypothesis, Step
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE, LowestBinade, Nan, Rounding
 from halfcheck._core.formats import (
@@ -154,23 +154,28 @@ class RoundingFamily(FloatFamily[RoundingRules]):
         is_raw = spellings.moves_raw_bits(op, cases, got)
         return spellings.raw_bits_warning(op, spelling) if is_raw else ""
 
-    def measured_suspects(
+    def measured_hypotheses(
         self, op: Op, rules: RoundingRules, cases: Cases, got: Results
-    ) -> Iterable[Suspect]:
+    ) -> Iterable[Hypothesis]:
         return thresholds.read_off(op, rules, cases, got)
 
     def sharpened(
-        self, op: Op, claim: RoundingRules, step: Step, hard: Cases, evaluate: thresholds.Evaluate
+        self,
+        op: Op,
+        claim: RoundingRules,
+        step: Step,
+        edge_cases: Cases,
+        evaluate: thresholds.Evaluate,
     ) -> Step:
-        return thresholds.sharpened(op, claim, step, hard, evaluate)
+        return thresholds.sharpened(op, claim, step, edge_cases, evaluate)
 
     def observe(self, evidence: Evidence, cases: Cases, got: Results) -> None:
         super().observe(evidence, cases, got)
         if evidence.op.kind == Kind.CONVERT and isinstance(evidence.op.result, FloatFormat):
             observe_conversion(evidence, cases, got)
 
-    def laws(self, op: Op, due: Words, got: Words) -> Iterable[Patch]:
-        return laws.laws(op, due, got)
+    def laws(self, op: Op, expected: Words, got: Words) -> Iterable[Patch]:
+        return laws.laws(op, expected, got)
 
     def named(self, op: Op, rules: RoundingRules, found: Found) -> tuple[Cause, str]:
         return laws.named(op, rules, found)

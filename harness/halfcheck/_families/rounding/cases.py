@@ -33,7 +33,7 @@ def boundaries(fmt: FloatFormat) -> Reals:
 
 def boundary_cases(op: Op, seed: int) -> Words:
     if op.arity == 1:
-        return _hard_inputs(op, seed)
+        return _edge_inputs(op, seed)
     fmt, (a, b, c) = op.source, random_operands(op.source, seed)
     assert isinstance(fmt, FloatFormat)
     if op.arity == 2:
@@ -52,7 +52,7 @@ def _few_magnitudes(fmt: FloatFormat) -> list[int]:
     return [0, 1, fmt.min_normal, fmt.one, fmt.one + 1, top - 1, top, top + 1, top | fmt.quiet_bit]
 
 
-def _hard_inputs(op: Op, seed: int) -> Words:
+def _edge_inputs(op: Op, seed: int) -> Words:
     source, result = op.source, op.result
     assert isinstance(result, FloatFormat)
     powers = np.ldexp(1.0, np.arange(-1074, 1024))

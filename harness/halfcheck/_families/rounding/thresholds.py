@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from halfcheck._core.arrays import Cases, Results, is_nan
-from halfcheck._core.causes import Step, Suspect
+from halfcheck._core.causes import Hypothesis, Step
 from halfcheck._core.ops import Op
 from halfcheck._families.floats.patches.zones import magnitude_key
 from halfcheck._families.rounding.arrays import magnitudes
@@ -15,7 +15,7 @@ from halfcheck._families.rounding.rules import Kind, RoundingRules, narrowed_for
 Evaluate = Callable[[Cases], tuple[Cases, Results]]
 
 
-def read_off(op: Op, rules: RoundingRules, cases: Cases, results: Results) -> Iterator[Suspect]:
+def read_off(op: Op, rules: RoundingRules, cases: Cases, results: Results) -> Iterator[Hypothesis]:
     if not (fmt := narrowed_format(op)):
         return
     keys = magnitudes(op, rules, cases)
@@ -32,16 +32,18 @@ def read_off(op: Op, rules: RoundingRules, cases: Cases, results: Results) -> It
             yield (threshold_step(field, int(keys[beyond].min())),)
 
 
-def sharpened(op: Op, claim: RoundingRules, step: Step, hard: Cases, evaluate: Evaluate) -> Step:
-    """Move a threshold from between two hard cases to the very input at which the code changes."""
+def sharpened(
+    op: Op, claim: RoundingRules, step: Step, edge_cases: Cases, evaluate: Evaluate
+) -> Step:
+    """Move a threshold from between two edge cases to the very input at which the code changes."""
     field, key = step.changes[0]
     if field not in ("zero_below", "infinite_from", "nan_from") or not isinstance(key, int):
         return step
     if op.kind != Kind.CONVERT or op.source.bits <= 16:
         return step
-    keys = magnitudes(op, claim, hard)
-    positive = (keys > 0) & (hard[0] < op.source.sign_bit)
-    below, above = hard[0, positive & (keys < key)], hard[0, positive & (keys >= key)]
+    keys = magnitudes(op, claim, edge_cases)
+    positive = (keys > 0) & (edge_cases[0] < op.source.sign_bit)
+    below, above = edge_cases[0, positive & (keys < key)], edge_cases[0, positive & (keys >= key)]
     if not (len(below) and len(above)):
         return step
     low, high = int(below.max()), int(above.min())

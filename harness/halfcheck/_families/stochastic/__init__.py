@@ -9,7 +9,7 @@ import numpy as np
 
 from halfcheck._backends.glue import Unit
 from halfcheck._cases.parts import Scatter
-from halfcheck._cases.plan import Depth, HardSet, Plan, sample_of
+from halfcheck._cases.plan import Depth, EdgeCases, Plan, sample_of
 from halfcheck._cases.random import spread_between
 from halfcheck._cases.rows import Spans
 from halfcheck._core.arrays import Cases, Mask, Results
@@ -85,9 +85,11 @@ class StochasticFamily(FloatFamily[StochasticRules]):
     def domain(self, op: Op, claim: Claim) -> Claim:
         return Claim(x_range=claim.x_range, random_bits=claim.random_bits)
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
-        inputs = rounding.FAMILY.hard_set(_plain(op), claim, seed).cases[0]
-        return HardSet.of(with_draws(op, inputs, (claim.random_bits or 0) * (op.arity == 2), seed))
+    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
+        inputs = rounding.FAMILY.edge_cases(_plain(op), claim, seed).cases[0]
+        return EdgeCases.of(
+            with_draws(op, inputs, (claim.random_bits or 0) * (op.arity == 2), seed)
+        )
 
     def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
         sample = f"{sample_of('boundaries, special values', slow)}random cases"
@@ -110,8 +112,8 @@ class StochasticFamily(FloatFamily[StochasticRules]):
         is_beyond = op.arity == 2 and operands[1] >> (claim.random_bits or 0)
         return f"r must be below 2^{claim.random_bits}" if is_beyond else ""
 
-    def easy_case(self, op: Op, hard: Cases) -> Cases:
-        return hard[:, [int(np.argmax(hard[0] == getattr(op.source, "one", 1)))]]
+    def easy_case(self, op: Op, edge_cases: Cases) -> Cases:
+        return edge_cases[:, [int(np.argmax(edge_cases[0] == getattr(op.source, "one", 1)))]]
 
     def spellings(self, op: Op, spec: "Implementation", fmt: Format) -> Iterable[Unit]:
         return rounding.FAMILY.spellings(op, spec, fmt) if op.arity == 1 else ()

@@ -94,8 +94,8 @@ def is_biased(seen: Count, rules: StochasticRules) -> bool:
     return seen.tried * _divergence(seen.away / seen.tried, nearest_right) > _SURPRISE
 
 
-def _divergence(seen: float, due: float) -> float:
-    pairs = (seen, due), (1 - seen, 1 - due)
+def _divergence(seen: float, expected: float) -> float:
+    pairs = (seen, expected), (1 - seen, 1 - expected)
     return sum(p * math.log(p / q) for p, q in pairs if p)
 
 

@@ -41,11 +41,11 @@ def compute(op: Op, operands: Sequence[int], rules: StochasticRules) -> Answer:
 
 
 def answer_to(op: Op, operands: Sequence[int], rules: StochasticRules, got: int) -> Answer:
-    fmt, due = op.result, compute(op, operands, rules)
+    fmt, expected = op.result, compute(op, operands, rules)
     assert isinstance(fmt, FloatFormat)
     inner, outer, _ = neighbours(op, operands[0], rules)
     is_nan = got <= fmt.mask and fmt.is_nan(got)
-    if is_nan and fmt.is_nan(due.bits):
-        return due
+    if is_nan and fmt.is_nan(expected.bits):
+        return expected
     is_allowed = got in (inner.bits, outer.bits) or (is_nan and fmt.is_nan(outer.bits))
-    return due._replace(bits=got) if is_allowed else due
+    return expected._replace(bits=got) if is_allowed else expected

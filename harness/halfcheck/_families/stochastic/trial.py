@@ -57,7 +57,10 @@ def _counts(check: "Check", rules: StochasticRules) -> list[Count]:
     binades = one_in_each_binade(op)
     binades = binades[:: len(binades) * draws // _CALLS["full"] + 1]
     chosen = probes(op, rules.random_bits, seed, most)
-    codes, most = np.concatenate([binades, chosen, check.hard.cases[0, ::61]]), most + len(binades)
+    codes, most = (
+        np.concatenate([binades, chosen, check.edge_cases.cases[0, ::61]]),
+        most + len(binades),
+    )
     if (claimed := op.family.is_claimed(op, check.claim, codes[None])) is not None:
         codes = codes[claimed]
     inputs = []

@@ -79,7 +79,7 @@ def by_backend(report: Report) -> list[Section]:
         if cards and info.name in labels:
             _open_the_telling(cards, everything=len(report.results) <= 3)
             sections.append(Section(f"b{number}", labels[info.name], info, cards))
-    # The yardstick is the least interesting of the things measured.
+    # The point of comparison is the least interesting of the things measured.
     return sorted(sections, key=lambda section: section.info.name == "reference")
 
 

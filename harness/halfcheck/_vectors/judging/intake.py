@@ -19,7 +19,7 @@ from halfcheck._vectors.reading.batches import Batch, Reading
 
 @dataclass
 class Intake:
-    hard: HardResults
+    edge_cases: HardResults
     sample: Sample
     outside: Outside
     digest: int = 0  # of the inputs, in any order
@@ -40,8 +40,8 @@ def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool, flags: bool
         raise HalfcheckError(
             f"{reading.name}: a range file holds every input, so it takes no --x-range"
         )
-    hard = HardResults(op.family.hard_set(op, claim, seed).cases)
-    intake = Intake(hard, Sample(op.arity), Outside(op, claim))
+    edge_cases = HardResults(op.family.edge_cases(op, claim, seed).cases)
+    intake = Intake(edge_cases, Sample(op.arity), Outside(op, claim))
     stated = reading.header.count if reading.header else None
     count = line = following = 0
     for batch in (batch for batch in reading.batches if len(batch.got)):
@@ -56,9 +56,9 @@ def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool, flags: bool
         keys = keys_of(cases)
         if reading.ranges:
             following = _check_ranges(reading, batch, following)
-            intake.hard.add_ranges(batch.cases[0], batch.cases[1], batch.got)
+            intake.edge_cases.add_ranges(batch.cases[0], batch.cases[1], batch.got)
         else:
-            intake.hard.add(got, keys)
+            intake.edge_cases.add(got, keys)
         intake.sample.add(cases, got, keys)
         intake.digest = (intake.digest + int(keys.sum())) % 2**64
         spool.add(batch)
@@ -78,9 +78,9 @@ def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool, flags: bool
 def _check_ranges(reading: Reading, batch: Batch, following: int) -> int:
     """Returns the input at which the next range must start."""
     firsts, lasts = batch.cases
-    due = np.append(np.uint64(following), lasts[:-1] + 1)
-    for i in np.flatnonzero((firsts != due) | (lasts < firsts))[:1]:
-        problem = f"starts at {firsts[i]:08x}, not at {due[i]:08x}: ranges ascend, with no gap"
+    expected = np.append(np.uint64(following), lasts[:-1] + 1)
+    for i in np.flatnonzero((firsts != expected) | (lasts < firsts))[:1]:
+        problem = f"starts at {firsts[i]:08x}, not at {expected[i]:08x}: ranges ascend, with no gap"
         problem = "ends before it starts" if lasts[i] < firsts[i] else problem
         raise HalfcheckError(f"{reading.place(int(batch.lines[i]))}: this range {problem}")
     return int(lasts[-1]) + 1

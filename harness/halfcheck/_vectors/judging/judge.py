@@ -91,7 +91,7 @@ def _count_unjudged(evidence: Evidence, reading: Reading, outside: Outside) -> N
 def _diagnose(evidence: Evidence, reading: Reading, intake: Intake, spool: Spool) -> Job:
     """Fit on a sample and judge all; if the model errs outside the sample, learn from that."""
     op, claim = evidence.op, evidence.claim
-    rows = _joined(intake.hard.rows(), intake.sample.rows())
+    rows = _joined(intake.edge_cases.rows(), intake.sample.rows())
     for attempt in range(_FITS):
         cases, got = np.ascontiguousarray(rows[:-1]), rows[-1]
         model, on_sample = fit(first_job(op, claim, 0), op.family.behaviours(op, claim), cases, got)
@@ -153,9 +153,9 @@ def _describe_coverage(evidence: Evidence, reading: Reading, intake: Intake, spo
         and op.input_bits <= 64
         and count_distinct(pack(op, batch.cases) for batch in spool) == total
     )
-    seen, hard = int(np.count_nonzero(intake.hard.seen)), len(intake.hard.seen)
-    percent = 1000 * seen // max(hard, 1) / 10  # rounded down, so that 100 means all
-    share = f"{seen:,} of the hard set's {hard:,} cases, "
+    seen, edge_cases = int(np.count_nonzero(intake.edge_cases.seen)), len(intake.edge_cases.seen)
+    percent = 1000 * seen // max(edge_cases, 1) / 10  # rounded down, so that 100 means all
+    share = f"{seen:,} of the {edge_cases:,} edge cases, "
     share += "under 0.1%" if seen and not percent else f"{percent:g}%"
     evidence.coverage = EVERY_INPUT if evidence.exhaustive else f"a sample: {share}"
     evidence.cases_id = EVERY_INPUT if reading.ranges else f"{intake.digest:016x}"

@@ -45,10 +45,12 @@ def _depends_on_nan(op: Op, claim: Claim, cases: Cases, row: int, fmt: FloatForm
     codes = [sign | code for sign in (0, fmt.sign_bit) for code in candidates]
     depends = np.zeros(cases.shape[1], np.bool_)
     for rules in op.family.behaviours(op, claim):
-        due = compute(op, rules, np.ascontiguousarray(cases))[0]
+        expected = compute(op, rules, np.ascontiguousarray(cases))[0]
         for code in (code for code in codes if code <= fmt.mask and fmt.is_nan(code)):
             changed = cases.copy(order="C")
             changed[row] = code
             other = compute(op, rules, changed)[0]
-            depends |= (other != due) & ~(is_nan(op.result, other) & is_nan(op.result, due))
+            depends |= (other != expected) & ~(
+                is_nan(op.result, other) & is_nan(op.result, expected)
+            )
     return depends

@@ -37,7 +37,7 @@ class Sample:
 
 
 class HardResults:
-    """Which of the hard cases a file held, and its results for them."""
+    """Which of the edge cases a file held, and its results for them."""
 
     def __init__(self, cases: Cases) -> None:
         self.cases = cases

@@ -151,15 +151,15 @@ def _check_alike(op: Op, memories: Mapping[str, _Memory]) -> None:
     counts = {len(each.codes) / lanes_of(op, column) for column, each in memories.items()}
     if len(counts) > 1 or not counts.pop().is_integer():
         has = ", ".join(f"{each.name} has {len(each.codes):,}" for each in memories.values())
-        due = ", ".join(f"{lanes_of(op, column)} of {column}" for column in memories)
-        each_case = f"; each {op.wide.noun} takes {due}" if op.wide else ""
+        expected = ", ".join(f"{lanes_of(op, column)} of {column}" for column in memories)
+        each_case = f"; each {op.wide.noun} takes {expected}" if op.wide else ""
         raise HalfcheckError(f"the files differ in how many values they hold: {has}{each_case}")
-    due_at: dict[str, Words] = {}
+    expected_at: dict[str, Words] = {}
     for column, memory in memories.items():
         lanes = np.uint64(lanes_of(op, column))
         first = next(iter(memories))
-        due_at[column] = memory.addresses[:: int(lanes)] // lanes
-        for i in np.flatnonzero(due_at[column] != due_at[first])[:1]:
+        expected_at[column] = memory.addresses[:: int(lanes)] // lanes
+        for i in np.flatnonzero(expected_at[column] != expected_at[first])[:1]:
             at, other = i * int(lanes), i * lanes_of(op, first)
             raise HalfcheckError(
                 f"{memory.name}:{memory.lines[at]}: case {i + 1} is at address "

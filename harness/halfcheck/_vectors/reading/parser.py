@@ -126,5 +126,5 @@ class Parser:
             code_of(word, self._spelling.formats[column], self._spelling.notations[column])
         except ValueError as error:
             return f"{column} {error}{hint}"
-        due = f"{column} {word[:70]} should have {plural(self.state.digits[index], 'digit')}"
-        return due + (hint or ": fields that are joined by _ must have their full width")
+        expected = f"{column} {word[:70]} should have {plural(self.state.digits[index], 'digit')}"
+        return expected + (hint or ": fields that are joined by _ must have their full width")

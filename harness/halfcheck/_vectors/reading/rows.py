@@ -32,9 +32,9 @@ def ports_named(op: Op, names: Iterable[str], where: str) -> list[Port]:
     names = [name for name in names if name not in words()]
     wanted = [[port.name for port in (*op.wide.inputs, *form)] for form in op.wide.forms]
     if sorted(names) not in map(sorted, wanted):
-        given, due = printable(" ".join(names)[:80]), ", or ".join(map(" ".join, wanted))
+        given, expected = printable(" ".join(names)[:80]), ", or ".join(map(" ".join, wanted))
         raise HalfcheckError(
-            f"{where}: it has {given or 'nothing'}, and {op.name} takes just {due}"
+            f"{where}: it has {given or 'nothing'}, and {op.name} takes just {expected}"
         )
     return [port for name in names if (port := port_of(op, name))]
 
@@ -84,10 +84,10 @@ def of_text(
         where, fields = f"{name}:{number}", fields_of(line.decode())
         values = fields[: ends[-1]]
         if len(values) < ends[-1] or values[-1] in ours or not ours.issuperset(fields[ends[-1] :]):
-            due = ", ".join(f"{port.lanes} of {port.name}" for port in ports)
+            expected = ", ".join(f"{port.lanes} of {port.name}" for port in ports)
             count = plural(sum(field not in ours for field in fields), "field")
             hint = "; is --length right?" if op.is_reduction and not header else ""
-            raise HalfcheckError(f"{where}: {count}, but a line has {ends[-1]}: {due}{hint}")
+            raise HalfcheckError(f"{where}: {count}, but a line has {ends[-1]}: {expected}{hint}")
         last = ports[-1]
         width = full_width(last.format, spelling.notations[last.name])
         is_short = fields == values and spelling.may_be_cut(last.name, values[-1], width)

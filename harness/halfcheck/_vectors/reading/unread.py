@@ -38,7 +38,7 @@ class Unread:
         harmless = ("expected", "-") if explicit else ("expected",)
         self.watched = [i for i in others if columns[i] not in harmless]
         self._ignored = set(others) - set(self.watched)
-        self._suspects: dict[int, str] = {}  # counters that have fitted the result so far
+        self._hypotheses: dict[int, str] = {}  # counters that have fitted the result so far
         self._known, self._our_words = known, set().union(*words().values())
 
     def see(self, index: int, values: Iterable[str], where: str) -> None:
@@ -48,16 +48,16 @@ class Unread:
             if is_counter:
                 # It starts low, so it is cleared by the first value that no result has.
                 if not (bits := _BITS.fullmatch(value.lower())) or int(bits[1], 16) > fmt.mask:
-                    self._suspects.pop(index, None)
+                    self._hypotheses.pop(index, None)
                     self.watched = [each for each in self.watched if each != index]
                     return
-                self._suspects.setdefault(index, value)
+                self._hypotheses.setdefault(index, value)
             elif could_be(fmt, value):
                 raise self._refusal(index, value, where)
 
     def warnings(self, where: str) -> list[str]:
         """After the last case."""
-        for index, value in self._suspects.items():
+        for index, value in self._hypotheses.items():
             raise self._refusal(index, value, where)
         ignored = ", ".join(self._labels[i][:40] for i in sorted(self._ignored))
         return [f"Ignored: {ignored}."] if ignored else []

@@ -43,7 +43,7 @@ def from_reference(op: Op, claim: Claim, cases: Cases) -> tuple[Words, Words]:
     if not (claim.tininess or claim.integer_inexact):
         return both[0::2], both[1::2]
     marks = op.family.flag_marks(op, rules, cases).tolist()
-    return both[0::2], np.array(list(map(choices(claim)[0].due, marks)), np.uint64)
+    return both[0::2], np.array(list(map(choices(claim)[0].expected, marks)), np.uint64)
 
 
 def _guard(context: Context, backend: Backend, op: Op) -> Guard:

@@ -21,7 +21,7 @@ Indices = NDArray[np.intp]
 def choose(op: Op, claim: Claim, depth: Depth, seed: int, count: int | None) -> Cases:
     """Ascending. A smaller count gives a subset of a larger one."""
     domain = op.family.domain(op, claim)
-    cases = _hard_cases(op, domain, seed)
+    cases = _edge_cases(op, domain, seed)
     if count is not None and count <= cases.shape[1]:
         return cases[:, np.sort(hardest_first(op, domain, seed)[:count])]
     if depth == "quick" or op.input_bits <= 16:
@@ -36,15 +36,15 @@ def choose(op: Op, claim: Claim, depth: Depth, seed: int, count: int | None) -> 
 
 
 @lru_cache(maxsize=1)
-def _hard_cases(op: Op, domain: Claim, seed: int) -> Cases:
+def _edge_cases(op: Op, domain: Claim, seed: int) -> Cases:
     """The rest of a claim changes results, not cases, so files that differ in it share the work."""
-    return op.family.hard_set(op, domain, seed).cases
+    return op.family.edge_cases(op, domain, seed).cases
 
 
 @lru_cache(maxsize=1)
 def hardest_first(op: Op, domain: Claim, seed: int) -> Indices:
     """Take turns among the tags, and within a tag among its variants."""
-    cases = _hard_cases(op, domain, seed)
+    cases = _edge_cases(op, domain, seed)
     tags, variants = tag(op, cases)
     order = np.argsort(keys_of(cases))  # the keys are distinct, so every sort agrees
     _, kinds = np.unique(variants[order] << 8 | tags[order], return_inverse=True)

@@ -39,7 +39,7 @@ def columns(
     op: Op, claim: Claim, seed: int, count: int, running: tuple[Context, Backend] | None
 ) -> dict[str, NDArray[Any]]:
     rows = family_of(op).vector_rows(op, claim, seed, count)
-    results, match = family_of(op).due(op, claim, rows)
+    results, match = family_of(op).expected(op, claim, rows)
     if running:
         try:
             results = Caller(*running, op, running[1].recipes[op.name])(rows)

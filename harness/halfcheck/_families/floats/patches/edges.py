@@ -39,8 +39,8 @@ def narrowed(
             if len(fits) < len(codes) or not (count := int(np.argmin(fits))):
                 break
             allows, forbids = codes[count - 1 : count + 1]
-            mended = np.flatnonzero(~matches(op, rules, cases, got)[:count])
-            needs = codes[mended[-1]] if len(mended) else needs
+            fixed = np.flatnonzero(~matches(op, rules, cases, got)[:count])
+            needs = codes[fixed[-1]] if len(fixed) else needs
         pair = np.array([[needs, forbids]], np.uint64)
     first, second = (locate(op, rules, pair) % END_KEY).tolist()
     return first, second
@@ -55,7 +55,10 @@ def start(op: Op, before: int, first: int) -> Word64:
 
 
 def end(op: Op, last: int, after: int, reach: int) -> Word64:
-    """Likewise. `reach` is the highest key at which the law is seen to hold."""
+    """Return the likeliest key above `last`, up to `after`, for the end of a region.
+
+    `reach` is the highest key at which the law is seen to hold.
+    """
     marks = [mark for mark in landmarks(op) if last < mark <= after]
     if not marks:
         return _roundest(last, after)

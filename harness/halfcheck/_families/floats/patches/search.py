@@ -1,6 +1,6 @@
 """Finding the patches that account for what the named faults leave unexplained.
 
-Each law is tried on every case. Its region is then the stretch of the number line where it mends
+Each law is tried on every case. Its region is then the stretch of the number line where it fixes
 most, at a heavy price for each result that it does not give.
 """
 
@@ -30,7 +30,7 @@ from halfcheck._families.floats.patches.zones import landmarks, zone_starts
 from halfcheck._families.floats.rules import FloatRules
 from halfcheck._oracle import compute, matches, specified
 
-_PRICE = 1000  # of a result that the law does not give, in results that it mends
+_PRICE = 1000  # of a result that the law does not give, in results that it fixes
 _SCREENED = 32  # wrong cases of each zone and sign, from which laws are proposed
 _RANKED = 1024  # right and wrong cases of each zone, on which they are compared
 _SUPPORT = 8  # wrong results, where the region's ends are no landmarks
@@ -42,7 +42,7 @@ Laws = Callable[[Op, Words, Words], Iterable[Patch]]
 
 class Found(NamedTuple):
     patch: Patch
-    first: int  # the keys of the lowest and the highest case that it mends
+    first: int  # the keys of the lowest and the highest case that it fixes
     last: int
     support: int
 
@@ -70,7 +70,7 @@ class _Line:
 
 
 class _Stretch(NamedTuple):
-    mended: int
+    fixed: int
     patch: Patch
     members: NDArray[np.intp]  # the cases of its signs
     start: int  # among those
@@ -87,18 +87,18 @@ def search(
     found: list[Found] = []
     right = line.follows(op, rules)
     wrong_at_first = np.bincount(zones[~right], minlength=len(zone_starts(op)) + 1)
-    mends = []
+    fixes = []
     while len(found) < MAX_PARTS and not right.all():
         candidates = list(dict.fromkeys(_screened(op, rules, line, right, zones, laws)))
         if not (best := _best(op, rules, line, right, zones, candidates, evaluate)):
             break
         found.append(best)
         before, right = right, line.follows(op, _patched(rules, *(each.patch for each in found)))
-        mends.append(np.bincount(zones[right & ~before], minlength=len(wrong_at_first)))
+        fixes.append(np.bincount(zones[right & ~before], minlength=len(wrong_at_first)))
     left = np.bincount(zones[~right], minlength=len(wrong_at_first))
     telling = [
         each
-        for each, own in zip(found, mends, strict=True)
+        for each, own in zip(found, fixes, strict=True)
         if _is_telling(own, wrong_at_first, left)
     ]
     parts = [part for each in telling for part in _nans_apart(each)]
@@ -117,11 +117,11 @@ def _nans_apart(found: Found) -> list[Found]:
     ]
 
 
-def _is_telling(mended: NDArray[np.intp], wrong: NDArray[np.intp], left: NDArray[np.intp]) -> bool:
+def _is_telling(fixed: NDArray[np.intp], wrong: NDArray[np.intp], left: NDArray[np.intp]) -> bool:
     """Most laws fit any code over a short stretch, so a patch must do more in each zone."""
     is_settled = left <= (1 - MIN_SHARE) * wrong
-    is_most = (2 * mended > wrong) & (mended >= _MANY)
-    return bool((is_settled | is_most)[mended > 0].all())
+    is_most = (2 * fixed > wrong) & (fixed >= _MANY)
+    return bool((is_settled | is_most)[fixed > 0].all())
 
 
 def _patched(rules: FloatRules, *patches: Patch) -> FloatRules:
@@ -135,8 +135,8 @@ def _screened(
     parts = (zones * 2 + line.negative) * ~right
     samples = [spread(parts == part, _SCREENED) for part in np.unique(parts[~right])]
     few = line.only(np.concatenate(samples))
-    due, starts = compute(op, rules, few.cases)[0], np.cumsum([0, *map(len, samples)])
-    pairs = zip(np.split(due, starts[1:-1]), np.split(few.got, starts[1:-1]), strict=True)
+    expected, starts = compute(op, rules, few.cases)[0], np.cumsum([0, *map(len, samples)])
+    pairs = zip(np.split(expected, starts[1:-1]), np.split(few.got, starts[1:-1]), strict=True)
     proposed = dict.fromkeys(patch for pair in pairs for patch in laws(op, *pair))
     for patch in sorted(proposed, key=lambda patch: patch.law):
         hits = np.add.reduceat(few.follows(op, _patched(rules, patch)), starts[:-1], dtype=int)
@@ -161,7 +161,7 @@ def _best(
         key=lambda patch: (
             -_stretch(
                 op, patch, some, some.follows(op, _patched(rules, patch)), right[chosen]
-            ).mended
+            ).fixed
         ),
     )
     # A law can look better among a few cases than among all.
@@ -170,16 +170,16 @@ def _best(
         (_stretch(op, patch, line, fit, right), fit)
         for patch, fit in zip(ranked, fits, strict=False)
     ]
-    for stretch, fit in sorted(tried, key=lambda each: -each[0].mended):
-        if stretch.mended:
+    for stretch, fit in sorted(tried, key=lambda each: -each[0].fixed):
+        if stretch.fixed:
             found = _bounded(op, rules, line, fit, stretch, evaluate)
-            if stretch.mended >= found.support:
+            if stretch.fixed >= found.support:
                 return found
     return None
 
 
 def _stretch(op: Op, patch: Patch, line: _Line, fits: Mask, right: Mask) -> _Stretch:
-    """The signs and the keys within which the law mends most."""
+    """The signs and the keys within which the law fixes most."""
     gains = np.where(fits, ~right, -_PRICE)
     found = []
     for short in (False, True)[: 1 + (op.source == F64)]:
@@ -195,7 +195,7 @@ def _stretch(op: Op, patch: Patch, line: _Line, fits: Mask, right: Mask) -> _Str
             found.append(
                 _Stretch(int(total[stop] - total[start]), placed, members, cuts[start], cuts[stop])
             )
-    return max(found, key=lambda stretch: stretch.mended)
+    return max(found, key=lambda stretch: stretch.fixed)
 
 
 def _bounded(
@@ -219,7 +219,7 @@ def _bounded(
     if patch.law == Law.NEGATED:  # a NaN of either sign will do
         is_told &= beyond.keys <= INFINITY_KEY
     reach = int(beyond.keys[is_told].max(initial=0))
-    mended = int(own.keys[stretch.start]), int(own.keys[stretch.stop - 1])
+    fixed = int(own.keys[stretch.start]), int(own.keys[stretch.stop - 1])
     low, high = edges.start(op, before, first), edges.end(op, last, after, reach)
     is_plain = {low, high} <= set(landmarks(op))
-    return Found(patch._replace(low=low, high=high), *mended, 1 if is_plain else _SUPPORT)
+    return Found(patch._replace(low=low, high=high), *fixed, 1 if is_plain else _SUPPORT)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from halfcheck._cases import editions
-from halfcheck._cases.plan import Depth, HardSet, Plan
+from halfcheck._cases.plan import Depth, EdgeCases, Plan
 from halfcheck._cases.random import spread
 from halfcheck._core.arrays import Cases, Mask, Results, Words, is_within
-from halfcheck._core.causes import Step, Suspect
+from halfcheck._core.causes import Hypothesis, Step
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Flush, Infinity, Overflow, Rounding
 from halfcheck._core.formats import F32, Format, IntFormat
@@ -23,7 +23,7 @@ from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import Evaluate
 from halfcheck._errors import HalfcheckError
 from halfcheck._families.floats.tags import Marks
-from halfcheck._families.quantize.blocks import cases as hard
+from halfcheck._families.quantize.blocks import cases as edge_cases
 from halfcheck._families.quantize.blocks import causes, reference, staircase, words
 from halfcheck._families.quantize.blocks.formats import BLOCKS, FORM_SHIFT, SOURCES, block_of
 from halfcheck._families.quantize.blocks.layout import BlockLayout
@@ -112,45 +112,45 @@ class BlockFamily(ScalingFamily[BlockRules]):
         is_mx = block_of(op).is_mx
         return Claim(x_range=claim.x_range, tensor_scale=None if is_mx else claim.tensor_scale)
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
-        claimed = hard.claimed_maxima(op, claim)
-        cases = hard.hard_cases(op, hard.tensor_scale(op, claim), seed, claimed)
+    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
+        claimed = edge_cases.claimed_maxima(op, claim)
+        cases = edge_cases.edge_cases(op, edge_cases.tensor_scale(op, claim), seed, claimed)
         if claimed:
             some = np.concatenate([spread(*ends, 64).values(seed) for ends in claimed])
-            some = some[some <= hard.source_of(op).max_finite]
-            groups = [cases[:, is_within(cases[0], claimed)], hard.drawn(op, seed, some)]
-            cases = HardSet.merged([(each, editions.FIRST, False) for each in groups]).cases
+            some = some[some <= edge_cases.source_of(op).max_finite]
+            groups = [cases[:, is_within(cases[0], claimed)], edge_cases.drawn(op, seed, some)]
+            cases = EdgeCases.merged([(each, editions.FIRST, False) for each in groups]).cases
         if not cases.shape[1]:
             raise HalfcheckError("--x-range leaves no block to check")
-        return replace(HardSet.of(cases), swept=np.zeros(cases.shape[1], np.bool_))
+        return replace(EdgeCases.of(cases), swept=np.zeros(cases.shape[1], np.bool_))
 
     def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
-        return hard.plan(op, claim, depth, slow)
+        return edge_cases.plan(op, claim, depth, slow)
 
     def expand(self, job: Job, values: Words) -> Cases:
-        return hard.drawn(job.op, job.seed, values)
+        return edge_cases.drawn(job.op, job.seed, values)
 
     def more_cases(self, op: Op, claim: Claim, seed: int, count: int) -> Cases:
-        top = hard.source_of(op).max_finite
-        ranges = hard.claimed_maxima(op, claim) or [(0, top)]
+        top = edge_cases.source_of(op).max_finite
+        ranges = edge_cases.claimed_maxima(op, claim) or [(0, top)]
         share = count // block_of(op).size // len(ranges)
         maxima = np.concatenate([spread(*ends, share).values(seed) for ends in ranges])
-        return hard.drawn(op, seed, maxima[maxima <= top])
+        return edge_cases.drawn(op, seed, maxima[maxima <= top])
 
-    def easy_case(self, op: Op, hard: Cases) -> Cases:
+    def easy_case(self, op: Op, edge_cases: Cases) -> Cases:
         return np.full((2, 1), getattr(op.source, "one", 1), np.uint64)
 
     def is_claimed(self, op: Op, claim: Claim, cases: Cases) -> Mask | None:
-        claimed = hard.claimed_maxima(op, claim)
+        claimed = edge_cases.claimed_maxima(op, claim)
         return is_within(cases[0], claimed) if claimed else None
 
     def claimed_count(self, op: Op, claim: Claim) -> int:
         return 1 << op.source.bits * block_of(op).size
 
     def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
-        if not (claimed := hard.claimed_maxima(op, claim)):
+        if not (claimed := edge_cases.claimed_maxima(op, claim)):
             return None
-        cases = hard.hard_cases(op, hard.tensor_scale(op, claim), seed)
+        cases = edge_cases.edge_cases(op, edge_cases.tensor_scale(op, claim), seed)
         return cases[:, ~is_within(cases[0], claimed)]
 
     def layout(self, op: Op) -> BlockLayout:
@@ -164,13 +164,13 @@ class BlockFamily(ScalingFamily[BlockRules]):
     def are_comparable(self, first: Results, second: Results) -> bool:
         return bool(np.array_equal(first[:1] >> FORM_SHIFT, second[:1] >> FORM_SHIFT))
 
-    def suspects(self, op: Op, claim: BlockRules) -> list[Suspect]:
+    def hypotheses(self, op: Op, claim: BlockRules) -> list[Hypothesis]:
         found = [(step,) for step in causes.as_in_conversions(op, claim)]
         divisions = () if block_of(op).is_mx else narrow_divisions()
-        return [*super().suspects(op, claim), *found, *divisions]
+        return [*super().hypotheses(op, claim), *found, *divisions]
 
     def sharpened(
-        self, op: Op, claim: BlockRules, step: Step, hard: Cases, evaluate: Evaluate
+        self, op: Op, claim: BlockRules, step: Step, edge_cases: Cases, evaluate: Evaluate
     ) -> Step:
         return staircase.sharpened(op, claim, step, evaluate)
 
@@ -205,8 +205,8 @@ class BlockFamily(ScalingFamily[BlockRules]):
     def marks(self, op: Op, cases: Cases) -> Marks:
         yield from super().marks(op, cases)
         scales = [staircase.scales_of(op, each, cases[0]) for each in self.behaviours(op, Claim())]
-        yield from (("", each.due != scales[0].due) for each in scales[1:])
-        yield "", np.digitize(scales[0].due, [1, 2, block_of(op).scale.max_finite - 1])
+        yield from (("", each.expected != scales[0].expected) for each in scales[1:])
+        yield "", np.digitize(scales[0].expected, [1, 2, block_of(op).scale.max_finite - 1])
 
 
 FAMILY = BlockFamily()

@@ -1,4 +1,4 @@
-"""The hard cases of a quantizer, and its sweeps at each depth."""
+"""The edge cases of a quantizer, and its sweeps at each depth."""
 
 from functools import cache
 
@@ -88,7 +88,7 @@ def unusual_maxima(op: Op, tensor: float) -> dict[str, int]:
     }
 
 
-def hard_cases(op: Op, tensor: float, seed: int, claimed: Codes | None = None) -> Cases:
+def edge_cases(op: Op, tensor: float, seed: int, claimed: Codes | None = None) -> Cases:
     source = source_of(op)
     unusual = np.array(list(unusual_maxima(op, tensor).values()), np.uint64)
     if source.bits == 16:

@@ -18,7 +18,7 @@ from halfcheck._families.rounding.cases import nearest
 
 def inspect(check: Check) -> None:
     inspection, tensor = Inspection(check), tensor_scale(check.op, check.claim)
-    inspection.clear_doubts(_easy_cases(check, tensor))
+    inspection.rule_out_alternatives(_easy_cases(check, tensor))
     if tensor != 1 and 1e-30 <= 1 / tensor <= 1e30:
         inverse = replace(check.claim, tensor_scale=1 / tensor)
         cases = _easy_cases(check, 1 / tensor)

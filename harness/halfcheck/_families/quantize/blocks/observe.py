@@ -111,9 +111,11 @@ def _curve(
     """Both ends of each stretch on which neither the code's scale nor the rule's changes."""
     scales = scales_of(op, claim, maxima)
     is_known = (used != UNKNOWN) & (maxima > 0)
-    due = np.where((used >= scales.low) & (used <= scales.high), used, scales.due)
-    maxima, used, due = maxima[is_known], used[is_known], due[is_known]
-    changes = np.flatnonzero((np.diff(used) != 0) | (np.diff(due) != 0))
+    expected = np.where((used >= scales.low) & (used <= scales.high), used, scales.expected)
+    maxima, used, expected = maxima[is_known], used[is_known], expected[is_known]
+    changes = np.flatnonzero((np.diff(used) != 0) | (np.diff(expected) != 0))
     ends = np.unique(np.r_[0, changes, changes + 1, len(maxima) - 1])[: len(maxima)]
     ends = ends[:: len(ends) // 2048 + 1]
-    return list(zip(maxima[ends].tolist(), used[ends].tolist(), due[ends].tolist(), strict=True))
+    return list(
+        zip(maxima[ends].tolist(), used[ends].tolist(), expected[ends].tolist(), strict=True)
+    )

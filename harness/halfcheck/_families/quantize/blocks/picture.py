@@ -15,9 +15,9 @@ _CAPTION = "Solid: the rule's scale. Dashed: the code's. A cross marks a maximum
 def draw(op: Op, result: Result) -> list[Picture | None]:
     if len(result.curve) < 2:
         return []
-    codes, used, due = zip(*result.curve, strict=True)
+    codes, used, expected = zip(*result.curve, strict=True)
     maxima = reals(op.source, np.array([int(code, 16) for code in codes], np.uint64))
-    points = np.array([np.log2(maxima), used, due])
+    points = np.array([np.log2(maxima), used, expected])
     differing = np.flatnonzero(points[1] != points[2])
     candidates = differing if len(differing) else np.arange(len(maxima))
     centre = candidates[np.argmin(np.abs(points[0, candidates]))]
@@ -29,14 +29,14 @@ def draw(op: Op, result: Result) -> list[Picture | None]:
 
 
 def _draw(result: Result, points: np.ndarray, title: str) -> Picture:
-    x, used, due = points
-    low, high = min(used.min(), due.min()), max(used.max(), due.max())
+    x, used, expected = points
+    low, high = min(used.min(), expected.min()), max(used.max(), expected.max())
     ax = svg.axes(174, left=48, right=24, top=24, bottom=34)
     pad_x, pad_y = 0.03 * (x[-1] - x[0]) + 1e-9, 0.08 * (high - low) + 0.2
     ax.set(xlim=(x[0] - pad_x, x[-1] + pad_x), ylim=(low - pad_y, high + pad_y))
-    ax.plot(x, due, c=svg.GOOD, lw=1.6)
-    ax.plot(x, used, c=svg.BAD if (used != due).any() else svg.INK, ls=(0, (2, 1.5)))
-    wrong = np.flatnonzero(used != due)
+    ax.plot(x, expected, c=svg.GOOD, lw=1.6)
+    ax.plot(x, used, c=svg.BAD if (used != expected).any() else svg.INK, ls=(0, (2, 1.5)))
+    wrong = np.flatnonzero(used != expected)
     wrong = wrong[:: len(wrong) // 48 + 1]
     ax.plot(x[wrong], used[wrong], c=svg.BAD, ls="", marker="x", ms=4.5, mew=1)
     powers = np.unique(np.linspace(np.ceil(x[0]), np.floor(x[-1]), 6).round().astype(int))

@@ -128,12 +128,16 @@ def answer_to(op: Op, operands: Sequence[int], rules: BlockRules, got: int | Non
         return got >> FORM_SHIFT << FORM_SHIFT | value
 
     if amax.kind != "finite":
-        due = in_form(block.scale.max_finite + 1, 0)
+        expected = in_form(block.scale.max_finite + 1, 0)
         if rules.has_nan_scale and amax.is_nan:
-            return Answer(got if got is not None and _has_nan_scale(block, rules, got) else due)
+            return Answer(
+                got if got is not None and _has_nan_scale(block, rules, got) else expected
+            )
         if not rules.propagates or x.kind == "finite":
-            return Answer(due, specified=False)
-        return Answer(got if got is not None and _is_kept(x, value_in(block, rules, got)) else due)
+            return Answer(expected, specified=False)
+        return Answer(
+            got if got is not None and _is_kept(x, value_in(block, rules, got)) else expected
+        )
     scales = scales_of(block, rules, amax.magnitude)
     if got is not None and _follows(block, rules, scales, x, got):
         return Answer(got)

@@ -27,7 +27,7 @@ _NEAR = 1 << 12  # float32 units: a step that is always further off than this is
 class Scales(NamedTuple):
     """The bytes that the rules give each maximum."""
 
-    due: Numbers
+    expected: Numbers
     low: Numbers
     high: Numbers
     is_tiny: Mask
@@ -36,8 +36,8 @@ class Scales(NamedTuple):
 def scales_of(op: Op, rules: BlockRules, maxima: Words) -> Scales:
     found = np.zeros((4, len(maxima)), np.uint64)
     call("scales_all", op, rules, maxima[None], found)
-    due, low, high, is_tiny = found.view(np.int64)
-    return Scales(due, low, high, is_tiny != 0)
+    expected, low, high, is_tiny = found.view(np.int64)
+    return Scales(expected, low, high, is_tiny != 0)
 
 
 def scales_used(op: Op, rules: BlockRules, cases: Cases, got: Results) -> tuple[Words, Numbers]:
@@ -54,20 +54,20 @@ def scales_used(op: Op, rules: BlockRules, cases: Cases, got: Results) -> tuple[
     for offset in (-1, 1, 0):
         shifted = sharp.changed(scale_offset=sharp.scale_offset + offset)
         fits = np.logical_and.reduceat(matches(op, shifted, cases, got), starts)
-        used[fits] = scales_of(op, shifted, maxima).due[fits]
+        used[fits] = scales_of(op, shifted, maxima).expected[fits]
     return maxima, used
 
 
 def _steps(op: Op, rules: BlockRules, side: str) -> tuple[Numbers, Numbers]:
     """The lowest maximum of each scale that the rules give, and that scale."""
     top = source_of(op).max_finite
-    ends = scales_of(op, rules, np.array([1, top], np.uint64)).due
+    ends = scales_of(op, rules, np.array([1, top], np.uint64)).expected
     first = ends[0] if block_of(op).is_mx else max(ends[0], 8)
     wanted = np.arange(first + 1, ends[1] + 1 + (side == "early"))  # early, toward one more
     low, high = np.zeros_like(wanted), np.full_like(wanted, top + 1)
     while (high - low > 1).any():
         middle = (low + high) // 2
-        reached = scales_of(op, rules, middle.astype(np.uint64)).due >= wanted
+        reached = scales_of(op, rules, middle.astype(np.uint64)).expected >= wanted
         low, high = np.where(reached, low, middle), np.where(reached, middle, high)
     is_normal = high > source_of(op).min_normal
     return high[is_normal], wanted[is_normal]
@@ -108,7 +108,7 @@ def sharpened(op: Op, claim: BlockRules, step: Step, evaluate: Evaluate) -> Step
     is_far = np.median(low) > max(_NEAR >> spare, 1)
     if block_of(op).is_mx and is_far and is_usual.mean() > 0.9:
         fraction = int(fractions[len(at) // 2]) or F32.hidden_bit
-        offsets = scales - scales_of(op, claim.changed(threshold=fraction), firsts).due
+        offsets = scales - scales_of(op, claim.changed(threshold=fraction), firsts).expected
         return threshold_step(fraction, int(offsets[len(at) // 2]))
     for rule in ScaleRule if is_far else ():
         own, own_scales = _steps(op, claim.changed(scale_rule=rule), "")

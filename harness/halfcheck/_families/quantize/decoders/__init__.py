@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from halfcheck._cases import editions
-from halfcheck._cases.plan import HardSet, every_case
+from halfcheck._cases.plan import EdgeCases, every_case
 from halfcheck._core.arrays import Cases, Mask
-from halfcheck._core.causes import Suspect
+from halfcheck._core.causes import Hypothesis
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Nan
 from halfcheck._core.formats import F32, Format
@@ -66,10 +66,10 @@ class DecoderFamily(ScalingFamily[DecoderRules]):
     def domain(self, op: Op, claim: Claim) -> Claim:
         return Claim()
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
-        return HardSet.of(every_case(op))
+    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
+        return EdgeCases.of(every_case(op))
 
-    def easy_case(self, op: Op, hard: Cases) -> Cases:
+    def easy_case(self, op: Op, edge_cases: Cases) -> Cases:
         return np.array([[block_of(op).scale.one], [1]], np.uint64)
 
     def is_claimed(self, op: Op, claim: Claim, cases: Cases) -> Mask | None:
@@ -92,11 +92,11 @@ class DecoderFamily(ScalingFamily[DecoderRules]):
                 "A decoder has no float operand, so --x-range is ignored."
             )
         inspection = Inspection(check)
-        inspection.clear_doubts(self.easy_case(check.op, check.hard.cases))
+        inspection.rule_out_alternatives(self.easy_case(check.op, check.edge_cases.cases))
         inspection.run()
 
-    def suspects(self, op: Op, claim: DecoderRules) -> list[Suspect]:
-        return [*((step,) for step in faults(op)), *super().suspects(op, claim)]
+    def hypotheses(self, op: Op, claim: DecoderRules) -> list[Hypothesis]:
+        return [*((step,) for step in faults(op)), *super().hypotheses(op, claim)]
 
     def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
         return []

@@ -18,15 +18,15 @@ def answer_to(op: Op, operands: Sequence[int], rules: DecoderRules, got: int | N
     if rules.least_scale_is_zero and not operands[0]:
         scale = Number(False, 0)
     if scale.is_nan or x.is_nan or (x.kind == "infinite" and scale.is_zero):
-        due = encode(fmt, Number(False, 0, kind="quiet"), rules)
-        return Answer(got) if got is not None and fmt.is_nan(got) else due
+        expected = encode(fmt, Number(False, 0, kind="quiet"), rules)
+        return Answer(got) if got is not None and fmt.is_nan(got) else expected
     if x.kind == "infinite":
         return encode(fmt, x, rules)
     product = Number.of(x.magnitude * scale.magnitude * tensor, x.negative)
-    due = encode(fmt, product, rules)
+    expected = encode(fmt, product, rules)
     largest = with_sign(fmt, x.negative, fmt.max_finite)
     if product.magnitude > decode(fmt, fmt.max_finite).magnitude and got in (largest, largest + 1):
-        return Answer(got, due.flags)  # It may saturate, or give infinity.
+        return Answer(got, expected.flags)  # It may saturate, or give infinity.
     if got is not None and is_code_of(fmt, rules, product, not is_power_of_two(tensor), got):
-        return Answer(got, due.flags)
-    return due
+        return Answer(got, expected.flags)
+    return expected

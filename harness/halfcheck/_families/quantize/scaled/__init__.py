@@ -8,11 +8,11 @@ import numpy as np
 
 from halfcheck._cases import editions
 from halfcheck._cases.parts import Scatter
-from halfcheck._cases.plan import Depth, HardSet, Plan, sample_of
+from halfcheck._cases.plan import Depth, EdgeCases, Plan, sample_of
 from halfcheck._cases.random import distinct, spread_between
 from halfcheck._cases.rows import Spans
 from halfcheck._core.arrays import Cases, Mask, Results, is_within, unpack
-from halfcheck._core.causes import Step, Suspect
+from halfcheck._core.causes import Hypothesis, Step
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import BF16, F16, F32, NARROW, Format
 from halfcheck._core.numbers import Answer
@@ -60,9 +60,9 @@ class ScaledFamily(ScalingFamily[ScalingRules]):
     def answer_to(self, op: Op, operands: Sequence[int], rules: ScalingRules, got: int) -> Answer:
         return reference.answer_to(op, operands, rules, got)
 
-    def hard_set(self, op: Op, claim: Claim, seed: int) -> HardSet:
+    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
         random = random_cases(sampling_cuts(op), seed, 1 << 15)
-        return HardSet.of(
+        return EdgeCases.of(
             self._claimed(op, claim, unpack(op, distinct(boundary_cases(op, seed), random)))
         )
 
@@ -92,15 +92,15 @@ class ScaledFamily(ScalingFamily[ScalingRules]):
         return 1 << op.input_bits
 
     def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
-        cases = self.hard_set(op, Claim(), seed).cases if claim.x_range else None
+        cases = self.edge_cases(op, Claim(), seed).cases if claim.x_range else None
         inside = None if cases is None else self.is_claimed(op, claim, cases)
         return None if cases is None or inside is None else cases[:, ~inside]
 
-    def easy_case(self, op: Op, hard: Cases) -> Cases:
-        return hard[:, [int(np.argmax((hard[0] == F32.one) & (hard[1] > 0)))]]
+    def easy_case(self, op: Op, edge_cases: Cases) -> Cases:
+        return edge_cases[:, [int(np.argmax((edge_cases[0] == F32.one) & (edge_cases[1] > 0)))]]
 
-    def suspects(self, op: Op, claim: ScalingRules) -> list[Suspect]:
-        return [*super().suspects(op, claim), *narrow_divisions()]
+    def hypotheses(self, op: Op, claim: ScalingRules) -> list[Hypothesis]:
+        return [*super().hypotheses(op, claim), *narrow_divisions()]
 
     def observe(self, evidence: Evidence, cases: Cases, got: Results) -> None:
         super().observe(evidence, cases, got)

@@ -26,12 +26,12 @@ _HALF = 1 << 63
 _NO_PARITY = 2  # no bit equals it
 
 
-def laws(op: Op, due: Words, got: Words) -> Iterator[Patch]:
+def laws(op: Op, expected: Words, got: Words) -> Iterator[Patch]:
     """Those whose parameters are read off these results, and those that have only a few."""
     fmt = op.result
     yield from (law(Law.CONSTANT, code) for code in _commonest(got))
     yield law(Law.NEGATED)
-    yield from _read_off(fmt, due, got)
+    yield from _read_off(fmt, expected, got)
     if narrowed_format(op) or op.to_integer:
         yield from (law(Law.ROUNDED, list(Rounding).index(mode)) for mode in MODES)
     if fmt.bits > 8:
@@ -43,20 +43,20 @@ def laws(op: Op, due: Words, got: Words) -> Iterator[Patch]:
     yield from (law(Law.FRACTION_SHIFTED, shift=sign * k) for k in range(1, 14) for sign in (1, -1))
     if op.kind not in SIGNS:
         fields = (
-            (codes % fmt.sign_bit >> fmt.fraction_bits).view(np.int64) for codes in (got, due)
+            (codes % fmt.sign_bit >> fmt.fraction_bits).view(np.int64) for codes in (got, expected)
         )
         shifts = dict.fromkeys([*_commonest(np.subtract(*fields)), 1, -1, 2, -2])
         yield from (law(Law.SCALED, shift=shift) for shift in shifts if shift)
         yield from _of_narrowing(op)
 
 
-def _read_off(fmt: Format, due: Words, got: Words) -> Iterator[Patch]:
+def _read_off(fmt: Format, expected: Words, got: Words) -> Iterator[Patch]:
     if isinstance(fmt, FloatFormat) and (got % fmt.sign_bit > fmt.max_finite).all():
         return  # many changes to the bits give a NaN, so none is shown
-    gained, lost = (int(np.bitwise_or.reduce(bits)) for bits in (got & ~due, due & ~got))
+    gained, lost = (int(np.bitwise_or.reduce(bits)) for bits in (got & ~expected, expected & ~got))
     if not gained & lost:
         yield law(Law.STUCK, gained, lost)
-    offsets = _commonest(got.view(np.int64) - due.view(np.int64))
+    offsets = _commonest(got.view(np.int64) - expected.view(np.int64))
     yield from (law(Law.OFFSET, shift=offset) for offset in offsets if abs(offset) < 1 << 31)
 
 

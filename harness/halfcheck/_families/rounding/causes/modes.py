@@ -72,7 +72,7 @@ class Mode(NamedTuple):
         infinite = overflows_anyway()
         yield from ((whole, infinite), normal, (normal, infinite))
         yield step(f"{where} subnormal", Stage.ROUNDING, subnormal_rounding=mode)
-        for via in double_rounding.suspects(op, claim)[:1]:
+        for via in double_rounding.hypotheses(op, claim)[:1]:
             yield from ((*via, whole), (*via, whole, infinite))
 
 

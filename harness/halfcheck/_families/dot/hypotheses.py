@@ -18,12 +18,12 @@ from halfcheck._families.dot.causes import (
     REPEATED_TERM,
     ROUNDED_PRODUCTS,
 )
+from halfcheck._families.dot.checker import beyond
 from halfcheck._families.dot.model import ACCUMULATORS, Adder, Model, Role
 from halfcheck._families.dot.native import Machine, Outcome
 from halfcheck._families.dot.orders import spans
 from halfcheck._families.dot.powers import keeping
 from halfcheck._families.dot.shape import Codes, Rows, Shape
-from halfcheck._families.dot.yardstick import beyond
 from halfcheck._families.floats.causes import flushes_inputs
 from halfcheck._families.functions.causes import (
     SPURIOUS_INFINITY,
@@ -37,8 +37,8 @@ _READS_ZERO = "reads subnormal operands as zero"
 _GIVES_ZERO = "flushes subnormal sums to zero"
 
 
-class Suspect(NamedTuple):
-    """Of the wrong results that no earlier suspect explains, it `explains` some."""
+class Hypothesis(NamedTuple):
+    """Of the wrong results that no earlier hypothesis explains, it `explains` some."""
 
     cause: Cause
     phrase: str
@@ -49,36 +49,38 @@ def explains_all(rows: Rows, got: Codes) -> Mask:
     return np.ones(len(got), np.bool_)
 
 
-def blame(suspects: list[Suspect], rows: Rows, got: Codes) -> Iterator[tuple[Suspect, Mask]]:
+def blame(
+    hypotheses: list[Hypothesis], rows: Rows, got: Codes
+) -> Iterator[tuple[Hypothesis, Mask]]:
     left = np.ones(len(got), np.bool_)
-    for suspect in suspects:
+    for hypothesis in hypotheses:
         own = left.copy()
-        own[left] = suspect.explains(rows if left.all() else rows[left], got[left])
+        own[left] = hypothesis.explains(rows if left.all() else rows[left], got[left])
         left &= ~own
         if own.any():
-            yield suspect, own
+            yield hypothesis, own
 
 
-def by_outcome(shape: Shape, promise: Promise) -> list[Suspect]:
+def by_outcome(shape: Shape, promise: Promise) -> list[Hypothesis]:
     """They come last, and leave nothing over."""
 
     def giving(outcome: Outcome) -> Callable[[Rows, Codes], Mask]:
         return lambda rows, got: native.judge(shape, promise, rows, got)["outcome"] == outcome
 
     return [
-        Suspect(SPURIOUS_NAN, "gives NaN for a finite sum", giving(Outcome.NAN)),
-        Suspect(SPURIOUS_INFINITY, "gives infinity for a finite sum", giving(Outcome.INFINITE)),
-        Suspect(WRONG_SPECIAL_VALUE, "loses NaN or infinity", giving(Outcome.WRONG_SPECIAL)),
-        Suspect(UNEXPLAINED, "", explains_all),
+        Hypothesis(SPURIOUS_NAN, "gives NaN for a finite sum", giving(Outcome.NAN)),
+        Hypothesis(SPURIOUS_INFINITY, "gives infinity for a finite sum", giving(Outcome.INFINITE)),
+        Hypothesis(WRONG_SPECIAL_VALUE, "loses NaN or infinity", giving(Outcome.WRONG_SPECIAL)),
+        Hypothesis(UNEXPLAINED, "", explains_all),
     ]
 
 
-def of_model(shape: Shape, promise: Promise, model: Model) -> Iterator[Suspect]:
-    """The model gives every bit. Its faults are mended in turn, and each owns what that rights."""
+def of_model(shape: Shape, promise: Promise, model: Model) -> Iterator[Hypothesis]:
+    """The model gives every bit. Its faults are fixed in turn, and each owns what that rights."""
 
-    def mended(cause: Cause, phrase: str, other: Model) -> Suspect:
+    def fixed(cause: Cause, phrase: str, other: Model) -> Hypothesis:
         machine = Machine(other, shape)
-        return Suspect(
+        return Hypothesis(
             cause, phrase, lambda rows, _: ~beyond(shape, promise, rows, machine.results(rows))
         )
 
@@ -88,16 +90,16 @@ def of_model(shape: Shape, promise: Promise, model: Model) -> Iterator[Suspect]:
     ):
         if model.flushes & flushed:
             model = replace(model, flushes=model.flushes - flushed)
-            yield mended(cause, phrase, model)
+            yield fixed(cause, phrase, model)
     wanted, adders = Adder(*promise[:3]), model.adders(shape)
     if model.products in ACCUMULATORS and not Adder.of(ACCUMULATORS[model.products]).holds(wanted):
         phrase = f"rounds each product to {model.products}"
-        yield mended(ROUNDED_PRODUCTS, phrase, replace(model, products="exact"))
+        yield fixed(ROUNDED_PRODUCTS, phrase, replace(model, products="exact"))
     roles = sorted({role for role, _ in model.program(shape)} - {Role.RESULT})
     narrow = [role for role in roles if not adders[role].holds(wanted)]
     if narrow or model.aligned_bits:
         role = narrow[0] if narrow else Role.CHAIN
-        yield Suspect(NARROW_ACCUMULATOR, _narrowness(role, adders[role]), explains_all)
+        yield Hypothesis(NARROW_ACCUMULATOR, _narrowness(role, adders[role]), explains_all)
 
 
 def _narrowness(role: Role, adder: Adder) -> str:
@@ -111,8 +113,8 @@ def _narrowness(role: Role, adder: Adder) -> str:
     return f"{verbs[role]} {next(names, f'{adder.bits} significant bits')}"
 
 
-def of_results(shape: Shape, promise: Promise, rows: Rows, got: Codes) -> Iterator[Suspect]:
-    """There is no model. Each suspect widens the bound by a fault that lone terms show."""
+def of_results(shape: Shape, promise: Promise, rows: Rows, got: Codes) -> Iterator[Hypothesis]:
+    """There is no model. Each hypothesis widens the bound by a fault that lone terms show."""
     flushing, terms = promise._replace(may_flush=True), shape.nonzero_terms(rows)
     is_lone, size = terms.sum(axis=1) == 1, got % shape.result.sign_bit
     is_wrong, is_far = (beyond(shape, each, rows, got) for each in (promise, flushing))
@@ -134,25 +136,25 @@ def of_results(shape: Shape, promise: Promise, rows: Rows, got: Codes) -> Iterat
         if not kept[-1]:
             lost.append("c")
         what = " and ".join(lost)
-        yield Suspect(LOST_TERM, f"leaves out {what}", excused(promise, twice[:0]))
+        yield Hypothesis(LOST_TERM, f"leaves out {what}", excused(promise, twice[:0]))
     if len(twice):
-        yield Suspect(REPEATED_TERM, f"adds {_products(twice)} twice", excused(promise))
+        yield Hypothesis(REPEATED_TERM, f"adds {_products(twice)} twice", excused(promise))
     is_wrong &= ~excused(promise)(rows, got)
     narrow = _narrowest_needed(shape, promise, rows[is_wrong], got[is_wrong], excused)
     is_flushed = is_lone & is_wrong & ~is_far & (size == 0) & ~terms[:, vanished].any(axis=1)
     if not narrow and is_flushed.any():
         may_flush = excused(flushing)
-        yield Suspect(
+        yield Hypothesis(
             flushes_inputs, _READS_ZERO, lambda r, g: may_flush(r, g) & shape.has_subnormals(r)
         )
-        yield Suspect(flushes_results, _GIVES_ZERO, may_flush)
+        yield Hypothesis(flushes_results, _GIVES_ZERO, may_flush)
         is_wrong &= ~may_flush(rows, got)
         narrow = _narrowest_needed(shape, flushing, rows[is_wrong], got[is_wrong], excused)
     if narrow:
         phrase = f"keeps only about {narrow.bits} significant bits of c, the sum or the result"
-        yield Suspect(NARROW_ACCUMULATOR, phrase, excused(narrow))
+        yield Hypothesis(NARROW_ACCUMULATOR, phrase, excused(narrow))
     elif (native.judge(shape, promise, rows, got)["outcome"][is_wrong] == Outcome.TOO_FAR).any():
-        yield Suspect(UNEXPLAINED, "", explains_all)  # and so its wrong NaNs are no fault apart
+        yield Hypothesis(UNEXPLAINED, "", explains_all)  # and so its wrong NaNs are no fault apart
 
 
 def _products(indices: Words) -> str:

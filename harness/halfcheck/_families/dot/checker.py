@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Mask, is_nan
 from halfcheck._core.claims import Claim
-from halfcheck._core.reductions import Due
+from halfcheck._core.reductions import Expected
 from halfcheck._families.dot import native
 from halfcheck._families.dot.bound import Promise
 from halfcheck._families.dot.model import claimed_model
@@ -19,40 +19,44 @@ class Judged(NamedTuple):
     wrong: Mask
     counts: Mask  # it could have been wrong
     by_bound: NDArray[Any]  # of native.JUDGED
-    due: Codes | None  # if the bits are claimed
+    expected: Codes | None  # if the bits are claimed
 
 
-def differ(shape: Shape, got: Codes, due: Codes, any_nan: bool) -> Mask:
-    found: Mask = got != due
-    return found & ~(is_nan(shape.result, got) & is_nan(shape.result, due)) if any_nan else found
+def differ(shape: Shape, got: Codes, expected: Codes, any_nan: bool) -> Mask:
+    found: Mask = got != expected
+    return (
+        found & ~(is_nan(shape.result, got) & is_nan(shape.result, expected)) if any_nan else found
+    )
 
 
 def beyond(shape: Shape, promise: Promise, rows: Rows, got: Codes) -> Mask:
     return np.asarray(native.judge(shape, promise, rows, got)["outcome"] > Outcome.FREE)
 
 
-class Yardstick:
+class Checker:
     def __init__(self, shape: Shape, claim: Claim) -> None:
         self.shape, self.claim, self.promise = shape, claim, Promise.of(claim)
         self.model = claimed_model(shape, claim)
 
     def judge(self, rows: Rows, got: Codes, others: Codes | None = None) -> Judged:
         """`others` are the results of a backend that stands in for the claim."""
-        by_bound, due = native.judge(self.shape, self.promise, rows, got), others
+        by_bound, expected = native.judge(self.shape, self.promise, rows, got), others
         if others is None and self.claim.parameters:
-            due = Machine(self.model, self.shape).results(rows)
-        if due is None:
+            expected = Machine(self.model, self.shape).results(rows)
+        if expected is None:
             outcome = by_bound["outcome"]
             counts = (outcome == Outcome.RIGHT) | (outcome > Outcome.FREE)
             return Judged(outcome > Outcome.FREE, counts, by_bound, None)
-        wrong = differ(self.shape, got, due, others is not None or not self.model.nan)
-        return Judged(wrong, np.ones_like(wrong), by_bound, due)
+        wrong = differ(self.shape, got, expected, others is not None or not self.model.nan)
+        return Judged(wrong, np.ones_like(wrong), by_bound, expected)
 
-    def due(self, rows: Rows) -> Due:
+    def expected(self, rows: Rows) -> Expected:
         results = Machine(self.model, self.shape).results(rows)
-        is_nan_due = is_nan(self.shape.result, results)
-        match = np.where(is_nan_due & (not self.model.nan), "any-nan", "exact")
+        is_nan_expected = is_nan(self.shape.result, results)
+        match = np.where(is_nan_expected & (not self.model.nan), "any-nan", "exact")
         if not self.claim.parameters:
             outcome = native.judge(self.shape, self.promise, rows, results)["outcome"]
-            match = np.where(outcome == Outcome.FREE, "any", np.where(is_nan_due, match, "varies"))
-        return Due(results, match)
+            match = np.where(
+                outcome == Outcome.FREE, "any", np.where(is_nan_expected, match, "varies")
+            )
+        return Expected(results, match)

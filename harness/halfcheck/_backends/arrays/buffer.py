@@ -23,7 +23,7 @@ from halfcheck._core.ops import Op
 Run = Callable[[NDArray[np.uint8], Numbers], None]
 
 
-def run_in_image(op: Op, shape: Shape, calls: Calls, run: Run) -> Returned:
+def run_in_buffer(op: Op, shape: Shape, calls: Calls, run: Run) -> Returned:
     formats = [port.format for port in (*op.sorted_inputs, *op.outputs)]
     table, places, end = np.zeros((len(calls), 5), np.int64), [], 0
     table[:, 0] = calls.counts
@@ -36,15 +36,15 @@ def run_in_image(op: Op, shape: Shape, calls: Calls, run: Run) -> Returned:
         places.append((starts // fmt.size)[calls.call_of] + calls.index_of)
 
     # Only what holds each of two poisons afterwards was never written.
-    image, results = aligned_bytes(end), []
+    buffer, results = aligned_bytes(end), []
     touched = np.zeros(end, np.bool_)
     for poison in (POISON, POISON ^ 0xFF)[: 1 + shape.writes]:
-        image[:] = poison
+        buffer[:] = poison
         for fmt, place, row in zip(formats, places, calls.cases, strict=False):
-            image.view(bits_type(fmt))[place] = row
-        run(image, table)
-        results.append(image.view(bits_type(op.result))[places[-1]])
-        touched |= image != poison
+            buffer.view(bits_type(fmt))[place] = row
+        run(buffer, table)
+        results.append(buffer.view(bits_type(op.result))[places[-1]])
+        touched |= buffer != poison
     if not shape.writes:
         touched[:] = False
     written = touched.view(bits_type(op.result))
