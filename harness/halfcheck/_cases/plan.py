@@ -43,7 +43,7 @@ class EdgeCases:
 
 @dataclass(frozen=True)
 class Plan:
-    """The cases to check beyond the hard."""
+    """The cases to check beyond the edge cases."""
 
     parts: tuple[Part, ...]
     description: str
@@ -87,9 +87,9 @@ def plan(op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
     return Plan(parts, EVERY_INPUT, exhaustive=True, is_scouted=not op.held)
 
 
-def sample_of(edge_cases: str, slow: bool) -> str:
-    """How the description of a plan begins."""
-    return f"a {'smaller sample for a slow backend' if slow else 'sample'}: {edge_cases} and "
+def sample_of(listed: str, slow: bool) -> str:
+    """Begin the description of a plan. `listed` names its edge cases."""
+    return f"a {'smaller sample for a slow backend' if slow else 'sample'}: {listed} and "
 
 
 def every_case(op: Op) -> Cases:

@@ -13,14 +13,17 @@ Severity = Literal["violation", "permitted", "unspecified"]
 
 
 class Stage(IntEnum):
-    """As a value meets them. That decides who is blamed where two steps give the same bits."""
+    """Where in a computation a fault lies, in the order that a value passes through.
+
+    The order decides which step is blamed where two give the same bits.
+    """
 
     READ = 0
     FIRST_ROUNDING = 1
     ROUNDING = 2
     RANGE = 3
     WRITE = 4
-    PATCH = 5  # a law that holds in one region, whatever the others would give there
+    PATCH = 5  # A rule for one region of the inputs overrides all the earlier stages there.
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,11 @@ class Step:
     """One way in which code can have a cause."""
 
     cause: str
-    phrase: str  # completes "This code ..."
+    phrase: str  # It completes the sentence "This code ...".
     stage: Stage
-    changes: tuple[
-        tuple[str, str | int | bool | tuple[Any, ...]], ...
-    ]  # a tuple is added to the field's
-    support: int  # the fewest wrong results that can show it
+    # These are fields of the rules, and their new values. A patch appends to a field's tuple.
+    changes: tuple[tuple[str, str | int | bool | tuple[Any, ...]], ...]
+    support: int  # The step is believed only if it explains at least this many wrong results.
     refines: bool
 
     def apply(self, rules: R) -> R:
@@ -43,31 +45,40 @@ class Step:
         return rules.changed(**changes)
 
 
-Hypothesis = tuple[Step, ...]  # steps that are tried together, as one may hide the other
+# These steps are tried together, because one may hide another.
+Hypothesis = tuple[Step, ...]
 Variants = Iterable[Step | Hypothesis]
-Modelling = Callable[[Op, Any], Variants]  # given the operation and the claimed rules
+# It takes the operation and the claimed rules, and lists the ways to have a cause.
+Modelling = Callable[[Op, Any], Variants]
 
 
 @dataclass(frozen=True)
 class Cause:
     name: str
-    advice: str  # why it matters, and how it is usually fixed
-    severity: Severity = "violation"  # under the default claim
+    advice: str  # It says why the fault matters, and how it is usually fixed.
+    severity: Severity = "violation"  # This holds under the default claim.
     variants: Modelling | None = None
-    refines: bool = (
-        False  # it may explain no wrong result, and only keep another from predicting one
-    )
-    to_nans: str = ""  # what such code does with NaNs, if that is the fault
-    or_claim: str = ""  # an option that would admit it, with or without its value
-    formerly: str = ""  # the cause that the first release counted some of its cases under
+    # A refinement may explain no wrong result itself, and only keep another cause from
+    # predicting one.
+    refines: bool = False
+    to_nans: str = ""  # It says what such code does with NaNs, if that is the fault.
+    or_claim: str = ""  # This option would admit the behaviour. Its value may be left out.
+    formerly: str = ""  # The first release counted some of its cases under this cause.
 
     def advice_under(self, stated: Mapping[str, str], is_local: bool = False) -> str:
-        """It never proposes a claim that is in force, or a whole behaviour for a local fault."""
+        """Return the advice, and the claim that would admit the fault if there is one.
+
+        It never proposes a claim that is in force, or a whole behaviour for a local fault.
+        """
         option, _, value = self.or_claim.removeprefix("--").partition(" ")
-        if not option or (value and (is_local or stated.get(option) == value)):
+        if not option:
             return self.advice
-        which = "" if value else "a narrower " if option in stated else "a fitting "
-        return f"{self.advice} Or claim {which}{self.or_claim}."
+        if not value:
+            which = "a narrower" if option in stated else "a fitting"
+            return f"{self.advice} Or claim {which} {self.or_claim}."
+        if is_local or stated.get(option) == value:
+            return self.advice
+        return f"{self.advice} Or claim {self.or_claim}."
 
     def step(self, phrase: str, stage: Stage, support: int = 4, **changes: Any) -> Step:
         return Step(self.name, phrase, stage, tuple(changes.items()), support, self.refines)

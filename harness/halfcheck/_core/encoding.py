@@ -1,4 +1,4 @@
-"""The legitimate choices in writing a number in a float format. Faults have further words."""
+"""The choices in writing a number in a float format: those a claim can make, and faulty ones."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -17,24 +17,24 @@ class Rounding(StrEnum):
     AWAY = "away"
     NEAREST_TOWARD_ZERO = "nearest-toward-zero"
     NEAREST_UP = "nearest-up"
-    SAME = "same"  # for subnormal results: as for the others
+    SAME = "same"  # Subnormal results are rounded as the others are.
 
 
 class Overflow(StrEnum):
     BY_ROUNDING = "by-rounding"
     SATURATE = "saturate"
-    INFINITE = "infinite"  # whatever the rounding
+    INFINITE = "infinite"  # It gives infinity in every rounding mode.
     # Faults:
-    KEEPS_FRACTION = "keeps-fraction"  # only the exponent is clamped
-    RUNS_ON = "runs-on"  # through the NaN codes, up to the last
-    WRAPS = "wraps"  # the exponent is masked
-    SPILLS = "spills"  # the exponent is not even masked, and reaches the sign
+    KEEPS_FRACTION = "keeps-fraction"  # Only the exponent is clamped.
+    RUNS_ON = "runs-on"  # It counts on through the NaN codes, up to the last.
+    WRAPS = "wraps"  # The exponent is masked.
+    SPILLS = "spills"  # The exponent is not masked, and reaches the sign bit.
 
 
 class Infinity(StrEnum):
     KEEP = "keep"
     SATURATE = "saturate"
-    NAN = "nan"  # a fault
+    NAN = "nan"  # This one is a fault.
 
 
 class Flush(StrEnum):
@@ -43,7 +43,7 @@ class Flush(StrEnum):
     NEVER = "never"
     ROUNDED = "rounded"
     EXACT = "exact"
-    UNBOUNDED = "unbounded"  # the one rounded with an unbounded exponent
+    UNBOUNDED = "unbounded"  # The value is rounded as if the exponent had no lower limit.
 
 
 class LowestBinade(StrEnum):
@@ -57,10 +57,10 @@ class LowestBinade(StrEnum):
 class Nan(StrEnum):
     X86 = "x86"
     ARM = "arm"
-    SHIFTED = "shifted"  # as x86, but a signalling NaN stays one; only for widening
+    SHIFTED = "shifted"  # A widening does as x86, but keeps a signalling NaN signalling.
     CUDA = "cuda"
     CANONICAL = "canonical"
-    CUDA_CAST = "cuda-cast"  # CUDA's float32 NaN, converted; one for an overflow keeps its sign
+    CUDA_CAST = "cuda-cast"  # CUDA's float32 NaN is converted. An overflow keeps its sign.
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Encoding(Rules):
     flush_inputs: bool = False
     flush_results: Flush = Flush.NEVER
     nan: Nan = Nan.X86
-    clamps_integers: bool = False  # and NaN gives 0
+    clamps_integers: bool = False  # A cast to an integer saturates, and gives 0 for NaN.
     lowest_binade: LowestBinade = LowestBinade.ROUNDED
 
     @property

@@ -1,4 +1,4 @@
-"""Exception flags: what bears on those of a case, and which are due under a claim."""
+"""Exception flags: which ones a case must raise under a claim, and counts of those it did."""
 
 from enum import IntEnum
 from itertools import product
@@ -11,20 +11,23 @@ ALL = 31
 
 
 class Mark(IntEnum):
-    """A case's marks are these, and in the low bits its flags under the default choices."""
+    """Facts about a case that decide its flags, or explain a wrong one.
 
-    TINY_BEFORE = 1 << 5  # inexact, and tiny only before rounding
+    A case's marks are one word: these bits, and below them its flags under the default choices.
+    """
+
+    TINY_BEFORE = 1 << 5  # It is inexact, and tiny only before rounding.
     TINY_EXACT = 1 << 6
-    BECOMES_NORMAL = 1 << 7  # tiny before rounding, and its result is the smallest normal
-    STICKY = 1 << 8  # inexact, by less than half a unit above the value toward zero
-    CARRIES = 1 << 9  # it overflows only by rounding
-    FRACTION = 1 << 10  # a cast to an integer drops one
-    QUIET_NAN = 1 << 11  # these three are of the operands
+    BECOMES_NORMAL = 1 << 7  # It is tiny before rounding, and rounds to the smallest normal.
+    STICKY = 1 << 8  # It is inexact, and less than half a unit above the value toward zero.
+    CARRIES = 1 << 9  # It overflows only by rounding.
+    FRACTION = 1 << 10  # A cast to an integer drops a fraction.
+    QUIET_NAN = 1 << 11  # This mark and the next two describe the operands.
     SIGNALLING_NAN = 1 << 12
     INFINITY = 1 << 13
     ZERO_DIVISOR = 1 << 14
-    MAY_BE_INVALID = 1 << 15  # standards or processors differ
-    FLUSHED = 1 << 16  # x86 then raises inexact, and Arm does not
+    MAY_BE_INVALID = 1 << 15  # Standards or processors differ on whether it is invalid.
+    FLUSHED = 1 << 16  # It is flushed to zero. x86 then raises inexact, and Arm does not.
 
 
 class Choice(NamedTuple):
@@ -34,22 +37,30 @@ class Choice(NamedTuple):
     integer_inexact: str
 
     def expected(self, marks: int) -> int:
-        before = self.tininess == "before" and marks & Mark.TINY_BEFORE
-        dropped = self.integer_inexact == "yes" and marks & Mark.FRACTION
-        return marks & ALL | Flag.UNDERFLOW * bool(before) | Flag.INEXACT * bool(dropped)
+        """Return the flags that a case with these marks must raise."""
+        flags = marks & ALL
+        if self.tininess == "before" and marks & Mark.TINY_BEFORE:
+            flags |= Flag.UNDERFLOW
+        if self.integer_inexact == "yes" and marks & Mark.FRACTION:
+            flags |= Flag.INEXACT
+        return flags
 
 
 def choices(claim: Claim) -> list[Choice]:
-    """Those that it admits. Vectors are written with the first."""
+    """Return the choices that the claim admits. Vector files are written with the first."""
     tininess = ("after", "before") if claim.tininess == "any" else (claim.tininess or "after",)
     inexact = ("no", "yes") if claim.integer_inexact == "any" else (claim.integer_inexact or "no",)
     return [Choice(*pair) for pair in product(tininess, inexact)]
 
 
 def judged(marks: int) -> int:
-    """The flags that are not free."""
-    free = Flag.INVALID * bool(marks & Mark.MAY_BE_INVALID)
-    return 0xFF & ~(free | Flag.INEXACT * bool(marks & Mark.FLUSHED))
+    """Return a mask of the flags that are judged. Standards or processors differ on the rest."""
+    mask = 0xFF
+    if marks & Mark.MAY_BE_INVALID:
+        mask &= ~Flag.INVALID
+    if marks & Mark.FLUSHED:
+        mask &= ~Flag.INEXACT
+    return mask
 
 
 class Raised(NamedTuple):
@@ -63,10 +74,12 @@ class Raised(NamedTuple):
 
 
 def joined(*lists: list[Raised]) -> list[Raised]:
+    """Add up the counts with equal marks and flags, keeping the lowest case of each."""
     found: dict[tuple[int, int], Raised] = {}
     for each in sorted((each for own in lists for each in own), key=lambda each: each.lowest):
-        first = found.get(each[:2])
-        found[each[:2]] = first._replace(cases=first.cases + each.cases) if first else each
+        key = each.marks, each.flags
+        first = found.get(key)
+        found[key] = first._replace(cases=first.cases + each.cases) if first else each
     return list(found.values())
 
 

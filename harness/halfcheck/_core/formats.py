@@ -37,15 +37,16 @@ class FloatFormat(_Bits):
     bias: int
     specials: Specials = "ieee"
     signed: bool = True
-    subnormals: bool = True  # without them, exponent field 0 is a normal binade, and none is zero
+    # Without subnormals, an exponent field of 0 is a normal binade, and no code means zero.
+    subnormals: bool = True
 
     @cached_property
     def bits(self) -> int:
-        return self.signed + self.exponent_bits + self.fraction_bits
+        return int(self.signed) + self.exponent_bits + self.fraction_bits
 
     @cached_property
     def sign_bit(self) -> int:
-        """Just above the magnitude, so that no code of an unsigned format has it."""
+        """The bit above the magnitude. No code of an unsigned format has it set."""
         return 1 << (self.exponent_bits + self.fraction_bits)
 
     @cached_property
@@ -54,7 +55,7 @@ class FloatFormat(_Bits):
 
     @cached_property
     def min_exponent(self) -> int:
-        return self.subnormals - self.bias
+        return 1 - self.bias if self.subnormals else -self.bias
 
     @cached_property
     def max_exponent(self) -> int:
@@ -62,7 +63,7 @@ class FloatFormat(_Bits):
 
     @cached_property
     def min_normal(self) -> int:
-        return self.hidden_bit * self.subnormals
+        return self.hidden_bit if self.subnormals else 0
 
     @cached_property
     def one(self) -> int:

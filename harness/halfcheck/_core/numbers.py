@@ -27,16 +27,22 @@ class Flag(IntEnum):
 
 
 class Answer(NamedTuple):
+    """The bit pattern of a result, and the exception flags that computing it raises."""
+
     bits: int
     flags: int = 0
-    specified: bool = True  # False where no standard says what the result is
+    specified: bool = True  # It is False where no standard says what the result is.
 
 
-_NO_CODE = Answer(0, Flag.INVALID, specified=False)  # for a value of a kind that the format lacks
+# This answers a value of a kind that the format lacks, such as a NaN in e2m1.
+_NO_CODE = Answer(0, Flag.INVALID, specified=False)
 
 
 class Number(NamedTuple):
-    """The magnitude is top / bottom. For a NaN that is its fraction field, in [0, 1)."""
+    """An exact value, whose magnitude is top / bottom.
+
+    For a NaN, top / bottom is its fraction field, as a number in [0, 1).
+    """
 
     negative: bool
     top: int
@@ -65,10 +71,12 @@ class Number(NamedTuple):
 
 
 def _scaled(top: int, bottom: int, exponent: int) -> tuple[int, int]:
+    """Multiply the fraction top / bottom by 2**exponent."""
     return (top << exponent, bottom) if exponent >= 0 else (top, bottom << -exponent)
 
 
 def decode(fmt: Format, code: int, flush: bool = False) -> Number:
+    """Return the exact value of a bit pattern. With `flush`, a subnormal is read as zero."""
     if isinstance(fmt, IntFormat):
         return Number(fmt.value(code) < 0, abs(fmt.value(code)))
     negative = code >= fmt.sign_bit
@@ -81,43 +89,50 @@ def decode(fmt: Format, code: int, flush: bool = False) -> Number:
         return Number(negative, fraction, fmt.hidden_bit, "quiet" if quiet else "signalling")
     if magnitude == fmt.infinity:
         return Number(negative, 1, kind="infinite")
-    significand = (
-        fraction + fmt.hidden_bit if magnitude >= fmt.min_normal else fraction * (not flush)
-    )
+    if magnitude >= fmt.min_normal:
+        significand = fraction + fmt.hidden_bit
+    else:
+        significand = 0 if flush else fraction
     scale = max(exponent - fmt.bias, fmt.min_exponent) - fmt.fraction_bits
     return Number(negative, *_scaled(significand, 1, scale))
 
 
 def passed_nan(xs: list[Number], rules: Encoding) -> int:
-    """Which operand: x86 passes on the first NaN, and Arm prefers a signalling one."""
-    signalling = [i for i, x in enumerate(xs) if x.kind == "signalling" and rules.nan == Nan.ARM]
-    return (signalling or [i for i, x in enumerate(xs) if x.is_nan])[0]
+    """Return the index of the operand whose NaN becomes the result.
+
+    x86 takes the first NaN. Arm takes the first signalling one, if there is one.
+    """
+    nans = [i for i, x in enumerate(xs) if x.is_nan]
+    if rules.nan == Nan.ARM:
+        return next((i for i in nans if xs[i].kind == "signalling"), nans[0])
+    return nans[0]
 
 
 def round_to_units(
     x: Number, unit_exponent: int, rounding: Rounding, base: int = 0
 ) -> tuple[int, bool]:
-    """The magnitude as a whole number of units of 2**unit_exponent, and whether that is inexact.
+    """Round the magnitude to whole units of 2**unit_exponent, and say whether that is inexact.
 
-    Even and odd are said of `base` plus that number.
+    Rounding to even or to odd looks at the parity of `base` plus the number of units.
     """
     top, bottom = _scaled(x.top, x.bottom, -unit_exponent)
     whole, rest = divmod(top, bottom)
     if rest == 0:
         return whole, False
-    away = {
-        Rounding.NEAREST_EVEN: 2 * rest > bottom
-        or (2 * rest == bottom and (base + whole) % 2 == 1),
+    is_odd = (base + whole) % 2 == 1
+    rounds_away = {
+        Rounding.NEAREST_EVEN: 2 * rest > bottom or (2 * rest == bottom and is_odd),
         Rounding.NEAREST_AWAY: 2 * rest >= bottom,
         Rounding.TOWARD_ZERO: False,
         Rounding.UP: not x.negative,
         Rounding.DOWN: x.negative,
-        Rounding.ODD: (base + whole) % 2 == 0,
+        Rounding.ODD: not is_odd,
     }[rounding]
-    return whole + away, True
+    return (whole + 1 if rounds_away else whole), True
 
 
 def encode(fmt: Format, x: Number, rules: Encoding) -> Answer:
+    """Round an exact value once, to a bit pattern of the format."""
     if isinstance(fmt, IntFormat):
         return _encode_integer(fmt, x, rules)
     if x.negative and not fmt.signed:
@@ -128,10 +143,16 @@ def encode(fmt: Format, x: Number, rules: Encoding) -> Answer:
         return _beyond_range(fmt, x.negative, rules, saturate=rules.infinity == Infinity.SATURATE)
     if x.top == 0:
         return Answer(with_sign(fmt, x.negative, 0)) if fmt.subnormals else _NO_CODE
+    return _encode_finite(fmt, x, rules)
 
+
+def _encode_finite(fmt: FloatFormat, x: Number, rules: Encoding) -> Answer:
+    """Round a value that is finite and not zero."""
+    # The binade is the floor of log2 of the magnitude.
     binade = x.top.bit_length() - x.bottom.bit_length()
     top, bottom = _scaled(x.top, x.bottom, -binade)
-    binade -= top < bottom
+    if top < bottom:
+        binade -= 1
     if not fmt.subnormals and binade < fmt.min_exponent:
         return Answer(0, Flag.UNDERFLOW | Flag.INEXACT)  # The format has no zero to round to.
     is_low = not fmt.subnormals and binade == fmt.min_exponent and top != bottom
@@ -152,26 +173,33 @@ def encode(fmt: Format, x: Number, rules: Encoding) -> Answer:
     if binade >= fmt.min_exponent:
         return Answer(with_sign(fmt, x.negative, magnitude), Flag.INEXACT if inexact else 0)
 
+    # The exact value is subnormal. IEEE 754 calls it tiny after rounding if it would stay below
+    # the smallest normal even with an unbounded exponent.
     unbounded, _ = round_to_units(x, binade - fmt.fraction_bits, rules.rounding)
-    tiny = {
+    rounded_binade = binade + 1 if unbounded == 2 * fmt.hidden_bit else binade
+    is_tiny = rounded_binade < fmt.min_exponent
+    is_flushed = {
         Flush.NEVER: False,
         Flush.EXACT: True,
-        Flush.UNBOUNDED: binade + (unbounded == 2 * fmt.hidden_bit) < fmt.min_exponent,
+        Flush.UNBOUNDED: is_tiny,
         Flush.ROUNDED: magnitude < fmt.min_normal,
-    }
-    if tiny[rules.flush_results]:
+    }[rules.flush_results]
+    if is_flushed:
         return Answer(with_sign(fmt, x.negative, 0), Flag.UNDERFLOW | Flag.INEXACT)
-    flags = inexact * (Flag.INEXACT | tiny[Flush.UNBOUNDED] * Flag.UNDERFLOW)
+    flags = 0
+    if inexact:
+        flags = Flag.INEXACT | Flag.UNDERFLOW if is_tiny else Flag.INEXACT
     return Answer(with_sign(fmt, x.negative, magnitude), flags)
 
 
 def with_sign(fmt: FloatFormat, negative: bool, magnitude: int) -> int:
     if magnitude == 0 and fmt.specials == "fnuz":
-        return 0
-    return (negative and fmt.signed) * fmt.sign_bit + magnitude
+        return 0  # The code of -0 is this format's NaN.
+    return fmt.sign_bit + magnitude if negative and fmt.signed else magnitude
 
 
 def _beyond_range(fmt: FloatFormat, negative: bool, rules: Encoding, saturate: bool) -> Answer:
+    """Encode a value that is too large: as the largest number, as infinity, or else as NaN."""
     if saturate or fmt.specials == "none":
         return Answer(with_sign(fmt, negative, fmt.max_finite))
     if fmt.infinity is None:
@@ -188,9 +216,12 @@ def _encode_nan(fmt: FloatFormat, x: Number, rules: Encoding) -> Answer:
     if rules.nan == Nan.CUDA:
         return Answer(fmt.sign_bit - 1)
     if rules.nan == Nan.CUDA_CAST:
+        # CUDA's NaN has all of float32's fraction bits set. A wider format pads them with zeros.
         unset = max(fmt.fraction_bits - F32.fraction_bits, 0)
         return Answer(fmt.sign_bit - 1 >> unset << unset)
-    default = (fmt.max_finite + 1) | fmt.quiet_bit * (rules.nan != Nan.SHIFTED or x.kind == "quiet")
+    default = fmt.max_finite + 1
+    if rules.nan != Nan.SHIFTED or x.kind == "quiet":
+        default |= fmt.quiet_bit
     if rules.nan == Nan.CANONICAL:
         return Answer(default)
     payload = x.top * fmt.hidden_bit // x.bottom

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NewType, Self
 
-Word64 = NewType("Word64", int)  # a field that needs all 64 bits in C
-MAX_PARTS = 4  # of a field that is a tuple
+Word64 = NewType("Word64", int)  # A field of this type gets all 64 bits in C.
+MAX_PARTS = 4  # A field that is a tuple holds at most this many items.
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Rules:
     """
 
     def changed(self, **changes: object) -> Self:
-        """As dataclasses.replace, which would be most of the time of a diagnosis."""
+        """Return a copy with these changes. dataclasses.replace is too slow for a diagnosis."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), **changes)
         return copy

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-PLACES = 1024  # the parts of the input space that are counted apart
-GROUP = 128  # pairs are screened in aligned groups of this many, which lie in one place
+PLACES = 1024  # The input space is counted in this many buckets, called places.
+GROUP = 128  # Pairs are screened in aligned groups of this size, each of which lies in one place.
 MAX_STEPS = 7
 NO_CASE = 2**64 - 1
-NOT_FINITE = 1 << 31  # an error from here up: one of the two results is finite, or NaN, alone
+NOT_FINITE = 1 << 31  # An error this large means that just one of two results is finite, or NaN.
 
 
 class NanChange(IntEnum):
@@ -21,13 +21,17 @@ class NanChange(IntEnum):
 
 
 class Slot(IntEnum):
-    """What a case is counted as. A step is one suspected fault of the model."""
+    """The outcome that a case is counted under. A step is one suspected fault of the model.
+
+    The first two are followed by a slot for each further step, and those of NaNs by a slot for
+    each further NanChange.
+    """
 
     NONE = -1
-    STEP = 0  # + step: wrong, with the bits that the model gives
-    MISSED = STEP + MAX_STEPS  # + step: the model gives a wrong result that the code does not
+    STEP = 0  # The result is wrong, with the bits that the model gives.
+    MISSED = STEP + MAX_STEPS  # The model predicts a wrong result that the code does not give.
     UNEXPLAINED = MISSED + MAX_STEPS
-    FORBIDDEN_NAN = UNEXPLAINED + 1  # + NanChange
+    FORBIDDEN_NAN = UNEXPLAINED + 1
     PERMITTED_NAN = FORBIDDEN_NAN + len(NanChange)
     UNSPECIFIED = PERMITTED_NAN + len(NanChange)
 
@@ -35,58 +39,72 @@ class Slot(IntEnum):
 class Observed(NamedTuple):
     """One case with its results, as a cell holds it."""
 
-    first: int  # its first operand in sort order,
-    rest: int  # and its others, 32 bits each if there are two
+    first: int  # This is its first operand, in sort order.
+    rest: int  # These are its other operands, with 32 bits each if there are two.
     got: int
     expected: int
 
 
 class Cell(NamedTuple):
-    """The cases of one slot in one place. It is flat, as C has it."""
+    """A summary of the cases of one slot in one place. The fields mirror the C struct's."""
 
     cases: int
     digest: int
-    first: int  # the lowest case
+    # These four describe the lowest case.
+    first: int
     rest: int
     got: int
     expected: int
-    last: int  # the highest first operand
-    least: int  # beside a held operand, the smallest magnitude of the other where it is positive,
-    least_negative: int  # and where it is negative; NO_CASE if it never is
-    error: int  # it grows with the largest error, and is 0 if all are slight
-    worst_first: int  # the lowest case with that error
+    last: int  # This is the highest first operand.
+    # Beside a held operand, such as a divisor, these are the smallest magnitudes of the other
+    # operand where it is positive and where it is negative. NO_CASE means that it never is.
+    least: int
+    least_negative: int
+    error: int  # It grows with the largest error, and is 0 if all errors are slight.
+    # These four describe the lowest case with that error.
+    worst_first: int
     worst_rest: int
     worst_got: int
     worst_expected: int
 
     @property
     def lowest(self) -> Observed:
-        return Observed(*self[2:6])
+        return Observed(self.first, self.rest, self.got, self.expected)
 
     @property
     def worst(self) -> Observed:
-        return Observed(*self[10:]) if self.error else self.lowest
+        if not self.error:
+            return self.lowest
+        return Observed(self.worst_first, self.worst_rest, self.worst_got, self.worst_expected)
 
     def joined(self, other: "Cell") -> "Cell":
-        lower = self if self[2:4] <= other[2:4] else other
-        worse = self if (-self.error, self[10:12]) <= (-other.error, other[10:12]) else other
+        """Summarize the cases of both. The result is the same in either order."""
+        lower = min(self, other, key=lambda cell: (cell.first, cell.rest))
+        worse = min(self, other, key=lambda cell: (-cell.error, cell.worst_first, cell.worst_rest))
         return Cell(
             self.cases + other.cases,
             (self.digest + other.digest) % 2**64,
-            *lower[2:6],
+            lower.first,
+            lower.rest,
+            lower.got,
+            lower.expected,
             max(self.last, other.last),
             min(self.least, other.least),
             min(self.least_negative, other.least_negative),
-            *worse[9:],
+            worse.error,
+            worse.worst_first,
+            worse.worst_rest,
+            worse.worst_got,
+            worse.worst_expected,
         )
 
 
 @dataclass
 class Tally:
     checked: int = 0
-    groups: int = 0  # the values of a held operand, such as a divisor
+    groups: int = 0  # It counts the values of a held operand, such as a divisor.
     wrong_groups: int = 0
-    cells: dict[int, Cell] = field(default_factory=dict)  # by slot * PLACES + place
+    cells: dict[int, Cell] = field(default_factory=dict)  # The key is slot * PLACES + place.
 
     def add(self, other: "Tally") -> "Tally":
         self.checked += other.checked

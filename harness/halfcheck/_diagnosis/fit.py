@@ -24,10 +24,10 @@ from halfcheck._oracle.job import AllowedNan
 
 # A cause is named only if the code goes wrong as it says on this share of the cases it affects.
 MIN_SHARE = 0.95
-_NOISE_SHARE = 1 / 3
-_WORKING_SET = 1024
+_NOISE_SHARE = 1 / 3  # A model is dropped if it misses more of the ordinary results than this.
+_WORKING_SET = 1024  # Each round of the search adds at most this many unexplained cases.
 _ROUNDS = 5
-_STRAY = 64
+_STRAY = 64  # A named fault with fewer wrong results than this may be part of a wider patch.
 
 Steps = tuple[Step, ...]
 Evaluate = Callable[[Cases], tuple[Cases, Results]]
@@ -35,15 +35,21 @@ Evaluate = Callable[[Cases], tuple[Cases, Results]]
 
 @dataclass(frozen=True)
 class Model:
+    """The claimed rules, and the faults that turn them into what the code does."""
+
     job: Job
     steps: Steps = ()
 
     def holds(self, index: int, tally: Tally) -> bool:
+        """Whether the code goes wrong nearly everywhere that this step says it will."""
         hits, misses = tally.count(Slot.STEP + index), tally.count(Slot.MISSED + index)
         return hits >= MIN_SHARE * (hits + misses)
 
     def is_supported(self, index: int, tally: Tally) -> bool:
-        """A step that is blamed for nothing is kept, as another step needs it."""
+        """Whether the step holds, and explains too many results for that to be chance.
+
+        A step that is blamed for no result at all is kept, because another step needs it.
+        """
         hits = tally.count(Slot.STEP + index)
         return self.holds(index, tally) and not 0 < hits < self.steps[index].support
 
@@ -63,7 +69,7 @@ def fit(
     got: Results,
     evaluate: Evaluate | None = None,
 ) -> tuple[Model, Tally]:
-    """The model, and the tally of these cases under it.
+    """Return the model that best explains the results, and their tally under it.
 
     `evaluate` runs the code on more cases, to find exactly where a threshold lies.
     """
@@ -107,7 +113,7 @@ def fit(
 
 
 def _supported(job: Job, steps: Steps, cases: Cases, got: Results) -> tuple[Model, Tally]:
-    """Without the steps that the results do not bear out."""
+    """Drop the steps that the results do not bear out, weakest first, and return the model."""
     while True:
         model = Model(replace(job, chain=_chain(job.chain[0], steps)), steps)
         tally = Judge.of(model.job).cases(cases, got).tally()
@@ -119,7 +125,10 @@ def _supported(job: Job, steps: Steps, cases: Cases, got: Results) -> tuple[Mode
 
 
 def _simpler_starts(model: Model, tally: Tally) -> list[Steps]:
-    """A wider patch may take in the named faults of few cases, or all of them."""
+    """List smaller sets of named faults from which to search for patches again.
+
+    A wider patch may explain the results of the rare named faults, or of all of them.
+    """
     named = {i: step for i, step in enumerate(model.steps) if step.stage != Stage.PATCH}
     kept = tuple(step for i, step in named.items() if not 0 < tally.count(Slot.STEP + i) < _STRAY)
     starts = dict.fromkeys([kept, ()])
@@ -127,15 +136,17 @@ def _simpler_starts(model: Model, tally: Tally) -> list[Steps]:
 
 
 def _blamed(tally: Tally) -> int:
+    """Count the steps that explain at least one wrong result."""
     return sum(tally.count(slot) > 0 for slot in STEPS)
 
 
 def _misfits(tally: Tally) -> int:
+    """Count the cases on which the model and the code differ."""
     return tally.count(*MISSES, Slot.UNEXPLAINED)
 
 
 def _needed(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> Steps:
-    """Without those that explain nothing that the others don't."""
+    """Drop each step without which the model explains as many results."""
 
     def explained(some: Steps) -> int:
         return int(np.count_nonzero(matches(op, _chain(claim, some)[-1], cases, got)))
@@ -149,7 +160,10 @@ def _needed(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> S
 
 
 def _is_noise(model: Model, cases: Cases, got: Results) -> bool:
-    """Where ordinary results follow no model, a fault that fits a few others does so by chance."""
+    """Whether the model misses many ordinary results: those that are normal and in range.
+
+    Then a fault that fits a few other results does so by chance, and must not be named.
+    """
     op, stride = model.job.op, cases.shape[1] // 8192 | 1
     cases, got = cases[:, ::stride], got[::stride]
     expected, ordinary = compute(op, model.job.chain[0], cases)
@@ -162,7 +176,10 @@ def _is_noise(model: Model, cases: Cases, got: Results) -> bool:
 
 
 def _agreement(job: Job, rules: Rules, cases: Cases, got: Results) -> tuple[int, int]:
-    """How many results the rules give; then, where the claim names NaNs, how many to the bit."""
+    """Score the rules by how many results they give.
+
+    Where the claim names its NaNs, ties go to the rules that give more of them bit for bit.
+    """
     exactly = job.allowed_nan == AllowedNan.EXACT and np.count_nonzero(
         (compute(job.op, rules, cases)[0] == got) & is_nan(job.op.result, got)
     )
@@ -170,29 +187,31 @@ def _agreement(job: Job, rules: Rules, cases: Cases, got: Results) -> tuple[int,
 
 
 def _chain(claim: Rules, steps: Steps) -> tuple[Rules, ...]:
+    """Return the claimed rules, and then the rules after each further step."""
     return tuple(accumulate(steps, lambda rules, step: step.apply(rules), initial=claim))
 
 
 def _with(steps: Steps, hypothesis: Hypothesis) -> Steps:
-    """The steps in order, without those that the new ones wholly replace."""
+    """Add the steps of the hypothesis, and drop the old ones that they wholly replace."""
     fields = {name for step in hypothesis for name, _ in step.changes}
     kept = [step for step in steps if not fields.issuperset(dict(step.changes))]
     return tuple(sorted([*kept, *hypothesis], key=lambda step: step.stage))
 
 
 def spread(mask: Mask, limit: int) -> NDArray[np.intp]:
-    """At most so many of the indices where it is true, evenly spread."""
+    """Pick at most `limit` of the indices where the mask is true, evenly spread."""
     chosen = np.flatnonzero(mask)
     return chosen[np.linspace(0, len(chosen) - 1, min(limit, len(chosen))).astype(np.intp)]
 
 
 def _search(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> Steps:
-    """From these steps on."""
+    """Improve on these steps, adding unexplained cases to the working set in each round."""
     known = op.family.hypotheses(op, claim)
     right = matches(op, _chain(claim, steps)[-1], cases, got)
     working = np.zeros_like(right)
     working[spread(right, _WORKING_SET)] = True
-    if steps:  # or they would seem to be of no use
+    if steps:
+        # Without the cases that only these steps explain, they would seem to be of no use.
         working[spread(right & ~matches(op, claim, cases, got), _WORKING_SET)] = True
     best, best_score = steps, np.count_nonzero(right)
     for _ in range(_ROUNDS):
@@ -202,7 +221,8 @@ def _search(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> S
         working[fresh] = True
         wrong = cases[:, ~right], got[~right]
         measured = op.family.measured_hypotheses(op, _chain(claim, steps)[-1], *wrong)
-        known = list(dict.fromkeys([*known, *measured]))  # one that lost may win on more cases
+        # A hypothesis that lost an earlier round is kept, since it may win on more cases.
+        known = list(dict.fromkeys([*known, *measured]))
         steps = _climb(op, claim, steps, known, cases[:, working].copy(), got[working])
         right = matches(op, _chain(claim, steps)[-1], cases, got)
         if np.count_nonzero(right) > best_score:
@@ -222,14 +242,14 @@ def _climb(
         missed = spread(~matches(op, _chain(claim, steps)[-1], cases, got), 48)
         few = cases[:, missed].copy(), got[missed]
         trials = [steps, *(steps[:i] + steps[i + 1 :] for i in range(len(steps)))]
-        starts = [steps, ()] if len(steps) == 1 else [steps]  # a lone fault may be a near miss
+        starts = [steps, ()] if len(steps) == 1 else [steps]  # A lone fault may be a near miss.
         for trial in (
             _with(s, hypothesis) for s in starts for hypothesis in candidates if len(missed)
         ):
             if len(trial) <= MAX_STEPS and matches(op, _chain(claim, trial)[-1], *few).any():
                 trials.append(trial)
         best = max(trials, key=score)
-        if best is steps and len(steps) > 1:  # two faults may add up to a simpler one
+        if best is steps and len(steps) > 1:  # Two faults may add up to a simpler one.
             reached = score(steps)[0]
             swaps = (_with(steps, hypothesis) for hypothesis in candidates)
             equals = (

@@ -78,7 +78,7 @@ class Check:
         self.guard = self._new_guard()
 
     def infer(self, edge_cases: EdgeCases) -> Model:
-        """Run the edge cases, and fit a model to its results."""
+        """Run the edge cases, and fit a model to their results."""
         backend, guard, evidence, family = self.backend, self.guard, self.evidence, self.op.family
         self.edge_cases = edge_cases
         is_first_spelling = self.recipe == backend.recipes[self.op.name]
