@@ -22,11 +22,11 @@ import numpy
 import vectors
 from common import Benchmark, Row, meets
 
-from halfcheck._backends.cuda import compiler
-from halfcheck._backends.cuda.device import first_gpu
 from halfcheck._build.compilers import find_compiler
 from halfcheck._core.words import plural
 from halfcheck._errors import UnavailableError
+from halfcheck._targets.cuda import compiler
+from halfcheck._targets.cuda.device import first_gpu
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 SECTIONS: dict[str, Sequence[Benchmark]] = {

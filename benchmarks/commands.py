@@ -11,7 +11,7 @@ import html_report
 from common import Row, bundled, checked, command_seconds, show_chosen, warm_context, warm_seconds
 
 import halfcheck
-from halfcheck._backends.sources import BUNDLED
+from halfcheck._targets.sources import BUNDLED
 
 
 def _tree_kilobytes(pid: int) -> int:

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from halfcheck import _commands
-from halfcheck._backends import sources
-from halfcheck._backends.backend import Backend
-from halfcheck._backends.prepare import Request
 from halfcheck._cases.parts import Part
 from halfcheck._cases.plan import Depth
 from halfcheck._core.catalog import find
-from halfcheck._engine.check import Check
-from halfcheck._engine.context import Context, Settings
+from halfcheck._runner.check import Check
+from halfcheck._runner.context import Context, Settings
+from halfcheck._targets import sources
+from halfcheck._targets.backend import Backend
+from halfcheck._targets.prepare import Request
 
 Row = tuple[str, float, str]
 Benchmark = Callable[[], Iterable[Row]]

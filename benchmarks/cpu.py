@@ -12,16 +12,16 @@ from typing import Any
 
 from common import Row, audited, bundled, checked, cpu_seconds, show_chosen, warm_context
 
-from halfcheck._backends import sources
-from halfcheck._backends.backend import Backend
-from halfcheck._backends.host import user_flags
-from halfcheck._backends.sources import BUNDLED
 from halfcheck._build.compilers import find_compiler
 from halfcheck._build.processor import has_feature
 from halfcheck._cases.parts import Part, Scatter
 from halfcheck._cases.plan import Depth
 from halfcheck._cases.random import Strata
 from halfcheck._core.formats import FORMATS
+from halfcheck._targets import sources
+from halfcheck._targets.backend import Backend
+from halfcheck._targets.host import user_flags
+from halfcheck._targets.sources import BUNDLED
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parent / "examples"
@@ -79,7 +79,7 @@ def _bundled_over_bare(
     op: str, expression: str, limits: dict[str, float], *flags: str
 ) -> Iterator[Row]:
     for name, limit in limits.items():
-        backend, spec = bundled(name, op), sources.bundled()[name].spec
+        backend, spec = bundled(name, op), sources.bundled()[name].impl
         if not backend.skipped:
             ratio = _over_bare(
                 backend, op, BUNDLED / spec.target, expression, *user_flags(spec), *flags

@@ -7,8 +7,8 @@ from pathlib import Path
 from common import Row, audited, show_chosen, warm_seconds
 
 from halfcheck._core.claims import Claim
-from halfcheck._families.dot.cases import Cases
-from halfcheck._families.dot.shape import Shape
+from halfcheck._operations.dot.cases import Cases
+from halfcheck._operations.dot.shape import Shape
 
 HEADER = Path(__file__).parents[1] / "tests" / "data" / "dot.h"
 OP, CASES = "bf16_dot_f32", (1 << 20) + (1 << 17)

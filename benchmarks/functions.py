@@ -7,12 +7,12 @@ from pathlib import Path
 
 from common import Row, show_chosen, warm_seconds
 
-from halfcheck._backends.prepare import Request
-from halfcheck._backends.sources import bundled_backends
 from halfcheck._core.catalog import catalog
 from halfcheck._core.formats import BF16, F16
-from halfcheck._families.functions.definitions import FUNCTIONS
-from halfcheck._families.functions.table import make
+from halfcheck._operations.elementary.definitions import FUNCTIONS
+from halfcheck._operations.elementary.table import make
+from halfcheck._targets.prepare import Request
+from halfcheck._targets.sources import bundled_backends
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "c" / "functions.h"
 

@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 from common import Row, audited, bundled, checked, show_chosen, warm_context
 
-from halfcheck._backends import sources
-from halfcheck._backends.backend import Backend
-from halfcheck._backends.cuda import compiler
-from halfcheck._backends.cuda.device import first_gpu
 from halfcheck._cases.parts import Block, Part
 from halfcheck._cases.random import Strata
-from halfcheck._core.tally import Tally
+from halfcheck._core.tally import Counts
+from halfcheck._targets import sources
+from halfcheck._targets.backend import Backend
+from halfcheck._targets.cuda import compiler
+from halfcheck._targets.cuda.device import first_gpu
 
 HERE = Path(__file__).parent
 
@@ -40,7 +40,7 @@ def _sweep_ms(
 ) -> float:
     with warm_context(backend, op, "full") as context:
         check = checked(context, backend, op)
-        return _median_ms(lambda: check.sweep(Tally(), parts or check.plan.parts), repeats)
+        return _median_ms(lambda: check.sweep(Counts(), parts or check.plan.parts), repeats)
 
 
 @cache
@@ -114,7 +114,7 @@ def triples() -> Iterator[Row]:
 
 
 def _whole_run_seconds() -> float:
-    names = [name for name, source in sources.bundled().items() if source.spec.device == ["cuda"]]
+    names = [name for name, source in sources.bundled().items() if source.impl.device == ["cuda"]]
     with tempfile.TemporaryDirectory() as cache:
         cold = {"HALFCHECK_CACHE": cache, "CUDA_CACHE_DISABLE": "1"}
         command = [sys.executable, "-m", "halfcheck", "run", *names, "--depth", "full"]

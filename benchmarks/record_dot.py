@@ -8,16 +8,16 @@ import numpy as np
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._backends import sources
-from halfcheck._backends.cuda.device import first_gpu
-from halfcheck._backends.prepare import Request
 from halfcheck._core.claims import Claim
-from halfcheck._engine.context import Context, Settings
-from halfcheck._engine.reduction import Caller
-from halfcheck._families.dot.cases import Cases
-from halfcheck._families.dot.model import model_of
-from halfcheck._families.dot.native import Machine
-from halfcheck._families.dot.shape import Shape
+from halfcheck._operations.dot.cases import Cases
+from halfcheck._operations.dot.model import model_of
+from halfcheck._operations.dot.native import Machine
+from halfcheck._operations.dot.shape import Shape
+from halfcheck._runner.context import Context, Settings
+from halfcheck._runner.reduction import Caller
+from halfcheck._targets import sources
+from halfcheck._targets.cuda.device import first_gpu
+from halfcheck._targets.prepare import Request
 
 TORCH = str(Path(__file__).parents[1] / "examples" / "python" / "dot.py")
 FIRST, SEARCHED = 3000, 1 << 20

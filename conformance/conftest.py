@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from halfcheck import _commands
-from halfcheck._backends.backend import Backend
-from halfcheck._backends.prepare import Request
-from halfcheck._backends.sources import bundled_backends
 from halfcheck._core.catalog import catalog
-from halfcheck._engine.context import Settings, available_cores
 from halfcheck._report.model import Report
+from halfcheck._runner.context import Settings, available_cores
+from halfcheck._targets.backend import Backend
+from halfcheck._targets.prepare import Request
+from halfcheck._targets.sources import bundled_backends
 
 
 @cache

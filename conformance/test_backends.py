@@ -2,9 +2,9 @@
 
 import pytest
 
-from halfcheck._backends.backend import Backend
 from halfcheck._core.ops import Op
 from halfcheck._report.model import Report
+from halfcheck._targets.backend import Backend
 
 
 @pytest.mark.operations("*")

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from halfcheck._backends.backend import Backend
 from halfcheck._core.formats import F32, FloatFormat
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
+from halfcheck._targets.backend import Backend
 from halfcheck.strategies import divisor_pairs, hard_floats, hard_halves
 
 Call = Callable[..., int]

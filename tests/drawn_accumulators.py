@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from halfcheck._core.encoding import Rounding
 from halfcheck._core.formats import FORMATS
-from halfcheck._families.dot.model import FLUSHED, ROUNDINGS, Exponents, Model, Overflow, Zero
-from halfcheck._families.dot.orders import JOINS, Builder, Order
-from halfcheck._families.dot.shape import Shape
+from halfcheck._operations.dot.model import FLUSHED, ROUNDINGS, Exponents, Model, Overflow, Zero
+from halfcheck._operations.dot.orders import JOINS, Builder, Order
+from halfcheck._operations.dot.shape import Shape
 
 
 def _shape(draw, operands):

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from halfcheck._backends import sources
-from halfcheck._backends.prepare import Request
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
+from halfcheck._targets import sources
+from halfcheck._targets.prepare import Request
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(__file__).parent / "data"

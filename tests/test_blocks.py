@@ -13,15 +13,15 @@ from helpers import halfcheck as command
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._backends import sources
-from halfcheck._backends.prepare import Request
 from halfcheck._cases.random import Strata
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Rounding
 from halfcheck._diagnosis.fit import fit
-from halfcheck._families.quantize.blocks.sweeps import Maxima, Pairs
+from halfcheck._operations.quantize.blocks.sweeps import Maxima, Pairs
 from halfcheck._oracle import Judge, compute, first_job
+from halfcheck._targets import sources
+from halfcheck._targets.prepare import Request
 
 pytestmark = pytest.mark.long
 

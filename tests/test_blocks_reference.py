@@ -15,8 +15,8 @@ from halfcheck._cases.random import random_words
 from halfcheck._core.catalog import catalog, find
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, FloatFormat
-from halfcheck._families.quantize.blocks.formats import BLOCKS, FORM_SHIFT, SOURCES, block_of
-from halfcheck._families.rounding.cases import nearest, reals
+from halfcheck._operations.arithmetic.cases import nearest, reals
+from halfcheck._operations.quantize.blocks.formats import BLOCKS, FORM_SHIFT, SOURCES, block_of
 from halfcheck._oracle import compute, matches
 
 RULES = ["floor", "ceil", "rceil", "even"]

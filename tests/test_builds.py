@@ -9,13 +9,13 @@ from helpers import DATA, causes, finding, result
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._backends import prepare, sources
-from halfcheck._backends.cuda.device import Gpu
 from halfcheck._build.libraries import including
 from halfcheck._build.platforms import is_arm
 from halfcheck._build.processor import has_feature
 from halfcheck._core.catalog import find
 from halfcheck._oracle import Job
+from halfcheck._targets import prepare, sources
+from halfcheck._targets.cuda.device import Gpu
 
 pytestmark = pytest.mark.long
 
@@ -104,7 +104,7 @@ def test_fastdeploys_arm_path_does_not_compile(shared):
 @pytest.mark.parametrize("name", ["fastdeploy", "cutlass-2017", "tensorrt-sample"])
 def test_a_bundled_backend_gives_the_same_bits_on_arm(name):
     halfcheck.assert_conforms(
-        sources.BUNDLED / sources.bundled()[name].spec.target,
+        sources.BUNDLED / sources.bundled()[name].impl.target,
         bind={"f32_to_f16": "narrow", "f16_to_f32": "widen"},
         cxx="aarch64-linux-gnu-g++",
         runner="qemu-aarch64",
@@ -160,12 +160,12 @@ def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path, names, fault):
 @pytest.fixture
 def imagined_gpu(monkeypatch):
     gpu = Gpu("none", "sm_90", "none")
-    monkeypatch.setattr("halfcheck._backends.targets.target.first_gpu", lambda: gpu)
+    monkeypatch.setattr("halfcheck._targets.loaders.target.first_gpu", lambda: gpu)
 
 
 @needs_cupy
 @pytest.mark.parametrize(
-    "name", [n for n, s in sources.bundled().items() if s.spec.device == ["cuda"]]
+    "name", [n for n, s in sources.bundled().items() if s.impl.device == ["cuda"]]
 )
 def test_every_bundled_kernel_compiles(imagined_gpu, name):
     backend = prepare.prepare(sources.bundled()[name], prepare.Request())

@@ -10,8 +10,8 @@ from helpers import DATA, causes, result
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._backends.python.calling import TYPE_NAMES
 from halfcheck._core.catalog import find
+from halfcheck._targets.python.calling import TYPE_NAMES
 
 pytestmark = pytest.mark.long
 

@@ -27,11 +27,11 @@ from long_runs import (
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._backends import sources
-from halfcheck._backends.prepare import Request
-from halfcheck._backends.travel import kit
-from halfcheck._backends.travel.files import files_of
-from halfcheck._engine.pool import Home, Pool
+from halfcheck._runner.pool import Home, Pool
+from halfcheck._targets import sources
+from halfcheck._targets.prepare import Request
+from halfcheck._targets.travel import kit
+from halfcheck._targets.travel.files import files_of
 
 pytestmark = pytest.mark.long
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

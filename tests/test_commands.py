@@ -16,9 +16,9 @@ from halfcheck._cases.random import random_at
 from halfcheck._cli import cli
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
-from halfcheck._engine.context import Settings
-from halfcheck._families.division import divisors
+from halfcheck._operations.integer_division import divisors
 from halfcheck._oracle import first_job
+from halfcheck._runner.context import Settings
 
 
 def run(names, *ops, out=None, **settings):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import halfcheck
-from halfcheck._backends import toolkit
+from halfcheck._targets import toolkit
 
 # The folders that hold cuda_fp16.h, crt/host_defines.h and nv/target.
 LAYOUTS = {

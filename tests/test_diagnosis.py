@@ -5,7 +5,6 @@ import pytest
 from helpers import DATA, causes, edge_cases, finding, result
 
 import halfcheck
-from halfcheck._backends.prepare import Request, prepare
 from halfcheck._commands import load_target
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
@@ -14,6 +13,7 @@ from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import fit
 from halfcheck._oracle import compute, first_job
 from halfcheck._report.results import result_of
+from halfcheck._targets.prepare import Request, prepare
 
 pytestmark = pytest.mark.long
 

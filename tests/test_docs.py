@@ -17,10 +17,10 @@ from helpers import ROOT
 import halfcheck
 from halfcheck import strategies
 from halfcheck._api import AuditOptions
-from halfcheck._backends import config
 from halfcheck._build.processor import has_feature
 from halfcheck._cli import cli
 from halfcheck._core.claims import Claim
+from halfcheck._targets import config
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]

@@ -21,8 +21,8 @@ OP = "bf16_dot_f32"
 
 @pytest.fixture
 def _fewer_cases(monkeypatch):
-    monkeypatch.setattr("halfcheck._families.dot.audit._CASES", 1 << 15)
-    monkeypatch.setattr("halfcheck._families.dot.fit._EFFORT", 300_000)
+    monkeypatch.setattr("halfcheck._operations.dot.audit._CASES", 1 << 15)
+    monkeypatch.setattr("halfcheck._operations.dot.fit._EFFORT", 300_000)
 
 
 fewer_cases = pytest.mark.usefixtures("_fewer_cases")

@@ -12,15 +12,15 @@ import halfcheck
 from halfcheck._core.catalog import as_claimed, find
 from halfcheck._core.claim_values import parse_parameters
 from halfcheck._core.claims import Claim
-from halfcheck._families.dot import native
-from halfcheck._families.dot.bound import Promise, allowed
-from halfcheck._families.dot.cases import Cases
-from halfcheck._families.dot.checker import beyond, differ
-from halfcheck._families.dot.fit import Fit
-from halfcheck._families.dot.model import ROUNDINGS, Model, model_of
-from halfcheck._families.dot.native import Machine, Outcome
-from halfcheck._families.dot.reference import result_of, value_of
-from halfcheck._families.dot.shape import Shape
+from halfcheck._operations.dot import native
+from halfcheck._operations.dot.bound import Promise, allowed
+from halfcheck._operations.dot.cases import Cases
+from halfcheck._operations.dot.checker import beyond, differ
+from halfcheck._operations.dot.fit import Fit
+from halfcheck._operations.dot.model import ROUNDINGS, Model, model_of
+from halfcheck._operations.dot.native import ByBound, Machine
+from halfcheck._operations.dot.reference import result_of, value_of
+from halfcheck._operations.dot.shape import Shape
 
 pytestmark = pytest.mark.long
 
@@ -116,7 +116,7 @@ def test_a_sum_that_is_two_bits_short_is_accused_by_both_bounds(op, bits):
     bounds = [allowed(shape, promise, row) for row in rows.tolist()]
     results = (value_of(shape.result, code) for code in got.tolist())
     wrong = [bool(b) and not b.holds(x) for b, x in zip(bounds, results, strict=True)]
-    assert wrong == (outcomes > Outcome.FREE).tolist() and any(wrong)
+    assert wrong == (outcomes > ByBound.FREE).tolist() and any(wrong)
 
 
 def measured(name):

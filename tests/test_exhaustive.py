@@ -16,8 +16,8 @@ from halfcheck._cases.remaining import Remaining
 from halfcheck._cases.rows import PackedPairs
 from halfcheck._core.catalog import as_claimed, find
 from halfcheck._core.claims import Claim
-from halfcheck._engine.long_runs.estimate import duration
 from halfcheck._oracle import first_job
+from halfcheck._runner.long_runs.estimate import duration
 
 pytestmark = pytest.mark.long
 

@@ -14,11 +14,11 @@ from halfcheck._core.causes import Stage
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F64, IntFormat
 from halfcheck._diagnosis.fit import _with
-from halfcheck._families.division import patches as division_patches
-from halfcheck._families.division import rules as division
-from halfcheck._families.floats.patches.patch import END_KEY, Law, law
-from halfcheck._families.floats.patches.zones import zone_starts
-from halfcheck._families.rounding.causes.laws import CONSTANT_RESULT
+from halfcheck._operations.arithmetic.causes.laws import CONSTANT_RESULT
+from halfcheck._operations.floats.patches.patch import END_KEY, Law, law
+from halfcheck._operations.floats.patches.zones import zone_starts
+from halfcheck._operations.integer_division import patches as division_patches
+from halfcheck._operations.integer_division import rules as division
 from halfcheck._oracle import Job, Judge, compute, first_job
 
 pytestmark = pytest.mark.long

@@ -7,7 +7,7 @@ import pytest
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._backends.suggestions.names import conversion_in
+from halfcheck._targets.suggestions.names import conversion_in
 
 pytestmark = pytest.mark.long
 

@@ -17,10 +17,10 @@ from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._core.flags import ALL, Mark
 from halfcheck._core.numbers import decode
-from halfcheck._engine.listed import thinned
-from halfcheck._families.floats.flags import by_reference
-from halfcheck._families.rounding.reference import exact_result
+from halfcheck._operations.arithmetic.reference import exact_result
+from halfcheck._operations.floats.flags import by_reference
 from halfcheck._oracle import specified
+from halfcheck._runner.listed import thinned
 
 pytestmark = pytest.mark.long
 

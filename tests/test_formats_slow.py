@@ -6,7 +6,7 @@ import pytest
 
 from halfcheck._core.catalog import find
 from halfcheck._core.encoding import Encoding
-from halfcheck._families.rounding.ranges import ranges
+from halfcheck._operations.arithmetic.ranges import ranges
 
 DTYPES = {
     "bf16": ml_dtypes.bfloat16,

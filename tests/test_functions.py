@@ -11,7 +11,7 @@ from helpers import halfcheck as command
 
 import halfcheck
 from halfcheck import HalfcheckError
-from halfcheck._families.functions.definitions import FUNCTIONS
+from halfcheck._operations.elementary.definitions import FUNCTIONS
 
 pytestmark = pytest.mark.long
 

@@ -8,10 +8,10 @@ from helpers import edge_cases
 import halfcheck
 from halfcheck._core.catalog import catalog, find
 from halfcheck._core.claims import Claim
-from halfcheck._families.exact.rules import Kind
-from halfcheck._families.functions.definitions import FUNCTIONS
-from halfcheck._families.functions.table import Mark, table_of
-from halfcheck._families.rounding.cases import reals
+from halfcheck._operations.arithmetic.cases import reals
+from halfcheck._operations.elementary.definitions import FUNCTIONS
+from halfcheck._operations.elementary.table import Mark, table_of
+from halfcheck._operations.exact.rules import Kind
 from halfcheck._oracle import compute, matches
 
 pytestmark = pytest.mark.long

@@ -8,10 +8,10 @@ from helpers import DATA, ROOT, TRUTH, bundled, causes, disagreement, finding, r
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._backends.cuda.device import first_gpu
 from halfcheck._core.claims import Claim
-from halfcheck._engine.context import Settings
 from halfcheck._errors import UnavailableError
+from halfcheck._runner.context import Settings
+from halfcheck._targets.cuda.device import first_gpu
 
 pytestmark = pytest.mark.gpu
 

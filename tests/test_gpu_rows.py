@@ -10,15 +10,15 @@ from triples import edge_pairs
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._backends import sources
-from halfcheck._backends.prepare import Request
 from halfcheck._cases.parts import Block
 from halfcheck._cases.random import Strata
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
-from halfcheck._engine.check import Check
-from halfcheck._engine.context import Context, Settings
 from halfcheck._oracle import Judge
+from halfcheck._runner.check import Check
+from halfcheck._runner.context import Context, Settings
+from halfcheck._targets import sources
+from halfcheck._targets.prepare import Request
 
 pytestmark = pytest.mark.gpu
 INTRINSICS = sources.BUNDLED / "cuda.cuh"

@@ -12,7 +12,7 @@ from helpers import DATA, ROOT, causes, finding, result
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._engine.stderr import gist
+from halfcheck._runner.stderr import gist
 
 pytestmark = pytest.mark.long
 

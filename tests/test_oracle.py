@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from halfcheck import _oracle
-from halfcheck._backends.config import OwnFormat
 from halfcheck._core import claims
 from halfcheck._core.arrays import unpack
 from halfcheck._core.catalog import catalog
@@ -18,11 +17,12 @@ from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, INTEGERS, NARROW, SCALES, FloatFormat, Format
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._core.rules import Rules
-from halfcheck._families.division.rules import DivisionRules
-from halfcheck._families.floats.cases import special_values
-from halfcheck._families.rounding.arrays import conversion
-from halfcheck._families.rounding.cases import boundary_cases
-from halfcheck._families.rounding.rules import ARITHMETIC, RoundingRules
+from halfcheck._operations.arithmetic.arrays import conversion
+from halfcheck._operations.arithmetic.cases import boundary_cases
+from halfcheck._operations.arithmetic.rules import ARITHMETIC, RoundingRules
+from halfcheck._operations.floats.cases import special_values
+from halfcheck._operations.integer_division.rules import DivisionRules
+from halfcheck._targets.config import OwnFormat
 
 # The corners of what halfcheck.toml accepts.
 OWN = tuple(

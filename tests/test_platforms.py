@@ -12,15 +12,15 @@ import pytest
 from cffi import FFI
 
 from halfcheck import _commands
-from halfcheck._backends import matrix, prepare
-from halfcheck._backends.executable import run_program
-from halfcheck._backends.glue import Unit
-from halfcheck._backends.units import compile_units, first_error
 from halfcheck._build import linked, platforms
 from halfcheck._build.compilers import Compiler, find_compiler
 from halfcheck._core.catalog import find
-from halfcheck._engine.pool import Home, Worker
-from halfcheck._families.rounding import tags
+from halfcheck._operations.arithmetic import tags
+from halfcheck._runner.pool import Home, Worker
+from halfcheck._targets import matrix, prepare
+from halfcheck._targets.executable import run_program
+from halfcheck._targets.glue import Unit
+from halfcheck._targets.units import compile_units, first_error
 
 FOR_MACOS = ["--target=arm64-apple-macos11", "-ffreestanding", "-fno-stack-protector"]
 NEGATE = "unsigned short negate(unsigned short x)"

@@ -23,9 +23,9 @@ from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, F64, INTEGERS, NARROW, FloatFormat, Format
 from halfcheck._core.numbers import Flag
 from halfcheck._core.ops import Op
-from halfcheck._families.constants.limits import limit_numbers, limit_values
-from halfcheck._families.floats.cases import special_pairs, special_values
-from halfcheck._families.rounding.cases import boundary_cases
+from halfcheck._operations.arithmetic.cases import boundary_cases
+from halfcheck._operations.floats.cases import special_pairs, special_values
+from halfcheck._operations.limits.limits import limit_numbers, limit_values
 
 every_format = pytest.mark.parametrize("fmt", NARROW, ids=lambda fmt: fmt.name)
 DTYPES = {

@@ -8,9 +8,9 @@ from helpers import reference
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F16, FORMATS, NARROW, FloatFormat
-from halfcheck._families.constants.limits import limit_numbers, limit_values
-from halfcheck._families.rounding.ranges import ranges
-from halfcheck._families.rounding.rules import RoundingRules
+from halfcheck._operations.arithmetic.ranges import ranges
+from halfcheck._operations.arithmetic.rules import RoundingRules
+from halfcheck._operations.limits.limits import limit_numbers, limit_values
 
 ONE, TWO, MINUS_ZERO, QUIET, SIGNALLING = 0x3C00, 0x4000, 0x8000, 0x7E01, 0x7D02
 

@@ -17,8 +17,8 @@ from long_runs import (
     with_environment,
 )
 
-from halfcheck._engine.long_runs import journal
 from halfcheck._errors import HalfcheckError
+from halfcheck._runner.long_runs import journal
 
 pytestmark = pytest.mark.long
 # It counts its calls in a file, to show that saved work is not done again.

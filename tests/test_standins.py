@@ -11,10 +11,10 @@ from cffi import FFI
 from helpers import DATA
 
 import halfcheck
-from halfcheck._backends import glue
-from halfcheck._backends.cuda import compiler, device
-from halfcheck._backends.toolkit import cuda_headers
 from halfcheck._errors import UnavailableError
+from halfcheck._targets import glue
+from halfcheck._targets.cuda import compiler, device
+from halfcheck._targets.toolkit import cuda_headers
 
 STANDINS = [glue.FOLDER / "cuda_standins"]
 TOOLKIT = cuda_headers()

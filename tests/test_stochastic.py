@@ -10,8 +10,8 @@ from helpers import halfcheck as command
 import halfcheck
 from halfcheck._core.catalog import as_claimed, find
 from halfcheck._core.claims import Claim
-from halfcheck._families.stochastic import distribution
-from halfcheck._families.stochastic.distribution import Count
+from halfcheck._operations.stochastic import distribution
+from halfcheck._operations.stochastic.distribution import Count
 from halfcheck._oracle import compute, matches
 
 pytestmark = pytest.mark.long

@@ -8,7 +8,7 @@ import tomllib
 import pytest
 from helpers import ROOT
 
-from halfcheck._backends import sources
+from halfcheck._targets import sources
 
 SURVEY = ROOT / "reports" / "survey"
 sys.path.append(str(SURVEY))
@@ -56,7 +56,7 @@ def test_the_report_is_of_the_pinned_versions_and_of_no_model_of_ours():
     listed = tomllib.loads((SURVEY / "halfcheck.toml").read_text("utf-8"))["implementation"]
     backends = report_in(SURVEY)["backends"]
     assert [each["name"] for each in backends] == [each["name"] for each in listed]
-    models = {source.spec.stands_for for source in sources.bundled().values()}
+    models = {source.impl.stands_for for source in sources.bundled().values()}
     files = [*(SURVEY / "packages").iterdir(), SURVEY / "package.json", SURVEY / "install.sh"]
     pins = "".join(path.read_text("utf-8") for path in files)
     for described in (backend["stands_for"] for backend in backends):

@@ -9,8 +9,8 @@ from helpers import TRUTH, bundled, causes, result, table_digest
 from halfcheck import _commands
 from halfcheck._core.catalog import find
 from halfcheck._core.encoding import Encoding
-from halfcheck._engine.context import Settings
-from halfcheck._families.rounding.ranges import ranges
+from halfcheck._operations.arithmetic.ranges import ranges
+from halfcheck._runner.context import Settings
 
 TABLES = [
     pytest.param(name, op, marks=[pytest.mark.slow] * (find(op).input_bits > 16))

@@ -18,7 +18,7 @@ from halfcheck._commands import Options
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._errors import HalfcheckError
-from halfcheck._families.rounding.causes.limits import magnitude_key
+from halfcheck._operations.arithmetic.causes.limits import magnitude_key
 from halfcheck._oracle import compute, matches
 from halfcheck._vectors import fields
 from halfcheck._vectors.fields import MATCHES

@@ -11,12 +11,12 @@ from helpers import halfcheck as command
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._backends.toolkit import cuda_headers
 from halfcheck._build.processor import has_feature
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
-from halfcheck._engine.context import Settings
-from halfcheck._families.division import divisors
+from halfcheck._operations.integer_division import divisors
+from halfcheck._runner.context import Settings
+from halfcheck._targets.toolkit import cuda_headers
 
 FAULTS = DATA / "faults.h"
 NEGATES = {"f16_neg": "x ^ 0x8000"}

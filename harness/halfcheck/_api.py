@@ -13,9 +13,6 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from halfcheck import _commands
-from halfcheck._backends import usage
-from halfcheck._backends.claim_usage import unused_claims
-from halfcheck._backends.config import Definitions, StatedClaim, validated
 from halfcheck._cases.plan import Depth
 from halfcheck._core.catalog import as_claimed, catalog, find
 from halfcheck._core.claims import (
@@ -36,10 +33,13 @@ from halfcheck._core.claims import (
     TininessClaim,
 )
 from halfcheck._core.ops import Op
-from halfcheck._engine.context import Settings
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import shards, terminal
 from halfcheck._report.model import Report
+from halfcheck._runner.context import Settings
+from halfcheck._targets import usage
+from halfcheck._targets.claim_usage import unused_claims
+from halfcheck._targets.config import Definitions, StatedClaim, validated
 
 __all__ = ["Report", "assert_conforms", "audit", "expected", "read_report"]
 

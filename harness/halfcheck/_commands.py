@@ -10,24 +10,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from halfcheck._backends import sources, usage
-from halfcheck._backends.backend import Backend
-from halfcheck._backends.claim_usage import unused_claims
-from halfcheck._backends.config import RUN_KEYS, Implementation, read_config, validated
-from halfcheck._backends.kinds import Source
-from halfcheck._backends.prepare import Request
 from halfcheck._core.catalog import canonical, catalog
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
-from halfcheck._engine.context import Context, Log, Progress, Settings, no_log, silent
-from halfcheck._engine.long_runs import identity, journal
-from halfcheck._engine.session import Observations, judge
-from halfcheck._engine.starting import can_start
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import baseline as baselines
 from halfcheck._report import output, reruns, shards
 from halfcheck._report.assemble import Run, assemble, conclude, info
 from halfcheck._report.model import Report
+from halfcheck._runner.context import Context, Log, Progress, Settings, no_log, silent
+from halfcheck._runner.long_runs import identity, journal
+from halfcheck._runner.session import Observations, judge
+from halfcheck._runner.starting import can_start
+from halfcheck._targets import sources, usage
+from halfcheck._targets.backend import Backend
+from halfcheck._targets.claim_usage import unused_claims
+from halfcheck._targets.config import RUN_KEYS, Implementation, read_config, validated
+from halfcheck._targets.kinds import Source
+from halfcheck._targets.prepare import Request
 
 
 @dataclass(frozen=True)
@@ -235,8 +235,8 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
     if is_command or path.suffix.lower() != ".toml" or path.name == "Cargo.toml":
         name = Path(target.split(" -")[0]).name if given.get("exec") else path.name
         name = name or Path.cwd().name
-        spec = validated(Implementation, {"name": name.strip("<>"), "target": target, **given}, "")
-        originals, known = [Source(spec)], catalog((), tuple(spec.function))
+        impl = validated(Implementation, {"name": name.strip("<>"), "target": target, **given}, "")
+        originals, known = [Source(impl)], catalog((), tuple(impl.function))
     else:
         if extra := sorted(given.keys() - {"device"}):
             raise HalfcheckError(
@@ -247,12 +247,12 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
             raise HalfcheckError(f"{path}: it has no [[implementation]]")
         originals = [Source(s.model_copy(update=given), path.parent) for s in config.implementation]
         defaults = config.model_dump(include=RUN_KEYS, exclude_none=True)
-        formulas = (text for spec in config.implementation for text in spec.function)
+        formulas = (text for impl in config.implementation for text in impl.function)
         known = catalog(config.formats, tuple(dict.fromkeys(formulas)))
     found = [variant for source in originals for variant in sources.variants(source, with_matrix)]
     for i, source in enumerate(found):
-        which = ["--backend", source.spec.name] if len(found) > 1 else []
-        reachable = not any(map(callable, source.spec.bind.values()))
+        which = ["--backend", source.impl.name] if len(found) > 1 else []
+        reachable = not any(map(callable, source.impl.bind.values()))
         found[i] = replace(source, command=shlex.join([*words, *which]) if reachable else "")
     plain = [variant for source in originals for variant in sources.variants(source)]
     ignored = ("matrix",) if with_matrix and len(found) == len(plain) else ()

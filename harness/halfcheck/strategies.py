@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
-from halfcheck._families.division.divisors import family_members
-from halfcheck._families.division.oracle import critical_cases
-from halfcheck._families.floats.cases import special_values
+from halfcheck._operations.floats.cases import special_values
+from halfcheck._operations.integer_division.divisors import family_members
+from halfcheck._operations.integer_division.oracle import critical_cases
 from halfcheck._oracle import first_job
 
 __all__ = ["divisor_pairs", "hard_floats", "hard_halves"]

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum { COUNT = 1 << 16 };
-static Tally tally;
+static Counts tally;
 static float values[COUNT];
 static u64 cases[3 * COUNT], got[COUNT];
 static unsigned char packed[8 * COUNT];

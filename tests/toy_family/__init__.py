@@ -12,7 +12,7 @@ from halfcheck._core.causes import Stage, cause
 from halfcheck._core.family import Family
 from halfcheck._core.formats import FORMATS
 from halfcheck._core.numbers import Answer
-from halfcheck._core.ops import Op, Port, result
+from halfcheck._core.ops import Op, Operand, result
 from halfcheck._core.rules import Rules
 from halfcheck._oracle import Oracle
 
@@ -39,7 +39,7 @@ class Shifts(Family):
 
     def ops(self, fmt):
         if fmt.name == "u32":
-            ports = Port("x", fmt), Port("count", FORMATS["u8"])
+            ports = Operand("x", fmt), Operand("count", FORMATS["u8"])
             yield Op("u32_shift", self, Kind.RIGHT, ports, result(fmt), "shifts", " >> ")
 
     def behaviours(self, op, claim):

@@ -9,9 +9,6 @@ from functools import partial
 
 import click
 
-from halfcheck._backends import sources, usage
-from halfcheck._backends.backend import Backend
-from halfcheck._backends.prepare import Request
 from halfcheck._cli import (
     explain_array,
     explain_constant,
@@ -28,9 +25,12 @@ from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.numbers import Number, encode
 from halfcheck._core.ops import Op
 from halfcheck._core.words import plural
-from halfcheck._engine.arrays.spelling import is_array
-from halfcheck._engine.context import Context, Settings
 from halfcheck._errors import HalfcheckError, printable
+from halfcheck._runner.arrays.spelling import is_array
+from halfcheck._runner.context import Context, Settings
+from halfcheck._targets import sources, usage
+from halfcheck._targets.backend import Backend
+from halfcheck._targets.prepare import Request
 
 _MAX_INPUT_LENGTH = 2000
 
@@ -132,13 +132,13 @@ def _backends(names: Sequence[str], target: Target | None, request: Request) -> 
     """Those that have the request's one operation."""
     jobs = Settings().jobs
     if target:
-        own = [each.spec.name for each in target.sources]
+        own = [each.impl.name for each in target.sources]
         if unknown := [name for name in names if name not in own]:
             raise HalfcheckError(
                 f"the target has no implementation or build named {unknown[0]!r}, "
                 f"only {', '.join(own)}"
             )
-        chosen = [each for each in target.sources if not names or each.spec.name in names]
+        chosen = [each for each in target.sources if not names or each.impl.name in names]
         backends = sources.prepare_all(chosen, request, jobs)
     else:
         backends = sources.bundled_backends(names, request, jobs)

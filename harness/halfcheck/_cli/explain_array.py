@@ -7,20 +7,20 @@ from functools import partial
 
 import numpy as np
 
-from halfcheck._backends.arrays.calls import BOUNDARY, Calls, Returned, Shape
-from halfcheck._backends.backend import CrashError, WrongSizeError
 from halfcheck._cli.explain_trial import Trial, compared
 from halfcheck._core.arrays import operand_type
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
 from halfcheck._core.words import plural
-from halfcheck._engine import tasks
-from halfcheck._engine.arrays.spelling import values_of
-from halfcheck._engine.pool import HangError
 from halfcheck._errors import HalfcheckError, printable
 from halfcheck._oracle import compute
 from halfcheck._report import terminal, values
 from halfcheck._report.outline import Table
+from halfcheck._runner import tasks
+from halfcheck._runner.arrays.spelling import values_of
+from halfcheck._runner.pool import HangError
+from halfcheck._targets.arrays.calls import BOUNDARY, Calls, Convention, Returned
+from halfcheck._targets.backend import CrashError, WrongSizeError
 
 _SHOWN = 24
 
@@ -48,7 +48,7 @@ def parse(
 
 def _in_calls(trial: Trial, call: Calls) -> Calls:
     """The array, cut into the calls that the code takes."""
-    shape, count = trial.recipe.shape or Shape(), call.cases.shape[1]
+    shape, count = trial.recipe.shape or Convention(), call.cases.shape[1]
     if (call.offsets % shape.align).any():
         raise HalfcheckError(f"--offsets must be multiples of {shape.align}, as --align promises")
     if not (lanes := shape.lanes):

@@ -1,13 +1,13 @@
 """`halfcheck explain` on a member of a table of constants."""
 
-from halfcheck._backends.backend import Backend
 from halfcheck._cli.explain_trial import compared
 from halfcheck._cli.explain_value import HEADER
 from halfcheck._diagnosis.evidence import Constant, Evidence
-from halfcheck._engine.context import Context
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import terminal
 from halfcheck._report.outline import Table
+from halfcheck._runner.context import Context
+from halfcheck._targets.backend import Backend
 
 
 def _constant(context: Context, backend: Backend, member: str) -> Constant | None:

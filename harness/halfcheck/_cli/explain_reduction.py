@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from halfcheck._backends.backend import Backend
 from halfcheck._cli.explain_trial import compared
 from halfcheck._core.arrays import is_nan
 from halfcheck._core.claims import Claim
@@ -15,12 +14,13 @@ from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
 from halfcheck._core.reductions import family_of
 from halfcheck._core.words import plural
-from halfcheck._engine.arrays.spelling import values_of
-from halfcheck._engine.context import Context
-from halfcheck._engine.reduction import Caller, NoResultError, all_bits_set
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import terminal, values
 from halfcheck._report.outline import Table
+from halfcheck._runner.arrays.spelling import values_of
+from halfcheck._runner.context import Context
+from halfcheck._runner.reduction import Caller, NoResultError, all_bits_set
+from halfcheck._targets.backend import Backend
 
 Read = Callable[[Format, str], int]
 

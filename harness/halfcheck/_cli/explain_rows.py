@@ -7,22 +7,22 @@ from itertools import groupby
 
 import numpy as np
 
-from halfcheck._backends.arrays.calls import Returned
-from halfcheck._backends.backend import CrashError, WrongSizeError
-from halfcheck._backends.wide.recipe import WideRecipe
-from halfcheck._backends.wide.runner import WHOLE
 from halfcheck._cli.explain_trial import Trial, compared
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
 from halfcheck._core.words import plural
-from halfcheck._engine import tasks
-from halfcheck._engine.arrays.spelling import values_of
-from halfcheck._engine.pool import HangError
-from halfcheck._engine.wide.trials import is_refusal, taken
 from halfcheck._errors import HalfcheckError, printable
 from halfcheck._report import terminal, values
 from halfcheck._report.outline import Table
+from halfcheck._runner import tasks
+from halfcheck._runner.arrays.spelling import values_of
+from halfcheck._runner.pool import HangError
+from halfcheck._runner.wide.trials import is_refusal, taken
+from halfcheck._targets.arrays.calls import Returned
+from halfcheck._targets.backend import CrashError, WrongSizeError
+from halfcheck._targets.wide.recipe import WideBinding
+from halfcheck._targets.wide.runner import WHOLE
 
 _SHOWN = 40
 
@@ -48,7 +48,7 @@ def parse(op: Op, words: Sequence[str], read: Callable[[Format, str], int]) -> l
 
 def _run(trial: Trial, inputs: list[Words], cases: Cases) -> Returned:
     guard, count = trial.guard, cases.shape[1]
-    if not isinstance(trial.recipe, WideRecipe):  # the reference takes cases
+    if not isinstance(trial.recipe, WideBinding):  # the reference takes cases
         got = guard.call(tasks.evaluate, count, cases).astype(np.uint64)
         return Returned(got, np.zeros(count, np.bool_), np.zeros((2, 1), np.int64))
     try:

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from halfcheck._backends.backend import Backend, Recipe
 from halfcheck._core.arrays import Cases, Mask, Results
 from halfcheck._core.flags import Raised, spelled
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import VIOLATIONS
 from halfcheck._diagnosis.flags import best_choice, wrong_under
-from halfcheck._engine import sanity, tasks
-from halfcheck._engine.context import Context
-from halfcheck._engine.flags import tallied
-from halfcheck._engine.guard import Guard
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import Job, Judge, first_job, specified, violations
 from halfcheck._oracle.job import AllowedNan
+from halfcheck._runner import sanity, tasks
+from halfcheck._runner.context import Context
+from halfcheck._runner.flags import tallied
+from halfcheck._runner.guard import Guard
+from halfcheck._targets.backend import Backend, Binding
 
 
 class Trial:
@@ -34,7 +34,7 @@ class Trial:
         self.job = first_job(self.op, self.claim, 0)
         self.guard = self._guard_for(self.recipe)
 
-    def _guard_for(self, recipe: Recipe) -> Guard:
+    def _guard_for(self, recipe: Binding) -> Guard:
         pool, timeout = self._context.pool(self.backend), self._context.settings.timeout
         return Guard(pool, tasks.Code(self.op, (recipe,)), self.job, timeout)
 

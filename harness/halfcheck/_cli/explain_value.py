@@ -5,7 +5,6 @@ from decimal import Decimal
 
 import numpy as np
 
-from halfcheck._backends.backend import Backend
 from halfcheck._cli.explain_trial import Trial, compared, trials
 from halfcheck._core.arrays import Cases, Results
 from halfcheck._core.claims import Claim
@@ -14,10 +13,11 @@ from halfcheck._core.formats import FloatFormat, Format
 from halfcheck._core.numbers import Answer, Flag, Number, decode
 from halfcheck._core.ops import Op
 from halfcheck._core.tally import NANS
-from halfcheck._engine.context import Context
 from halfcheck._oracle import Job, Judge
 from halfcheck._report import terminal, values
 from halfcheck._report.outline import Table
+from halfcheck._runner.context import Context
+from halfcheck._targets.backend import Backend
 
 HEADER = ["", "value", "bits", "sign exponent fraction", ""]
 

@@ -4,16 +4,16 @@ from itertools import groupby
 
 from rich.console import Console
 
-from halfcheck._backends.prepare import Request
-from halfcheck._backends.sources import bundled_backends
 from halfcheck._core.catalog import catalog
 from halfcheck._core.formats import FORMATS, is_narrow
 from halfcheck._core.ops import Op
 from halfcheck._diagnosis.causes import causes
-from halfcheck._engine.context import available_cores
 from halfcheck._report import terminal
 from halfcheck._report.outline import Table
 from halfcheck._report.terminal.printing import heading, line
+from halfcheck._runner.context import available_cores
+from halfcheck._targets.prepare import Request
+from halfcheck._targets.sources import bundled_backends
 
 
 def _backends() -> Table:

@@ -230,8 +230,8 @@ def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report
     from halfcheck._cli.progress import log, progress_display
     from halfcheck._cli.streams import is_one_screen
     from halfcheck._commands import Options
-    from halfcheck._engine.context import Settings
     from halfcheck._report import terminal
+    from halfcheck._runner.context import Settings
 
     share_one_heap()
     settings = {f.name: given[f.name] for f in fields(Settings) if given.get(f.name) is not None}

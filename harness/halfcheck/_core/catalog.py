@@ -15,15 +15,15 @@ from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 
 _PACKAGES = (
-    *("rounding", "ordering", "division", "constants"),
+    *("arithmetic", "compare", "integer_division", "limits"),
     *("quantize.scaled", "quantize.blocks", "quantize.decoders"),
-    *("exact", "functions", "stochastic", "dot"),
+    *("exact", "elementary", "stochastic", "dot"),
 )
 
 
 @cache
 def families() -> dict[str, Family[Any]]:
-    found = (import_module(f"halfcheck._families.{name}").FAMILY for name in _PACKAGES)
+    found = (import_module(f"halfcheck._operations.{name}").FAMILY for name in _PACKAGES)
     return {family.name: family for family in found}
 
 

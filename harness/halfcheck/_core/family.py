@@ -16,10 +16,6 @@ from halfcheck._core.rules import Rules
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
 
-    from halfcheck._backends.backend import Backend
-    from halfcheck._backends.config import Implementation
-    from halfcheck._backends.glue import Unit
-    from halfcheck._backends.wide.layout import Layout
     from halfcheck._cases.parts import Part
     from halfcheck._cases.plan import Depth, EdgeCases, Plan
     from halfcheck._core.arrays import Cases, Mask, Results, Words
@@ -27,13 +23,17 @@ if TYPE_CHECKING:
     from halfcheck._core.formats import Format
     from halfcheck._core.numbers import Answer, Number
     from halfcheck._core.ops import Op
-    from halfcheck._core.tally import Tally
+    from halfcheck._core.tally import Counts
     from halfcheck._diagnosis.evidence import Evidence
-    from halfcheck._engine.check import Check
-    from halfcheck._engine.context import Context
     from halfcheck._oracle import Job, Oracle
     from halfcheck._report.html.sections import Picture
     from halfcheck._report.model import Result
+    from halfcheck._runner.check import Check
+    from halfcheck._runner.context import Context
+    from halfcheck._targets.backend import Backend
+    from halfcheck._targets.config import Implementation
+    from halfcheck._targets.glue import Unit
+    from halfcheck._targets.wide.layout import Layout
 
     Evaluate = Callable[[Cases], tuple[Cases, Results]]  # runs the code; gives the cases that ran
     # A tag and where it fits, or (under no name) a feature that tells variants of a tag apart.
@@ -146,11 +146,11 @@ class Family(Generic[R]):
 
     # How code is found and run.
 
-    def spellings(self, op: Op, spec: Implementation, fmt: Format) -> Iterable[Unit]:
+    def spellings(self, op: Op, impl: Implementation, fmt: Format) -> Iterable[Unit]:
         """What --type, --divider or --shim, of this format, may offer for the operation."""
         return ()
 
-    def implied_claim(self, op: Op, claim: Claim, spec: Implementation) -> Claim:
+    def implied_claim(self, op: Op, claim: Claim, impl: Implementation) -> Claim:
         """For code that was found by its spelling, which the language gives a meaning."""
         return claim
 
@@ -225,7 +225,7 @@ class Family(Generic[R]):
 
     # What is told.
 
-    def describe(self, result: Result, evidence: Evidence, tally: Tally) -> None:
+    def describe(self, result: Result, evidence: Evidence, tally: Counts) -> None:
         """Fill in the family's own fields of a result."""
 
     def spell_result(self, op: Op, word: int, claim: Claim) -> tuple[str, str] | None:

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Port:
+class Operand:
     """One operand or result."""
 
     name: str
@@ -27,13 +27,13 @@ class Port:
 class Wide:
     """The arrays of code that takes whole rows, such as blocks, each of which holds many cases."""
 
-    inputs: tuple[Port, ...]
-    forms: tuple[tuple[Port, ...], ...]  # the outputs; code gives any one of these
+    inputs: tuple[Operand, ...]
+    forms: tuple[tuple[Operand, ...], ...]  # the outputs; code gives any one of these
     noun: str  # for a row
     reduces: bool = False  # a row is one case, and gives one value
 
     @property
-    def outputs(self) -> tuple[Port, ...]:
+    def outputs(self) -> tuple[Operand, ...]:
         return self.forms[0]
 
     @property
@@ -46,8 +46,8 @@ class Op:
     name: str
     family: Annotated[Family[Any], FamilyByName()]
     kind: str  # one of the family's own words; nothing else looks at it
-    inputs: tuple[Port, ...]  # in call order
-    outputs: tuple[Port, ...]
+    inputs: tuple[Operand, ...]  # in call order
+    outputs: tuple[Operand, ...]
     topic: str = ""  # the heading that reports gather it under
     separator: str = ", "  # between its operands, in a report
     legs: tuple[str, ...] = ()  # operations that, one after the other, stand in for it
@@ -84,11 +84,11 @@ class Op:
         return [port.name for port in self.inputs]
 
     @cached_property
-    def held(self) -> Port | None:
+    def held(self) -> Operand | None:
         return next((port for port in self.inputs if port.held), None)
 
     @cached_property
-    def sorted_inputs(self) -> tuple[Port, ...]:
+    def sorted_inputs(self) -> tuple[Operand, ...]:
         """In sort order, the order of a case's operands inside halfcheck."""
         return tuple(sorted(self.inputs, key=lambda port: not (port.held or port.leads)))
 
@@ -118,10 +118,10 @@ class Op:
         return [self.sorted_inputs.index(port) for port in self.inputs]
 
 
-def operands(fmt: Format, count: int) -> tuple[Port, ...]:
+def operands(fmt: Format, count: int) -> tuple[Operand, ...]:
     """Of one format, under the usual names."""
-    return tuple(Port(name, fmt) for name in ("x" if count == 1 else "abc"[:count]))
+    return tuple(Operand(name, fmt) for name in ("x" if count == 1 else "abc"[:count]))
 
 
-def result(fmt: Format) -> tuple[Port, ...]:
-    return (Port("result", fmt),)
+def result(fmt: Format) -> tuple[Operand, ...]:
+    return (Operand("result", fmt),)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from halfcheck._core.claims import Claim
     from halfcheck._core.ops import Op
     from halfcheck._diagnosis.evidence import Evidence
-    from halfcheck._engine.reduction import Subject
+    from halfcheck._runner.reduction import Subject
 
 R = TypeVar("R", bound=Rules)
 

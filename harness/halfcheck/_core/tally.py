@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-PLACES = 1024  # The input space is counted in this many buckets, called places.
+BUCKETS = 1024  # The input space is counted in this many buckets, called places.
 GROUP = 128  # Pairs are screened in aligned groups of this size, each of which lies in one place.
 MAX_STEPS = 7
 NO_CASE = 2**64 - 1
@@ -20,7 +20,7 @@ class NanChange(IntEnum):
     SIGNALING_KEPT = 3
 
 
-class Slot(IntEnum):
+class Outcome(IntEnum):
     """The outcome that a case is counted under. A step is one suspected fault of the model.
 
     The first two are followed by a slot for each further step, and those of NaNs by a slot for
@@ -100,13 +100,13 @@ class Cell(NamedTuple):
 
 
 @dataclass
-class Tally:
+class Counts:
     checked: int = 0
     groups: int = 0  # It counts the values of a held operand, such as a divisor.
     wrong_groups: int = 0
-    cells: dict[int, Cell] = field(default_factory=dict)  # The key is slot * PLACES + place.
+    cells: dict[int, Cell] = field(default_factory=dict)  # The key is slot * BUCKETS + place.
 
-    def add(self, other: "Tally") -> "Tally":
+    def add(self, other: "Counts") -> "Counts":
         self.checked += other.checked
         self.groups += other.groups
         self.wrong_groups += other.wrong_groups
@@ -118,16 +118,16 @@ class Tally:
         """The cells of these slots together, in ascending order of place."""
         found: dict[int, Cell] = {}
         for index, cell in self.cells.items():
-            slot, place = divmod(index, PLACES)
+            slot, place = divmod(index, BUCKETS)
             if slot in slots:
                 found[place] = found[place].joined(cell) if place in found else cell
         return dict(sorted(found.items()))
 
     def count(self, *slots: int) -> int:
-        return sum(cell.cases for index, cell in self.cells.items() if index // PLACES in slots)
+        return sum(cell.cases for index, cell in self.cells.items() if index // BUCKETS in slots)
 
 
-STEPS = range(Slot.STEP, Slot.MISSED)
-MISSES = range(Slot.MISSED, Slot.UNEXPLAINED)
-NANS = range(Slot.FORBIDDEN_NAN, Slot.UNSPECIFIED)
-VIOLATIONS = (*STEPS, *range(Slot.UNEXPLAINED, Slot.PERMITTED_NAN))
+STEPS = range(Outcome.STEP, Outcome.MISSED)
+MISSES = range(Outcome.MISSED, Outcome.UNEXPLAINED)
+NANS = range(Outcome.FORBIDDEN_NAN, Outcome.UNSPECIFIED)
+VIOLATIONS = (*STEPS, *range(Outcome.UNEXPLAINED, Outcome.PERMITTED_NAN))

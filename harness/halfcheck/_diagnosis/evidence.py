@@ -8,7 +8,7 @@ from halfcheck._core.causes import Severity
 from halfcheck._core.claims import Claim
 from halfcheck._core.flags import Raised
 from halfcheck._core.ops import Op
-from halfcheck._core.tally import VIOLATIONS, Tally
+from halfcheck._core.tally import VIOLATIONS, Counts
 from halfcheck._diagnosis.fit import Model
 
 
@@ -127,7 +127,7 @@ class Focus:
     held: int
     wrong_before: int  # among those of its cases that the main tally holds
     checked_before: int
-    tally: Tally
+    tally: Counts
 
 
 @dataclass
@@ -136,8 +136,8 @@ class Evidence:
     op: Op
     claim: Claim = field(default_factory=Claim)
     model: Model | None = None
-    tally: Tally = field(default_factory=Tally)  # of the first edition's cases
-    added: dict[int, Tally] = field(default_factory=dict)  # of those that each later one added
+    tally: Counts = field(default_factory=Counts)  # of the first edition's cases
+    added: dict[int, Counts] = field(default_factory=dict)  # of those that each later one added
     incidents: list[Incident] = field(default_factory=list)
     wrong_at_first: int = 0
     focus: Focus | None = None
@@ -182,8 +182,8 @@ class Evidence:
     def skip_as_missing(self, reason: str) -> None:
         self.skipped, self.is_missing = f"missing: {reason}", True
 
-    def whole_tally(self) -> Tally:
-        return reduce(Tally.add, [self.tally, *self.added.values()], Tally())
+    def whole_tally(self) -> Counts:
+        return reduce(Counts.add, [self.tally, *self.added.values()], Counts())
 
     def as_of(self, edition: int) -> "Evidence":
         """What a release of that edition would have observed."""

@@ -18,7 +18,7 @@ from halfcheck._core.causes import Hypothesis, Stage, Step
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
-from halfcheck._core.tally import MAX_STEPS, MISSES, STEPS, Slot, Tally
+from halfcheck._core.tally import MAX_STEPS, MISSES, STEPS, Counts, Outcome
 from halfcheck._oracle import Job, Judge, compute, matches
 from halfcheck._oracle.job import AllowedNan
 
@@ -40,25 +40,25 @@ class Model:
     job: Job
     steps: Steps = ()
 
-    def holds(self, index: int, tally: Tally) -> bool:
+    def holds(self, index: int, tally: Counts) -> bool:
         """Whether the code goes wrong nearly everywhere that this step says it will."""
-        hits, misses = tally.count(Slot.STEP + index), tally.count(Slot.MISSED + index)
+        hits, misses = tally.count(Outcome.STEP + index), tally.count(Outcome.MISSED + index)
         return hits >= MIN_SHARE * (hits + misses)
 
-    def is_supported(self, index: int, tally: Tally) -> bool:
+    def is_supported(self, index: int, tally: Counts) -> bool:
         """Whether the step holds, and explains too many results for that to be chance.
 
         A step that is blamed for no result at all is kept, because another step needs it.
         """
-        hits = tally.count(Slot.STEP + index)
+        hits = tally.count(Outcome.STEP + index)
         return self.holds(index, tally) and not 0 < hits < self.steps[index].support
 
-    def evident_steps(self, tally: Tally) -> list[Step]:
+    def evident_steps(self, tally: Counts) -> list[Step]:
         """The steps that describe the code."""
         return [
             step
             for i, step in enumerate(self.steps)
-            if self.holds(i, tally) and (tally.count(Slot.STEP + i) or step.refines)
+            if self.holds(i, tally) and (tally.count(Outcome.STEP + i) or step.refines)
         ]
 
 
@@ -68,7 +68,7 @@ def fit(
     cases: Cases,
     got: Results,
     evaluate: Evaluate | None = None,
-) -> tuple[Model, Tally]:
+) -> tuple[Model, Counts]:
     """Return the model that best explains the results, and their tally under it.
 
     `evaluate` runs the code on more cases, to find exactly where a threshold lies.
@@ -81,7 +81,7 @@ def fit(
         job, chain=(claim,), canonical_nan=op.family.canonical_nan(op, claim, cases, wide)
     )
     tally = Judge.of(job).cases(cases, wide).tally()
-    if not tally.count(Slot.UNEXPLAINED):
+    if not tally.count(Outcome.UNEXPLAINED):
         return Model(job), tally
     if (faults := op.family.read_faults(op, claim, cases, wide)) is not None:
         return _supported(job, tuple(faults), cases, wide)
@@ -95,7 +95,7 @@ def fit(
         )
 
     @cache
-    def patched(start: Steps) -> list[tuple[Model, Tally]]:
+    def patched(start: Steps) -> list[tuple[Model, Counts]]:
         if not (patches := op.family.patches(op, _chain(claim, start)[-1], cases, wide, evaluate)):
             return []
         steps = searched(_needed(op, claim, (*start, *patches), cases, wide)[-MAX_STEPS:])
@@ -112,7 +112,7 @@ def fit(
     return (Model(job), tally) if _is_noise(best[0], cases, wide) else best
 
 
-def _supported(job: Job, steps: Steps, cases: Cases, got: Results) -> tuple[Model, Tally]:
+def _supported(job: Job, steps: Steps, cases: Cases, got: Results) -> tuple[Model, Counts]:
     """Drop the steps that the results do not bear out, weakest first, and return the model."""
     while True:
         model = Model(replace(job, chain=_chain(job.chain[0], steps)), steps)
@@ -120,29 +120,31 @@ def _supported(job: Job, steps: Steps, cases: Cases, got: Results) -> tuple[Mode
         failed = [i for i in range(len(steps)) if not model.is_supported(i, tally)]
         if not failed:
             return model, tally
-        weakest = min(failed, key=lambda i: tally.count(Slot.STEP + i))
+        weakest = min(failed, key=lambda i: tally.count(Outcome.STEP + i))
         steps = steps[:weakest] + steps[weakest + 1 :]
 
 
-def _simpler_starts(model: Model, tally: Tally) -> list[Steps]:
+def _simpler_starts(model: Model, tally: Counts) -> list[Steps]:
     """List smaller sets of named faults from which to search for patches again.
 
     A wider patch may explain the results of the rare named faults, or of all of them.
     """
     named = {i: step for i, step in enumerate(model.steps) if step.stage != Stage.PATCH}
-    kept = tuple(step for i, step in named.items() if not 0 < tally.count(Slot.STEP + i) < _STRAY)
+    kept = tuple(
+        step for i, step in named.items() if not 0 < tally.count(Outcome.STEP + i) < _STRAY
+    )
     starts = dict.fromkeys([kept, ()])
     return [start for start in starts if len(start) < len(named) < len(model.steps)]
 
 
-def _blamed(tally: Tally) -> int:
+def _blamed(tally: Counts) -> int:
     """Count the steps that explain at least one wrong result."""
     return sum(tally.count(slot) > 0 for slot in STEPS)
 
 
-def _misfits(tally: Tally) -> int:
+def _misfits(tally: Counts) -> int:
     """Count the cases on which the model and the code differ."""
-    return tally.count(*MISSES, Slot.UNEXPLAINED)
+    return tally.count(*MISSES, Outcome.UNEXPLAINED)
 
 
 def _needed(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> Steps:

@@ -11,7 +11,7 @@ from halfcheck._core.flags import Mark
 from halfcheck._core.formats import Specials
 from halfcheck._core.numbers import Flag
 from halfcheck._core.rules import MAX_PARTS, Rules, Word64
-from halfcheck._core.tally import GROUP, MAX_STEPS, PLACES, Cell, NanChange, Slot
+from halfcheck._core.tally import BUCKETS, GROUP, MAX_STEPS, Cell, NanChange, Outcome
 from halfcheck._oracle.job import AllowedNan
 
 SOURCES = Path(__file__).parent / "c"
@@ -64,13 +64,17 @@ def _struct(record: type, name: str) -> str:
 
 def common() -> str:
     """What all families share. It has no directives, so that cffi can read it."""
-    limits = {"MAX_PARTS": MAX_PARTS, "PLACES": PLACES, "CELLS": (Slot.UNSPECIFIED + 1) * PLACES}
+    limits = {
+        "MAX_PARTS": MAX_PARTS,
+        "BUCKETS": BUCKETS,
+        "CELLS": (Outcome.UNSPECIFIED + 1) * BUCKETS,
+    }
     return "".join(
         [
             "typedef unsigned long long u64;\n",
             constants(limits | {"GROUP": GROUP, "CHAIN": MAX_STEPS + 1, "MAX_RANGES": MAX_RANGES}),
             _numbered("SPECIALS", SPECIALS),
-            *(enum(Slot), enum(NanChange), enum(AllowedNan), enum(Flag), enum(Mark)),
+            *(enum(Outcome), enum(NanChange), enum(AllowedNan), enum(Flag), enum(Mark)),
             f"typedef struct {{ u64 {', '.join(Cell._fields)}; }} Cell;\n",
             (SOURCES / "types.h").read_text(),
         ]

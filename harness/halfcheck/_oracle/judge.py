@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Cases, Results, Words, unpack_leading
-from halfcheck._core.tally import GROUP, NO_CASE, PLACES, Cell, Slot, Tally
+from halfcheck._core.tally import BUCKETS, GROUP, NO_CASE, Cell, Counts, Outcome
 from halfcheck._oracle.arrays import pointers
 from halfcheck._oracle.job import Job
 
-_COUNTS = 3  # the words of a C Tally before its cells
-_CELLS = (Slot.UNSPECIFIED + 1) * PLACES
+_COUNTS = 3  # the words of a C Counts before its cells
+_CELLS = (Outcome.UNSPECIFIED + 1) * BUCKETS
 _USED_WORDS = _COUNTS + _CELLS * len(Cell._fields)
 _WORDS = _USED_WORDS + 3 * _CELLS + _CELLS // 8
 
 
 def blank_memory() -> NDArray[np.uint64]:
-    """A C Tally with nothing in it, for a device."""
+    """A C Counts with nothing in it, for a device."""
     memory = np.zeros(_WORDS, np.uint64)
     minima = [Cell._fields.index(name) for name in ("first", "rest", "least", "least_negative")]
     cells_in(memory)[:, minima] = NO_CASE
@@ -29,11 +29,11 @@ def cells_in(memory: Any) -> Any:
     return memory[_COUNTS:_USED_WORDS].reshape(_CELLS, -1)
 
 
-def read_memory(memory: Any, used: Any) -> Tally:
+def read_memory(memory: Any, used: Any) -> Counts:
     """From NumPy's or CuPy's arrays. `used` holds the indices of the cells that have cases."""
     checked, groups, wrong_groups = memory[:_COUNTS].tolist()
     cells = map(Cell._make, cells_in(memory)[used].tolist())
-    return Tally(checked, groups, wrong_groups, dict(zip(used.tolist(), cells, strict=True)))
+    return Counts(checked, groups, wrong_groups, dict(zip(used.tolist(), cells, strict=True)))
 
 
 class Judge:
@@ -49,8 +49,8 @@ class Judge:
             np.zeros(_WORDS, np.uint64),
         )
         self._ffi = ffi = self._oracle.ffi
-        assert self._memory.nbytes == ffi.sizeof("Tally")
-        self._into = self._oracle.c_job(job), ffi.cast("Tally *", ffi.from_buffer(self._memory))
+        assert self._memory.nbytes == ffi.sizeof("Counts")
+        self._into = self._oracle.c_job(job), ffi.cast("Counts *", ffi.from_buffer(self._memory))
 
     @staticmethod
     def of(job: Job) -> "Judge":
@@ -104,5 +104,5 @@ class Judge:
         """From `ends[0]` to `ends[1]` inclusive, for an operation that has ranges."""
         raise NotImplementedError
 
-    def tally(self) -> Tally:
+    def tally(self) -> Counts:
         return read_memory(self._memory, np.flatnonzero(self._memory.view(np.bool_)[-_CELLS:]))

@@ -6,18 +6,18 @@ from fnmatch import fnmatchcase
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from halfcheck._backends.backend import Backend
 from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.words import plural
 from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._engine.session import Observations
 from halfcheck._report import baseline as baselines
 from halfcheck._report import bug_list, notices
 from halfcheck._report.bugs import bugs
 from halfcheck._report.model import BackendInfo, BuildGroup, Disagreement, FormatInfo, Report
 from halfcheck._report.results import result_of
 from halfcheck._report.values import printable
+from halfcheck._runner.session import Observations
+from halfcheck._targets.backend import Backend
 
 
 def own_version() -> str:

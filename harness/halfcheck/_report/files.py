@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from halfcheck._backends.config import Model, check_version, read_text, validated
 from halfcheck._errors import HalfcheckError
+from halfcheck._targets.config import Model, check_version, read_text, validated
 
 SIZE_LIMIT = 256 << 20
 

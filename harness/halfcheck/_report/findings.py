@@ -7,7 +7,7 @@ from itertools import groupby
 
 from halfcheck._build.cache import fingerprint
 from halfcheck._core.causes import Severity, Stage
-from halfcheck._core.tally import STEPS, Cell, Slot, Tally
+from halfcheck._core.tally import STEPS, Cell, Counts, Outcome
 from halfcheck._diagnosis.causes import (
     DIFFERS_FROM_BACKEND,
     NAN_CAUSES,
@@ -26,7 +26,7 @@ _MAX_RANGES = 16
 _SEVERITIES = ("violation", "permitted", "unspecified")
 
 
-def findings(evidence: Evidence, tally: Tally) -> list[Finding]:
+def findings(evidence: Evidence, tally: Counts) -> list[Finding]:
     found = [*_from_tally(evidence, tally), *_from_incidents(evidence), *_from_constants(evidence)]
     found += _from_faults(evidence)
     found += (_add_reproducers(evidence, each) for each in flags.findings(evidence))
@@ -38,40 +38,42 @@ def findings(evidence: Evidence, tally: Tally) -> list[Finding]:
     return sorted(found, key=lambda f: (_SEVERITIES.index(f.severity), -f.count))
 
 
-def slot_names(evidence: Evidence, tally: Tally) -> dict[int, str]:
+def slot_names(evidence: Evidence, tally: Counts) -> dict[int, str]:
     """The cause that each slot of violations is reported under."""
     model = evidence.model
     assert model
     other = (DIFFERS_FROM_BACKEND if evidence.against else UNEXPLAINED).name
     names: dict[int, str] = {
-        Slot.STEP + i: step.cause if evidence.against or model.holds(i, tally) else other
+        Outcome.STEP + i: step.cause if evidence.against or model.holds(i, tally) else other
         for i, step in enumerate(model.steps)
     }
-    names[Slot.UNEXPLAINED] = other
-    return names | {Slot.FORBIDDEN_NAN + kind: nan.name for kind, nan in NAN_CAUSES.items()}
+    names[Outcome.UNEXPLAINED] = other
+    return names | {Outcome.FORBIDDEN_NAN + kind: nan.name for kind, nan in NAN_CAUSES.items()}
 
 
-def _from_tally(evidence: Evidence, tally: Tally) -> Iterator[Finding]:
+def _from_tally(evidence: Evidence, tally: Counts) -> Iterator[Finding]:
     if not (model := evidence.model):
         return
     names = slot_names(evidence, tally)
     for cause in dict.fromkeys(names.values()):
         slots = [slot for slot, name in names.items() if name == cause]
-        steps = [slot - Slot.STEP for slot in slots if slot in STEPS]
+        steps = [slot - Outcome.STEP for slot in slots if slot in STEPS]
         for finding in _gathered(evidence, tally, slots, cause, "violation"):
-            if Slot.UNEXPLAINED not in slots:
-                seen = [i for i in steps if tally.count(Slot.STEP + i)]
+            if Outcome.UNEXPLAINED not in slots:
+                seen = [i for i in steps if tally.count(Outcome.STEP + i)]
                 finding.detail = "; ".join(model.steps[i].phrase for i in seen)
-                misses = tally.count(*(Slot.MISSED + i for i in steps))
+                misses = tally.count(*(Outcome.MISSED + i for i in steps))
                 finding.affected = finding.count + misses if misses else None
             yield finding
     for kind, nan in NAN_CAUSES.items():
-        yield from _gathered(evidence, tally, [Slot.PERMITTED_NAN + kind], nan.name, "permitted")
-    yield from _gathered(evidence, tally, [Slot.UNSPECIFIED], NO_DEFINED_RESULT.name, "unspecified")
+        yield from _gathered(evidence, tally, [Outcome.PERMITTED_NAN + kind], nan.name, "permitted")
+    yield from _gathered(
+        evidence, tally, [Outcome.UNSPECIFIED], NO_DEFINED_RESULT.name, "unspecified"
+    )
 
 
 def _gathered(
-    evidence: Evidence, tally: Tally, slots: list[int], cause: str, severity: Severity
+    evidence: Evidence, tally: Counts, slots: list[int], cause: str, severity: Severity
 ) -> Iterator[Finding]:
     op, cells = evidence.op, tally.by_place(*slots)
     if not cells:

@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import groupby, pairwise
 
 from halfcheck._core.formats import BOOL, FloatFormat, Format, IntFormat
-from halfcheck._core.ops import Op, Port
+from halfcheck._core.ops import Op, Operand
 from halfcheck._core.tally import NOT_FINITE, Cell, Observed
 from halfcheck._core.words import plural
 from halfcheck._diagnosis.evidence import Evidence
@@ -122,7 +122,7 @@ def _in_a_plane(op: Op, cells: dict[int, Cell]) -> Iterator[tuple[str, _Placed]]
             return tuple(_kind(op.source, code) for code in witnesses.case_of(op, worst)[:2])
         return _kind(op.result, worst.expected), bool(placed[1].error)
 
-    def span(port: Port, ends: Iterable[int]) -> str:
+    def span(port: Operand, ends: Iterable[int]) -> str:
         magnitudes = [_magnitude(port.format, code) for code in ends]
         low, high = (decimal(port.format, end(magnitudes)) for end in (min, max))
         return _span(f"|{port.name}|", low, high)

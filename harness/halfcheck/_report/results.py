@@ -1,7 +1,7 @@
 """From the evidence of one operation to its result."""
 
 from halfcheck._core.claims import claim_options
-from halfcheck._core.tally import MISSES, NANS, Tally
+from halfcheck._core.tally import MISSES, NANS, Counts
 from halfcheck._core.words import plural
 from halfcheck._diagnosis import flags
 from halfcheck._diagnosis.causes import (
@@ -116,7 +116,7 @@ def _of_one_spelling(evidence: Evidence) -> Result:
     return result
 
 
-def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
+def _summary(evidence: Evidence, result: Result, tally: Counts) -> str:
     if not (model := evidence.model):
         wrong = ", ".join(finding.detail for finding in result.violations)
         return f"Wrong: {wrong}." if wrong else f"All {plural(result.checked, 'member')} are right."
@@ -154,7 +154,7 @@ def _summary(evidence: Evidence, result: Result, tally: Tally) -> str:
     return f"{scope}, this {'; '.join(phrases)}{apart}.{but}{of_flags}"
 
 
-def _passing_options(evidence: Evidence, result: Result, tally: Tally) -> str | None:
+def _passing_options(evidence: Evidence, result: Result, tally: Counts) -> str | None:
     explained = not any(finding.cause in WITHOUT_MODEL for finding in result.violations)
     claimed, of_flags = evidence.claim.stated(), passing_choices(evidence)
     has_wrong_values = any(finding.cause not in flags.NAMES for finding in result.violations)

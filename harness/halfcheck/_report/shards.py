@@ -7,13 +7,13 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from halfcheck._core.flags import joined
-from halfcheck._core.tally import Tally
+from halfcheck._core.tally import Counts
 from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._engine.compare import Comparison
 from halfcheck._errors import HalfcheckError
 from halfcheck._report.assemble import Run, own_version
 from halfcheck._report.files import read_json
 from halfcheck._report.model import VERSION, Report, Shard
+from halfcheck._runner.compare import Comparison
 
 
 def read_report(path: Path) -> Report:
@@ -105,7 +105,7 @@ def _mismatch(first: Run, second: Run) -> str:
 def _add(into: Evidence, other: Evidence) -> None:
     into.tally.add(other.tally)
     for edition, tally in other.added.items():
-        into.added.setdefault(edition, Tally()).add(tally)
+        into.added.setdefault(edition, Counts()).add(tally)
     for spelling, same in zip(into.other_spellings, other.other_spellings, strict=False):
         _add(spelling, same)
     into.incidents += other.incidents

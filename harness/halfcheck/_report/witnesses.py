@@ -10,10 +10,10 @@ from halfcheck._core.ops import Op
 from halfcheck._core.tally import Observed
 from halfcheck._core.words import plural
 from halfcheck._diagnosis.evidence import Counterexample, Evidence
-from halfcheck._engine.arrays.spelling import spelled_call
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import values
 from halfcheck._report.model import ArrayCall, Witness
+from halfcheck._runner.arrays.spelling import spelled_call
 
 _LONGEST_WORD = 100_000  # Linux refuses an argument above 128 KiB
 

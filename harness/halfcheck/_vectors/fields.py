@@ -4,7 +4,7 @@ from itertools import chain
 
 from halfcheck._core.catalog import families
 from halfcheck._core.formats import Format, IntFormat
-from halfcheck._core.ops import Op, Port
+from halfcheck._core.ops import Op, Operand
 
 FLAGS = IntFormat("flags", 5, False)
 MATCHES = ("exact", "any-nan", "quiet-nan", "varies", "any")
@@ -22,7 +22,7 @@ def format_of(op: Op, column: str) -> Format:
     return FLAGS if column == "flags" else port.format if port else op.source
 
 
-def port_of(op: Op, column: str) -> Port | None:
+def port_of(op: Op, column: str) -> Operand | None:
     ports = chain(op.wide.inputs, *op.wide.forms) if op.wide else (*op.inputs, *op.outputs)
     return next((port for port in ports if port.name == column), None)
 

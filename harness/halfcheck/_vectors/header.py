@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from halfcheck._backends.config import check_version, validated
 from halfcheck._core.catalog import as_claimed, canonical, catalog, find
 from halfcheck._core.claims import OPTIONS, Claim
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
+from halfcheck._targets.config import check_version, validated
 
 FORMAT = "halfcheck-vectors"
 VERSION = 1

@@ -44,7 +44,7 @@ void flag_violations(const Job *job, u64 count, const u64 *cases, const u64 *got
 }
 
 /* `wrong` tells whether the group of the case before has gone wrong. Returns the same for this one. */
-HC_FAST int count_group(Tally *tally, const u64 *held, u64 i, int wrong, int violates) {
+HC_FAST int count_group(Counts *tally, const u64 *held, u64 i, int wrong, int violates) {
     int is_new = !i || held[i - 1] != held[i];
     wrong &= !is_new;
     tally->groups += is_new;
@@ -52,7 +52,7 @@ HC_FAST int count_group(Tally *tally, const u64 *held, u64 i, int wrong, int vio
     return wrong | violates;
 }
 
-void judge_cases(const Job *job, Tally *tally, u64 count, const u64 *cases, const u64 *got) {
+void judge_cases(const Job *job, Counts *tally, u64 count, const u64 *cases, const u64 *got) {
     Sink sink = open_sink(tally);
     for (u64 i = 0, wrong = 0; i < count; i++) {
         int violates = judge_case(job, &sink, case_at(&job->op, cases, count, i), got[i]);
@@ -62,7 +62,7 @@ void judge_cases(const Job *job, Tally *tally, u64 count, const u64 *cases, cons
     tally->checked += count;
 }
 
-void judge_against(const Job *job, Tally *tally, u64 count, const u64 *cases, const u64 *got, const u64 *expected) {
+void judge_against(const Job *job, Counts *tally, u64 count, const u64 *cases, const u64 *got, const u64 *expected) {
     Sink sink = open_sink(tally);
     for (u64 i = 0, wrong = 0; i < count; i++) {
         int violates = 0;

@@ -45,26 +45,26 @@ HC_FN int nan_slot(const Job *job, Case in, u64 got, u64 expected) {
     int permitted = job->allowed_nan == ALLOWED_NAN_ANY || (job->allowed_nan == ALLOWED_NAN_QUIET && !is_signalling(f, got));
     /* Which of several NaN operands is passed on is the compiler's choice. */
     permitted |= job->op.arity > 1 && job->passes_nans_on && is_an_operand;
-    return (permitted ? SLOT_PERMITTED_NAN : SLOT_FORBIDDEN_NAN) + change;
+    return (permitted ? OUTCOME_PERMITTED_NAN : OUTCOME_FORBIDDEN_NAN) + change;
 }
 
 HC_FAST Verdict verdict_against(const Job *job, Case in, u64 got, Answer expected) {
     const Operation *op = &job->op;
-    Verdict v = {expected.bits, expected.bits, SLOT_NONE, SLOT_NONE};
+    Verdict v = {expected.bits, expected.bits, OUTCOME_NONE, OUTCOME_NONE};
     if (!expected.specified) {
-        v.slot = SLOT_UNSPECIFIED;
+        v.slot = OUTCOME_UNSPECIFIED;
         return v;
     }
     int right = agrees(op, expected.either_zero, got, v.expected);
-    if (!right) v.slot = SLOT_UNEXPLAINED;
+    if (!right) v.slot = OUTCOME_UNEXPLAINED;
     else if (got != v.expected && is_nan(&op->result, got)) v.slot = nan_slot(job, in, got, v.expected);
     if (!job->steps) return v;
     Answer model = answer_to(op, &job->rules[job->steps], in, got);
     v.modelled = model.bits;
     if (agrees(op, model.either_zero, got, v.modelled)) {
-        if (!right) v.slot = SLOT_STEP + culprit(job, in, expected.either_zero, v.modelled);
+        if (!right) v.slot = OUTCOME_STEP + culprit(job, in, expected.either_zero, v.modelled);
     } else if (!agrees(op, expected.either_zero, v.modelled, v.expected)) {
-        v.missed = SLOT_MISSED + culprit(job, in, expected.either_zero, v.modelled);
+        v.missed = OUTCOME_MISSED + culprit(job, in, expected.either_zero, v.modelled);
     }
     return v;
 }
@@ -74,7 +74,7 @@ HC_FAST Verdict verdict(const Job *job, Case in, u64 got) {
 }
 
 HC_FAST int is_violation(int slot) {
-    return (slot >= SLOT_STEP && slot < SLOT_MISSED) || (slot >= SLOT_UNEXPLAINED && slot < SLOT_PERMITTED_NAN);
+    return (slot >= OUTCOME_STEP && slot < OUTCOME_MISSED) || (slot >= OUTCOME_UNEXPLAINED && slot < OUTCOME_PERMITTED_NAN);
 }
 
 HC_FAST u32 error_in(const Job *job, Case in, u64 got, Verdict v) {
@@ -83,7 +83,7 @@ HC_FAST u32 error_in(const Job *job, Case in, u64 got, Verdict v) {
 
 /* Record the cases from `in` up to a = last, which share a result, a verdict and an error. */
 HC_FAST void record_verdict(const Job *job, Sink *sink, Case in, u64 last, u64 got, Verdict v) {
-    if (v.slot == SLOT_NONE && v.missed == SLOT_NONE) return;
+    if (v.slot == OUTCOME_NONE && v.missed == OUTCOME_NONE) return;
     u64 rest = rest_of(&job->op, in), digest = weight(in.a, last) * stamp(rest, got);
     Cell cases = cell_of(last - in.a + 1, digest, in.a, rest, got, v.expected, error_in(job, in, got, v));
     cases.last = last;
@@ -93,8 +93,8 @@ HC_FAST void record_verdict(const Job *job, Sink *sink, Case in, u64 last, u64 g
         else cases.least = in.b;
     }
     int place = place_of(&job->op, in);
-    if (v.slot != SLOT_NONE) record(sink, v.slot, place, cases);
-    if (v.missed != SLOT_NONE) record(sink, v.missed, place, cases);
+    if (v.slot != OUTCOME_NONE) record(sink, v.slot, place, cases);
+    if (v.missed != OUTCOME_NONE) record(sink, v.missed, place, cases);
 }
 
 /* Returns whether the result violates the claim. */

@@ -7,7 +7,7 @@
 
 /* One thread's way into a tally. It gathers cases of one cell, as the device's atomics are slow. */
 typedef struct {
-    Tally *tally;
+    Counts *tally;
     int index;
     Cell held;
 } Sink;
@@ -60,7 +60,7 @@ HC_FAST int improves_worst(volatile Cell *cell, const Cell *from) {
     return is_worse(from, error, first, cell->worst_rest);
 }
 
-HC_FAST void publish_worst(Tally *tally, int index, const Cell *from) {
+HC_FAST void publish_worst(Counts *tally, int index, const Cell *from) {
     volatile Cell *shared = &tally->cells[index];
     u64 bid = from->error << 32 | ~bits_of(__ull2float_rz(from->worst_first));
     if (!improves_worst(shared, from) || atomicMax(&tally->worst_bids[index], bid) > bid) return;
@@ -82,7 +82,7 @@ HC_FAST void publish_worst(Tally *tally, int index, const Cell *from) {
     }
 }
 
-HC_SLOW void publish(Tally *tally, int index, Cell from) {
+HC_SLOW void publish(Counts *tally, int index, Cell from) {
     Cell *cell = &tally->cells[index];
     volatile Cell *shared = cell;
     atomicAdd(&cell->cases, from.cases);
@@ -111,14 +111,14 @@ HC_SLOW void publish(Tally *tally, int index, Cell from) {
     }
 }
 #else
-HC_FAST void publish(Tally *tally, int index, Cell from) {
+HC_FAST void publish(Counts *tally, int index, Cell from) {
     if (tally->is_used[index]) absorb(&tally->cells[index], from);
     else tally->cells[index] = from;
     tally->is_used[index] = 1;
 }
 #endif
 
-HC_FAST Sink open_sink(Tally *tally) {
+HC_FAST Sink open_sink(Counts *tally) {
     Sink sink;
     sink.tally = tally;
     sink.index = -1;
@@ -131,11 +131,11 @@ HC_FAST void flush(Sink *sink) {
 }
 
 HC_FAST void record(Sink *sink, int slot, int place, Cell cases) {
-    if (sink->index == slot * PLACES + place) {
+    if (sink->index == slot * BUCKETS + place) {
         absorb(&sink->held, cases);
     } else {
         flush(sink);
-        sink->index = slot * PLACES + place;
+        sink->index = slot * BUCKETS + place;
         sink->held = cases;
     }
 }
@@ -161,7 +161,7 @@ HC_FAST int octave_place(int negative, u64 magnitude) {
     u64 below = magnitude - (magnitude != 0);
     int octave = below ? 64 - leading_zeros(below) : 0;
     int step = octave ? (octave - 1) * 8 + (int)(top_bits(below, octave, 4) & 7) + (octave == 1) : 0;
-    return negative * (PLACES / 2) + step;
+    return negative * (BUCKETS / 2) + step;
 }
 
 /* Where any other case lies: ten bits of one operand, or of a wide operation's first; else five of each of the first two. */

@@ -33,4 +33,4 @@ typedef struct {
     Cell cells[CELLS];
     u64 bids[CELLS], worst_bids[CELLS], locks[CELLS]; /* device only: who may replace each cell's witnesses */
     unsigned char is_used[CELLS];                     /* host only, so that most memory is never touched */
-} Tally;
+} Counts;

@@ -12,8 +12,8 @@ from halfcheck._core.ops import Op
 from halfcheck._diagnosis.causes import NO_DEFINED_RESULT, OUTSIDE_CLAIM
 from halfcheck._diagnosis.evidence import Incident
 from halfcheck._diagnosis.harm import weighed, worst_of
-from halfcheck._engine.flags import tallied
 from halfcheck._oracle import Job, first_job, matches, specified
+from halfcheck._runner.flags import tallied
 from halfcheck._vectors.reading.batches import Batch
 
 Located = tuple[Incident, int]  # with the line of its case

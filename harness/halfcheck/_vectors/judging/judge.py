@@ -12,7 +12,7 @@ from halfcheck._cases.random import ascending
 from halfcheck._core.arrays import Words, pack
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
-from halfcheck._core.tally import VIOLATIONS, Slot, Tally
+from halfcheck._core.tally import VIOLATIONS, Counts, Outcome
 from halfcheck._core.words import plural
 from halfcheck._diagnosis.evidence import Evidence
 from halfcheck._diagnosis.fit import fit
@@ -78,7 +78,7 @@ def _has_right_flags(reading: Reading, job: Job, spool: Spool, checked: int) -> 
 
 
 def _count_unjudged(evidence: Evidence, reading: Reading, outside: Outside) -> None:
-    unspecified = evidence.tally.count(Slot.UNSPECIFIED)
+    unspecified = evidence.tally.count(Outcome.UNSPECIFIED)
     if evidence.tally.checked == unspecified:
         why = "has a specified result" if unspecified else "is within the claim"
         evidence.error = f"none of its cases {why}"
@@ -115,12 +115,12 @@ def _joined(*parts: Words) -> Words:
     return rows[:, ascending(rows)]
 
 
-def _errors(tally: Tally) -> int:
+def _errors(tally: Counts) -> int:
     """The cases on which the model does not give the file's result."""
-    return tally.count(*range(Slot.MISSED, Slot.UNEXPLAINED + 1))
+    return tally.count(*range(Outcome.MISSED, Outcome.UNEXPLAINED + 1))
 
 
-def _tally(job: Job, reading: Reading, spool: Spool) -> Tally:
+def _tally(job: Job, reading: Reading, spool: Spool) -> Counts:
     judge = Judge.of(job)
     for batch in spool:
         (judge.ranges if reading.ranges else judge.cases)(batch.cases, batch.got)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Words
-from halfcheck._core.ops import Op, Port
+from halfcheck._core.ops import Op, Operand
 from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError, printable
 from halfcheck._vectors.fields import port_of, words
@@ -26,7 +26,7 @@ _SAMPLE = 256  # rows, each of which has many words
 Rows = tuple[Mapping[str, Words], Words]  # each port's values, and the numbers of their lines
 
 
-def ports_named(op: Op, names: Iterable[str], where: str) -> list[Port]:
+def ports_named(op: Op, names: Iterable[str], where: str) -> list[Operand]:
     """In the order of the names, which must be those of the inputs and of one form of outputs."""
     assert op.wide
     names = [name for name in names if name not in words()]
@@ -39,7 +39,7 @@ def ports_named(op: Op, names: Iterable[str], where: str) -> list[Port]:
     return [port for name in names if (port := port_of(op, name))]
 
 
-def _values(texts: list[Any], port: Port, where: str) -> list[int]:
+def _values(texts: list[Any], port: Operand, where: str) -> list[int]:
     for text in texts:
         if not (isinstance(text, str) and _HEX.fullmatch(text)):
             problem = f"{json.dumps(text)[:40]} is not a bit pattern in hexadecimal"
@@ -50,7 +50,7 @@ def _values(texts: list[Any], port: Port, where: str) -> list[int]:
     return found
 
 
-def _too_wide(where: str, port: Port, value: int) -> HalfcheckError:
+def _too_wide(where: str, port: Operand, value: int) -> HalfcheckError:
     size = f"{port.format.name} has {port.format.bits} bits"
     return HalfcheckError(f"{where}: {port.name} {value:#x} is too wide: {size}")
 

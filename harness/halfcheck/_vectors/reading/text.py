@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from halfcheck._backends.config import check_version
 from halfcheck._core.numbers import Flag
 from halfcheck._core.ops import Op
 from halfcheck._core.words import noun_for
 from halfcheck._errors import HalfcheckError
+from halfcheck._targets.config import check_version
 from halfcheck._vectors.fields import digits, format_of
 from halfcheck._vectors.header import FORMAT, VERSION, Header, claim_of, operation, read_header
 from halfcheck._vectors.reading import columns as naming

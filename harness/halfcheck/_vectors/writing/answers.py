@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfcheck._backends.backend import Backend, CrashError, Evaluator
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.claims import Claim
 from halfcheck._core.flags import choices
 from halfcheck._core.ops import Op
-from halfcheck._engine import tasks
-from halfcheck._engine.context import Context
-from halfcheck._engine.guard import Guard
-from halfcheck._engine.pool import HangError
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle import first_job
 from halfcheck._report.values import call
+from halfcheck._runner import tasks
+from halfcheck._runner.context import Context
+from halfcheck._runner.guard import Guard
+from halfcheck._runner.pool import HangError
+from halfcheck._targets.backend import Backend, CrashError, Evaluator
 
 _BLOCK = 1 << 16
 _SWEEP = 1 << 22

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._backends import sources
-from halfcheck._backends.backend import Backend
-from halfcheck._backends.prepare import Request
 from halfcheck._cases.plan import Depth
 from halfcheck._cases.random import distinct
 from halfcheck._core.catalog import canonical, catalog, select
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import IEEE, Encoding
 from halfcheck._core.ops import Op
-from halfcheck._engine.context import Context, Progress, Settings, silent
 from halfcheck._errors import HalfcheckError
+from halfcheck._runner.context import Context, Progress, Settings, silent
+from halfcheck._targets import sources
+from halfcheck._targets.backend import Backend
+from halfcheck._targets.prepare import Request
 from halfcheck._vectors.header import (
     TESTFLOAT_ROUNDINGS,
     Header,

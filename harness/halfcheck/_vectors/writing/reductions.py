@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._backends.backend import Backend
 from halfcheck._cases.plan import Depth
 from halfcheck._core.claims import Claim, claim_options
 from halfcheck._core.ops import Op
 from halfcheck._core.reductions import family_of
-from halfcheck._engine.context import Context
-from halfcheck._engine.reduction import Caller, NoResultError
 from halfcheck._errors import HalfcheckError
+from halfcheck._runner.context import Context
+from halfcheck._runner.reduction import Caller, NoResultError
+from halfcheck._targets.backend import Backend
 from halfcheck._vectors.fields import MATCHES, PLAIN, digits, words
 from halfcheck._vectors.reading.lines import MAX_LINE
 

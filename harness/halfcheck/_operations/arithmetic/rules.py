@@ -1,0 +1,62 @@
+"""The operations of this family, and its rules."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from halfcheck._core.formats import FloatFormat, Format, is_narrow
+from halfcheck._core.ops import Op
+from halfcheck._operations.floats.rules import FloatRules
+
+
+class Kind(StrEnum):
+    CONVERT = "convert"
+    ADD = "add"
+    SUB = "sub"
+    MUL = "mul"
+    DIV = "div"
+    SQRT = "sqrt"
+    MULADD = "mulAdd"
+    NEG = "neg"
+    ABS = "abs"
+
+
+BINARY = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.DIV)
+ARITHMETIC: dict[str, int] = {**dict.fromkeys(BINARY, 2), Kind.SQRT: 1, Kind.MULADD: 3}  # arities
+SIGNS = (Kind.NEG, Kind.ABS)
+
+
+class Invalid(StrEnum):
+    """What infinity - infinity, 0 * infinity, 0 / 0 and the like give."""
+
+    NAN = "nan"
+    INFINITY = "infinity"  # with the sign of the product, or of the first term
+    POSITIVE_INFINITY = "positive-infinity"
+    ZERO = "zero"
+    POSITIVE_ZERO = "positive-zero"
+
+
+class Cancelling(StrEnum):
+    """Whose sign the zero has when two terms cancel."""
+
+    RIGHT = "right"
+    FIRST = "first"
+    SECOND = "second"
+    NEGATIVE = "negative"
+
+
+@dataclass(frozen=True)
+class RoundingRules(FloatRules):
+    unfused: bool = False  # mulAdd rounds its product
+    invalid: Invalid = Invalid.NAN
+    cancelling: Cancelling = Cancelling.RIGHT
+    cancels_zeros_rightly: bool = False
+
+
+def rounded_format(op: Op) -> Format | None:
+    return None if op.kind in SIGNS else op.result
+
+
+def narrowed_format(op: Op) -> FloatFormat | None:
+    """The result's format, if a value is rounded to it and can leave its range."""
+    fmt = rounded_format(op)
+    return fmt if isinstance(fmt, FloatFormat) and is_narrow(fmt) else None

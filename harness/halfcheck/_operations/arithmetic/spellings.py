@@ -1,0 +1,53 @@
+"""How a C++ type may spell each operation, and what its casts turn out to mean."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from halfcheck._core.arrays import Cases, Results
+from halfcheck._core.formats import F32, F64, FloatFormat, Format, IntFormat, is_narrow
+from halfcheck._core.ops import Op
+from halfcheck._operations.arithmetic.rules import Kind
+from halfcheck._operations.floats.spellings import table_beside, units
+from halfcheck._targets.glue import Unit
+
+if TYPE_CHECKING:
+    from halfcheck._targets.config import Implementation
+
+
+def of_type(op: Op, impl: "Implementation", fmt: Format) -> Iterator[Unit]:
+    is_packed_cast = (impl.lanes or 1) > 1 and op.kind == Kind.CONVERT
+    if (key := _key(op, fmt)) and (not is_packed_cast or F32 in (op.source, op.result)):
+        yield from units(op, impl, fmt, table_beside(__file__), key)
+
+
+def _key(op: Op, fmt: Format) -> str | None:
+    if op.kind != Kind.CONVERT:
+        return op.name.removeprefix(f"{fmt.name}_") if op.source == fmt else None
+    if is_narrow(op.source) and is_narrow(op.result):
+        return None
+    if op.source == fmt:
+        return "cast_to_double" if op.result == F64 else "cast"
+    if op.result != fmt:
+        return None
+    assert isinstance(fmt, FloatFormat)
+    # An integer that a float can't hold exactly overflows most formats either way.
+    exact = op.source.bits <= 16 or fmt.max_exponent < F32.fraction_bits
+    return "constructed" if isinstance(op.source, IntFormat) and exact else "constructed_directly"
+
+
+def moves_raw_bits(op: Op, cases: Cases, got: Results) -> bool:
+    """Whether a cast between a type and an integer hands over the bits, and converts nothing."""
+    if not any(isinstance(fmt, IntFormat) for fmt in (op.source, op.result)):
+        return False
+    codes, kept = cases[0], (1 << 8 * op.result.size) - 1
+    extended = (codes ^ op.source.sign_bit) - op.source.sign_bit
+    return any(np.array_equal(got, each & kept) for each in (codes, extended))
+
+
+def raw_bits_warning(op: Op, spelling: str) -> str:
+    if op.to_integer:
+        return f"The cast to {op.result.name} gives raw bits, not a number, and was not judged."
+    how = "constructor" if spelling.startswith("T") else "assignment"
+    return f"The {how} from {op.source.name} takes raw bits, not a number, and was not judged."

@@ -1,0 +1,72 @@
+"""The cases of a dot product: first plain ones that show a fault at a glance, then hard ones."""
+
+from functools import cached_property
+
+import numpy as np
+
+from halfcheck._core.claims import Claim
+from halfcheck._errors import HalfcheckError
+from halfcheck._operations.dot import native, whole_numbers
+from halfcheck._operations.dot.bound import Promise
+from halfcheck._operations.dot.powers import Powers, keeping
+from halfcheck._operations.dot.shape import Rows, Shape
+
+_VALUES_AT_ONCE = 1 << 21
+
+
+class Cases:
+    """Each is a function of its index. Code that takes no c gets -0, which changes no sum."""
+
+    def __init__(
+        self, shape: Shape, claim: Claim, seed: int, drawn: int = 1 << 62, has_c: bool = True
+    ) -> None:
+        """From the index `drawn` on, they are dense sums of small whole numbers."""
+        self.drawn = drawn
+        self.shape, self.has_c, self._seed = shape, has_c, seed
+        self._promise, self.powers = Promise.of(claim), Powers(shape, claim.x_range or ())
+        if not all(any(lo <= x <= hi for lo, hi in claim.x_range or [(0, 1)]) for x in (0, 1)):
+            raise HalfcheckError("the --x-range of a dot product must hold 0 and 1")
+        self._stalls = self._stalling_sums()
+        self.plain = len(self._stalls) + shape.length + 1  # those, and then each term alone
+        self.at_once = max(_VALUES_AT_ONCE // shape.length >> 11, 1) << 10
+
+    def _stalling_sums(self) -> Rows:
+        """A power of two and 1, in a few places; and then with 1 in all other places."""
+        length, powers = self.shape.length, self.powers
+        pairs = dict.fromkeys([(0, 1), (length, 0), (0, length // 2), (0, length - 1)])
+        large, small = np.array([pair for pair in pairs if pair[0] != pair[1]]).T[:, :, None]
+        terms = np.arange(length + 1)
+        kinds = (terms == large, terms == small), (terms[None] == 0, terms[None] != 0)
+        return np.vstack(
+            [
+                keeping(powers.row(exponent), is_large) | keeping(powers.row(0), is_one)
+                for is_large, is_one in kinds
+                for exponent in range(1, 27)
+            ]
+        )
+
+    @cached_property
+    def _whole_numbers(self) -> Rows:
+        return whole_numbers.rows(self.shape, self._promise, self.powers.ranges, self._seed)
+
+    def rows(self, first: int, count: int) -> Rows:
+        stop, end_of_drawn = first + count, max(min(first + count, self.drawn), first)
+        stalls = self._stalls[first:end_of_drawn]
+        span = max(first - len(self._stalls), 0), end_of_drawn - first - len(stalls)
+        rows = native.make_cases(self.shape, self._promise, self.powers.ranges, self._seed, *span)
+        if len(stalls):
+            rows = np.vstack([stalls, rows])
+        if stop > self.drawn:
+            rows = np.vstack(
+                [rows, self._whole_numbers[end_of_drawn - self.drawn : stop - self.drawn]]
+            )
+        return self.adapted(rows)
+
+    def adapted(self, rows: Rows) -> Rows:
+        if not self.has_c:
+            rows[:, -1] = self.shape.result.sign_bit
+        return rows
+
+    def lone_terms(self) -> Rows:
+        """Each of the terms that the code takes, alone and as 1."""
+        return self.rows(len(self._stalls), self.shape.length + self.has_c)

@@ -1,0 +1,67 @@
+/* The fast check of many numerators of one divisor. What it can't settle goes to judge_case. */
+
+typedef struct {
+    u64 d, surviving;
+    u64 reciprocal; /* floor((2^64 - 1) / |d|) */
+    int is_plain, is_wrong;
+    /* The results that an overflowing sum explains, and the lowest n among them. */
+    u32 count, narrow_n;
+    u64 stamps, wide_n;
+} Divisor;
+
+HC_FAST Divisor begin_divisor(const Job *job, Word w, u64 d) {
+    const Rules *model = &job->rules[job->steps];
+    Divisor divisor = {d, 0, 0, d != 0 && job->has_shortcuts && !has_other_fault(w, model, d), 0, 0, ~0u, 0, ~0ull};
+    if (divisor.is_plain) {
+        divisor.reciprocal = ~0ull / magnitude_of(w, d);
+        divisor.surviving = surviving_bits(w, model, d);
+    }
+    return divisor;
+}
+
+/* For 32-bit operands, (n + 1) * reciprocal / 2^64 falls short of (n + 1) / d, by at most 2^-32
+ * and so by less than 1 / d. Its floor is therefore that of n / d. */
+HC_FAST u64 quotient_by(Word w, const Divisor *divisor, u64 n) {
+    if (w.bits > 32) return true_quotient(w, n, divisor->d | !divisor->d);
+    u64 size = (u32)magnitude_of(w, n), high = divisor->reciprocal >> 32, low = (u32)divisor->reciprocal;
+    u64 q = (high * size + high + ((low * size + low) >> 32)) >> 32;
+    return is_negative(w, n ^ divisor->d) ? wrap(w, 0 - q) : q;
+}
+
+HC_FAST int follows_model(Word w, const Divisor *divisor, u64 n, u64 got) {
+    u64 modelled = from_quotient(w, n, divisor->d, quotient_by(w, divisor, n) & divisor->surviving);
+    return divisor->is_plain & !differ(w, got, modelled) & (!w.is_signed || has_quotient(w, n, divisor->d));
+}
+
+/* Count a result if it follows the model and is wrong, without a branch. Returns whether it is
+ * left for judge_case. `counts` is 0 for a case that is not to be judged at all. */
+HC_FAST u32 screen_numerator(Word w, Divisor *divisor, u32 counts, u64 n, u64 got) {
+    u32 follows = counts & (u32)follows_model(w, divisor, n, got);
+    u32 wrong = follows & (u32)differ(w, got, from_quotient(w, n, divisor->d, quotient_by(w, divisor, n)));
+    divisor->count += wrong;
+    divisor->stamps += stamp(n, got) & (0 - wrong);
+    u32 narrow = (u32)n | (wrong - 1);
+    divisor->narrow_n = narrow < divisor->narrow_n ? narrow : divisor->narrow_n;
+    if (w.bits > 32 && wrong && n < divisor->wide_n) divisor->wide_n = n;
+    return counts ^ follows;
+}
+
+HC_FAST void judge_numerator(const Job *job, Sink *sink, Word w, Divisor *divisor, u64 n, u64 got) {
+    Case in = {divisor->d, n, 0};
+    if (screen_numerator(w, divisor, 1, n, got)) divisor->is_wrong |= judge_case(job, sink, in, got);
+}
+
+/* Returns whether any result violated the claim. */
+HC_FAST int end_divisor(const Job *job, Sink *sink, Word w, const Divisor *divisor) {
+    if (!divisor->count) return divisor->is_wrong;
+    u64 d = divisor->d, n = w.bits > 32 ? divisor->wide_n : divisor->narrow_n;
+    u64 q = quotient_by(w, divisor, n);
+    int step = 0;
+    while (job->rules[step + 1].sum_overflows != job->rules[job->steps].sum_overflows) step++;
+    /* The sum loses one and the same bit of every quotient, so the lowest case is also the worst. */
+    u64 got = from_quotient(w, n, d, q & divisor->surviving), expected = from_quotient(w, n, d, q);
+    Cell cases = cell_of(divisor->count, weight(d, d) * divisor->stamps, d, n, got, expected, bits_of((float)(got > expected ? got - expected : expected - got)));
+    cases.least = n;
+    record(sink, OUTCOME_STEP + step, octave_place(is_negative(w, d), magnitude_of(w, d)), cases);
+    return 1;
+}

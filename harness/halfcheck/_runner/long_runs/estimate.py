@@ -1,0 +1,103 @@
+"""How long a run will take, from short trials of its longest sweeps."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from halfcheck._cases.parts import scattered_pieces
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
+from halfcheck._runner import sweeping, work
+from halfcheck._runner.check import Check, MisreadError
+from halfcheck._runner.context import Context
+from halfcheck._runner.pool import HangError
+from halfcheck._runner.sweep import Sweep
+from halfcheck._targets.backend import Backend, CrashError
+
+_LONG_SECONDS = 30.0  # by the rough measure of work.py
+_TRIALS_SECONDS = 8.0
+_ROUND_SECONDS = 0.25
+_SPOTS = 24  # speed differs from place to place
+
+
+class Planned(NamedTuple):
+    work: int
+    backend: Backend
+    op: Op
+
+
+def announce(context: Context, planned: Sequence[Planned], against: Backend | None) -> None:
+    def rough(each: Planned) -> float:
+        return each.work / 1e9 / (1 if each.backend.on_gpu else context.settings.jobs)
+
+    if sum(map(rough, planned)) < _LONG_SECONDS:
+        return
+    deadline = time.monotonic() + _TRIALS_SECONDS
+    seconds, slowdown = {}, 1.0
+    for each in sorted(planned, key=rough, reverse=True):
+        if time.monotonic() < deadline and rough(each) >= 1:
+            with suppress(
+                HalfcheckError, CrashError, HangError, MisreadError
+            ):  # the check will tell
+                seconds[each.backend.name, each.op.name] = _seconds(context, each, against)
+                slowdown = seconds[each.backend.name, each.op.name] / rough(each) or slowdown
+        guess = rough(each) * (slowdown if rough(each) >= 1 else 1)
+        seconds.setdefault((each.backend.name, each.op.name), guess)
+    longest = max(seconds, key=seconds.__getitem__)
+    words = f"This will take about {duration(sum(seconds.values()))}"
+    if context.cluster:
+        words += " on the cluster as it is now"
+    if len(seconds) > 1:
+        words += f"; the longest part is {' '.join(longest)}, {duration(seconds[longest])}"
+    advice = "" if context.journal.is_open else " With --out, it can be resumed if it is stopped."
+    context.log(f"{words}.{advice}")
+
+
+def _seconds(context: Context, planned: Planned, against: Backend | None) -> float:
+    _, backend, op = planned
+    if op.is_reduction:
+        return planned.work / 1e9
+    spellings = list(backend.spellings.get(op.name) or [""])
+    check = Check(context, backend, op, against, spellings[0])
+    check.infer(op.family.edge_cases(op, check.job.domain, context.settings.seed))
+    if against:
+        check.turn_against(against)
+    sweep = check.sweep_of(map(context.settings.share_of, check.plan.parts))
+    if not sweep.size or check.is_stopped:
+        return 0
+    left = sweep.size * (1 - context.journal.share_done(sweep))
+    seconds = left * _seconds_per_case(sweep)
+    seconds += (
+        sweep.size * work.FLAGS / 1e9 * (op.name in backend.flags and op.family.has_fast_flags)
+    )
+    at_once = 1 if sweep.on_device else context.settings.jobs
+    if context.cluster:
+        at_once = context.cluster.capacity(sweep.on_device)
+    return seconds * len(spellings) / at_once
+
+
+def _seconds_per_case(sweep: Sweep) -> float:
+    """Pieces grow until a round of them is long enough to time."""
+    sweeping.build_shortcuts(sweep)
+    size = 1 << (26 if sweep.on_device else 12)
+    sweep.run(next(scattered_pieces(sweep.parts, 1, size)))  # the first call loads what it needs
+    while True:
+        pieces = scattered_pieces(sweep.parts, _SPOTS, size)
+        start, cases = time.monotonic(), 0
+        for piece in pieces:
+            sweep.run(piece)
+            cases += piece.size
+            if (seconds := time.monotonic() - start) > _TRIALS_SECONDS:
+                break
+        if sweep.guard.stopped:
+            return 0
+        if seconds >= _ROUND_SECONDS * (1 + 3 * sweep.on_device) or size * _SPOTS >= sweep.size:
+            return seconds / cases
+        size *= 8
+
+
+def duration(seconds: float) -> str:
+    units = ("years", 365.25 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60)
+    name, size = next((unit for unit in units if seconds >= 2 * unit[1]), ("seconds", 1))
+    return f"{max(float(f'{seconds / size:.2g}'), 2):,.10g} {name}"

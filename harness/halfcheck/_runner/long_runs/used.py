@@ -1,0 +1,96 @@
+"""The files that code is seen to use as it runs: modules, libraries and what Python reads."""
+
+import os
+import re
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from halfcheck._build.cache import cache_root, file_digest, fingerprint
+from halfcheck._build.platforms import loaded_libraries
+from halfcheck._errors import HalfcheckError
+from halfcheck._oracle import first_job
+from halfcheck._runner.guard import Guard
+from halfcheck._runner.pool import HangError, Pool
+from halfcheck._runner.tasks import Code
+from halfcheck._targets.backend import Backend, CrashError
+
+_SECONDS = 60.0
+_CASES = 256
+_SYSTEM = (
+    *(Path("/usr", name) for name in ("lib", "lib64", "bin", "share", "local")),
+    *(Path("/", name) for name in ("lib", "lib64", "etc", "proc", "sys", "dev")),
+    *(Path("/", name) for name in ("System", "Library", "opt/homebrew")),  # on macOS
+    *(Path(sys.base_prefix, name) for name in ("lib", "bin")),
+)
+_INSTALLED = re.compile(r"/(site|dist)-packages/")
+_MADE_ON_THE_WAY = re.compile(r"/\.[^./]|/__pycache__/|/torchinductor_")  # as compilers' caches are
+
+_opened: set[str] = set()
+
+
+class Used(NamedTuple):
+    own: list[Path]
+    installed: list[Path]  # of Python packages
+
+    def digest(self) -> str:
+        """Wherever they lie. Packages are large, so their files go by name and size."""
+        packages = {(path.name, path.stat().st_size) for path in self.installed}
+        return fingerprint(sorted(set(map(file_digest, self.own))), sorted(packages))
+
+
+def _watch() -> None:
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+            is_written = arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            _opened.update([] if is_written else [os.fsdecode(arguments[0])])
+
+    sys.addaudithook(note)
+
+
+def _seen() -> set[Path]:
+    modules = (
+        vars(module).get("__file__")
+        for module in list(sys.modules.values())
+        if hasattr(module, "__dict__")
+    )
+    names = {*_opened, *(name for name in modules if isinstance(name, str))}
+    names |= loaded_libraries()
+    return {
+        Path(name).absolute() for name in names if os.access(name, os.R_OK) and Path(name).is_file()
+    }
+
+
+def used_by(backend: Backend, pool: Pool, sent_to: Path | None = None) -> Used:
+    """`pool` is new, has one worker, and is closed here. Files under `sent_to` are the user's."""
+    ops = [
+        op for op in backend.ops if op.name in backend.recipes and op.inputs and not op.is_reduction
+    ]
+    seen: set[Path] = set()
+    with closing(pool):
+        for op in ops if backend.may_be_unfit else ops[:1]:  # compiled code is loaded all at once
+            job = first_job(op, backend.claims[op.name], 0)
+            guard = Guard(pool, Code(op, (backend.recipes[op.name],)), job, _SECONDS)
+            with suppress(HalfcheckError, CrashError, HangError):  # the check will tell
+                edge_cases = op.family.edge_cases(op, job.domain, 0).cases
+                with pool.worker() as worker:
+                    worker.call(_SECONDS, _watch)
+                guard.evaluate(op.family.easy_case(op, edge_cases).repeat(_CASES, axis=1))
+                with pool.worker() as worker:
+                    seen |= worker.call(_SECONDS, _seen)
+    paths = sorted(path for path in seen if not path.is_relative_to(Path(__file__).parents[2]))
+    installed = [path for path in paths if _INSTALLED.search(str(path))]
+    return Used([path for path in paths if _is_own(path, sent_to)], installed)
+
+
+def used_here(backend: Backend) -> Used:
+    is_users = backend.origin and not backend.origin[0].bundled
+    return used_by(backend, Pool(1)) if is_users else Used([], [])
+
+
+def _is_own(path: Path, sent_to: Path | None) -> bool:
+    if sent_to and path.is_relative_to(sent_to):
+        path = "/" / path.relative_to(sent_to)
+    is_others = any(map(path.is_relative_to, (*_SYSTEM, cache_root())))
+    return not (is_others or _INSTALLED.search(str(path)) or _MADE_ON_THE_WAY.search(str(path)))

@@ -1,0 +1,177 @@
+"""Compiling with NVRTC itself: CuPy would add -ftz=true after the user's flags."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from halfcheck._build.cache import cached, file_digest, fingerprint
+from halfcheck._build.libraries import including
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError, UnavailableError
+from halfcheck._oracle import Oracle, declarations
+from halfcheck._targets import glue
+from halfcheck._targets.config import Implementation
+from halfcheck._targets.cuda.device import Gpu
+from halfcheck._targets.cuda.runtime import LAUNCH_STRUCT, sweeps
+from halfcheck._targets.glue import Unit
+from halfcheck._targets.host import Built, user_flags
+from halfcheck._targets.toolkit import cuda_headers, wheel_headers
+from halfcheck._targets.units import Choices, Compiled, compile_units, first_error
+
+_C_HEADERS = ["assert", "float", "inttypes", "limits", "math", "stdbool", "stddef", "stdint"]
+_C_HEADERS += ["stdio", "stdlib", "string"]
+_FROM_LIBCUDACXX = ["array", "bit", "cmath", "cstddef", "cstdlib", "functional", "tuple"]
+_CPP_HEADERS = ["algorithm", "iosfwd", "iostream", "istream", "limits", "ostream"]
+_CPP_HEADERS += ["type_traits", "utility"]
+_HOST_ONLY = re.compile(r"(?<!__device__ )\b__host__\b(?!\s+__device__)")
+
+
+@cache
+def _nvrtc() -> Any:
+    try:
+        from cupy_backends.cuda.libs import nvrtc
+
+        nvrtc.getVersion()
+    except Exception as error:
+        raise UnavailableError(
+            f"CuPy can't load NVRTC (it comes with the extras cuda12 and cuda13): {error}"
+        ) from None
+    return nvrtc
+
+
+def versions(gpu: Gpu) -> dict[str, str]:
+    from cupy import __version__
+
+    nvrtc = ".".join(map(str, _nvrtc().getVersion()))
+    described = {"gpu": f"{gpu.name} ({gpu.architecture})", "driver": gpu.driver}
+    return {**described, "nvrtc": nvrtc, "cupy": __version__}
+
+
+@cache
+def include_folders() -> list[str]:
+    from cuda.pathfinder import find_nvidia_header_directory
+
+    cupy = find_spec("cupy")
+    assert cupy and cupy.origin
+    libcudacxx = Path(cupy.origin).parent / "_core/include/cupy/_cccl/libcudacxx"
+    # CuPy asks the pathfinder for NVRTC, and it too looks in the wheels first.
+    found = find_nvidia_header_directory("cudart")
+    toolkit = wheel_headers() or ([Path(found)] if found else cuda_headers())
+    folders = [glue.FOLDER / "nvrtc", libcudacxx, *toolkit, glue.FOLDER / "cuda_standins"]
+    return [str(folder) for folder in folders]
+
+
+@cache
+def _standard_headers() -> dict[str, str]:
+    """NVRTC has no standard headers, so each name leads to one of our two stand-ins."""
+    c, cpp = '#include "c_library.h"\n', '#include "cpp_library.h"\n'
+    return (
+        {spelled: c for name in _C_HEADERS for spelled in (f"{name}.h", f"c{name}")}
+        | dict.fromkeys(_CPP_HEADERS, cpp)
+        | {name: f"#include <cuda/std/{name}>\n{cpp}" for name in _FROM_LIBCUDACXX}
+        | dict.fromkeys(["cuda.h", "cuda_runtime.h", "cuda_runtime_api.h"], "")
+    )
+
+
+def compile_source(source: str, flags: list[str]) -> tuple[bytes, str]:
+    """The cubin, or else the log."""
+    nvrtc, headers = _nvrtc(), _standard_headers()
+    texts, names = ([text.encode() for text in each] for each in (headers.values(), headers))
+    program = nvrtc.createProgram(source, "hc-glue", texts, names)
+    # NVRTC's own cache can answer with a build that was made under another -ftz.
+    uncached = ["--no-cache"] * (nvrtc.getVersion() >= (12, 9))
+    try:
+        nvrtc.compileProgram(program, flags + uncached)
+        return nvrtc.getCUBIN(program) + b"\0", ""  # CuPy drops the last byte, as for a string
+    except nvrtc.NVRTCError as error:
+        return b"", nvrtc.getProgramLog(program) or f"error: {error}"
+    finally:
+        nvrtc.destroyProgram(program)
+
+
+def build(
+    impl: Implementation, include: str | None, choices: Choices, architecture: str, bundled: bool
+) -> Built:
+    """`include` is the target as #include spells it, or None for the judges of array functions."""
+    firsts = (units[0] for units in choices.values())
+    swept = [unit.op for unit in firsts if unit.form != "signature" and sweeps(unit.op)]
+    oracles = {op.family.name: op.family.oracle for op in swept}
+    judges, ours = _judges(oracles), [file for each in oracles.values() for file in each.files()]
+    texts = [
+        judges.encode(),
+        *(file.read_bytes() for file in ours or declarations.SOURCES.iterdir()),
+    ]
+    flags = [f"--gpu-architecture={architecture}", "-default-device", "--device-int128", "-w"]
+    flags += ["-rdc=true"]  # or the oracle is compiled again for every kernel
+    if not any("rregcount" in flag for flag in impl.cflags):
+        flags.append("-maxrregcount=80")
+    flags += [
+        f"-I{glue.FOLDER}",
+        *user_flags(impl),
+        *(f"-I{folder}" for folder in include_folders()),
+    ]
+    if not any("-std=" in flag for flag in impl.cflags):
+        flags.append("-std=c++17")
+    cubin = b""
+
+    def attempt(units: list[Unit], prelude: tuple[str, ...]) -> str:
+        nonlocal cubin
+        values = {"units": units, "discovers": any(unit.own for unit in units), "prelude": prelude}
+        hidden = glue.clashing_macros(user_flags(impl), texts)
+        source = glue.render(
+            "device.cu.j2", target=include, sweeps=sweeps, judges=judges, hidden=hidden, **values
+        )
+        cubin, log = compile_source(source, flags)
+        return log
+
+    def compiled() -> Compiled:
+        done = compile_units(choices, lambda units: attempt(units, ()))
+        if done.failure:  # nvcc would have included these unasked
+            prelude = ("<cmath>", "<limits>", "<cuda_fp16.h>")
+            again = compile_units(choices, lambda units: attempt(units, prelude))
+            if again.failure:
+                raise HalfcheckError(f"build error (NVRTC): {first_error(done.failure)}")
+            return again
+        return done
+
+    def fill(folder: Path, done: Compiled) -> None:
+        (folder / "units.json").write_text(json.dumps(asdict(done)))
+        (folder / "target.cubin").write_bytes(cubin)
+
+    path = Path((include or "").strip('"<>'))
+    if bundled or not include:
+        texts += [file.read_bytes() for file in _beside(path) if file.is_file()]
+        key = fingerprint(_nvrtc().getVersion(), flags, include, choices, texts, glue.own_sources())
+        folder = cached(key, lambda folder: fill(folder, compiled()))
+    else:  # NVRTC doesn't say what a header includes, so only compiling it tells if it changed
+        done = compiled()
+        folder = cached(fingerprint(cubin, done), lambda folder: fill(folder, done))
+    own_flags = shlex.join([*(f"-D{macro}" for macro in impl.define), *impl.cflags])
+    notes = [f"Built by NVRTC for {architecture}: {own_flags or 'no flags'}."]
+    if path.is_file() and _HOST_ONLY.search(path.read_text(errors="replace")):
+        notes.append("Its host-only functions ran on the device.")
+    result = Compiled(**json.loads((folder / "units.json").read_text()))
+    return Built(result, folder / "target.cubin", notes, file_digest(folder / "target.cubin"))
+
+
+def _judges(oracles: Mapping[str, Oracle]) -> str:
+    """Our part of the device code. Each family has its own Rules, and so a namespace."""
+    shared = declarations.common() + including(declarations.SOURCES / "tally.h") + LAUNCH_STRUCT
+    shared += including(glue.FOLDER / "kernels.cuh")
+    own = (f"namespace hc_{name} {{\n{each.device_source()}}}\n" for name, each in oracles.items())
+    return f"namespace hc_device {{\n{shared}{''.join(own)}}}\n"
+
+
+def _beside(path: Path) -> list[Path]:
+    return sorted(path.parent.iterdir()) if path.is_file() else []
+
+
+def build_judges(impl: Implementation, ops: Mapping[str, Op], architecture: str) -> Built:
+    choices = {name: [Unit(op, "")] for name, op in ops.items()}
+    return replace(build(impl, None, choices, architecture, bundled=False), notes=[])

@@ -1,0 +1,109 @@
+"""JavaScript and TypeScript: Node imports a file or a package, and runs the glue around it."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfcheck._core.arrays import Results
+from halfcheck._core.formats import F32, FloatFormat, is_narrow
+from halfcheck._core.ops import Op, Operand
+from halfcheck._targets.backend import AlternativeBinding, Backend, Evaluator
+from halfcheck._targets.config import Implementation
+from halfcheck._targets.languages import language, node
+from halfcheck._targets.languages.language import Built, Entry, Language
+from halfcheck._targets.languages.server import ServerBinding
+from halfcheck._targets.python.results import float32_values, result_bits
+
+_DECLARATION = r"(?:function|const|let|var|class)\s+([\w$]+)"
+# The glue has its loops optimized at once, so that no result depends on when a JIT gets to them.
+_V8_FLAGS = "--allow-natives-syntax", "--no-lazy-feedback-allocation", "--no-concurrent-osr"
+_TOOK_NUMBERS = (
+    "it takes or gives numbers, but narrow floats are raw bits here; bind an expression that "
+    "converts them, or the operation on f32 or f64"
+)
+
+
+def _bindable_names(text: str) -> list[str]:
+    """What a module exports, or what a plain script declares at its top level."""
+    text = re.sub(r"(?m)^\s*//.*|/\*[\s\S]*?\*/", "", text)
+    if re.search(r"(?m)^\s*(?:export\b|import\b(?!\s*\())|[;}]\s*export\s*{", text):
+        names = re.findall(rf"\bexport\s+{_DECLARATION}", text)
+        for listed in re.findall(r"\bexport\s*{([^}]*)}", text):
+            names += [item.split()[-1] for item in listed.split(",") if item.strip()]
+    else:
+        names = re.findall(rf"(?m)^{_DECLARATION}", text)
+        names += re.findall(r"\bexports\.([\w$]+)\s*=", text)
+    for name, body in re.findall(r"(?ms)^[\w ]*\bclass\s+([\w$]+)(.*?)^}", text):
+        if name in names:
+            names += [f"{name}.{method}" for method in re.findall(r"\bstatic (\w+)\s*\(", body)]
+    return names
+
+
+def _on_values(op: Op) -> Op:
+    def widened(ports: tuple[Operand, ...]) -> tuple[Operand, ...]:
+        return tuple(replace(p, format=F32) if is_narrow(p.format) else p for p in ports)
+
+    return replace(op, inputs=widened(op.inputs), outputs=widened(op.outputs))
+
+
+@dataclass(frozen=True)
+class _OnValues:
+    """Passes and takes narrow floats as numbers, to see whether the code means them so."""
+
+    inner: ServerBinding
+    shape: None = None
+
+    def open(self, op: Op) -> Evaluator:
+        return _Widened(op, self.inner.open(_on_values(op)))
+
+
+class _Widened(Evaluator):
+    def __init__(self, op: Op, inner: Evaluator) -> None:
+        super().__init__(op)
+        self._inner = inner
+
+    def evaluate(self, cases: NDArray[Any]) -> Results:
+        cases = cases.astype(np.uint64)
+        for row, fmt in zip(cases, (port.format for port in self.op.sorted_inputs), strict=True):
+            if isinstance(fmt, FloatFormat) and is_narrow(fmt):
+                row[:] = float32_values(fmt)[row].view(np.uint32)
+        got = self._inner.evaluate(cases)
+        if not is_narrow(self.op.result):
+            return got
+        return np.asarray(result_bits(self.op, got.view(np.float32), "float32", len(got), np, True))
+
+
+def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Built:
+    program = language.tool("node", "nodejs", impl.cxx)
+    language.note_version(backend, "Run by Node", [program, "--version"])
+    start = [program, *impl.cflags]
+    path = node.entry_point(start, Path(impl.target))
+    if path != Path(impl.target):
+        backend.notes.append(f"Its entry point is {path.parent.name}/{path.name}.")
+    if path.suffix.lower() in node.TYPESCRIPT:
+        start += node.type_stripper(start, path)
+    others = [
+        replace(each, number=each.number + (1 << 16), op=_on_values(each.op)) for each in entries
+    ]
+    text = language.render("javascript.mjs.j2", entries + others, url=json.dumps(path.as_uri()))
+    glue = language.kept_text("glue.mjs", text)
+    command, folder = (*start, *_V8_FLAGS, str(glue)), str(path.parent)
+    if Path(impl.target).is_dir():
+        folder = impl.target
+    for entry, other in zip(entries, others, strict=True):
+        backend.recipes[entry.op.name] = ServerBinding(command, entry.number, folder)
+        if entry.op != other.op:
+            on_values = _OnValues(ServerBinding(command, other.number, folder))
+            backend.alternatives[entry.op.name] = [AlternativeBinding(_TOOK_NUMBERS, on_values)]
+    manifest = Path(impl.target, node.MANIFEST)
+    return Built(glue, node.files_of(path) | ({manifest} if manifest.is_file() else set()))
+
+
+LANGUAGE = Language(
+    "JavaScript", (*node.SCRIPTS, *node.TYPESCRIPT), node.MANIFEST, _bindable_names, _build
+)

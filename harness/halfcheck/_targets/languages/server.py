@@ -1,0 +1,144 @@
+"""A program that a template made, which answers one request after another.
+
+Its last three arguments name a pipe for requests, a pipe for answers, and a file for the results,
+so that the code is free to print. A request is five 32-bit words: the entry, the count, whether it
+is a row, and a row's major and first operand. The cases of any other follow it, as a column for
+each operand in call order. It writes the results at the file's start, and answers with one byte,
+a `Reply`. If a case gave no result it says why on stderr, and waits for the next request.
+"""
+
+import contextlib
+import mmap
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfcheck._build.compilers import describe_exit
+from halfcheck._core.arrays import Results, Words, bits_type
+from halfcheck._core.formats import Format
+from halfcheck._core.ops import Op
+from halfcheck._errors import HalfcheckError
+from halfcheck._targets.backend import CrashError, Evaluator, FatalError, NoValueError
+
+BLOCK = 1 << 18  # the most cases in a request
+_ONCE_SECONDS = 120
+
+
+class Reply(IntEnum):
+    DONE = 1
+    RAISED = 2  # The code threw an exception, or panicked.
+    NO_VALUE = 3  # It gave a result that the format does not hold.
+
+
+@dataclass(frozen=True)
+class ServerBinding:
+    command: tuple[str, ...]
+    entry: int
+    folder: str | None = None
+    shape: None = None
+
+    def open(self, op: Op) -> Evaluator:
+        return _Served(op, self)
+
+
+def _shared_file() -> IO[bytes]:
+    """Results come through memory, as a pipe would cost as much as most code does."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("results"), "r+b")
+    return tempfile.TemporaryFile()
+
+
+class _Server:
+    def __init__(self, command: tuple[str, ...], folder: str | None) -> None:
+        (their_in, requests), (self._answers, their_out) = os.pipe(), os.pipe()
+        self._requests, self._file = os.fdopen(requests, "wb"), _shared_file()
+        self._file.truncate(8 * BLOCK)
+        self._memory = mmap.mmap(self._file.fileno(), 8 * BLOCK)
+        theirs = their_in, their_out, self._file.fileno()
+        try:
+            self._process = subprocess.Popen(
+                [*command, *(f"/dev/fd/{each}" for each in theirs)], pass_fds=theirs, cwd=folder
+            )
+        except OSError as error:
+            raise HalfcheckError(f"can't run {command[0]}: {error.strerror}") from None
+        os.close(their_in)
+        os.close(their_out)
+
+    def ask(self, head: list[int], columns: list[NDArray[Any]], result: Format) -> Results:
+        """They last until the next request."""
+        with contextlib.suppress(BrokenPipeError):
+            self._requests.writelines(each.data for each in (np.array(head, np.uint32), *columns))
+            self._requests.flush()
+            reply = os.read(self._answers, 1)
+            if reply == bytes([Reply.DONE]):
+                return np.frombuffer(self._memory, bits_type(result), head[1])
+            if reply == bytes([Reply.RAISED]):
+                raise CrashError  # The pool adds what it printed.
+            if reply == bytes([Reply.NO_VALUE]):
+                raise NoValueError
+        raise FatalError(describe_exit(self._process.wait()))
+
+
+_server = cache(_Server)
+
+
+def ask_once(
+    command: tuple[str, ...], folder: str | None, entry: int, op: Op, operands: list[Words]
+) -> Results:
+    """Run the program on one request, with files in place of pipes. Operands are in call order."""
+    count = len(operands[0])
+    columns = [row.astype(bits_type(p.format)) for row, p in zip(operands, op.inputs, strict=True)]
+    head = np.array([entry, count, 0, 0, 0], np.uint32)
+    with tempfile.TemporaryDirectory() as scratch:
+        request, answer, results = (Path(scratch, name) for name in ("in", "out", "results"))
+        request.write_bytes(b"".join(each.tobytes() for each in (head, *columns)))
+        results.touch()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            subprocess.run(
+                [*command, request, answer, results],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                cwd=folder,
+                timeout=_ONCE_SECONDS,
+            )
+        if not answer.is_file() or answer.read_bytes() != bytes([Reply.DONE]):
+            raise CrashError("it gave no answer")
+        return np.fromfile(results, bits_type(op.result), count)
+
+
+class _Served(Evaluator):
+    block = BLOCK
+
+    def __init__(self, op: Op, recipe: ServerBinding) -> None:
+        super().__init__(op)
+        self._entry, self._server = recipe.entry, _server(recipe.command, recipe.folder)
+
+    def evaluate(self, cases: NDArray[Any]) -> Results:
+        op, results = self.op, np.empty(cases.shape[1], bits_type(self.op.result))
+        for start in range(0, len(results), BLOCK):
+            rows = zip(op.in_call_order(list(cases[:, start:][:, :BLOCK])), op.inputs, strict=True)
+            columns = [np.ascontiguousarray(row, bits_type(port.format)) for row, port in rows]
+            head = [self._entry, len(columns[0]), 0, 0, 0]
+            results[start:][:BLOCK] = self._server.ask(head, columns, op.result)
+        return results
+
+    def evaluate_rows(self, majors: Words | None, first: int, count: int) -> Results:
+        if self.op.arity == 3:  # the programs make rows of one or two operands
+            return super().evaluate_rows(majors, first, count)
+        rows = [0] if majors is None else majors.tolist()
+        if len(rows) == 1 and count <= BLOCK:
+            return self._server.ask([self._entry, count, 1, rows[0], first], [], self.op.result)
+        results = np.empty((len(rows), count), bits_type(self.op.result))
+        for major, row in zip(rows, results, strict=True):
+            for start in range(0, count, BLOCK):
+                head = [self._entry, min(count - start, BLOCK), 1, major, first + start]
+                row[start:][:BLOCK] = self._server.ask(head, [], self.op.result)
+        return results.ravel()
