@@ -48,7 +48,7 @@ def on_gpu() -> Iterator[Row]:
         backend = audited(str(path), op, bind={op: function}, device="cuda", **how)
         with warm_context(backend, op, "full") as context:
             start = time.perf_counter()
-            assert checked(context, backend, op).evidence.tally.checked > 10**9
+            assert checked(context, backend, op).evidence.checked > 10**9
             yield f"{name} {op} at `full`, s", time.perf_counter() - start, "< 5"
 
 

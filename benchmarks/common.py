@@ -11,14 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from halfcheck import _commands
-from halfcheck._cases.parts import Part
-from halfcheck._cases.plan import Depth
-from halfcheck._core.catalog import find
-from halfcheck._runner.check import Check
-from halfcheck._runner.context import Context, Settings
+from halfcheck._core.inputs import SWEEP, Depth
+from halfcheck._core.spec import Pass
+from halfcheck._operations.catalog import find
+from halfcheck._oracle.cases.parts import Part
+from halfcheck._oracle.cases.sweeps import SweptPart
+from halfcheck._runner.audit import Audit
+from halfcheck._runner.context import Context
+from halfcheck._runner.settings import Settings
+from halfcheck._runner.subject import Callee
+from halfcheck._runner.work import Meter
 from halfcheck._targets import sources
 from halfcheck._targets.backend import Backend
-from halfcheck._targets.prepare import Request
+from halfcheck._targets.request import Request
 
 Row = tuple[str, float, str]
 Benchmark = Callable[[], Iterable[Row]]
@@ -42,22 +47,29 @@ def warm_context(
 ) -> Iterator[Context]:
     """Workers that have started and loaded the code."""
     with closing(Context(Settings(depth=depth, jobs=jobs, shard=shard))) as context:
-        check = Check(context, backend, find(op), None)
-        check.infer(check.op.family.edge_cases(check.op, check.claim, 0))
-        _ = check.op.family.oracle.rows
+        audit = Audit(Callee(context, backend, find(op)), Meter())
+        audit.diagnose()
+        audit.spec.prepare(audit.plan.sets)
         yield context
 
 
-def checked(context: Context, backend: Backend, op: str, parts: Sequence[Part] = ()) -> Check:
-    """The edge cases, the diagnosis and the sweep."""
-    check = Check(context, backend, find(op), None)
-    edge_cases = check.op.family.edge_cases(check.op, check.claim, 0)
+def checked(context: Context, backend: Backend, op: str, parts: Sequence[Part] = ()) -> Audit:
+    """Run the edge cases, the diagnosis and the sweep."""
+    audit = Audit(Callee(context, backend, find(op)), Meter())
     if context.settings.shard == (1, 1) and not parts:
-        check.run(edge_cases)
-    else:  # without what a whole run would do only once
-        check.infer(edge_cases)
-        check.sweep(check.evidence.tally, map(context.settings.share_of, parts or check.plan.parts))
-    return check
+        audit.run()
+    else:  # This leaves out what a whole run would do only once.
+        audit.diagnose()
+        sweep(audit, parts)
+    return audit
+
+
+def sweep(audit: Audit, parts: Sequence[Part] = ()) -> None:
+    """Sweep these parts, or else those of the plan."""
+    sets = audit.plan.sets
+    if parts:
+        sets = tuple(SweptPart(SWEEP, part, audit.spec.first_job()) for part in parts)
+    audit.run_pass(Pass(sets, audit.checker))
 
 
 def cpu_seconds(context: Context, backend: Backend) -> tuple[float, float]:

@@ -14,10 +14,10 @@ from common import Row, audited, bundled, checked, cpu_seconds, show_chosen, war
 
 from halfcheck._build.compilers import find_compiler
 from halfcheck._build.processor import has_feature
-from halfcheck._cases.parts import Part, Scatter
-from halfcheck._cases.plan import Depth
-from halfcheck._cases.random import Strata
 from halfcheck._core.formats import FORMATS
+from halfcheck._core.inputs import Depth
+from halfcheck._core.random import Strata
+from halfcheck._oracle.cases.parts import Part, Scatter
 from halfcheck._targets import sources
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.host import user_flags
@@ -54,7 +54,7 @@ def sweep_beside(
     with on_one_core(), warm_context(backend, op, depth, shard=shard) as context:
         before, children = cpu_seconds(context, backend), sum(os.times()[2:4])
         with subprocess.Popen(rival or ["true"], stdout=subprocess.DEVNULL) as process:
-            assert checked(context, backend, op, parts).evidence.tally.checked >= at_least
+            assert checked(context, backend, op, parts).evidence.checked >= at_least
         assert not process.returncode
         after = cpu_seconds(context, backend)
         other = sum(os.times()[2:4]) - children if rival else after[1] - before[1]

@@ -24,10 +24,10 @@ def _own_seconds(code: str) -> float:
     """Of calls on as many cases, which are already made."""
     backend = audited(str(HEADER), OP, bind={OP: code})
     (op,) = backend.ops
-    cases, evaluator = Cases(Shape.of(op), Claim(), 0), backend.recipes[OP].open(op)
+    cases, evaluator = Cases(Shape.of(op), Claim(), 0), backend.bindings[OP].open(op)
     rows, start = cases.rows(0, cases.at_once), time.perf_counter()
     for _ in range(CASES // len(rows)):
-        evaluator.evaluate(rows.T)
+        evaluator.evaluate(cases.shape.batch(rows))
     return time.perf_counter() - start
 
 

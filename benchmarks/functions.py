@@ -7,11 +7,11 @@ from pathlib import Path
 
 from common import Row, show_chosen, warm_seconds
 
-from halfcheck._core.catalog import catalog
 from halfcheck._core.formats import BF16, F16
+from halfcheck._operations.catalog import catalog
 from halfcheck._operations.elementary.definitions import FUNCTIONS
 from halfcheck._operations.elementary.table import make
-from halfcheck._targets.prepare import Request
+from halfcheck._targets.request import Request
 from halfcheck._targets.sources import bundled_backends
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "c" / "functions.h"

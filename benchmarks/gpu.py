@@ -1,4 +1,4 @@
-"""Sweeps on the GPU, warm, from the call to the tally, beside bare kernels."""
+"""Sweeps on the GPU, warm, from the call to the counts, beside bare kernels."""
 
 import os
 import statistics
@@ -13,11 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import Row, audited, bundled, checked, show_chosen, warm_context
+from common import Row, audited, bundled, checked, show_chosen, sweep, warm_context
 
-from halfcheck._cases.parts import Block, Part
-from halfcheck._cases.random import Strata
-from halfcheck._core.tally import Counts
+from halfcheck._core.random import Strata
+from halfcheck._oracle.cases.parts import Block, Part
 from halfcheck._targets import sources
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.cuda import compiler
@@ -39,8 +38,8 @@ def _sweep_ms(
     backend: Backend, op: str, parts: list[Part] | None = None, repeats: int = 5
 ) -> float:
     with warm_context(backend, op, "full") as context:
-        check = checked(context, backend, op)
-        return _median_ms(lambda: check.sweep(Counts(), parts or check.plan.parts), repeats)
+        audit = checked(context, backend, op)
+        return _median_ms(lambda: sweep(audit, parts), repeats)
 
 
 @cache

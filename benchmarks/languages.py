@@ -13,7 +13,7 @@ from cpu import on_one_core, sweep_beside
 from halfcheck import _commands
 from halfcheck._build.processor import has_feature
 from halfcheck._core.claims import Claim
-from halfcheck._runner.context import Settings
+from halfcheck._runner.settings import Settings
 
 LOOPS, OP = Path(__file__).with_name("bare_loops"), "f32_to_f16"
 MODULE = Path(__file__).parents[1] / "examples" / "verilog" / "f32_to_f16.v"

@@ -13,11 +13,12 @@ from halfcheck._operations.dot.cases import Cases
 from halfcheck._operations.dot.model import model_of
 from halfcheck._operations.dot.native import Machine
 from halfcheck._operations.dot.shape import Shape
-from halfcheck._runner.context import Context, Settings
-from halfcheck._runner.reduction import Caller
+from halfcheck._runner.calls.caller import Caller
+from halfcheck._runner.context import Context
+from halfcheck._runner.settings import Settings
 from halfcheck._targets import sources
 from halfcheck._targets.cuda.device import first_gpu
-from halfcheck._targets.prepare import Request
+from halfcheck._targets.request import Request
 
 TORCH = str(Path(__file__).parents[1] / "examples" / "python" / "dot.py")
 FIRST, SEARCHED = 3000, 1 << 20
@@ -56,7 +57,7 @@ def record(path: str) -> None:
         (backend,) = sources.prepare_all([source], request, 1)
         cases = Cases(Shape.of(backend.ops[0]), claim, 0)
         places = _telling_cases(cases, result.parameters)
-        run = Caller(context, backend, backend.ops[0], backend.recipes[op])
+        run = Caller(context, backend, backend.ops[0], backend.bindings[op])
         arrays[name] = run(np.vstack([cases.rows(i, 1) for i in places]))
         arrays[f"{name}.cases"] = np.array(places, np.uint32)
         about[name] = {"op": op, "length": length, "parameters": result.parameters}

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 
-import numpy as np
 import pytest
 
 from halfcheck import _commands
-from halfcheck._core.catalog import catalog
-from halfcheck._report.model import Report
-from halfcheck._runner.context import Settings, available_cores
+from halfcheck._core.batch import Batch
+from halfcheck._core.report import Report
+from halfcheck._operations.catalog import catalog
+from halfcheck._runner.settings import Settings, available_cores
 from halfcheck._targets.backend import Backend
-from halfcheck._targets.prepare import Request
+from halfcheck._targets.request import Request
 from halfcheck._targets.sources import bundled_backends
 
 
@@ -67,8 +67,8 @@ def call() -> Callable[..., int]:
         if (backend.name, name) not in evaluators:
             if name in backend.errors:
                 pytest.fail(backend.errors[name])
-            evaluators[backend.name, name] = backend.recipes[name].open(op)
-        cases = np.array(op.in_sort_order(operands), np.uint64)[:, None]
-        return int(evaluators[backend.name, name].evaluate(cases)[0])
+            evaluators[backend.name, name] = backend.bindings[name].open(op)
+        case = Batch.of_case(op.inputs, op.in_sort_order(operands))
+        return evaluators[backend.name, name].evaluate(case).case(0)[0]
 
     return one_case

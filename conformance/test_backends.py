@@ -3,7 +3,7 @@
 import pytest
 
 from halfcheck._core.ops import Op
-from halfcheck._report.model import Report
+from halfcheck._core.report import Report
 from halfcheck._targets.backend import Backend
 
 

@@ -7,7 +7,9 @@ import pytest
 
 from halfcheck._commands import Options
 from halfcheck._core.arrays import is_nan
-from halfcheck._core.catalog import catalog
+from halfcheck._core.batch import Batch
+from halfcheck._operations.catalog import catalog
+from halfcheck._oracle.rulebook import rulebook
 from halfcheck._report import baseline
 from halfcheck._vectors.header import claim_of
 from halfcheck._vectors.judging.verify import verify
@@ -15,7 +17,7 @@ from halfcheck._vectors.writing.folder import read_manifest
 
 VECTORS = Path(__file__).parent.parent / "vectors"
 # No bundled backend takes blocks; tests/test_blocks_vectors.py replays those.
-FILES = {n: e for n, e in read_manifest(VECTORS).files.items() if not catalog()[e.op].wide}
+FILES = {n: e for n, e in read_manifest(VECTORS).files.items() if not catalog()[e.op].takes_rows}
 PINNED = baseline.read(baseline.BUNDLED).entries
 
 
@@ -43,15 +45,15 @@ def test_only_known_deviations(backend, op, tmp_path):
         for name, entry in FILES.items()
         if entry.op == op.name
         and not (backend.case_limit and entry.layout == "ranges")  # slow, and their very source
-        and op.family.behaviours(op, claim_of(entry.claim, name))[0]
-        == op.family.behaviours(op, claim)[0]
+        and rulebook(op, claim_of(entry.claim, name)).behaviours()[0]
+        == rulebook(op, claim).behaviours()[0]
     ]
     if not names:
         pytest.skip(f"no published file is written for the claim {claim.stated()}")
     parts = zip(*(load(name, op) for name in names), strict=True)
     cases, wanted, marks = (np.concatenate(part, axis=-1) for part in parts)
     cases, wanted, marks = cases[:, marks != "any"], wanted[marks != "any"], marks[marks != "any"]
-    got = backend.recipes[op.name].open(op).evaluate(cases).astype("u8")
+    got = backend.bindings[op.name].open(op).evaluate(Batch.of_words(op.inputs, cases)).words[0]
     kept = (got == wanted) | (marks == "varies") | (marks == "any-nan") & is_nan(op.result, got)
 
     pins = [p for e in PINNED if (e.backend, e.op) == (backend.name, op.name) for p in e.violations]

@@ -33,7 +33,7 @@ MUTATIONS = [
         "return 0",
         "causes",
     ),
-    ("_diagnosis/fit.py", "MIN_SHARE = 0.95", "MIN_SHARE = 0.3", "causes"),
+    ("_oracle/model.py", "MIN_SHARE = 0.95", "MIN_SHARE = 0.3", "causes"),
     ("_operations/arithmetic/screen.py", " and model.carry == Carry.RIGHT", "", "fast_paths"),
     ("_operations/arithmetic/runs.h", "== NAN_BECOMES_LOW_BITS", "== -1", "fast_paths"),
     ("_operations/arithmetic/fused.h", ") | is_inexact;", ");", "fast_paths"),
@@ -44,28 +44,28 @@ MUTATIONS = [
         "fast_paths",
     ),
     ("_operations/arithmetic/screen.h", "& !row.may_be_invalid ", "", "fast_paths"),
-    ("_cases/remaining.py", " or width > room", "", "exhaustive"),
+    ("_runner/remaining.py", " or width > room", "", "exhaustive"),
     ("_runner/long_runs/journal.py", "self._sweep.add(saved.found)", "pass", "resume"),
     ("_runner/cluster/worker.py", "backend.code_id != build.code_id", "False", "cluster"),
     ("_operations/compare/oracle.py", " * orders_values", "", "fast_paths"),
     ("_operations/integer_division/oracle.h", " | r->floors", "", "fast_paths"),
     ("_operations/arithmetic/runs.h", "mix(patch_state(&job->op, model, in))", "0", "fast_paths"),
     ("_oracle/c/error.h", "got_class != expected_class", "0", "bugs"),
-    ("_operations/floats/origins.py", "_MIN_SHARE = 0.95", "_MIN_SHARE = 1.5", "bugs"),
-    ("_runner/compare.py", "alone -= left.keys() & right.keys()", "pass", "comparisons"),
+    ("_operations/floats/origins.py", ">= MIN_SHARE * len", ">= 1.5 * len", "bugs"),
+    ("_oracle/comparison.py", "own.keys() - other.keys()", "own.keys()", "comparisons"),
     # Arrays
-    ("_runner/arrays/inspection.py", "if returned.spilled.any():", "if False:", "arrays"),
+    ("_runner/calls/testing.py", "if returned.spilled.any():", "if False:", "arrays"),
     (
-        "_runner/arrays/runner.py",
-        "self.crashes.append(self._incident(calls, error))",
-        "self.crashes[:] = [self._incident(calls, error)]",
+        "_runner/calls/caller.py",
+        "        self.crashes.append(",
+        "        self.crashes.clear()\n        self.crashes.append(",
         "arrays -k each_kind",
     ),
     # Blocks
     (
-        "_targets/wide/compiled.py",
-        "unwritten, (before, after)",
-        "unwritten, (0, after)",
+        "_core/memory.py",
+        "np.maximum.at(spilled[0], call, region.starts[call] - stray)",
+        "pass",
         "blocks -k before",
     ),
     (
@@ -80,11 +80,18 @@ MUTATIONS = [
         "",
         "exemptions -k decoded_value",
     ),
+    ("_operations/quantize/lanes.py", "if not tried.wrong.any():", "if True:", "blocks"),
     # Dot products
     (
-        "_operations/dot/ledger.py",
-        "count=self.count + other.count,",
-        "count=max(self.count, other.count),",
+        "_operations/dot/checker.py",
+        "is_beyond | (by_bound",
+        "is_beyond | ~(by_bound",
+        "frozen -k dot",
+    ),
+    (
+        "_core/counts.py",
+        "self.cases + other.cases,",
+        "max(self.cases, other.cases),",
         "frozen -k dot",
     ),
     (
@@ -95,7 +102,7 @@ MUTATIONS = [
     ),
     # Flags
     (
-        "_runner/flags.py",
+        "_oracle/flags/checker.py",
         "np.bincount(which, np.diff(starts, append=len(keys)))",
         "np.bincount(which)",
         "frozen -k flags",
@@ -116,7 +123,9 @@ MUTATIONS = [
         "stochastic",
     ),
     ("_operations/stochastic/distribution.py", "HIDDEN_BITS = 8", "HIDDEN_BITS = 1", "stochastic"),
+    ("_operations/stochastic/draws.py", "start=self.start + start", "start=0", "resume -k shards"),
     # Baselines and builds
+    ("_report/baseline/match.py", "is_same &= ", "is_same = ", "upgrades"),
     (
         "_report/baseline/__init__.py",
         "if not result.complete and",

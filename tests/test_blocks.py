@@ -5,23 +5,28 @@ import shlex
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from helpers import DATA, ROOT, causes, edge_cases, finding, result
+from helpers import DATA, ROOT, causes, edge_cases, finding, result, results
 from helpers import halfcheck as command
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._cases.random import Strata
-from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Rounding
-from halfcheck._diagnosis.fit import fit
+from halfcheck._core.random import Strata
+from halfcheck._core.spec import spec_of
+from halfcheck._operations.catalog import find
 from halfcheck._operations.quantize.blocks.sweeps import Maxima, Pairs
-from halfcheck._oracle import Judge, compute, first_job
+from halfcheck._operations.quantize.elements import ByElement
+from halfcheck._oracle.arrays import compute
+from halfcheck._oracle.fit import fit
+from halfcheck._oracle.judge import Judge
+from halfcheck._oracle.rulebook import rulebook
 from halfcheck._targets import sources
-from halfcheck._targets.prepare import Request
+from halfcheck._targets.request import Request
 
 pytestmark = pytest.mark.long
 
@@ -42,17 +47,22 @@ def evaluator(op, code, target=NUMPY):
     (backend,) = sources.prepare_all(
         _commands.load_target(str(target), given).sources, Request(), 1
     )
-    return backend.recipes[op.name].open(op)
+    return backend.bindings[op.name].open(op)
+
+
+def by_element(function):
+    return partial(results, ByElement(function, spec_of(function.op).layout))
 
 
 def diagnosed(name, code, **claim):
     """The causes of the fitted model, whether it leaves nothing unexplained, and its rules."""
-    op, claim = find(name), Claim(**claim)
-    run, cases = evaluator(op, code).evaluate, edge_cases(op, claim)
-    behaviours, job = op.family.behaviours(op, claim), first_job(op, claim, 0)
-    model, tally = fit(job, behaviours, cases, run(cases), lambda more: (more, run(more)))
-    assert not tally.count(*range(7, 15)), model.steps
-    return {step.cause for step in model.evident_steps(tally)}, model.job.chain[-1]
+    blocks, claim = find(name), Claim(**claim)
+    op, run = blocks.element, by_element(evaluator(blocks, code))
+    cases = edge_cases(op, claim)
+    behaviours, job = rulebook(op, claim).behaviours(), rulebook(op, claim).first_job()
+    model, counts = fit(job, behaviours, cases, run(cases), lambda more: (more, run(more)))
+    assert not counts.count(*range(7, 15)), model.steps
+    return {step.cause for step in model.evident_steps(counts)}, model.job.chain[-1]
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -262,16 +272,15 @@ def test_a_library_a_program_and_another_python(tmp_path):
         ("bf16_to_mxint8", "mx(x, 'mxint8', 'floor', 'no clamp')", Pairs.of(Strata(0x7F7C, 4))),
     ],
 )
-def test_a_sweep_gives_the_tally_of_its_cases_one_by_one(name, code, part):
-    op = find(name)
-    run, job = (
-        evaluator(op, code),
-        first_job(op, Claim(scale_rule="rceil" if "log2" in code else None), 0),
-    )
+def test_a_sweep_gives_the_counts_of_its_cases_one_by_one(name, code, part):
+    function = evaluator(find(name), code)
+    job = rulebook(
+        function.op.element, Claim(scale_rule="rceil" if "log2" in code else None)
+    ).first_job()
     cases = part.cases(job)
     for each in (job, replace(job, chain=(job.chain[0], job.chain[0].changed(late=4, early=99)))):
-        plain = Judge.of(each).cases(cases, run.evaluate(cases)).tally()
-        assert run.sweep(each, part) == plain
+        plain = Judge.of(each).cases(cases, by_element(function)(cases)).counts()
+        assert part.sweep(function, each) == plain
         assert 0 < sum(cell.cases for cell in plain.cells.values()) < plain.checked
     assert part.holds(job, cases, np.zeros(cases.shape[1], bool)).all()
 
@@ -374,7 +383,7 @@ GGUF = "(b := MXFP4.quantize(x))[:, 0], np.hstack([b[:, 1:] & 15, b[:, 1:] >> 4]
 def test_a_narrow_range_of_maxima_still_gets_its_ties():
     for name in ("mxfp4", "nvfp4"):
         op = find(f"f32_to_{name}")
-        rules = op.family.behaviours(op, Claim())[0]
+        rules = rulebook(op, Claim()).behaviours()[0]
         cases = edge_cases(op, Claim(x_range=((0.3, 0.4),)))
         results = (compute(op, rules.changed(rounding=r), cases)[0] for r in list(Rounding)[:2])
         assert np.not_equal(*results).any()

@@ -8,16 +8,18 @@ import gfloat
 import numpy as np
 import pytest
 from gfloat import formats
-from helpers import edge_cases
+from helpers import edge_cases, rules_of
 
 import halfcheck
-from halfcheck._cases.random import random_words
-from halfcheck._core.catalog import catalog, find
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, FloatFormat
+from halfcheck._core.random import random_words
+from halfcheck._core.spec import spec_of
 from halfcheck._operations.arithmetic.cases import nearest, reals
-from halfcheck._operations.quantize.blocks.formats import BLOCKS, FORM_SHIFT, SOURCES, block_of
-from halfcheck._oracle import compute, matches
+from halfcheck._operations.catalog import catalog, find
+from halfcheck._operations.quantize.formats import BLOCKS, FORM_SHIFT, SOURCES, block_of
+from halfcheck._oracle.arrays import compute, matches
+from halfcheck._oracle.rulebook import rulebook
 
 RULES = ["floor", "ceil", "rceil", "even"]
 GFLOAT = {
@@ -32,7 +34,7 @@ GFLOAT = {
 
 def hard_blocks(op, count):
     """Finite ones: the fullest, and some of all."""
-    (blocks,), _ = op.family.layout(op).rows(edge_cases(op))
+    (blocks,) = spec_of(op).layout.place(edge_cases(op.element))[0].arrays
     blocks = blocks[(blocks % F32.sign_bit <= F32.max_finite).all(axis=1)]
     full = blocks[(blocks != 0).sum(axis=1) > 8]
     return np.vstack([each[:: len(each) // count | 1] for each in (full, blocks)])
@@ -136,14 +138,14 @@ def test_expected_refuses_what_is_no_block(operands):
 def rivals(op, rules, cases, results):
     """The right results and some near them; for a quantizer, as decoded values too."""
     chance = random_words(3, 0, len(results))
-    mask = op.family.narrowed_format(op).mask
+    mask = rulebook(op).narrowed_format().mask
     near = results - (results & mask) + ((results + chance % 3 - 1) & mask)
     if op.result.bits < 64:
         return [results, near]
     moved = np.clip(near.view(np.int64) + 256 * ((chance >> 8) % 3 - 1).view(np.int64), 0, 0xFFFF)
     found, block_format = [results, near, moved.astype(np.uint64)], block_of(op)
     decoder = find(f"{block_format.name}_to_f32")
-    plain = decoder.family.rules(tensor_scale=rules.tensor_scale)
+    plain = rules_of(decoder)(tensor_scale=rules.tensor_scale)
     for form, (fmt, words) in enumerate(zip(SOURCES, found[::-1], strict=True), 1):
         pairs = np.stack([(words >> 8) & block_format.scale.mask, words & mask])
         values = nearest(fmt, reals(F32, compute(decoder, plain, pairs)[0]))
@@ -164,19 +166,19 @@ OPS += ["bf16_to_e4m3fn_scaled", "f32_to_e5m2_scaled", "f16_to_e4m3fnuz_scaled"]
 @pytest.mark.long
 @pytest.mark.parametrize("name", OPS)
 def test_the_oracle_allows_just_what_the_reference_does(name):
-    op, allowed = find(name), []
+    op, allowed = find(name).element or find(name), []
     for claim in CLAIMS:
-        rules, cases = op.family.behaviours(op, claim)[-1], edge_cases(op, claim)
+        rules, cases = rulebook(op, claim).behaviours()[-1], edge_cases(op, claim)
         cases = np.hstack([cases[:, :: cases.shape[1] // 500 | 1], cases[:, :40], cases[:, -90:]])
         results, defined = compute(op, rules, cases)
         calls = [op.in_call_order(case) for case in cases.T.tolist()]
-        answers = [op.family.reference(op, call, rules) for call in calls]
+        answers = [rulebook(op).answer(call, rules) for call in calls]
         assert [each.specified for each in answers] == defined.tolist()
         assert [each.bits for each in answers if each.specified] == results[defined].tolist()
         for got in rivals(op, rules, cases, results):
             allowed.append(matches(op, rules, cases, got))
             for call, word, fits in zip(calls, got.tolist(), allowed[-1].tolist(), strict=True):
-                expected, fmt = op.family.answer_to(op, call, rules, word), op.result
+                expected, fmt = rulebook(op).answer(call, rules, word), op.result
                 are_nan = (
                     isinstance(fmt, FloatFormat) and fmt.is_nan(word) and fmt.is_nan(expected.bits)
                 )

@@ -5,15 +5,15 @@ import subprocess
 from importlib.util import find_spec
 
 import pytest
-from helpers import DATA, causes, finding, result
+from helpers import DATA, causes, finding, result, rules_of
 
 import halfcheck
 from halfcheck import _commands
 from halfcheck._build.libraries import including
 from halfcheck._build.platforms import is_arm
 from halfcheck._build.processor import has_feature
-from halfcheck._core.catalog import find
-from halfcheck._oracle import Job
+from halfcheck._operations.catalog import find
+from halfcheck._oracle.job import Job, oracle_of
 from halfcheck._targets import prepare, sources
 from halfcheck._targets.cuda.device import Gpu
 
@@ -126,19 +126,17 @@ def test_a_bundled_backend_gives_the_same_bits_on_arm(name):
     ],
     ids=["rounding", "ordering", "division"],
 )
-def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path, names, fault):
+def test_the_oracle_gives_the_same_counts_on_arm(tmp_path, names, fault):
     ops = list(map(find, names.split()))
-    family, jobs = ops[0].family, b""
+    oracle, rules, jobs = oracle_of(ops[0]), rules_of(ops[0]), b""
     for op in ops:
-        for faults in ([], [family.rules(**fault)]):
-            job = Job(op, (family.rules(), *faults))
-            table = family.oracle.row_table(job)
-            jobs += bytes(family.oracle.ffi.buffer(family.oracle.c_job(job)))
+        for faults in ([], [rules(**fault)]):
+            job = Job(op, (rules(), *faults))
+            table = oracle.row_table(job)
+            jobs += bytes(oracle.ffi.buffer(oracle.c_job(job)))
             jobs += bytes(4 << 16) if table is None else table.tobytes()
-    (tmp_path / "rows.c").write_text(family.oracle.host_source(rows=True))
-    (tmp_path / "main.c").write_text(
-        family.oracle.host_source() + including(DATA / "oracle_checksum.c")
-    )
+    (tmp_path / "rows.c").write_text(oracle.host_source(rows=True))
+    (tmp_path / "main.c").write_text(oracle.host_source() + including(DATA / "oracle_checksum.c"))
 
     def output(compiler, *runner):
         flags = [
@@ -146,7 +144,7 @@ def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path, names, fault):
             "-ftree-vectorize",
             "-ffp-contract=off",
             "-static",
-            f"-D{family.name.upper()}",
+            f"-D{oracle.name.upper()}",
         ]
         subprocess.run([compiler, *flags, "main.c", "rows.c", "-lm"], cwd=tmp_path, check=True)
         program = [*runner, tmp_path / "a.out"]
@@ -160,7 +158,7 @@ def test_the_oracle_gives_the_same_tallies_on_arm(tmp_path, names, fault):
 @pytest.fixture
 def imagined_gpu(monkeypatch):
     gpu = Gpu("none", "sm_90", "none")
-    monkeypatch.setattr("halfcheck._targets.loaders.target.first_gpu", lambda: gpu)
+    monkeypatch.setattr("halfcheck._targets.target.first_gpu", lambda: gpu)
 
 
 @needs_cupy
@@ -172,7 +170,7 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
     if backend.skipped:
         pytest.skip(backend.skipped)
     assert not backend.errors and not backend.missing
-    assert {op.name for op in backend.ops if op.inputs} <= backend.recipes.keys()
+    assert {op.name for op in backend.ops if op.inputs} <= backend.bindings.keys()
 
 
 @needs_cupy
@@ -227,4 +225,4 @@ def test_users_kernels_compile(imagined_gpu, target, given):
     backend = prepare.prepare(source, prepare.Request())
     if backend.skipped:
         pytest.skip(backend.skipped)
-    assert not backend.errors and len(backend.recipes) == len(backend.ops) >= 2
+    assert not backend.errors and len(backend.bindings) == len(backend.ops) >= 2

@@ -9,9 +9,10 @@ from hashlib import sha256
 import pytest
 from helpers import DATA
 
-from halfcheck._cases.plan import plan
-from halfcheck._core.catalog import as_claimed, find
 from halfcheck._core.claims import Claim
+from halfcheck._core.inputs import Effort
+from halfcheck._operations.catalog import as_claimed, find
+from halfcheck._oracle.rulebook import rulebook
 from halfcheck._vectors.header import claim_of
 
 STORED = DATA / "version-1" / "case-ids.json"
@@ -21,14 +22,13 @@ def described(name, stated):
     """A digest of the edge cases, and the id of each depth's cases for fast and for slow code."""
     claim = claim_of(stated, name) if stated else Claim()
     op = as_claimed(find(name), claim)
-    domain = op.family.domain(op, claim)
-    edge_cases = op.family.edge_cases(op, domain, 0)
+    spec = rulebook(op.element or op, claim)
     ids = {
-        f"{depth}, {speed}": plan(op, claim, depth, speed == "slow").cases_id(edge_cases, domain, 0)
+        f"{depth}, {speed}": spec.cases_id(Effort(depth, is_slow=speed == "slow")).partition("+")[0]
         for depth in ("quick", "standard", "full")
         for speed in ("fast", "slow")
     }
-    digest = sha256(edge_cases.cases.astype("<u8").tobytes()).hexdigest()[:16]
+    digest = sha256(spec.listed(0).cases.astype("<u8").tobytes()).hexdigest()[:16]
     return {"op": name, "claim": stated, "hard set": digest, "ids": ids}
 
 

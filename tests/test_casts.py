@@ -10,7 +10,7 @@ from helpers import DATA, causes, result
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._core.catalog import find
+from halfcheck._operations.catalog import find
 from halfcheck._targets.python.calling import TYPE_NAMES
 
 pytestmark = pytest.mark.long

@@ -29,7 +29,7 @@ import halfcheck
 from halfcheck import _commands
 from halfcheck._runner.pool import Home, Pool
 from halfcheck._targets import sources
-from halfcheck._targets.prepare import Request
+from halfcheck._targets.request import Request
 from halfcheck._targets.travel import kit
 from halfcheck._targets.travel.files import files_of
 
@@ -344,7 +344,7 @@ def test_a_kit_builds_where_the_files_are_not(config, tmp_path):
     home = shutil.copytree(ROOT / "examples", tmp_path / "home")
     loaded = _commands.load_target(str(home / config.relative_to(ROOT / "examples")), {})
     backends = [
-        b for b in sources.prepare_all(loaded.sources, Request(loaded.known), 2) if b.recipes
+        b for b in sources.prepare_all(loaded.sources, Request(loaded.known), 2) if b.bindings
     ]
     kits = list(map(kit.Kit.of, backends))
     shutil.rmtree(home)
@@ -355,7 +355,7 @@ def test_a_kit_builds_where_the_files_are_not(config, tmp_path):
         with pool.worker() as worker:
             built = worker.call(300, kit.build, each.origin, root)
         pool.close()
-        assert (built.code_id, built.recipes.keys()) == (backend.code_id, backend.recipes.keys())
+        assert (built.code_id, built.bindings.keys()) == (backend.code_id, backend.bindings.keys())
         assert [re.sub(str(root), "", tool) for tool in built.tools()] == backend.tools()
 
 

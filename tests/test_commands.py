@@ -2,6 +2,7 @@
 
 import json
 import os
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -11,14 +12,13 @@ from helpers import halfcheck as command
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._cases import plan
-from halfcheck._cases.random import random_at
 from halfcheck._cli import cli
-from halfcheck._core.catalog import find
-from halfcheck._core.claims import Claim
+from halfcheck._core.inputs import EDGE_CASES, Effort
+from halfcheck._core.random import random_at
+from halfcheck._core.spec import spec_of
+from halfcheck._operations.catalog import find
 from halfcheck._operations.integer_division import divisors
-from halfcheck._oracle import first_job
-from halfcheck._runner.context import Settings
+from halfcheck._runner.settings import Settings
 
 
 def run(names, *ops, out=None, **settings):
@@ -46,20 +46,15 @@ def test_the_main_job_finds_the_known_figures():
 
 
 @pytest.mark.long
-def test_the_disagreement_from_tallies_is_that_of_a_plain_count():
+def test_the_disagreement_from_counts_is_that_of_a_plain_count():
     names, op = ["fastdeploy", "cutlass-2017"], find("f16_mul")
-    swept = plan.plan(op, Claim(), "standard", slow=False)
-    job, edges = first_job(op, Claim(), 0), edge_cases(op)
-    evaluators = [bundled(name, op.name).recipes[op.name].open(op) for name in names]
-    pieces = [swept.parts[0].piece(i, 64) for i in range(64)]
+    spec, effort = spec_of(op), Effort("standard")
+    (swept,), edges = spec.plan(effort).sets, spec.edge_cases(effort)
+    functions = [bundled(name, op.name).bindings[op.name].open(op) for name in names]
+    batches = (swept.piece(i, 64).batch() for i in range(64))
     count = 0
-    for piece in [None, *pieces]:
-        cases = (
-            piece.cases(job)
-            if piece
-            else edges[:, ~swept.covers(job, op.family.edge_cases(op, Claim(), 0))]
-        )
-        first, second = (each.evaluate(cases) for each in evaluators)
+    for inputs in chain([edges.inputs[edges.sets[EDGE_CASES]]], batches):
+        first, second = (each.evaluate(inputs).arrays[0] for each in functions)
         count += np.count_nonzero(
             (first != second) & (np.minimum(first & 0x7FFF, second & 0x7FFF) <= 0x7C00)
         )
@@ -184,7 +179,9 @@ def test_explain_shows_the_neighbours_and_every_answer():
     assert "fastdeploy -inf 0xfc00 1 11111 0000000000 WRONG" in shown
     assert "flashinfer-legacy 0 0x00000000 WRONG" in invoke("explain", "u32_div", "3758096384", "7")
     assert "not run" in invoke("explain", "u32_div", "1", "0", "--backend", "flashinfer-legacy")
-    assert "0x0800 WRONG" in invoke("explain", "f16_limits", "epsilon", "--backend", "fastdeploy")
+    assert "0x0800 0 00010 0000000000 WRONG" in invoke(
+        "explain", "f16_limits", "epsilon", "--backend", "fastdeploy"
+    )
 
 
 def test_list_names_backends_operations_and_causes():

@@ -2,18 +2,22 @@
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, edge_cases, finding, result
+from helpers import DATA, causes, edge_cases, finding, result, results
 
 import halfcheck
 from halfcheck._commands import load_target
-from halfcheck._core.catalog import find
+from halfcheck._core.batch import Sample
 from halfcheck._core.claims import Claim
-from halfcheck._diagnosis.causes import causes as known_causes
-from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._diagnosis.fit import fit
-from halfcheck._oracle import compute, first_job
+from halfcheck._core.inputs import EDGE_CASES
+from halfcheck._core.spec import Counted
+from halfcheck._operations import catalog
+from halfcheck._operations.catalog import find
+from halfcheck._oracle.arrays import compute
+from halfcheck._oracle.rulebook import rulebook
 from halfcheck._report.results import result_of
-from halfcheck._targets.prepare import Request, prepare
+from halfcheck._runner.evidence import Evidence
+from halfcheck._targets.prepare import prepare
+from halfcheck._targets.request import Request
 
 pytestmark = pytest.mark.long
 
@@ -144,7 +148,7 @@ def test_a_reported_fault_gets_its_cause_at_quick(audited, index):
     case = np.array(op.in_sort_order([int(word, 16) for word in inputs.split()]), np.uint64)[
         :, None
     ]
-    assert prepare(source, Request()).recipes[name].open(op).evaluate(case)[0] == reported
+    assert results(prepare(source, Request()).bindings[name].open(op), case)[0] == reported
 
 
 def audit(op, code, **options):
@@ -234,10 +238,11 @@ def test_a_port_is_held_to_a_backend_bit_for_bit():
 
 
 def diagnose(name, alter, every=3):
-    op, claim = find(name), Claim()
-    job, cases = first_job(op, claim, 0), edge_cases(op, claim)[:, ::every].copy()
-    model, tally = fit(job, op.family.behaviours(op, claim), cases, alter(op, job.chain[0], cases))
-    return result_of(Evidence("code", op, claim, model, tally))
+    spec = rulebook(find(name))
+    cases = edge_cases(spec.op)[:, ::every].copy()
+    sample = Sample.of_words(spec.op, cases, alter(spec.op, spec.behaviours()[0], cases))
+    found = spec.diagnose(sample, None)
+    return result_of(Evidence("code", spec, Claim(), found, [Counted(EDGE_CASES, found.counts)]))
 
 
 def test_noise_gets_no_name_and_a_local_fault_is_not_called_a_global_one():
@@ -284,10 +289,10 @@ def test_several_causes_at_once(changes, expected):
 
 
 def test_a_cause_has_one_advice_and_names_only_known_causes():
-    known = known_causes()
+    known = catalog.causes()
     for op in map(find, ["f32_to_f16", "f16_mulAdd", "f16_lt", "f16_min", "u32_div", "i32_div"]):
-        claim = op.family.behaviours(op, Claim(overflow="saturate"))[0]
+        claim = rulebook(op, Claim(overflow="saturate")).behaviours()[0]
         assert {
-            step.cause for each in op.family.hypotheses(op, claim) for step in each
+            step.cause for each in rulebook(op).hypotheses(claim) for step in each
         } <= known.keys()
-        assert all(cause.advice == known[cause.name].advice for cause in op.family.causes)
+        assert all(cause.advice == known[cause.name].advice for cause in op.spec_class.causes)

@@ -9,16 +9,15 @@ import pytest
 from helpers import DATA
 
 import halfcheck
-from halfcheck._core.catalog import as_claimed, find
 from halfcheck._core.claim_values import parse_parameters
 from halfcheck._core.claims import Claim
+from halfcheck._operations.catalog import as_claimed, find
 from halfcheck._operations.dot import native
 from halfcheck._operations.dot.bound import Promise, allowed
 from halfcheck._operations.dot.cases import Cases
-from halfcheck._operations.dot.checker import beyond, differ
 from halfcheck._operations.dot.fit import Fit
 from halfcheck._operations.dot.model import ROUNDINGS, Model, model_of
-from halfcheck._operations.dot.native import ByBound, Machine
+from halfcheck._operations.dot.native import ByBound, Machine, beyond, differ
 from halfcheck._operations.dot.reference import result_of, value_of
 from halfcheck._operations.dot.shape import Shape
 

@@ -5,19 +5,20 @@ from itertools import product
 
 import numpy as np
 import pytest
-from helpers import causes, result
+from helpers import causes, result, rules_of
 from long_runs import FUSED
 
 import halfcheck
-from halfcheck._cases.parts import Block, Scatter
-from halfcheck._cases.plan import plan
-from halfcheck._cases.random import Strata
-from halfcheck._cases.remaining import Remaining
-from halfcheck._cases.rows import PackedPairs
-from halfcheck._core.catalog import as_claimed, find
 from halfcheck._core.claims import Claim
-from halfcheck._oracle import first_job
-from halfcheck._runner.long_runs.estimate import duration
+from halfcheck._core.inputs import Effort
+from halfcheck._core.random import Strata
+from halfcheck._core.spec import spec_of
+from halfcheck._operations.catalog import as_claimed, find
+from halfcheck._oracle.cases.parts import Block, Scatter
+from halfcheck._oracle.cases.rows import PackedPairs
+from halfcheck._oracle.rulebook import rulebook
+from halfcheck._runner.estimate import duration
+from halfcheck._runner.remaining import Remaining
 
 pytestmark = pytest.mark.long
 
@@ -44,13 +45,13 @@ pytestmark = pytest.mark.long
 )
 def test_every_input_where_there_are_at_most_two_to_the_48(name, claim, count):
     claim = Claim(**claim)
-    found = plan(as_claimed(find(name), claim), claim, "exhaustive", False)
+    found = spec_of(as_claimed(find(name), claim), claim).plan(Effort("exhaustive"))
     assert found.exhaustive == bool(count)
-    assert not count or sum(part.size for part in found.parts) == count
+    assert not count or sum(part.size for part in found.sets) == count
 
 
 def test_pieces_of_any_sizes_make_up_the_parts_once_however_often_they_are_resumed():
-    job, draw = first_job(find("f16_mulAdd"), Claim(), 0), random.Random(1)
+    job, draw = rulebook(find("f16_mulAdd"), Claim()).first_job(), random.Random(1)
     rows = PackedPairs.of(((3, 4), (900, 3)), ((0, 5), (65530, 6)), 16)
     parts = [Block(rows, ((1, 9), (50, 4))), Scatter(Strata(2**47, 1001))]
     done, seen = [], []
@@ -79,7 +80,7 @@ def test_rounding_twice_gets_its_exact_count():
         x, y, z = (float(values[code]) for code in (a, b, c))
         bits = int(np.float32(x * y + z).view(np.uint32))
         twice = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
-        wrong += twice != op.family.reference(op, [a, b, c], op.family.rules()).bits
+        wrong += twice != rulebook(op).answer([a, b, c], rules_of(op)()).bits
     for function, count in (("twice", wrong), ("once", 0)):
         bind = {"bf16_mulAdd": function}
         report = halfcheck.audit(FUSED, bind=bind, x_range=ranges, depth="exhaustive")

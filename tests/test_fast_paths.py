@@ -1,25 +1,29 @@
-"""Every shortcut of the sweeps must give the very tally that judging case by case gives."""
+"""Every shortcut of the sweeps must give the very counts that judging case by case gives."""
 
 from dataclasses import replace
 from itertools import accumulate, cycle, product
 
 import numpy as np
 import pytest
+from helpers import edge_cases, rules_of
 from triples import edge_pairs, on_a_tie
 
-from halfcheck._cases.random import random_words
 from halfcheck._core.arrays import bits_type, unpack_leading
-from halfcheck._core.catalog import find
 from halfcheck._core.causes import Stage
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F64, IntFormat
-from halfcheck._diagnosis.fit import _with
+from halfcheck._core.random import random_words
 from halfcheck._operations.arithmetic.causes.laws import CONSTANT_RESULT
-from halfcheck._operations.floats.patches.patch import END_KEY, Law, law
+from halfcheck._operations.catalog import find
+from halfcheck._operations.floats.patch import END_KEY, Law, law
 from halfcheck._operations.floats.patches.zones import zone_starts
 from halfcheck._operations.integer_division import patches as division_patches
 from halfcheck._operations.integer_division import rules as division
-from halfcheck._oracle import Job, Judge, compute, first_job
+from halfcheck._oracle.arrays import compute
+from halfcheck._oracle.fit import _with
+from halfcheck._oracle.job import Job, oracle_of
+from halfcheck._oracle.judge import Judge
+from halfcheck._oracle.rulebook import rulebook
 
 pytestmark = pytest.mark.long
 
@@ -40,15 +44,15 @@ def with_faults(job, steps):
 
 def jobs(op, every=1):
     """Each claim alone; each hypothesis alone; then seeded mixes of a claim and two of them."""
-    plain = [first_job(op, claim, 0) for claim in CLAIMS]
+    plain = [rulebook(op, claim).first_job() for claim in CLAIMS]
     yield from plain
     yield from (
-        with_faults(plain[0], each) for each in op.family.hypotheses(op, plain[0].chain[0])[::every]
+        with_faults(plain[0], each) for each in rulebook(op).hypotheses(plain[0].chain[0])[::every]
     )
     for draw in random_words(1, 0, 12).tolist():
         job = plain[draw % len(plain)]
         known = [
-            s for s in op.family.hypotheses(op, job.chain[0]) if s[0].cause != "sticky-bits-lost"
+            s for s in rulebook(op).hypotheses(job.chain[0]) if s[0].cause != "sticky-bits-lost"
         ]
         first, second = (known[(draw >> shift) % len(known)] for shift in (8, 24))
         yield with_faults(job, _with(first, second))
@@ -64,7 +68,7 @@ def patch_steps(op):
         patches += [patch._replace(**everywhere) for patch in patches]
         return [division_patches.step(op, patch) for patch in patches]
     expected = np.array([op.result.mask >> 2], np.uint64)
-    laws = {patch.law: patch for patch in op.family.laws(op, expected, expected ^ np.uint64(1))}
+    laws = {patch.law: patch for patch in rulebook(op).laws(expected, expected ^ np.uint64(1))}
     patches = [*laws.values(), law(Law.CONSTANT, 0)]
     middle = {
         "low": zone_starts(op)[2] - (1 << 52) + (1 << 36),
@@ -90,15 +94,15 @@ def leading(op, major, last):
     return [] if major is None else unpack_leading(op, np.full_like(last, major))
 
 
-def assert_same_tally(job, rows):
+def assert_same_counts(job, rows):
     """Each row is the other operand, if there is one, and the first and the count of the last."""
     fast, slow = Judge.of(job), Judge(job)
     for major, first, count in rows:
         last = np.arange(first, first + count, dtype=np.uint64)
         got = results(job, np.stack([*leading(job.op, major, last), last]))
         assert fast.row(major, first, got) == slow.row(major, first, got)
-    assert (tally := fast.tally()) == slow.tally(), (job.chain, rows)
-    assert tally.cells
+    assert (counts := fast.counts()) == slow.counts(), (job.chain, rows)
+    assert counts.cells
 
 
 @pytest.mark.parametrize(
@@ -115,52 +119,52 @@ def test_rows_of_pairs(name, every):
     edges = [1, fmt.min_normal + 5, fmt.max_finite, fmt.sign_bit, fmt.mask - 1]
     for i, (job, edge) in enumerate(zip(jobs(op, every), cycle(edges))):
         ordinary = fmt.one + fmt.min_normal // 3 + fmt.sign_bit * (i % 2)
-        assert_same_tally(job, [(ordinary, 0, 65536), (edge, 3, 65500)])
+        assert_same_counts(job, [(ordinary, 0, 65536), (edge, 3, 65500)])
 
 
 @pytest.mark.parametrize(("name", "every"), [("f16_mulAdd", 3), ("bf16_mulAdd", 3)])
 def test_rows_of_triples(name, every):
     op = find(name)
     for job, pair in zip(jobs(op, every), cycle(edge_pairs(op.source))):
-        assert_same_tally(job, [(on_a_tie(op.source), 0, 65536), (pair, 3, 65500)])
+        assert_same_counts(job, [(on_a_tie(op.source), 0, 65536), (pair, 3, 65500)])
 
 
 @pytest.mark.parametrize("name", ["f16_mulAdd", "bf16_mulAdd"])
 @pytest.mark.parametrize("claim", [*CLAIMS, Claim(rounding="toward-zero", overflow="infinity")])
 def test_triples_at_the_ends_of_the_range(name, claim):
     op = find(name)
-    job = first_job(op, claim, 0)
+    job = rulebook(op, claim).first_job()
     twice = next(
-        s for s in op.family.hypotheses(op, job.chain[0]) if s[0].cause == "double-rounding"
+        s for s in rulebook(op).hypotheses(job.chain[0]) if s[0].cause == "double-rounding"
     )
     rows = [(pair, 0, 65536) for pair in edge_pairs(op.source)]
     for each in (job, with_faults(job, twice), replace(job, canonical_nan=(0x7FFF, 0x7FFF))):
-        assert_same_tally(each, rows)
+        assert_same_counts(each, rows)
 
 
 @pytest.mark.parametrize("name", ["f16_mulAdd", "bf16_mulAdd"])
 def test_triples_with_a_canonical_nan(name):
     op = find(name)
     job, last = (
-        Job(op, (op.family.rules(),), canonical_nan=(0x7FFF, 0x7FFF)),
+        Job(op, (rules_of(op)(),), canonical_nan=(0x7FFF, 0x7FFF)),
         np.arange(65536, dtype="u8"),
     )
     for pair in edge_pairs(op.source):
         cases = np.stack([*leading(op, pair, last), last])
-        got, judge = compute(op, op.family.rules(nan="cuda"), cases)[0], Judge.of(job)
+        got, judge = compute(op, rules_of(op)(nan="cuda"), cases)[0], Judge.of(job)
         judge.row(pair, 0, got.astype("u2"))
-        assert judge.tally() == Judge(job).cases(cases, got).tally(), hex(pair)
+        assert judge.counts() == Judge(job).cases(cases, got).counts(), hex(pair)
 
 
 def test_rows_with_a_canonical_nan():
     op = find("f16_mul")
-    job = Job(op, (op.family.rules(),), canonical_nan=(0x7FFF, 0x7FFF))
+    job = Job(op, (rules_of(op)(),), canonical_nan=(0x7FFF, 0x7FFF))
     for a in (0x3C00, 0xFD00):
         cases = np.stack([np.full(65536, a, np.uint64), np.arange(65536, dtype=np.uint64)])
-        got, judge = compute(op, op.family.rules(nan="cuda"), cases)[0], Judge.of(job)
+        got, judge = compute(op, rules_of(op)(nan="cuda"), cases)[0], Judge.of(job)
         judge.row(a, 0, got.astype("u2"))
-        assert judge.tally().cells
-        assert judge.tally() == Judge(job).cases(cases, got).tally()
+        assert judge.counts().cells
+        assert judge.counts() == Judge(job).cases(cases, got).counts()
 
 
 @pytest.mark.parametrize(
@@ -177,7 +181,7 @@ def test_runs_of_a_conversion(name, every):
     edges = [0x800, 0x33000000, 0xB87FF000, 0x3FFFF000, 0x477FF000, 0x43E80000, 0x7F7F8000]
     edges += [0x7F800000, 0x7FC00000, 0xFFFFF800]
     for job in jobs(find(name), every):
-        assert_same_tally(job, [(None, edge - 0x7FD, 0xFFD) for edge in edges])
+        assert_same_counts(job, [(None, edge - 0x7FD, 0xFFD) for edge in edges])
 
 
 @pytest.mark.parametrize("name", ["u32_div", "u32_rem", "i32_div", "u16_div", "i16_rem"])
@@ -187,16 +191,16 @@ def test_rows_of_numerators(name):
     divisors = [1, 7, 19, fmt.sign_bit, fmt.sign_bit + 1, fmt.mask - 1]
     for job in jobs(op):
         starts = fmt.sign_bit - 1500, fmt.mask - 2999
-        assert_same_tally(job, [(d, first, 3000) for d in divisors for first in starts])
+        assert_same_counts(job, [(d, first, 3000) for d in divisors for first in starts])
 
 
 @pytest.mark.parametrize("name", ["u32_div", "i32_rem", "u64_div", "i64_div"])
 def test_listed_divisions(name):
     op = find(name)
-    cases = np.ascontiguousarray(op.family.edge_cases(op, Claim(), 0).cases[:, ::5])
+    cases = np.ascontiguousarray(edge_cases(op)[:, ::5])
     for job in jobs(op):
         got = results(job, cases)
-        assert Judge.of(job).cases(cases, got).tally() == Judge(job).cases(cases, got).tally()
+        assert Judge.of(job).cases(cases, got).counts() == Judge(job).cases(cases, got).counts()
 
 
 @pytest.mark.parametrize("name", ["u32_div", "u32_rem", "i32_div", "i32_rem"])
@@ -214,14 +218,14 @@ def test_many_divisors(name, n_range):
             return (got ^ ((cases[0] + cases[1]) % 101 == 0)).astype("u4")
 
         fast, slow = (j.held_values(divisors, evaluate) for j in (Judge.of(job), Judge(job)))
-        assert fast.tally() == slow.tally(), job.chain
-        assert fast.tally().cells
+        assert fast.counts() == slow.counts(), job.chain
+        assert fast.counts().cells
 
 
 def test_a_fault_that_no_shortcut_knows_is_judged_case_by_case(monkeypatch):
     op = find("f16_mul")
-    oracle, claim = op.family.oracle, op.family.rules()
+    oracle, claim = oracle_of(op), rules_of(op)()
     job = Job(op, (claim, claim.changed(kept_bits=13)), seed=1)
     monkeypatch.setattr(oracle, "shortcuts_know", oracle.shortcuts_know - {"kept_bits"})
     monkeypatch.setattr(oracle, "setup", lambda _, own=oracle.setup: own(Job(op, (claim,))))
-    assert_same_tally(job, [(0x3D55, 0, 65536)])
+    assert_same_counts(job, [(0x3D55, 0, 65536)])

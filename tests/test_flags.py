@@ -7,20 +7,22 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, finding
+from helpers import DATA, causes, edge_cases, finding
 from helpers import halfcheck as command
 
 import halfcheck
 from halfcheck._build.platforms import is_arm
 from halfcheck._build.processor import has_feature
-from halfcheck._core.catalog import find
+from halfcheck._core.arrays import thinned
 from halfcheck._core.claims import Claim
-from halfcheck._core.flags import ALL, Mark
 from halfcheck._core.numbers import decode
+from halfcheck._operations.arithmetic import Arithmetic
 from halfcheck._operations.arithmetic.reference import exact_result
+from halfcheck._operations.catalog import find
 from halfcheck._operations.floats.flags import by_reference
-from halfcheck._oracle import specified
-from halfcheck._runner.listed import thinned
+from halfcheck._oracle.arrays import specified
+from halfcheck._oracle.marks import ALL, Mark
+from halfcheck._oracle.rulebook import rulebook
 
 pytestmark = pytest.mark.long
 
@@ -70,21 +72,22 @@ def planted(fault, flags="raised", **options):
 )
 def test_fast_marks_are_the_references(name):
     op, free = find(name), np.uint32(Mark.ZERO_DIVISOR | Mark.MAY_BE_INVALID)
-    edge_cases = op.family.edge_cases(op, Claim(), 0).cases
+    listed = edge_cases(op)
     claims = [Claim(rounding) for rounding in ("nearest-even", "up", "toward-zero", "odd")]
     for i, claim in enumerate([*claims, Claim(subnormals="flush"), Claim(overflow="saturate")]):
-        rules, cases = op.family.behaviours(op, claim)[0], edge_cases[:, i:]
+        rules, cases = rulebook(op, claim).behaviours()[0], listed[:, i:]
         cases = cases[:, thinned(cases.shape[1], 1200)]
         cases = cases[:, specified(op, rules, cases) | op.to_integer]
 
-        def unrounded(op, operands, rules=rules):
-            xs = [decode(op.source, code, rules.flush_inputs) for code in operands]
-            rounds = op.family.name == "rounding" and op.kind != "neg"
-            return exact_result(op.kind, xs, rules) if rounds else None
+        class Unrounded(op.spec_class):
+            def before_rounding(self, operands, rules=rules):
+                xs = [decode(op.source, code, rules.flush_inputs) for code in operands]
+                rounds = op.spec_class is Arithmetic and op.kind != "neg"
+                return exact_result(op.kind, xs, rules) if rounds else None
 
         fast, slow = (
-            op.family.flag_marks(op, rules, cases),
-            by_reference(op, rules, cases, unrounded),
+            rulebook(op).flag_marks(rules, cases),
+            by_reference(Unrounded(op), rules, cases),
         )
         mask = ALL if name == "f32_to_e8m0" else ~free
         assert (fast & mask).tolist() == (slow & mask).tolist(), claim
@@ -218,8 +221,8 @@ def test_an_old_baseline_of_wrong_flags_still_holds(tmp_path):
     command(*words, "--update-baseline", cwd=tmp_path)
     baseline = json.loads((tmp_path / "b.json").read_text())
     (entry,) = baseline["entries"]
-    assert entry["violations"][0]["cause"] != "wrong-flags"
-    baseline["edition"] = entry["edition"] = 5
+    assert entry.pop("pinned")[0]["violations"][0]["cause"] != "wrong-flags"
+    baseline["version"], baseline["edition"], entry["edition"] = 1, 5, 5
     entry["violations"] = [{"cause": "wrong-flags", "count": 2, "digest": "0x7f800001"}]
     (tmp_path / "b.json").write_text(json.dumps(baseline))
     assert command(*words, cwd=tmp_path).returncode == 0

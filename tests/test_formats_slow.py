@@ -4,9 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from halfcheck._core.catalog import find
 from halfcheck._core.encoding import Encoding
 from halfcheck._operations.arithmetic.ranges import ranges
+from halfcheck._operations.catalog import find
 
 DTYPES = {
     "bf16": ml_dtypes.bfloat16,

@@ -174,7 +174,7 @@ def test_a_type_shows_its_own_functions_and_an_old_baseline_still_holds(tmp_path
     for passes in (False, True):
         baseline.write_text(json.dumps(stored))
         assert halfcheck.audit(header, type="H", depth="quick", baseline=baseline).passed == passes
-        stored.pop("edition", None)
+        stored["topics"] = [topic for topic in stored["topics"] if topic != "functions"]
 
 
 def test_the_page_plots_the_error(tmp_path):

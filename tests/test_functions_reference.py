@@ -6,13 +6,14 @@ import pytest
 from helpers import edge_cases
 
 import halfcheck
-from halfcheck._core.catalog import catalog, find
 from halfcheck._core.claims import Claim
 from halfcheck._operations.arithmetic.cases import reals
+from halfcheck._operations.catalog import catalog, find
 from halfcheck._operations.elementary.definitions import FUNCTIONS
 from halfcheck._operations.elementary.table import Mark, table_of
 from halfcheck._operations.exact.rules import Kind
-from halfcheck._oracle import compute, matches
+from halfcheck._oracle.arrays import compute, matches
+from halfcheck._oracle.rulebook import rulebook
 
 pytestmark = pytest.mark.long
 
@@ -100,7 +101,7 @@ def test_a_limit_that_is_never_reached_is_on_the_right_side():
 @pytest.mark.parametrize("fmt", ["f16", "bf16"])
 def test_cancellation_in_a_formula_does_not_spoil_it(fmt, name, formula):
     own, ours = catalog((), (f"own={formula}",))[f"{fmt}_own"], find(f"{fmt}_{name}")
-    cases, rules = edge_cases(own), ours.family.behaviours(ours, Claim(ulp=0.5))[0]
+    cases, rules = edge_cases(own), rulebook(ours, Claim(ulp=0.5)).behaviours()[0]
     expected, specified = compute(own, rules, cases)
     assert specified.sum() >= 65535
     assert matches(own, rules, cases, compute(ours, rules, cases)[0]).all()
@@ -122,7 +123,7 @@ def test_the_oracle_and_the_reference_allow_the_same_results(fmt, claim):
     random = np.random.default_rng(0)
     for name in ("exp", "log", "tanh", "rcp", "gelu"):
         op = find(f"{fmt}_{name}")
-        rules, every = op.family.behaviours(op, claim)[0], edge_cases(op)
+        rules, every = rulebook(op, claim).behaviours()[0], edge_cases(op)
         cases = every[:, random.integers(every.shape[1], size=1500)]
         expected, specified = compute(op, rules, cases)
         steps = random.choice([0, 1, -1, 2, -3, op.result.sign_bit], len(expected))
@@ -132,8 +133,8 @@ def test_the_oracle_and_the_reference_allow_the_same_results(fmt, claim):
         allowed = matches(op, rules, cases, got)
         for i in np.flatnonzero(specified).tolist():
             x, came = [int(cases[0, i])], int(got[i])
-            assert op.family.reference(op, x, rules).bits == expected[i]
-            answer = op.family.answer_to(op, x, rules, came).bits
+            assert rulebook(op).answer(x, rules).bits == expected[i]
+            answer = rulebook(op).answer(x, rules, came).bits
             is_same = answer == came or (op.result.is_nan(answer) and op.result.is_nan(came))
             assert is_same == allowed[i], (name, x, came)
 
@@ -159,4 +160,4 @@ def test_numpy_agrees_on_each_exact_operation(kind):
     with np.errstate(all="ignore"):
         got = (NUMPY.get(kind) or getattr(np, kind))(*operands)
     got = got.view("u2") if got.dtype == np.float16 else got
-    assert matches(op, op.family.behaviours(op, Claim())[0], cases, got.astype("u8")).all()
+    assert matches(op, rulebook(op, Claim()).behaviours()[0], cases, got.astype("u8")).all()

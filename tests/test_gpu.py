@@ -10,7 +10,7 @@ import halfcheck
 from halfcheck import _commands
 from halfcheck._core.claims import Claim
 from halfcheck._errors import UnavailableError
-from halfcheck._runner.context import Settings
+from halfcheck._runner.settings import Settings
 from halfcheck._targets.cuda.device import first_gpu
 
 pytestmark = pytest.mark.gpu

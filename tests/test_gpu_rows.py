@@ -10,15 +10,20 @@ from triples import edge_pairs
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._cases.parts import Block
-from halfcheck._cases.random import Strata
-from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
-from halfcheck._oracle import Judge
-from halfcheck._runner.check import Check
-from halfcheck._runner.context import Context, Settings
+from halfcheck._core.inputs import SWEEP
+from halfcheck._core.random import Strata
+from halfcheck._operations.catalog import find
+from halfcheck._oracle.cases.parts import Block
+from halfcheck._oracle.cases.sweeps import SweptPart
+from halfcheck._oracle.judge import Judge
+from halfcheck._runner.audit import Audit
+from halfcheck._runner.context import Context
+from halfcheck._runner.settings import Settings
+from halfcheck._runner.subject import Callee
+from halfcheck._runner.work import Meter
 from halfcheck._targets import sources
-from halfcheck._targets.prepare import Request
+from halfcheck._targets.request import Request
 
 pytestmark = pytest.mark.gpu
 INTRINSICS = sources.BUNDLED / "cuda.cuh"
@@ -49,21 +54,23 @@ STRAY = " ^ ((a * 31 + b * 7 + {0}) % 4099 == 77)".format
         ("bf16_div", "__hdiv(brain_of(a), brain_of(b))", {}, {}),
     ],
 )
-def test_rows_give_the_tally_of_the_general_oracle(name, text, claim, more):
+def test_rows_give_the_counts_of_the_general_oracle(name, text, claim, more):
     op, target = find(name), DATA / "fused.h" if "(a, b, c)" in text else INTRINSICS
     loaded = _commands.load_target(str(target), {"bind": {name: text}, "device": "cuda", **more})
     (backend,) = sources.prepare_all(loaded.sources, Request(ops=(name,), claim=Claim(**claim)), 2)
     assert not backend.errors
     majors = {pair if op.arity == 3 else pair >> 16 for pair in edge_pairs(op.source)}
     with closing(Context(Settings(depth="quick", jobs=1))) as context:
-        check = Check(context, backend, op, None)
-        check.infer(op.family.edge_cases(op, Claim(), 0))
+        audit = Audit(Callee(context, backend, op), Meter())
+        audit.diagnose()
+        job = audit.checker.model.job
         for i, major in enumerate(sorted(majors)):
             row = Block(Strata(major, 1), ((0, 65536),))
             row = replace(row, spans=((5, 40000), (40100, 25000))) if i % 4 == 3 else row
-            cases = row.cases(check.job)
-            slow = Judge(check.job).cases(cases, check.guard.evaluate(cases).got).tally()
-            assert check.guard.sweep(check.job, row)[0] == slow, hex(major)
+            piece = SweptPart(SWEEP, row, job)
+            sample = audit.guard.evaluate(piece.batch()).sample
+            slow = Judge(job).cases(sample.inputs.words, sample.got).counts()
+            assert audit.guard.sweep(audit.checker, piece)[0] == slow, hex(major)
 
 
 def test_triples_in_a_range_are_counted_as_on_the_host():

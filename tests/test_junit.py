@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from halfcheck._core.report import BaselineChange, BaselineOutcome, Report, Result
 from halfcheck._report import junit
-from halfcheck._report.model import BaselineChange, BaselineOutcome, Report, Result
 
 COUNTS = {"tests", "failures", "errors"}
 OUTPUT = {"system-out", "system-err"}

@@ -8,20 +8,25 @@ from typing import get_args
 
 import numpy as np
 import pytest
+from helpers import rules_of
 
-from halfcheck import _oracle
 from halfcheck._core import claims
 from halfcheck._core.arrays import unpack
-from halfcheck._core.catalog import catalog
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, INTEGERS, NARROW, SCALES, FloatFormat, Format
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._core.rules import Rules
-from halfcheck._operations.arithmetic.arrays import conversion
+from halfcheck._operations.arithmetic import Arithmetic
 from halfcheck._operations.arithmetic.cases import boundary_cases
 from halfcheck._operations.arithmetic.rules import ARITHMETIC, RoundingRules
+from halfcheck._operations.catalog import catalog
+from halfcheck._operations.compare import Comparisons
+from halfcheck._operations.exact import ExactOperations
 from halfcheck._operations.floats.cases import special_values
+from halfcheck._operations.integer_division import Division
 from halfcheck._operations.integer_division.rules import DivisionRules
+from halfcheck._oracle.arrays import compute
+from halfcheck._oracle.rulebook import rulebook
 from halfcheck._targets.config import OwnFormat
 
 # The corners of what halfcheck.toml accepts.
@@ -37,8 +42,8 @@ OWN = tuple(
     ]
 )
 # Blocks, scaled casts and functions are held to their references in files of their own.
-FAMILIES = ("rounding", "ordering", "division", "exact")
-OPS = [op for op in catalog(OWN).values() if op.family.name in FAMILIES]
+SPECS = Arithmetic, Comparisons, Division, ExactOperations
+OPS = [op for op in catalog(OWN).values() if op.spec_class in SPECS]
 GROUPS = {
     fmt.name: [op for op in OPS if fmt in (op.source, op.result) and not op.held]
     for fmt in (*NARROW, *OWN, *SCALES)
@@ -79,9 +84,9 @@ def any_claim(chance: random.Random) -> Claim:
 
 
 def assert_agree(op: Op, rules: Rules, cases: np.ndarray) -> None:
-    bits, specified = _oracle.compute(op, rules, cases)
+    bits, specified = compute(op, rules, cases)
     for case, *native in zip(cases.T.tolist(), bits.tolist(), specified.tolist(), strict=True):
-        expected = op.family.reference(op, op.in_call_order(case), rules)
+        expected = rulebook(op).answer(op.in_call_order(case), rules)
         assert native == [expected.bits, expected.specified], (op.name, [*map(hex, case)], rules)
 
 
@@ -93,8 +98,10 @@ def test_the_groups_hold_every_operation() -> None:
 def test_every_operation_in_every_rounding_mode_and_under_mixed_claims(group: str) -> None:
     for op in GROUPS[group]:
         chance, pools = random.Random(op.name), candidates(op)
-        behaviours = [op.family.behaviours(op, Claim(rounding))[0] for rounding in ROUNDINGS]
-        behaviours += [chance.choice(op.family.behaviours(op, any_claim(chance))) for _ in range(6)]
+        behaviours = [rulebook(op, Claim(rounding)).behaviours()[0] for rounding in ROUNDINGS]
+        behaviours += [
+            chance.choice(rulebook(op, any_claim(chance)).behaviours()) for _ in range(6)
+        ]
         for rules in behaviours:
             drawn = [pool[:, chance.choices(range(pool.shape[1]), k=10)] for pool in pools]
             assert_agree(op, rules, np.concatenate(drawn, axis=1))
@@ -106,7 +113,7 @@ def test_every_class_of_operand_under_every_nan_and_minmax_rule(name: str) -> No
         op = catalog(OWN)[f"{name}_{kind}"]
         cases = np.array(list(product(landmarks(op.source), repeat=op.arity)), np.uint64).T
         for nan in ("x86", "arm", "cuda", "canonical"):
-            for rules in op.family.behaviours(op, Claim(nan=nan)):
+            for rules in rulebook(op, Claim(nan=nan)).behaviours():
                 assert_agree(op, rules, cases)
 
 
@@ -116,20 +123,20 @@ def test_every_way_to_flush_at_the_smallest_normal(fmt: FloatFormat) -> None:
     below = 2.0**fmt.min_exponent * (1 - np.arange(10) / (8 * fmt.min_normal))
     cases = np.concatenate([below, -below]).view(np.uint64)[None]
     for rounding in ROUNDINGS:
-        for rules in op.family.behaviours(op, Claim(rounding, subnormals="flush")):
+        for rules in rulebook(op, Claim(rounding, subnormals="flush")).behaviours():
             assert_agree(op, rules, cases)
 
 
 @pytest.mark.parametrize("fmt", SCALES, ids=lambda fmt: fmt.name)
 def test_formats_without_a_sign_or_subnormals(fmt: FloatFormat) -> None:
     codes = np.arange(fmt.mask + 1, dtype=np.uint64)[None]
-    values = _oracle.compute(conversion(fmt, F32), RoundingRules(), codes)[0]
+    values = compute(Arithmetic.conversion(fmt, F32), RoundingRules(), codes)[0]
     assert values[0] == (0 if fmt.subnormals else 0x00400000)  # 2^-127
     inputs = (values + np.array([[0], [1], [2**22], [2**31]], np.uint64)).reshape(1, -1) % 2**32
     for rounding in ROUNDINGS:
-        assert_agree(conversion(fmt, F32), RoundingRules(rounding), codes)
-        assert_agree(conversion(F32, fmt), RoundingRules(rounding), inputs)
-    back = _oracle.compute(conversion(F32, fmt), RoundingRules(), values[None])[0]
+        assert_agree(Arithmetic.conversion(fmt, F32), RoundingRules(rounding), codes)
+        assert_agree(Arithmetic.conversion(F32, fmt), RoundingRules(rounding), inputs)
+    back = compute(Arithmetic.conversion(F32, fmt), RoundingRules(), values[None])[0]
     assert back.tolist() == codes[0].tolist()
 
 
@@ -138,7 +145,7 @@ def test_the_model_of_floor_division_is_pythons() -> None:
     n, d = np.array(pairs).T
     cases = (np.array([d, n]) % 256).astype(np.uint64)
     for name, expected in (("i8_div", n // d), ("i8_rem", n % d)):
-        got, _ = _oracle.compute(catalog()[name], DivisionRules(floors=True), cases)
+        got, _ = compute(catalog()[name], DivisionRules(floors=True), cases)
         assert got.tolist() == (expected % 256).tolist()
 
 
@@ -146,12 +153,12 @@ def test_an_unknown_kind_is_an_error() -> None:
     for name in ("f16_add", "f16_lt", "u8_div"):
         op = replace(catalog()[name], kind="other")
         with pytest.raises(ValueError, match="other"):
-            op.family.reference(op, [1, 1], op.family.rules())
+            rulebook(op).answer([1, 1], rules_of(op)())
         with pytest.raises(ValueError, match="has no other"):
-            _oracle.compute(op, op.family.rules(), np.ones((2, 1), np.uint64))
+            compute(op, rules_of(op)(), np.ones((2, 1), np.uint64))
 
 
 def test_the_oracle_refuses_a_division_that_it_would_get_wrong() -> None:
     op = replace(catalog()["f16_div"], inputs=operands(F32, 2), outputs=result(F32))
     with pytest.raises(ValueError, match="16 bits"):
-        _oracle.compute(op, RoundingRules(), np.ones((2, 1), np.uint64))
+        compute(op, RoundingRules(), np.ones((2, 1), np.uint64))

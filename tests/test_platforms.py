@@ -14,12 +14,12 @@ from cffi import FFI
 from halfcheck import _commands
 from halfcheck._build import linked, platforms
 from halfcheck._build.compilers import Compiler, find_compiler
-from halfcheck._core.catalog import find
+from halfcheck._core.units import Unit
 from halfcheck._operations.arithmetic import tags
+from halfcheck._operations.catalog import find
 from halfcheck._runner.pool import Home, Worker
 from halfcheck._targets import matrix, prepare
 from halfcheck._targets.executable import run_program
-from halfcheck._targets.glue import Unit
 from halfcheck._targets.units import compile_units, first_error
 
 FOR_MACOS = ["--target=arm64-apple-macos11", "-ffreestanding", "-fno-stack-protector"]
@@ -51,7 +51,7 @@ def as_mach_o(code, *flags, **keys):
     cflags = [*FOR_MACOS, "-fuse-ld=lld", "-nostdlib", "-L.", *flags]
     backend = prepared(code, cxx="clang", cflags=cflags, **keys)
     assert not backend.errors
-    return Path(backend.recipes["f16_neg"].path)
+    return Path(backend.bindings["f16_neg"].path)
 
 
 @needs_mach_o

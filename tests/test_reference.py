@@ -15,17 +15,19 @@ import numpy as np
 import pytest
 import softfloatpy as sf
 from gfloat import formats as gformats
-from helpers import reference
+from helpers import reference, rules_of
 
 from halfcheck._core.arrays import unpack
-from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, F64, INTEGERS, NARROW, FloatFormat, Format
 from halfcheck._core.numbers import Flag
 from halfcheck._core.ops import Op
+from halfcheck._operations.arithmetic import Arithmetic
 from halfcheck._operations.arithmetic.cases import boundary_cases
+from halfcheck._operations.catalog import find
 from halfcheck._operations.floats.cases import special_pairs, special_values
 from halfcheck._operations.limits.limits import limit_numbers, limit_values
+from halfcheck._oracle.rulebook import rulebook
 
 every_format = pytest.mark.parametrize("fmt", NARROW, ids=lambda fmt: fmt.name)
 DTYPES = {
@@ -72,7 +74,7 @@ def cases_of(op: Op, count: int) -> list[tuple[int, ...]]:
     cases = list(product(special, repeat=op.arity))
     cases += [tuple(chance.getrandbits(fmt.bits) for _ in range(op.arity)) for _ in range(count)]
     if op.arity > 1 or fmt.bits > 16:
-        edge_cases = boundary_cases(op, 0) if op.family.name == "rounding" else special_pairs(op, 0)
+        edge_cases = boundary_cases(op, 0) if op.spec_class is Arithmetic else special_pairs(op, 0)
         chosen = edge_cases[chance.choices(range(len(edge_cases)), k=count)]
         cases += map(tuple, unpack(op, chosen).T.tolist())
     return cases
@@ -139,12 +141,12 @@ def test_softfloat_gives_the_same_values_and_flags(name: str) -> None:
     sf.set_tininess_mode(sf.TininessMode.AFTER_ROUNDING)
     for rounding in SOFT_MODES if name in SOFT_ROUNDING else ["nearest-even"]:
         sf.set_rounding_mode(SOFT_MODES[rounding])
-        rules = op.family.rules(rounding)
+        rules = rules_of(op)(rounding)
         for case, operands in cases:
             sf.set_exception_flags(0)
             result = function(*operands)
             bits = result if isinstance(result, bool) else int.from_bytes(result.to_bytes())
-            ours, where = op.family.reference(op, case, rules), (rounding, *map(hex, case))
+            ours, where = rulebook(op).answer(case, rules), (rounding, *map(hex, case))
             assert ours.flags == sf.get_exception_flags(), where
             assert ours.specified != (op.to_integer and ours.flags == Flag.INVALID), where
             if ours.specified:
@@ -169,12 +171,12 @@ def test_every_line_of_testfloat_with_its_flags(shared: Path) -> None:
     for path in paths:
         name, mode, _ = path.name.split(".")
         op = find(name)
-        rules = op.family.rules(TESTFLOAT_MODES[mode])
+        rules = rules_of(op)(TESTFLOAT_MODES[mode])
         lines = path.read_text().splitlines()
         assert lines, path.name
         for line in lines:
             *operands, bits, flags = (int(word, 16) for word in line.split())
-            ours = op.family.reference(op, operands, rules)
+            ours = rulebook(op).answer(operands, rules)
             assert ours.flags == flags, (path.name, line)
             if name == "f32_to_bf16":  # SoftFloat shifts this payload by one bit less than x86
                 assert shown(op.result, ours.bits) == shown(op.result, bits), (path.name, line)
@@ -317,8 +319,8 @@ def test_gfloat_rounds_the_boundaries_the_same_way(fmt: FloatFormat, saturate: b
         op, inputs = find(f"{source.name}_to_{fmt.name}"), boundaries(fmt, source)
         exact = np.array(floats_of(source, inputs))
         for rounding, mode in GFLOAT_MODES.items():
-            rules = op.family.behaviours(op, Claim(rounding, "saturate" if saturate else None))[0]
-            codes = np.array([op.family.reference(op, [x], rules).bits for x in inputs])
+            rules = rulebook(op, Claim(rounding, "saturate" if saturate else None)).behaviours()[0]
+            codes = np.array([rulebook(op).answer([x], rules).bits for x in inputs])
             ours = gfloat.decode_ndarray(info, codes).tolist()
             for x, value in zip(exact.tolist(), ours, strict=True):
                 theirs = float(gfloat.round_float(info, x, mode, sat))
@@ -332,9 +334,9 @@ def test_gfloat_rounds_the_boundaries_the_same_way(fmt: FloatFormat, saturate: b
 
 
 def assert_same_codes(op: Op, cases: Sequence[Sequence[int]], theirs: np.ndarray) -> None:
-    rules = op.family.behaviours(op, Claim())[0]
+    rules = rulebook(op, Claim()).behaviours()[0]
     for case, code in zip(cases, theirs.view(f"u{op.result.size}").tolist(), strict=True):
-        ours = op.family.reference(op, case, rules)
+        ours = rulebook(op).answer(case, rules)
         if ours.specified:
             assert shown(op.result, ours.bits) == shown(op.result, code), (op.name, *map(hex, case))
 

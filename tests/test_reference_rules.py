@@ -3,14 +3,15 @@
 import random
 
 import pytest
-from helpers import reference
+from helpers import reference, rules_of
 
-from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F16, FORMATS, NARROW, FloatFormat
 from halfcheck._operations.arithmetic.ranges import ranges
 from halfcheck._operations.arithmetic.rules import RoundingRules
+from halfcheck._operations.catalog import find
 from halfcheck._operations.limits.limits import limit_numbers, limit_values
+from halfcheck._oracle.rulebook import rulebook
 
 ONE, TWO, MINUS_ZERO, QUIET, SIGNALLING = 0x3C00, 0x4000, 0x8000, 0x7E01, 0x7D02
 
@@ -45,11 +46,11 @@ def test_nan_rules(nan: str, expected: list[int]) -> None:
 )
 def test_definitions_of_min(definition: str, expected: list[int]) -> None:
     op = find("f16_min")
-    (rules,) = op.family.behaviours(op, Claim(minmax=definition))
+    (rules,) = rulebook(op, Claim(minmax=definition)).behaviours()
     cases = [(QUIET, ONE), (ONE, QUIET), (SIGNALLING, ONE), (0, MINUS_ZERO), (MINUS_ZERO, 0)]
-    assert [op.family.reference(op, case, rules).bits for case in cases] == expected
+    assert [rulebook(op).answer(case, rules).bits for case in cases] == expected
     for case in [(ONE, TWO), (TWO, ONE)]:
-        assert [op.family.reference(o, case, rules).bits for o in (op, find("f16_max"))] == [
+        assert [rulebook(o).answer(case, rules).bits for o in (op, find("f16_max"))] == [
             ONE,
             TWO,
         ]
@@ -69,7 +70,7 @@ def test_the_ways_to_flush_differ_just_below_the_smallest_normal(
 ) -> None:
     below_by_quarter_units = [0x38800000 - 0x1000 * quarters for quarters in (4, 2, 1, 0)]
     op, rules = find("f32_to_f16"), RoundingRules(flush_results=flush)
-    assert [op.family.reference(op, [x], rules).bits for x in below_by_quarter_units] == expected
+    assert [rulebook(op).answer([x], rules).bits for x in below_by_quarter_units] == expected
 
 
 @pytest.mark.parametrize(
@@ -91,28 +92,28 @@ def test_the_overflow_table_in_the_docs(
         (Claim(overflow="saturate", infinity="saturate"), saturating),
         (Claim(overflow="saturate", infinity="keep"), keeping_infinity),
     ]:
-        (rules,) = op.family.behaviours(op, claim)
+        (rules,) = rulebook(op, claim).behaviours()
         assert (
-            tuple(op.family.reference(op, [x], rules).bits for x in (0x7F000000, 0x7F800000))
+            tuple(rulebook(op).answer([x], rules).bits for x in (0x7F000000, 0x7F800000))
             == expected
         )
-        assert op.family.reference(op, [0x7FC00000], rules).specified == (name != "e2m1")
+        assert rulebook(op).answer([0x7FC00000], rules).specified == (name != "e2m1")
 
 
 @pytest.mark.parametrize("fmt", [f for f in NARROW if f.bits <= 8], ids=lambda fmt: fmt.name)
 def test_ranges_cover_float32_and_hold_at_both_ends(fmt: FloatFormat) -> None:
     op, chance = find(f"f32_to_{fmt.name}"), random.Random(0)
     for rules in (
-        op.family.rules(),
-        op.family.rules("odd"),
-        op.family.rules("up", "saturate"),
-        op.family.rules(flush_results="unbounded"),
+        rules_of(op)(),
+        rules_of(op)("odd"),
+        rules_of(op)("up", "saturate"),
+        rules_of(op)(flush_results="unbounded"),
     ):
         found = ranges(op, rules)
         assert [r.first for r in found] + [1 << 32] == [0] + [r.last + 1 for r in found]
         for first, last, bits, specified in found:
             for x in (first, chance.randint(first, last), last):
-                assert op.family.reference(op, [x], rules)[::2] == (bits, specified), hex(x)
+                assert rulebook(op).answer([x], rules)[::2] == (bits, specified), hex(x)
 
 
 @pytest.mark.parametrize(

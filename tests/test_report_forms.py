@@ -15,8 +15,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import halfcheck
-from halfcheck._report import html, junit, markdown, output, terminal
-from halfcheck._report.model import (
+from halfcheck._core.report import (
     BackendInfo,
     BaselineChange,
     BaselineOutcome,
@@ -25,6 +24,7 @@ from halfcheck._report.model import (
     Report,
     Result,
 )
+from halfcheck._report import html, junit, markdown, output, terminal
 
 SCHEMA = Path(__file__).parents[1] / "docs" / "report.schema.json"
 HOSTILE = [

@@ -11,12 +11,8 @@ from helpers import DATA, ROOT, disagreement
 from markupsafe import escape
 
 import halfcheck
-from halfcheck._core.catalog import find
 from halfcheck._core.formats import FORMATS
-from halfcheck._report import bug_list, html, outline
-from halfcheck._report.html import bits, nan_words, pictures
-from halfcheck._report.html.pictures import number_line
-from halfcheck._report.model import (
+from halfcheck._core.report import (
     BaselineChange,
     BaselineOutcome,
     BuildGroup,
@@ -27,6 +23,10 @@ from halfcheck._report.model import (
     Shard,
     Witness,
 )
+from halfcheck._operations.catalog import find
+from halfcheck._plots import number_line
+from halfcheck._report import bug_list, html, outline
+from halfcheck._report.html import bits, nan_words, pictures
 
 ODDITIES = """
 [[format]]

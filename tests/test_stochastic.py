@@ -8,11 +8,13 @@ from helpers import DATA, causes, edge_cases
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._core.catalog import as_claimed, find
 from halfcheck._core.claims import Claim
+from halfcheck._operations.catalog import as_claimed, find
 from halfcheck._operations.stochastic import distribution
 from halfcheck._operations.stochastic.distribution import Count
-from halfcheck._oracle import compute, matches
+from halfcheck._operations.stochastic.rules import StochasticRules
+from halfcheck._oracle.arrays import compute, matches
+from halfcheck._oracle.rulebook import rulebook
 
 pytestmark = pytest.mark.long
 
@@ -110,7 +112,7 @@ def test_gfloats_modes_are_told_apart(name, mode, cut):
 def test_the_oracle_and_the_reference_agree(name, more):
     claim = Claim("stochastic", **more)
     op = as_claimed(find(name), claim)
-    rules, cases = op.family.behaviours(op, claim)[0], edge_cases(op, claim)
+    rules, cases = rulebook(op, claim).behaviours()[0], edge_cases(op, claim)
     cases = cases[:, :: cases.shape[1] // 3000 + 1]
     expected, specified = compute(op, rules, cases)
     got = (
@@ -120,8 +122,8 @@ def test_the_oracle_and_the_reference_agree(name, more):
     allowed = matches(op, rules, cases, got)
     for i in np.flatnonzero(specified).tolist():
         case, came = cases[:, i].tolist(), int(got[i])
-        assert op.family.reference(op, case, rules).bits == expected[i], case
-        answer = op.family.answer_to(op, case, rules, came).bits
+        assert rulebook(op).answer(case, rules).bits == expected[i], case
+        answer = rulebook(op).answer(case, rules, came).bits
         assert (answer == came or op.result.is_nan(answer) & op.result.is_nan(came)) == allowed[i]
 
 
@@ -129,7 +131,7 @@ def test_the_oracle_and_the_reference_agree(name, more):
 def test_the_exact_chance_of_a_false_alarm_is_as_stated(share):
     """Summed over the binomial distribution, with all the bias that is allowed."""
     rules, draws = (
-        as_claimed(find("f32_to_f16"), Claim("stochastic")).family.rules(),
+        StochasticRules(),
         distribution.DRAWS,
     )
     p, k = share + distribution.slack(rules), np.arange(draws + 1)

@@ -7,10 +7,10 @@ import pytest
 from helpers import TRUTH, bundled, causes, result, table_digest
 
 from halfcheck import _commands
-from halfcheck._core.catalog import find
 from halfcheck._core.encoding import Encoding
 from halfcheck._operations.arithmetic.ranges import ranges
-from halfcheck._runner.context import Settings
+from halfcheck._operations.catalog import find
+from halfcheck._runner.settings import Settings
 
 TABLES = [
     pytest.param(name, op, marks=[pytest.mark.slow] * (find(op).input_bits > 16))

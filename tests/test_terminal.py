@@ -9,7 +9,7 @@ from helpers import DATA
 from helpers import halfcheck as command
 
 from halfcheck import _commands
-from halfcheck._runner.context import Settings
+from halfcheck._runner.settings import Settings
 
 
 def assert_fits(text, most):

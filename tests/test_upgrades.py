@@ -8,7 +8,7 @@ from helpers import DATA, causes, result
 
 import halfcheck
 from halfcheck import _commands
-from halfcheck._runner.context import Settings
+from halfcheck._runner.settings import Settings
 
 pytestmark = pytest.mark.long
 

@@ -9,9 +9,9 @@ import pytest
 from helpers import ROOT, halfcheck, needs_any_bytes_in_names
 
 from halfcheck._commands import Options
-from halfcheck._core.catalog import canonical, catalog, find, select
 from halfcheck._core.claims import Claim
 from halfcheck._errors import HalfcheckError
+from halfcheck._operations.catalog import canonical, catalog, find, select
 from halfcheck._vectors.judging.verify import verify
 from halfcheck._vectors.writing.generate import Order, generate
 

@@ -13,19 +13,19 @@ import pytest
 import softfloatpy as sf
 from helpers import ROOT, causes, edge_cases, halfcheck
 
-from halfcheck._cases.tags import tag
 from halfcheck._commands import Options
-from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
+from halfcheck._core.inputs import Effort
+from halfcheck._core.spec import MATCHES
 from halfcheck._errors import HalfcheckError
-from halfcheck._operations.arithmetic.causes.limits import magnitude_key
-from halfcheck._oracle import compute, matches
+from halfcheck._operations.catalog import find
+from halfcheck._operations.floats.patches.zones import magnitude_key
+from halfcheck._oracle.arrays import compute, matches
+from halfcheck._oracle.rulebook import rulebook
+from halfcheck._oracle.vectors import choose
 from halfcheck._vectors import fields
-from halfcheck._vectors.fields import MATCHES
 from halfcheck._vectors.judging.verify import verify
-from halfcheck._vectors.writing.choose import choose
 from halfcheck._vectors.writing.generate import Order, generate
-from halfcheck._vectors.writing.tags import tag_column
 
 TAGS = fields.words()["tag"]
 VECTORS = ROOT / "vectors"
@@ -176,13 +176,16 @@ def test_testfloat_files_have_the_layout_of_real_ones(tmp_path, shared):
 )
 def test_tags(op, inputs, expected):
     case = np.array(find(op).in_sort_order(inputs), np.uint64)[:, None]
-    assert TAGS[tag_column(find(op), case)[0]] == expected
+    spec = rulebook(find(op))
+    assert (*spec.tags, "plain")[spec.tagged(case).tags[0]] == expected
 
 
 def test_small_counts_keep_every_tag_and_nest():
     op = find("f32_to_f16")
-    few, more = (choose(op, Claim(), "quick", 0, count) for count in (18, 100))
-    assert set(tag(op, few).tags) == set(tag(op, published("f32_to_f16.txt")[1]).tags)
+    few, more = (choose(rulebook(op), Effort(), count) for count in (18, 100))
+    assert set(rulebook(op).tagged(few).tags) == set(
+        rulebook(op).tagged(published("f32_to_f16.txt")[1]).tags
+    )
     assert set(few[0]) < set(more[0])
 
 
@@ -190,7 +193,7 @@ def test_small_counts_keep_every_tag_and_nest():
 def test_a_deeper_set_adds_to_the_edge_cases(name):
     op = find(name)
     edges = edge_cases(op)
-    deeper = choose(op, Claim(), "standard", 0, edges.shape[1] + 500)
+    deeper = choose(rulebook(op), Effort("standard"), edges.shape[1] + 500)
     fresh = set(map(tuple, deeper.T.tolist())) - set(map(tuple, edges.T.tolist()))
     assert (len(fresh), deeper.shape[1]) == (500, edges.shape[1] + 500)
 
@@ -262,7 +265,7 @@ def test_the_published_set_catches_each_reported_fault(shared):
             continue
         rounding = None if rounding in ("-", "nearest-even") else rounding
         op, cases = published(".".join(filter(None, [name, rounding, "txt"])))
-        claim = op.family.behaviours(op, Claim(rounding))[0]
+        claim = rulebook(op, Claim(rounding)).behaviours()[0]
         case = np.array(op.in_sort_order([int(x, 16) for x in inputs.split()]), np.uint64)[:, None]
         got = np.array([op.result.sign_bit - 1 if wrong == "NaN" else int(wrong, 16)], np.uint64)
         models = [rules for rules in faulty_models(op, claim) if matches(op, rules, case, got)[0]]
@@ -274,7 +277,7 @@ def test_the_published_set_catches_each_reported_fault(shared):
 @pytest.mark.parametrize("name", ["f32_to_f16", "f32_to_e4m3fnuz", "f16_mul", "f16_lt", "u32_div"])
 def test_the_published_set_catches_what_the_edge_cases_do(name):
     op, cases = published(f"{name}.txt")
-    claim, edges = op.family.behaviours(op, Claim())[0], edge_cases(op)
+    claim, edges = rulebook(op, Claim()).behaviours()[0], edge_cases(op)
 
     def catches(cases, rules):
         return not matches(op, claim, cases, compute(op, rules, cases)[0]).all()
@@ -283,7 +286,7 @@ def test_the_published_set_catches_what_the_edge_cases_do(name):
 
 
 def faulty_models(op, claim):
-    for hypothesis in op.family.hypotheses(op, claim):
+    for hypothesis in rulebook(op).hypotheses(claim):
         rules = claim
         for step in hypothesis:
             rules = step.apply(rules)

@@ -12,10 +12,10 @@ from helpers import halfcheck as command
 import halfcheck
 from halfcheck import _commands
 from halfcheck._build.processor import has_feature
-from halfcheck._core.catalog import find
 from halfcheck._core.claims import Claim
+from halfcheck._operations.catalog import find
 from halfcheck._operations.integer_division import divisors
-from halfcheck._runner.context import Settings
+from halfcheck._runner.settings import Settings
 from halfcheck._targets.toolkit import cuda_headers
 
 FAULTS = DATA / "faults.h"

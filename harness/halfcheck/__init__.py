@@ -10,7 +10,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._errors import check_system as _check_system
 
 if TYPE_CHECKING:
-    from halfcheck._api import Report, assert_conforms, audit, expected, read_report
+    from halfcheck._api import assert_conforms, audit, expected, read_report
 
 __all__ = ["HalfcheckError", "Report", "assert_conforms", "audit", "expected", "read_report"]
 

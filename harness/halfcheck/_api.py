@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from halfcheck import _commands
-from halfcheck._cases.plan import Depth
-from halfcheck._core.catalog import as_claimed, catalog, find
+from halfcheck._core.batch import Batch
 from halfcheck._core.claims import (
     MAX_LENGTH,
     OPTIONS,
@@ -32,11 +32,14 @@ from halfcheck._core.claims import (
     SubnormalsClaim,
     TininessClaim,
 )
-from halfcheck._core.ops import Op
+from halfcheck._core.inputs import Depth
+from halfcheck._core.ops import Op, Operand
+from halfcheck._core.report import Report
+from halfcheck._core.spec import spec_of
 from halfcheck._errors import HalfcheckError
+from halfcheck._operations.catalog import as_claimed, catalog, find
 from halfcheck._report import shards, terminal
-from halfcheck._report.model import Report
-from halfcheck._runner.context import Settings
+from halfcheck._runner.settings import Settings
 from halfcheck._targets import usage
 from halfcheck._targets.claim_usage import unused_claims
 from halfcheck._targets.config import Definitions, StatedClaim, validated
@@ -219,27 +222,18 @@ def expected(op: str, *operands: Any, **claim: Unpack[ExpectedOptions]) -> Any:
         raise HalfcheckError(f"{others[0]} is not a claim")
     stated = _take(given).claim.fixed("expected()") if given else Claim()
     operation = as_claimed(find(op, catalog((), tuple(formulas))), stated)
-    if stated.parameters and not operation.is_reduction:
+    if stated.parameters and not spec_of(operation).uses("parameters"):
         raise HalfcheckError(f"parameters are for a dot product, and {op} is none")
     if claim:
         _warn_of_ignored(operation, stated, tuple(formulas))
-    if operation.is_reduction and list(map(_depth, operands)) != [1, 1, 0]:
-        raise HalfcheckError(f"{op} takes one case as bit patterns: two lists a and b, and then c")
-    if operation.is_reduction and not stated.length:
+    if operands and not stated.length and spec_of(operation).uses("length"):
         length = min(max(np.array(operands[0], object).size, 1), MAX_LENGTH)
         operation = as_claimed(operation, replace(stated, length=length))
-    if operation.wide:
-        return _expected_row(operation, operands, stated)
-    ports = zip(operation.inputs, operands, strict=False)
-    fits = all(0 <= code <= port.format.mask for port, code in ports)
-    if not (operands and len(operands) == operation.arity and fits):
-        formats = " and ".join(dict.fromkeys(port.format.name for port in operation.inputs))
-        raise HalfcheckError(
-            f"{op} takes {operation.arity} {formats or operation.source.name} bit patterns"
-        )
-    rules = operation.family.behaviours(operation, stated)[0]
-    answer = operation.family.reference(operation, list(map(int, operands)), rules)
-    return answer.bits if answer.specified else None
+    outputs, is_specified, _ = spec_of(operation, stated).reference(_case_of(operation, operands))
+    if is_specified is not None and not is_specified[0]:
+        return None
+    found = tuple(array[0].tolist() for array in outputs.arrays)
+    return found if len(found) > 1 else found[0]
 
 
 @lru_cache(256)  # so that a loop over cases is told once
@@ -250,28 +244,31 @@ def _warn_of_ignored(op: Op, claim: Claim, formulas: tuple[str, ...]) -> None:
         logging.getLogger("halfcheck").warning("%s: %s", op.name, warning)
 
 
-def _depth(operand: object) -> int:
-    return np.array(operand, object).ndim
+def _case_of(op: Op, given: tuple[Any, ...]) -> Batch:
+    def fits(operand: Operand, array: NDArray[Any]) -> bool:
+        codes = array.ravel().tolist()
+        is_sized = array.shape == operand.shape or (op.element and array.size == operand.length)
+        return bool(is_sized) and all(
+            isinstance(code, Integral) and 0 <= int(code) <= operand.format.mask for code in codes
+        )
+
+    arrays = [np.array(each, object) for each in given]
+    if not (op.inputs and len(arrays) == op.arity and all(map(fits, op.inputs, arrays))):
+        raise HalfcheckError(f"{op.name} takes {_wanted(op)}")
+    pairs = zip(op.inputs, arrays, strict=True)
+    return Batch(
+        op.inputs, tuple(array.astype(np.uint64).reshape(1, *x.shape) for x, array in pairs)
+    )
 
 
-def _expected_row(op: Op, operands: tuple[Any, ...], claim: Claim) -> Any:
-    assert op.wide
-    ports, rows = op.wide.inputs, [np.ravel(np.array(each, object)).tolist() for each in operands]
-    if len(rows) != len(ports) or not all(
-        len(row) == port.lanes
-        and all(isinstance(v, Integral) and 0 <= int(v) <= port.format.mask for v in row)
-        for port, row in zip(ports, rows, strict=True)
-    ):
-        wanted = ", and then ".join(f"{port.lanes} of {port.format.name}" for port in ports)
-        raise HalfcheckError(f"{op.name} takes bit patterns: {wanted}")
-    layout, rules = op.family.layout(op), op.family.behaviours(op, claim)[0]
-    cases = layout.cases([np.array([row], np.uint64) for row in rows]).T.tolist()
-    answers = [op.family.reference(op, op.in_call_order(case), rules) for case in cases]
-    if not all(answer.specified for answer in answers):
-        return None
-    outputs = layout.outputs(np.array([answer.bits for answer in answers], np.uint64))
-    found = tuple(each[0].tolist() if each.size > 1 else each.item() for each in outputs)
-    return found if found[1:] else found[0]
+def _wanted(op: Op) -> str:
+    if not op.takes_rows:
+        formats = " and ".join(dict.fromkeys(operand.format.name for operand in op.inputs))
+        return f"{op.arity} {formats or op.source.name} bit patterns"
+    each = (
+        f"{operand.length} of {operand.format.name} for {operand.name}" for operand in op.inputs
+    )
+    return f"one case as bit patterns: {', and then '.join(each)}"
 
 
 def read_report(path: StrPath) -> Report:

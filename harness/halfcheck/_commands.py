@@ -10,24 +10,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from halfcheck._core.catalog import canonical, catalog
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
+from halfcheck._core.report import Report
 from halfcheck._errors import HalfcheckError
+from halfcheck._operations.catalog import canonical, catalog
 from halfcheck._report import baseline as baselines
 from halfcheck._report import output, reruns, shards
 from halfcheck._report.assemble import Run, assemble, conclude, info
-from halfcheck._report.model import Report
-from halfcheck._runner.context import Context, Log, Progress, Settings, no_log, silent
+from halfcheck._runner.context import Context, Log, Progress, no_log, silent
 from halfcheck._runner.long_runs import identity, journal
 from halfcheck._runner.session import Observations, judge
+from halfcheck._runner.settings import Settings
 from halfcheck._runner.starting import can_start
 from halfcheck._targets import sources, usage
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.claim_usage import unused_claims
 from halfcheck._targets.config import RUN_KEYS, Implementation, read_config, validated
-from halfcheck._targets.kinds import Source
-from halfcheck._targets.prepare import Request
+from halfcheck._targets.request import Request, Source
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ def _judge(
     with closing(context.journal):
         with closing(context.cluster) if context.cluster else nullcontext():
             _observe(record, ops, context, options, prepare)
-        has_results = any(each.tally.checked for each in record.seen.evidence)
+        has_results = any(each.checked for each in record.seen.evidence)
         if not (context.journal.is_open or has_results):
             options = replace(options, out=None)  # A run that never started leaves it as it was.
         report = finish(record, options)

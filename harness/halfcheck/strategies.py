@@ -5,19 +5,18 @@ All values are bit patterns, since a Python float would lose NaN payloads.
 
 from hypothesis import strategies as st
 
-from halfcheck._core.catalog import find
-from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
+from halfcheck._operations.catalog import find
 from halfcheck._operations.floats.cases import special_values
 from halfcheck._operations.integer_division.divisors import family_members
 from halfcheck._operations.integer_division.oracle import critical_cases
-from halfcheck._oracle import first_job
+from halfcheck._oracle.rulebook import rulebook
 
 __all__ = ["divisor_pairs", "hard_floats", "hard_halves"]
 
 
 def _conversion(name: str) -> Op:
-    if (op := find(name)).arity > 1:
+    if (op := find(name)).arity > 1 or op.takes_rows:
         raise ValueError(f"{name} is no conversion of single values")
     return op
 
@@ -31,7 +30,7 @@ def hard_halves(format: str = "f16") -> st.SearchStrategy[int]:
 def hard_floats(format: str = "f16") -> st.SearchStrategy[int]:
     """float32 patterns on and beside the rounding boundaries of a narrow format."""
     op = _conversion(f"f32_to_{format}")
-    edge_cases = op.family.edge_cases(op, Claim(), 0).cases[0]
+    edge_cases = rulebook(op).listed(0).cases[0]
     chosen = st.integers(0, len(edge_cases) - 1).map(lambda index: int(edge_cases[index]))
     return st.sampled_from(special_values(op.source).tolist()) | chosen
 
@@ -41,7 +40,7 @@ def divisor_pairs(format: str = "u32") -> st.SearchStrategy[tuple[int, int]]:
     import numpy as np
 
     op = find(f"{format}_div")
-    fmt, job = op.source, first_job(op, Claim(), 0)
+    fmt, job = op.source, rulebook(op).first_job()
     if not op.held:
         raise ValueError(f"{format} is not an integer format")
 

@@ -4,15 +4,14 @@ from itertools import groupby
 
 from rich.console import Console
 
-from halfcheck._core.catalog import catalog
 from halfcheck._core.formats import FORMATS, is_narrow
 from halfcheck._core.ops import Op
-from halfcheck._diagnosis.causes import causes
+from halfcheck._operations.catalog import catalog, causes
 from halfcheck._report import terminal
 from halfcheck._report.outline import Table
 from halfcheck._report.terminal.printing import heading, line
-from halfcheck._runner.context import available_cores
-from halfcheck._targets.prepare import Request
+from halfcheck._runner.settings import available_cores
+from halfcheck._targets.request import Request
 from halfcheck._targets.sources import bundled_backends
 
 
@@ -56,7 +55,7 @@ def _show_in_brief(out: Console) -> None:
     line(out, f"f32, bf16 and f16 convert to and from blocks of: {blocks_text}", 2)
     line(out, "They are also cast to FP8 with a scale, as in bf16_to_e4m3fn_scaled.", 2)
     line(out, "A_dot_B is a dot product of A, added to a value of B: f32, f16 or bf16.", 2)
-    plain = [op.name for op in catalog().values() if not ("_to_" in op.name or op.is_reduction)]
+    plain = [op.name for op in catalog().values() if not ("_to_" in op.name or op.reduces)]
     by_prefix: dict[str, list[str]] = {}
     for prefix, _, rest in (name.partition("_") for name in plain):
         by_prefix.setdefault(prefix, []).append(rest)

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from halfcheck._core.claims import OPTIONS, Claim, Option
+from halfcheck._runner.settings import Settings
 
 if TYPE_CHECKING:
     from halfcheck._commands import Options
-    from halfcheck._report.model import Report
+    from halfcheck._core.report import Report
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 MAX_JOBS = 1024
@@ -231,7 +232,6 @@ def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report
     from halfcheck._cli.streams import is_one_screen
     from halfcheck._commands import Options
     from halfcheck._report import terminal
-    from halfcheck._runner.context import Settings
 
     share_one_heap()
     settings = {f.name: given[f.name] for f in fields(Settings) if given.get(f.name) is not None}

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from halfcheck._errors import printable
 from halfcheck._report import terminal
-from halfcheck._report.values import printable
 from halfcheck._runner.context import Progress
-from halfcheck._runner.long_runs.estimate import duration
+from halfcheck._runner.estimate import duration
 
 _LOG_SECONDS, _MOST_LOG_SECONDS = 10, 300
 

@@ -1,15 +1,14 @@
 """`halfcheck vectors`: golden files out, and verdicts on files that come back."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from halfcheck._cli import options as shared
-
-if TYPE_CHECKING:
-    from halfcheck._cases.plan import Depth
+from halfcheck._core.inputs import Depth
+from halfcheck._errors import printable
 
 
 @click.group()
@@ -55,7 +54,6 @@ def generate(
     """Write cases and their results into DIR, with a manifest of SHA-256 hashes."""
     from halfcheck._cli.progress import progress_display
     from halfcheck._core.words import plural
-    from halfcheck._report.values import printable
     from halfcheck._vectors.writing.generate import Order
     from halfcheck._vectors.writing.generate import generate as write
 

@@ -1,1 +1,1 @@
-"""What every part shares: formats, signatures, claims, causes, tallies, and what a family is."""
+"""What every part shares: formats, operations, claims, cases, counts, and the interfaces."""

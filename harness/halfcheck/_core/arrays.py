@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._core.formats import Format, IntFormat
+from halfcheck._core.formats import FloatFormat, Format, IntFormat
 from halfcheck._core.ops import Op
 
 # Both hold uint64. NumPy's stubs take `words & 1` for signed, so that can't be said in the type.
 Words = NDArray[np.integer[Any]]
-Cases = Words  # one row for each operand, in sort order
-Results = NDArray[Any]  # in the unsigned type of the result's size
+Cases = Words  # Each column is a case, with its operands in sort order.
+Results = NDArray[Any]  # They are in the unsigned type of the result's size.
 Mask = NDArray[np.bool_]
+Numbers = NDArray[np.int64]
+Indices = NDArray[np.intp]
 
 
 @cache
@@ -23,7 +25,7 @@ def bits_type(fmt: Format) -> np.dtype[Any]:
 
 def operand_type(op: Op) -> np.dtype[Any]:
     """The narrowest that holds each of the operands."""
-    return np.dtype(f"<u{max(port.format.size for port in op.inputs)}")
+    return np.dtype(f"<u{max(operand.format.size for operand in op.inputs)}")
 
 
 def is_nan(fmt: Format, codes: NDArray[Any]) -> Mask:
@@ -45,8 +47,8 @@ def is_within(codes: Words, ranges: list[tuple[int, int]]) -> Mask:
 def pack(op: Op, cases: Cases | list[Words]) -> Words:
     """Each case as one word, with its operands from the top down, so that they sort alike."""
     packed: Words = np.zeros((), np.uint64)
-    for port, row in zip(op.sorted_inputs, cases, strict=True):
-        packed = packed << port.format.bits % 64 | row & port.format.mask
+    for operand, row in zip(op.sorted_inputs, cases, strict=True):
+        packed = packed << operand.format.bits % 64 | row & operand.format.mask
     return packed.ravel()
 
 
@@ -60,7 +62,37 @@ def unpack_leading(op: Op, majors: Words) -> list[Words]:
 
 def unpack(op: Op, packed: Words) -> Cases:
     cases, shift = np.empty((op.arity, len(packed)), np.uint64), op.input_bits
-    for port, row in zip(op.sorted_inputs, cases, strict=True):
-        shift -= port.format.bits
-        np.bitwise_and(packed >> shift, port.format.mask, out=row)
+    for operand, row in zip(op.sorted_inputs, cases, strict=True):
+        shift -= operand.format.bits
+        np.bitwise_and(packed >> shift, operand.format.mask, out=row)
     return cases
+
+
+def thinned(count: int, limit: int | None) -> Mask:
+    """Choose at most `limit` of `count` cases, evenly spread."""
+    if not limit or count <= limit:
+        return np.ones(count, np.bool_)
+    chosen = np.zeros(count, np.bool_)
+    chosen[np.linspace(0, count - 1, limit).astype(np.intp)] = True
+    return chosen
+
+
+def some_of(mask: Mask, limit: int) -> Indices:
+    """Pick at most `limit` of the indices where the mask is true, evenly spread."""
+    chosen = np.flatnonzero(mask)
+    return chosen[thinned(len(chosen), limit)]
+
+
+@cache
+def float32_values(fmt: FloatFormat) -> NDArray[np.float32]:
+    """List the value of every code of a narrow format."""
+    codes = np.arange(fmt.mask + 1)
+    magnitude = codes % fmt.sign_bit
+    exponent, fraction = np.divmod(magnitude, fmt.hidden_bit)
+    significand = fraction + fmt.hidden_bit * (magnitude >= fmt.min_normal)
+    values = np.ldexp(
+        1.0 * significand, np.maximum(exponent - fmt.bias, fmt.min_exponent) - fmt.fraction_bits
+    )
+    values[magnitude > fmt.max_finite] = np.inf
+    values[is_nan(fmt, codes)] = np.nan
+    return np.asarray(np.copysign(values, np.where(codes >= fmt.sign_bit, -1, 1)), np.float32)

@@ -63,7 +63,6 @@ class Cause:
     refines: bool = False
     to_nans: str = ""  # It says what such code does with NaNs, if that is the fault.
     or_claim: str = ""  # This option would admit the behaviour. Its value may be left out.
-    formerly: str = ""  # The first release counted some of its cases under this cause.
 
     def advice_under(self, stated: Mapping[str, str], is_local: bool = False) -> str:
         """Return the advice, and the claim that would admit the fault if there is one.

@@ -1,59 +1,59 @@
-"""An operation: its name, its signature, and the family that knows what it computes."""
+"""An operation: its name, its signature, and the class that knows what it computes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from math import prod
 from typing import Annotated, Any, TypeVar
 
-from halfcheck._core.family import Family
-from halfcheck._core.formats import BOOL, FloatFormat, Format, IntFormat
-from halfcheck._core.stored import FamilyByName
+from halfcheck._core.formats import BOOL, FORMATS, FloatFormat, Format, IntFormat
+from halfcheck._core.stored import ByName
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Operand:
-    """One operand or result."""
+    """One input or output of an operation."""
 
     name: str
     format: Format
-    held: bool = False  # code may prepare for this operand once, and keep it while the others vary
-    leads: bool = False  # cases sort by it, as they do by a held one
-    lanes: int = 1  # of a wide operation: the values in one row
-
-
-@dataclass(frozen=True)
-class Wide:
-    """The arrays of code that takes whole rows, such as blocks, each of which holds many cases."""
-
-    inputs: tuple[Operand, ...]
-    forms: tuple[tuple[Operand, ...], ...]  # the outputs; code gives any one of these
-    noun: str  # for a row
-    reduces: bool = False  # a row is one case, and gives one value
+    shape: tuple[int, ...] = ()  # This is its shape in one case, and () for a single value.
+    held: bool = False  # Code may prepare for it once and keep it, as it does for a divisor.
+    leads: bool = False  # Cases are sorted by it first, as they are by a held operand.
 
     @property
-    def outputs(self) -> tuple[Operand, ...]:
-        return self.forms[0]
+    def length(self) -> int:
+        """How many values it has in one case."""
+        return prod(self.shape)
 
-    @property
-    def lanes(self) -> int:
-        return self.inputs[-1].lanes
+
+Operands = tuple[Operand, ...]
+
+
+@cache
+def sort_order(operands: Operands) -> list[int]:
+    """List the positions of the operands in the order by which cases are sorted."""
+    return sorted(range(len(operands)), key=lambda i: not (operands[i].held or operands[i].leads))
 
 
 @dataclass(frozen=True)
 class Op:
     name: str
-    family: Annotated[Family[Any], FamilyByName()]
-    kind: str  # one of the family's own words; nothing else looks at it
-    inputs: tuple[Operand, ...]  # in call order
-    outputs: tuple[Operand, ...]
-    topic: str = ""  # the heading that reports gather it under
-    separator: str = ", "  # between its operands, in a report
-    legs: tuple[str, ...] = ()  # operations that, one after the other, stand in for it
-    since: int = 1  # the edition that added it
-    wide: Wide | None = None  # then `inputs` and `outputs` are only those of one case
-    formula: str = ""  # NAME=EXPR, if the user defined it
+    spec_class: Annotated[Any, ByName()]  # This is a subclass of Spec, which `spec_of` calls.
+    kind: str  # It tells apart the operations of one class. Only that class reads it.
+    inputs: Operands  # They are in call order. A table of constants has none.
+    outputs: Operands
+    topic: str = ""  # Reports gather it under this heading.
+    separator: str = ", "  # Reports put this between its operands.
+    legs: tuple[str, ...] = ()  # These operations, one after the other, can stand in for it.
+    formula: str = ""  # This is NAME=EXPR, if the user defined it.
+    other_outputs: Operands = ()  # Code may give these in place of `outputs`.
+    # If each element of a row gets its own verdict, this operation computes one element.
+    element: "Op | None" = None
+    noun: str = "case"
+    multiple: int = 64  # Sweeps pad a call of array code to a multiple of this many cases.
+    is_always_padded: bool = False  # Code may rely on that padding, so it gets no other count.
 
     @cached_property
     def arity(self) -> int:
@@ -61,36 +61,51 @@ class Op:
 
     @cached_property
     def source(self) -> Format:
-        """The format of the first operand; of a table, the format that it is about."""
+        """The format of the first operand. For a table, it is the format that it is about."""
         return (self.inputs or self.outputs)[0].format
 
     @cached_property
     def result(self) -> Format:
-        return self.outputs[0].format
+        return (self.element or self).outputs[0].format
 
     @cached_property
     def input_bits(self) -> int:
-        return sum(port.format.bits for port in self.inputs)
+        return sum(operand.format.bits * operand.length for operand in self.inputs)
+
+    @cached_property
+    def takes_rows(self) -> bool:
+        """Whether a case holds a row of values, as for a block or a dot product."""
+        return any(operand.shape for operand in self.inputs)
+
+    @cached_property
+    def reduces(self) -> bool:
+        """Whether a case holds a row of values and gives a single one."""
+        return self.takes_rows and [each.shape for each in self.outputs] == [()]
 
     @property
-    def has_rows(self) -> bool:
+    def output_forms(self) -> list[Operands]:
+        return [self.outputs, self.other_outputs] if self.other_outputs else [self.outputs]
+
+    @property
+    def has_fast_ranges(self) -> bool:
         """Whether there are fast ways through consecutive values of its last operand."""
+        if self.takes_rows:
+            return False
         if self.held:
             return self.source.bits in (16, 32)
         return self.input_bits == (48 if self.arity == 3 else 32)
 
     @cached_property
     def operand_names(self) -> list[str]:
-        return [port.name for port in self.inputs]
+        return [operand.name for operand in self.inputs]
 
     @cached_property
     def held(self) -> Operand | None:
-        return next((port for port in self.inputs if port.held), None)
+        return next((operand for operand in self.inputs if operand.held), None)
 
     @cached_property
-    def sorted_inputs(self) -> tuple[Operand, ...]:
-        """In sort order, the order of a case's operands inside halfcheck."""
-        return tuple(sorted(self.inputs, key=lambda port: not (port.held or port.leads)))
+    def sorted_inputs(self) -> Operands:
+        return self.in_sort_order(self.inputs)
 
     @property
     def to_integer(self) -> bool:
@@ -99,29 +114,29 @@ class Op:
 
     @property
     def is_member(self) -> bool:
-        """An operation without inputs is a table, whose members are bound as TABLE.MEMBER."""
+        """Whether it is one member of a table of constants, which is bound as TABLE.MEMBER."""
         return "." in self.name
 
-    @property
-    def is_reduction(self) -> bool:
-        """Then a case holds every lane of every operand, in call order."""
-        return bool(self.wide and self.wide.reduces)
-
     def in_sort_order(self, operands: Sequence[T]) -> tuple[T, ...]:
-        return tuple(operands[self.operand_names.index(p.name)] for p in self.sorted_inputs)
+        return tuple(operands[i] for i in sort_order(self.inputs))
 
     def in_call_order(self, case: Sequence[T]) -> tuple[T, ...]:
-        return tuple(case if self.is_reduction else [case[row] for row in self._rows])
+        return tuple(case[i] for i in self._sorted_positions)
 
     @cached_property
-    def _rows(self) -> list[int]:
-        return [self.sorted_inputs.index(port) for port in self.inputs]
+    def _sorted_positions(self) -> list[int]:
+        return [self.sorted_inputs.index(operand) for operand in self.inputs]
 
 
-def operands(fmt: Format, count: int) -> tuple[Operand, ...]:
-    """Of one format, under the usual names."""
+def operands(fmt: Format, count: int) -> Operands:
+    """Make single operands of one format, under the usual names."""
     return tuple(Operand(name, fmt) for name in ("x" if count == 1 else "abc"[:count]))
 
 
-def result(fmt: Format) -> tuple[Operand, ...]:
+def result(fmt: Format) -> Operands:
     return (Operand("result", fmt),)
+
+
+# A table of constants has no operands. To be called, it takes a member's index and gives its bits.
+MEMBER_INDEX = (Operand("member", FORMATS["u16"]),)
+MEMBER_VALUE = result(FORMATS["u64"])

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import NewType, Self
 
+from halfcheck._core.stored import Stored
+
 Word64 = NewType("Word64", int)  # A field of this type gets all 64 bits in C.
 MAX_PARTS = 4  # A field that is a tuple holds at most this many items.
 
 
 @dataclass(frozen=True)
-class Rules:
-    """Each family has a subclass, from which its C struct and enums are generated.
+class Rules(Stored):
+    """Each kind of operation has a subclass, from which its C struct and enums are generated.
 
     A field is a StrEnum, a bool, an int, a float, a Word64 or a tuple of NamedTuples of integers.
     Its default is the right behaviour.

@@ -1,10 +1,19 @@
-"""Annotations that tell pydantic how a family and its rules stand in a shard's JSON.
+"""Classes that a shard's report.json holds by name, so that `merge` gets the same subclass back.
 
 Workers import this module, and never pydantic.
 """
 
+import re
 from collections.abc import Callable
-from typing import Any
+from dataclasses import fields
+from functools import cache
+from typing import Any, get_type_hints
+
+_CLASSES: dict[str, type] = {}
+
+
+def _name_of(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__}"
 
 
 def _schema(stored: Any, read: Callable[[Any], Any], write: Callable[[Any], Any]) -> Any:
@@ -14,26 +23,59 @@ def _schema(stored: Any, read: Callable[[Any], Any], write: Callable[[Any], Any]
     return core_schema.no_info_after_validator_function(read, stored, serialization=written)
 
 
-class FamilyByName:
+def _class_names() -> Any:
+    from pydantic_core.core_schema import literal_schema
+
+    return literal_schema(list(_CLASSES))
+
+
+@cache
+def _field_adapters(cls: type) -> dict[str, Any]:
+    from pydantic import TypeAdapter
+
+    hints = get_type_hints(cls, include_extras=True)
+    return {each.name: TypeAdapter(hints[each.name]) for each in fields(cls)}
+
+
+def _written(value: object) -> tuple[str, dict[str, Any]]:
+    cls: type = type(value)
+    return _name_of(cls), {
+        name: adapter.dump_python(getattr(value, name), mode="json")
+        for name, adapter in _field_adapters(cls).items()
+    }
+
+
+def _read(stored: tuple[str, dict[str, Any]]) -> object:
+    cls, values = _CLASSES[stored[0]], stored[1]
+    adapters = _field_adapters(cls)
+    if values.keys() != adapters.keys():
+        raise ValueError(f"{stored[0]} has other fields")
+    return cls(**{name: adapters[name].validate_python(values[name]) for name in values})
+
+
+class Stored:
+    """A dataclass that is written as the name of its class and its fields."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        _CLASSES[_name_of(cls)] = cls
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        from pydantic_core.core_schema import dict_schema, tuple_schema
+
+        return _schema(tuple_schema([_class_names(), dict_schema()]), _read, _written)
+
+
+class ByName:
+    """Annotates a field that holds a subclass of `Stored` itself, and no instance of it."""
+
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
-        from pydantic_core.core_schema import literal_schema
-
-        from halfcheck._core.catalog import families
-
-        return _schema(literal_schema(list(families())), families().get, lambda family: family.name)
+        return _schema(_class_names(), _CLASSES.get, _name_of)
 
 
-class RulesByClass:
-    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
-        from pydantic import TypeAdapter
-        from pydantic_core.core_schema import dict_schema, literal_schema, tuple_schema
-
-        from halfcheck._core.catalog import families
-
-        classes = {family.rules.__name__: family.rules for family in families().values()}
-        adapters = {name: TypeAdapter(rules) for name, rules in classes.items()}
-        return _schema(
-            tuple_schema([literal_schema(list(classes)), dict_schema()]),
-            lambda stored: adapters[stored[0]].validate_python(stored[1]),
-            lambda rules: (type(rules).__name__, vars(rules)),
-        )
+def stable_text(value: Stored) -> str:
+    """Spell a value alike in every process, which `repr` does not do for a set."""
+    return re.sub(
+        r"frozenset\(\{(.*?)\}\)", lambda found: str(sorted(found[1].split(", "))), repr(value)
+    )

@@ -1,1 +1,1 @@
-"""One folder for each kind of operation; see `_core/family.py`. `floats` is what two share."""
+"""One folder for each kind of operation; see `_core/spec.py`. `floats` is what several share."""

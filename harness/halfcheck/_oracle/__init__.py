@@ -1,18 +1,5 @@
-"""What every family's fast oracle is built on: the C in `c/`, and the Python that calls it."""
+"""The fast way to check operations on single values.
 
-from halfcheck._oracle.arrays import compute, matches, specified, violations, weigh
-from halfcheck._oracle.job import Job, first_job
-from halfcheck._oracle.judge import Judge
-from halfcheck._oracle.library import Oracle
-
-__all__ = [
-    "Job",
-    "Judge",
-    "Oracle",
-    "compute",
-    "first_job",
-    "matches",
-    "specified",
-    "violations",
-    "weigh",
-]
+An oracle is C that computes an operation under rules that are given at run time: those that a
+claim admits, or those of a suspected fault. `spec.py` has the class that such operations extend.
+"""

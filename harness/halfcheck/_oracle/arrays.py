@@ -1,4 +1,4 @@
-"""A family's oracle on arrays of cases."""
+"""Calling an oracle on arrays of cases."""
 
 from typing import Any
 
@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from halfcheck._core.arrays import Cases, Mask, Results, Words
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
-from halfcheck._oracle.job import Job
+from halfcheck._oracle.job import Job, oracle_of
 
 
 def pointers(ffi: Any, *arrays: NDArray[Any]) -> list[Any]:
-    """To the values as 64-bit words. Masks stay bytes."""
+    """Make C pointers to the arrays as 64-bit words. Masks stay bytes."""
     return [
         ffi.from_buffer("_Bool[]", array)
         if array.dtype == np.bool_
@@ -22,7 +22,7 @@ def pointers(ffi: Any, *arrays: NDArray[Any]) -> list[Any]:
 
 
 def call(entry: str, op: Op, rules: Rules, cases: Cases, *more: NDArray[Any]) -> None:
-    oracle = op.family.oracle
+    oracle = oracle_of(op)
     arguments = oracle.c_operation(op), oracle.c_rules(rules), cases.shape[1]
     getattr(oracle.library, entry)(*arguments, *pointers(oracle.ffi, cases, *more))
 
@@ -35,7 +35,7 @@ def compute(op: Op, rules: Rules, cases: Cases) -> tuple[Words, Mask]:
 
 
 def specified(op: Op, rules: Rules, cases: Cases) -> Mask:
-    if op.family.may_be_unspecified(op):
+    if op.spec_class(op).may_be_unspecified():
         return compute(op, rules, cases)[1]
     return np.ones(cases.shape[1], np.bool_)
 
@@ -49,7 +49,7 @@ def matches(op: Op, rules: Rules, cases: Cases, got: Results) -> Mask:
 
 def violations(job: Job, cases: Cases, got: Results) -> Mask:
     """Whether each result breaks the job's claim, forbidden NaNs included."""
-    oracle, found = job.op.family.oracle, np.empty(cases.shape[1], np.bool_)
+    oracle, found = oracle_of(job.op), np.empty(cases.shape[1], np.bool_)
     oracle.library.flag_violations(
         oracle.c_job(job), len(found), *pointers(oracle.ffi, cases, got, found)
     )
@@ -57,8 +57,8 @@ def violations(job: Job, cases: Cases, got: Results) -> Mask:
 
 
 def weigh(job: Job, cases: Cases, got: Results) -> tuple[Words, Words]:
-    """Each result's slot in a tally, and its error as a cell holds it."""
-    oracle, (slots, errors) = job.op.family.oracle, np.empty((2, cases.shape[1]), np.uint64)
-    arrays = pointers(oracle.ffi, cases, got, slots, errors)
-    oracle.library.weigh_all(oracle.c_job(job), len(slots), *arrays)
-    return slots.view(np.int64), errors
+    """Give each result's outcome, and its error as a cell holds it."""
+    oracle, (outcomes, errors) = oracle_of(job.op), np.empty((2, cases.shape[1]), np.uint64)
+    arrays = pointers(oracle.ffi, cases, got, outcomes, errors)
+    oracle.library.weigh_all(oracle.c_job(job), len(outcomes), *arrays)
+    return outcomes.view(np.int64), errors

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import get_args, get_origin, get_type_hints
 
 from halfcheck._core.claim_values import MAX_RANGES
-from halfcheck._core.flags import Mark
+from halfcheck._core.counts import BUCKETS, GROUP, MAX_STEPS, Cell, NanChange, Outcome
 from halfcheck._core.formats import Specials
 from halfcheck._core.numbers import Flag
 from halfcheck._core.rules import MAX_PARTS, Rules, Word64
-from halfcheck._core.tally import BUCKETS, GROUP, MAX_STEPS, Cell, NanChange, Outcome
 from halfcheck._oracle.job import AllowedNan
+from halfcheck._oracle.marks import Mark
 
 SOURCES = Path(__file__).parent / "c"
 SPECIALS = (*get_args(Specials), "integer")

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Annotated
+from typing import Any
 
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
-from halfcheck._core.stored import RulesByClass
 
 
 class AllowedNan(StrEnum):
@@ -19,15 +18,13 @@ class AllowedNan(StrEnum):
 @dataclass(frozen=True)
 class Job:
     op: Op
-    chain: tuple[Annotated[Rules, RulesByClass()], ...]  # the claim, then one fault more each
+    chain: tuple[Rules, ...]  # The claimed rules come first, and each other has one more fault.
     allowed_nan: AllowedNan = AllowedNan.ANY
-    canonical_nan: tuple[int, int] = (0, 0)  # the NaNs that stand for all others, if any do
+    canonical_nan: tuple[int, int] = (0, 0)  # The code may give these NaNs in place of all others.
     seed: int = 0
     domain: Claim = field(default_factory=Claim)
 
 
-def first_job(op: Op, claim: Claim, seed: int) -> Job:
-    """The job that generates cases, before anything is known of the code."""
-    loose = {None: AllowedNan.ANY, "any": AllowedNan.ANY, "quiet": AllowedNan.QUIET}
-    chain, allowed = (op.family.behaviours(op, claim)[0],), loose.get(claim.nan, AllowedNan.EXACT)
-    return Job(op, chain, allowed, seed=seed, domain=op.family.domain(op, claim))
+def oracle_of(op: Op) -> Any:
+    """Return the `Oracle` of an operation. That class imports this module, so it is not named."""
+    return op.spec_class.oracle

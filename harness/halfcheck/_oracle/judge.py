@@ -1,4 +1,4 @@
-"""Judging results natively, into a tally."""
+"""Judging and counting results in C."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Cases, Results, Words, unpack_leading
-from halfcheck._core.tally import BUCKETS, GROUP, NO_CASE, Cell, Counts, Outcome
+from halfcheck._core.counts import BUCKETS, GROUP, NO_CASE, Cell, Counts, Outcome
 from halfcheck._oracle.arrays import pointers
-from halfcheck._oracle.job import Job
+from halfcheck._oracle.job import Job, oracle_of
 
 _COUNTS = 3  # the words of a C Counts before its cells
 _CELLS = (Outcome.UNSPECIFIED + 1) * BUCKETS
@@ -39,13 +39,13 @@ def read_memory(memory: Any, used: Any) -> Counts:
 class Judge:
     """Gathers the verdicts on any number of results of one job, case by case.
 
-    A family's subclass has shortcuts, each of which must give the very same tally.
+    An oracle's subclass has shortcuts, each of which must give the very same counts.
     """
 
     def __init__(self, job: Job) -> None:
         self.job, self._oracle, self._memory = (
             job,
-            job.op.family.oracle,
+            oracle_of(job.op),
             np.zeros(_WORDS, np.uint64),
         )
         self._ffi = ffi = self._oracle.ffi
@@ -54,8 +54,9 @@ class Judge:
 
     @staticmethod
     def of(job: Job) -> "Judge":
-        """With the family's shortcuts."""
-        return job.op.family.oracle.judge(job)
+        """Make a judge that has the shortcuts of the job's oracle."""
+        judge: Judge = oracle_of(job.op).judge(job)
+        return judge
 
     def _call(self, entry: Any, cases: Cases, *more: Results) -> Self:
         entry(*self._into, cases.shape[1], *pointers(self._ffi, cases, *more))
@@ -71,7 +72,7 @@ class Judge:
 
     def held_values(self, values: Words, evaluate: Callable[[Cases], Results]) -> Self:
         """Run and judge the cases that these values of a held operand stand for."""
-        cases = self.job.op.family.expand(self.job, values)
+        cases = oracle_of(self.job.op).expand(self.job, values)
         return self.cases(cases, evaluate(cases))
 
     def row(self, major: int | None, first: int, got: Results) -> bool:
@@ -104,5 +105,5 @@ class Judge:
         """From `ends[0]` to `ends[1]` inclusive, for an operation that has ranges."""
         raise NotImplementedError
 
-    def tally(self) -> Counts:
+    def counts(self) -> Counts:
         return read_memory(self._memory, np.flatnonzero(self._memory.view(np.bool_)[-_CELLS:]))

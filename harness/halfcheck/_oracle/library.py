@@ -1,4 +1,4 @@
-"""Building and loading one family's oracle, and filling its structs."""
+"""Building and loading an oracle, and filling its structs."""
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from halfcheck._build.libraries import including, load
 from halfcheck._build.processor import has_feature
+from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
@@ -24,7 +25,7 @@ _VECTOR_SETS = "avx2", "f16c", "bmi2", "lzcnt", "avx512f", "avx512vl", "avx512bw
 
 
 class Oracle:
-    """The C in a family's folder. Only the first of these files is needed.
+    """The C in an operation's folder. Only the first of these files is needed.
 
     oracle.h     `compute`: the answer under any of the family's rules, for the host and the device
     setup.h      the `Setup` of its shortcuts, and the prototypes of the next two; cffi reads it
@@ -38,8 +39,9 @@ class Oracle:
     shortcuts_know: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, kinds: type[StrEnum], rules: type[Rules], folders: Sequence[Path]) -> None:
-        """The family's own folder comes first, then any that it includes files from."""
+        """The operation's own folder comes first, then any that it includes files from."""
         self._kinds, self._rules, self._folders = kinds, rules, folders
+        self.name = folders[0].name
         self._enum_fields = declarations.enum_fields(rules)
         self._lock = RLock()
         self._made: dict[str, Any] = {}
@@ -53,6 +55,14 @@ class Oracle:
     def inner_formats(self, op: Op) -> Sequence[Format]:
         """Up to two that are neither an operand's nor the result's."""
         return ()
+
+    def lanes(self, op: Op) -> int:
+        """If a case is one element of a block, return the size of the block. Otherwise 0."""
+        return 0
+
+    def expand(self, job: Job, values: Words) -> Cases:
+        """Return the cases that values of the first operand stand for in a Scatter."""
+        raise NotImplementedError
 
     def table(self, op: Op) -> NDArray[Any] | None:
         """An array that `compute` reads on the host."""
@@ -75,7 +85,7 @@ class Oracle:
         return [path for path in found if path.suffix in (".c", ".h", ".cuh")]
 
     def source(self, *more: Path) -> str:
-        """All but what the families share. Of `more`, what isn't there is left out."""
+        """Return the C that is this oracle's own. Files in `more` may be missing."""
         files = self._folders[0] / "oracle.h", SOURCES / "error.h", SOURCES / "judge.h"
         return self._declarations() + including(*files, *filter(Path.is_file, more))
 
@@ -85,7 +95,7 @@ class Oracle:
     def host_source(self, rows: bool = False) -> str:
         own = self._folders[0]
         more = [own / "rows.c"] if rows else [SOURCES / "host.c", own / "entries.c"]
-        return declarations.common() + including(SOURCES / "tally.h") + self.source(*more)
+        return declarations.common() + including(SOURCES / "counts.h") + self.source(*more)
 
     @property
     def ffi(self) -> Any:
@@ -97,7 +107,7 @@ class Oracle:
 
     @property
     def rows(self) -> Any:
-        """None if the family has no rows.c."""
+        """The library that is built from rows.c, or None if there is no such file."""
         return self._once("rows", self._load_rows)
 
     def _once(self, name: str, make: Callable[[], Any]) -> Any:
@@ -135,13 +145,13 @@ class Oracle:
 
     def c_kind(self, op: Op) -> int:
         if op.kind not in _numbers(self._kinds) or not 1 <= op.arity <= 3:
-            raise ValueError(f"the {op.family.name} oracle has no {op.kind} of {op.arity} operands")
+            raise ValueError(f"the {self.name} oracle has no {op.kind} of {op.arity} operands")
         return _numbers(self._kinds)[op.kind]
 
     def _c_operation(self, op: Op) -> Any:
         self.check_limits(op)
-        inputs = [_format_fields(port.format) for port in op.sorted_inputs]
-        counts = self.c_kind(op), op.arity, bool(op.held), op.wide.lanes if op.wide else 0
+        inputs = [_format_fields(operand.format) for operand in op.sorted_inputs]
+        counts = self.c_kind(op), op.arity, bool(op.held), self.lanes(op)
         inner = list(map(_format_fields, self.inner_formats(op)))
         made = self.ffi.new("Operation *", [*counts, inputs, _format_fields(op.result), inner])
         if (table := self.table(op)) is not None:  # kept here, so that the pointer stays good

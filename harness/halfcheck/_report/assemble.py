@@ -8,14 +8,14 @@ from pathlib import Path
 
 from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.ops import Op
+from halfcheck._core.report import BackendInfo, BuildGroup, Disagreement, FormatInfo, Report
 from halfcheck._core.words import plural
-from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._errors import printable
 from halfcheck._report import baseline as baselines
 from halfcheck._report import bug_list, notices
 from halfcheck._report.bugs import bugs
-from halfcheck._report.model import BackendInfo, BuildGroup, Disagreement, FormatInfo, Report
 from halfcheck._report.results import result_of
-from halfcheck._report.values import printable
+from halfcheck._runner.evidence import Evidence
 from halfcheck._runner.session import Observations
 from halfcheck._targets.backend import Backend
 
@@ -82,8 +82,7 @@ def assemble(run: Run) -> Report:
 
 
 def _formats(op: Op) -> list[Format]:
-    ports = op.wide or op
-    return [port.format for port in (*ports.inputs, *ports.outputs)]
+    return [operand.format for operand in (*op.inputs, *op.outputs)]
 
 
 def _format_info(fmt: Format) -> FormatInfo:

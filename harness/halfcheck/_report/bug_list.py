@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from halfcheck._core.report import Bug, Finding, Report, Result, Witness
 from halfcheck._core.words import plural, some
 from halfcheck._report import outline
-from halfcheck._report.model import Bug, Finding, Report, Result, Witness
 
 
 @dataclass

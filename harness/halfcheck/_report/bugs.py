@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from halfcheck._core.batch import Sample
+from halfcheck._core.common_causes import CRASH, TIMEOUT, UNEXPLAINED, WRITES_OUT_OF_BOUNDS
 from halfcheck._core.formats import is_narrow
-from halfcheck._diagnosis.causes import CRASH, TIMEOUT, UNEXPLAINED, WRITES_OUT_OF_BOUNDS
-from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._diagnosis.harm import remoteness, weighed
-from halfcheck._report.findings import slot_names
-from halfcheck._report.model import Bug, Finding, Result
-from halfcheck._report.witnesses import case_in
+from halfcheck._core.harm import remoteness
+from halfcheck._core.report import Bug, Finding, Result
+from halfcheck._report.findings import case_in
+from halfcheck._runner.evidence import Evidence
 
 _FATAL = (CRASH.name, TIMEOUT.name, WRITES_OUT_OF_BOUNDS.name)
 
@@ -90,14 +92,33 @@ def _grouped(seen: list[_Seen]) -> list[tuple[list[_Seen], list[_Seen]]]:
 
 
 def _origins(seen: _Seen, by_name: dict[tuple[str, str], _Seen]) -> Iterator[tuple[str, str]]:
-    """The operation and the cause behind each of the finding's cases that was traced."""
-    evidence, finding = seen.evidence, seen.finding
-    yield from (c.echoes for c in evidence.constants if c.echoes and c.name == finding.detail)
-    if not evidence.traces:
+    """Name the operation and the cause behind each of the finding's cases that was traced."""
+    diagnosis = seen.evidence.diagnosis
+    if not (diagnosis and diagnosis.traces):
         return
-    own = slot_names(evidence, evidence.whole_tally())
-    traces = [trace for trace in evidence.traces if own.get(trace.slot) == finding.cause]
+    own = _by_outcome(seen.evidence)
+    # A cause with a model has one finding, but each member of a table has its own.
+    key = seen.finding.cause, seen.finding.detail
+    traces = [
+        t
+        for t in diagnosis.traces
+        if t.outcome in own and (own[t.outcome].cause, own[t.outcome].detail) == key
+    ]
     for name, origin in {op: each.evidence for (op, _), each in by_name.items()}.items():
-        if origin.model and (some := [trace for trace in traces if trace.origin == name]):
-            names, job = slot_names(origin, origin.whole_tally()), origin.model.job
-            yield from ((name, names.get(weighed(job, t.counterexample)[0], "")) for t in some)
+        if origin.diagnosis and (some := [trace for trace in traces if trace.origin == name]):
+            cases, got = (
+                np.array(each, np.uint64)
+                for each in zip(*((t.case, t.got) for t in some), strict=True)
+            )
+            outcomes = origin.diagnosis.checker.outcomes_of(
+                Sample.of_words(origin.op, cases.T.copy(), got)
+            )
+            theirs = _by_outcome(origin)
+            yield from ((name, theirs[each].cause) for each in outcomes.tolist() if each in theirs)
+
+
+def _by_outcome(evidence: Evidence) -> dict[int, Finding]:
+    checker, counts = evidence.by_checker()[0]
+    return {
+        each: found for outcomes, found in checker.findings(counts).items() for each in outcomes
+    }

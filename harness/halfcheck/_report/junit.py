@@ -3,9 +3,9 @@
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from halfcheck._core.report import Report, Result
+from halfcheck._errors import printable
 from halfcheck._report import outline
-from halfcheck._report.model import Report, Result
-from halfcheck._report.values import printable
 
 
 def render(report: Report) -> str:

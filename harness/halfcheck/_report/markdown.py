@@ -3,9 +3,9 @@
 import re
 from html import escape
 
+from halfcheck._core.report import Report, Result
+from halfcheck._errors import printable
 from halfcheck._report import bug_list, outline
-from halfcheck._report.model import Report, Result
-from halfcheck._report.values import printable
 
 LIMIT = 60_000  # GitHub refuses a comment of more than 65,536 characters
 _VERDICT_LIMIT = 500  # it may quote a compiler; the notices have more of that

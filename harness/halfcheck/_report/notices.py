@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from halfcheck._core.claims import claim_options
 from halfcheck._core.ops import Op
+from halfcheck._core.report import Report, Result
 from halfcheck._core.words import plural, some
-from halfcheck._report.model import Report, Result
 
 _NAMED = 6
 
@@ -35,7 +35,7 @@ def in_brief(report: Report) -> str:
 
 
 def _claims(judged: list[Result], known: Mapping[str, Op]) -> str:
-    default = " and ".join(dict.fromkeys(known[r.op].family.default_claim for r in judged))
+    default = " and ".join(dict.fromkeys(known[r.op].spec_class.default_claim for r in judged))
 
     def options(result: Result) -> str:
         return claim_options(result.claim) or default

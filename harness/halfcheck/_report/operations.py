@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from halfcheck._core.catalog import catalog
 from halfcheck._core.formats import FORMATS, FloatFormat
 from halfcheck._core.ops import Op
-from halfcheck._report.model import Report
+from halfcheck._core.report import Report
+from halfcheck._operations.catalog import catalog
 
 
 def operations_of(report: Report) -> Mapping[str, Op]:

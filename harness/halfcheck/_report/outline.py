@@ -4,8 +4,8 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
+from halfcheck._core.report import Finding, Region, Report, Result, Witness
 from halfcheck._core.words import first_few, plural
-from halfcheck._report.model import Finding, Region, Report, Result, Witness
 
 SAMPLE_MARK = "*"
 _LONGEST_PARAMETER = 600

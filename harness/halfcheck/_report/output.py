@@ -4,10 +4,10 @@ import re
 import tempfile
 from pathlib import Path
 
+from halfcheck._core.report import Report
 from halfcheck._core.writing import is_own_file, is_present, name_is_taken, write_atomically
 from halfcheck._errors import HalfcheckError
 from halfcheck._report import html, junit, markdown
-from halfcheck._report.model import Report
 
 _VERDICT = r"(Pass|Fail|No verdict): "
 # How each file starts, in every release. Nothing else tells it from a user's file of that name.

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from halfcheck._cases.plan import Depth
-from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._core.inputs import Depth
 from halfcheck._report import baseline as baselines
 from halfcheck._report.assemble import Run
 from halfcheck._report.results import result_of
-from halfcheck._runner.context import Context, Settings
+from halfcheck._runner.context import Context
+from halfcheck._runner.evidence import Evidence
 from halfcheck._runner.session import judge
+from halfcheck._runner.settings import Settings
 from halfcheck._targets.backend import Backend
 
 

@@ -6,14 +6,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from halfcheck._core.flags import joined
-from halfcheck._core.tally import Counts
-from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._core.report import VERSION, Report, Shard
 from halfcheck._errors import HalfcheckError
 from halfcheck._report.assemble import Run, own_version
 from halfcheck._report.files import read_json
-from halfcheck._report.model import VERSION, Report, Shard
 from halfcheck._runner.compare import Comparison
+from halfcheck._runner.evidence import Evidence
 
 
 def read_report(path: Path) -> Report:
@@ -96,24 +94,25 @@ def _mismatch(first: Run, second: Run) -> str:
         if second.builds.get(what, identity) != identity:
             return f"it differs in {what}"
     for one, other in zip(*lists, strict=True):
-        for name, words in _ALIKE.items():
-            if getattr(one, name) != getattr(other, name):
+        for (words, own), theirs in zip(_traits(one).items(), _traits(other).values(), strict=True):
+            if own != theirs:
                 return f"{one.backend} {one.op.name} differs in {words}"
     return ""
 
 
 def _add(into: Evidence, other: Evidence) -> None:
-    into.tally.add(other.tally)
-    for edition, tally in other.added.items():
-        into.added.setdefault(edition, Counts()).add(tally)
+    ranks = {each.rank for each in into.counted} - {None}
+    for counted in (each for each in other.counted if each.rank not in ranks):
+        into.record(counted)
+    # Each shard made the ranked passes for its own results. Only the lowest are the whole run's.
+    lowest = min((each.rank for each in into.counted if each.rank is not None), default=None)
+    into.counted = [each for each in into.counted if each.rank in (None, lowest)]
     for spelling, same in zip(into.other_spellings, other.other_spellings, strict=False):
         _add(spelling, same)
-    into.incidents += other.incidents
-    into.raised = joined(into.raised, other.raised)
+    into.counterexamples += other.counterexamples
+    into.input_sets += [name for name in other.input_sets if name not in into.input_sets]
     into.exhaustive &= other.exhaustive
     into.unfinished, into.error = into.unfinished or other.unfinished, into.error or other.error
-    # Each shard swept its own first failing value; only the lowest is the whole run's.
-    into.focus = min(filter(None, (into.focus, other.focus)), key=lambda f: f.held, default=None)
 
 
 def _sum(first: Comparison, second: Comparison) -> Comparison:
@@ -121,12 +120,15 @@ def _sum(first: Comparison, second: Comparison) -> Comparison:
     return replace(first, exhaustive=first.exhaustive and second.exhaustive, **sums)
 
 
-_ALIKE = {
-    "against": "--against",
-    "skipped": "whether it ran",
-    "cases_id": "its cases",
-    "edge_digest": "its results on the same cases",
-    "model": "its model",
-    "constants": "its constants",
-}
+def _traits(evidence: Evidence) -> dict[str, object]:
+    """These must be equal in all shards. Each key completes "it differs in ..."."""
+    return {
+        "--against": evidence.spec.binding.against,
+        "whether it ran": evidence.skipped,
+        "its cases": evidence.cases_id,
+        "its results on the same cases": evidence.edge_digest,
+        "its model": evidence.diagnosis and evidence.diagnosis.checker,
+    }
+
+
 _COUNTS = ("count", "nan_only", "checked")

@@ -1,16 +1,13 @@
 """What all the checks of one run share."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from halfcheck._cases.parts import Part
-from halfcheck._cases.plan import Depth
 from halfcheck._runner.long_runs.journal import Journal
 from halfcheck._runner.pool import Pool
+from halfcheck._runner.settings import Settings
 from halfcheck._targets.backend import Backend
 
 if TYPE_CHECKING:
@@ -28,29 +25,6 @@ def silent(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
 def no_log(words: str) -> None:
     pass
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@dataclass(frozen=True)
-class Settings:
-    depth: Depth | None = None  # None: standard, and on a GPU full
-    seed: int = 0
-    jobs: int = field(default_factory=available_cores)
-    shard: tuple[int, int] = (1, 1)
-    timeout: float = 5.0
-    cluster: str | None = None
-    resume: bool = False
-
-    def depth_for(self, backend: Backend) -> Depth:
-        if backend.sanitized or backend.case_limit:
-            return "quick"
-        return self.depth or ("full" if backend.on_gpu else "standard")
-
-    def share_of(self, part: Part) -> Part:
-        return part.piece(self.shard[0] - 1, self.shard[1])
 
 
 class Context:

@@ -16,8 +16,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from halfcheck._build.compilers import describe_exit
 from halfcheck._build.platforms import LIBRARY_PATH
+from halfcheck._core.batch import Batch
+from halfcheck._core.function import CrashError, FatalError
 from halfcheck._runner.stderr import gist
-from halfcheck._targets.backend import CrashError, FatalError
 
 T = TypeVar("T")
 _STDERR_KEPT = 4000
@@ -31,6 +32,13 @@ class HangError(Exception):
 
 class CancelledError(Exception):
     """The pool was closed."""
+
+
+class Answered(NamedTuple):
+    """One case that some code is known to do, and how long its first call took."""
+
+    case: Batch
+    seconds: float
 
 
 class Home(NamedTuple):
@@ -159,7 +167,7 @@ class Pool:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self.is_closed = False
-        self.answered: dict[object, Any] = {}  # for each code, one case that it is known to do
+        self.answered: dict[object, Answered] = {}  # The keys are the `Code`s that have run.
 
     def start(self, count: int) -> None:
         """Start workers ahead of need, so that they import while something else goes on."""

@@ -6,21 +6,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from halfcheck._cases.editions import took_any_spelling
-from halfcheck._cases.plan import EdgeCases
-from halfcheck._core.claims import Claim
+from halfcheck._core.function import CrashError
 from halfcheck._core.ops import Op
-from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._core.spec import NotThereError, spec_of
 from halfcheck._errors import HalfcheckError, UnavailableError
-from halfcheck._runner import reduction, work
-from halfcheck._runner.check import Check, MisreadError
+from halfcheck._runner import work
+from halfcheck._runner.audit import Audit
 from halfcheck._runner.compare import Comparison, compare
 from halfcheck._runner.context import Context
-from halfcheck._runner.long_runs.estimate import Planned, announce
+from halfcheck._runner.estimate import Planned, announce
+from halfcheck._runner.evidence import Evidence
 from halfcheck._runner.pool import CancelledError, HangError
-from halfcheck._targets.backend import Backend, CrashError
+from halfcheck._runner.subject import Callee
+from halfcheck._targets.backend import Backend
 
-_OPS_AT_ONCE = 8  # each holds its edge cases and every backend's results on it
+_OPS_AT_ONCE = 8  # Each holds its edge cases, and every backend's results on them.
 
 
 @dataclass
@@ -56,102 +56,73 @@ def judge(
 
 
 class _OpRun:
+    """One operation on each backend that has it."""
+
     def __init__(self, context: Context, op: Op, backends: list[Backend], against: Backend | None):
-        self._context, self.op, self._backends, self._against = context, op, backends, against
+        self._context, self.op, self._backends = context, op, backends
+        self._against = against if op.inputs else None  # The claim judges a table of constants.
         self.evidence = {backend.name: self._before_running(backend) for backend in backends}
         self.comparisons: list[Comparison] = []
         self.work = dict.fromkeys((b.name for b in backends if self.evidence[b.name].unfinished), 0)
         for backend in (backend for backend in backends if backend.name in self.work):
-            with suppress(HalfcheckError):  # the check will meet it too, and tell
-                self.work[backend.name] = work.of_check(context.settings, backend, op, against)
+            with suppress(HalfcheckError):  # The audit will meet the error too, and report it.
+                self.work[backend.name] = work.of_audit(
+                    context.settings, backend, op, self._against
+                )
 
     def _before_running(self, backend: Backend) -> Evidence:
-        name, against = self.op.name, self._against
-        evidence = Evidence(backend.name, self.op, backend.claims[name], reproducer=backend.command)
+        name, against, claim = self.op.name, self._against, backend.claims[self.op.name]
+        evidence = Evidence(
+            backend.name, spec_of(self.op, claim), claim, reproducer=backend.command
+        )
         evidence.error, evidence.skipped = backend.errors.get(name, ""), backend.skipped
         if name in backend.unbuilt:
             evidence.skip_as_missing(backend.missing[name])
         elif name in backend.missing:
             evidence.skip_as_missing("the code has none of its own")
-        elif against and name not in against.recipes:
+        elif against and name not in against.bindings:
             evidence.skip_as_missing(f"{against.name} has no such operation to compare with")
         if not (evidence.error or evidence.skipped):
             evidence.unfinished = "the run was interrupted"
-        evidence.reread = took_any_spelling(name) and bool(backend.spellings)
         return evidence
 
     def run(self, advance: Callable[[int], None]) -> None:
-        edge_cases_by_domain: dict[Claim, EdgeCases] = {}
-        checks, subjects = [], []
+        audits = []
         with suppress(CancelledError):
-            for backend in self._backends:
-                if self.evidence[backend.name].unfinished:
-                    meter = work.Meter(self.work[backend.name], advance)
-                    if self.op.is_reduction:
-                        subjects += self._audit(backend, meter)
-                    else:
-                        checks += self._check(backend, edge_cases_by_domain, meter)
-                    meter.finish()
-            self.comparisons += reduction.comparisons(subjects)
-            for first, second in combinations(checks, 2):
-                results = (check.outputs.got[check.outputs.ran] for check in (first, second))
-                is_fair = first.edge_cases is second.edge_cases and not self.op.family.is_random(
-                    self.op
-                )
-                if is_fair and self.op.family.are_comparable(*results):
-                    with suppress(CrashError, HangError):  # it ran a moment ago, so it is erratic
-                        self.comparisons.append(compare(self._context, first, second, len(checks)))
+            for backend in (each for each in self._backends if each.name in self.work):
+                meter = work.Meter(self.work[backend.name], advance)
+                audits += self._audit(backend, meter)
+                meter.finish()
+            for first, second in combinations(audits, 2):
+                with suppress(CrashError, HangError):  # It ran a moment ago, so it is erratic.
+                    if found := compare(self._context, first, second, len(audits)):
+                        self.comparisons.append(found)
 
-    def _audit(self, backend: Backend, meter: work.Meter) -> list[reduction.Subject]:
-        evidence = self.evidence[backend.name]
-        with _failures_into(evidence, backend):
-            subject = reduction.Subject(self._context, backend, evidence, meter, self._against)
-            reduction.audit(subject, self._against)
-            return [subject]
-        return []
-
-    def _check(
-        self, backend: Backend, edge_cases_by_domain: dict[Claim, EdgeCases], meter: work.Meter
-    ) -> list[Check]:
-        """The check, if it went well enough to be compared with others."""
-        if not self.op.inputs:
-            with _failures_into(self.evidence[backend.name], backend):
-                self.op.family.check_members(self._context, backend, self.evidence[backend.name])
-                self.evidence[backend.name].unfinished = ""
-            return []
-        blank, checks, warnings = self.evidence[backend.name], [], []
+    def _audit(self, backend: Backend, meter: work.Meter) -> list[Audit]:
+        """Audit each spelling. Returns the first, if it went well enough to be compared."""
+        blank, audits, absences = self.evidence[backend.name], list[Audit](), []
         try:
             for spelling in backend.spellings.get(self.op.name) or [""]:
-                with _failures_into(blank, backend):
-                    checks.append(Check(self._context, backend, self.op, self._against, spelling))
-                    checks[-1].meter = meter
-                    if warning := self._run(checks[-1], edge_cases_by_domain):
-                        checks.pop()
-                        warnings.append(warning)
-        finally:  # also when interrupted, to keep what was found
-            if checks:
-                first, *others = (check.evidence for check in checks)
+                try:
+                    with _failures_into(blank, backend):
+                        callee = Callee(self._context, backend, self.op, spelling, self._against)
+                        audits.append(Audit(callee, meter, spelling))
+                        with _failures_into(audits[-1].evidence, backend):
+                            audits[-1].run()
+                except NotThereError as absence:
+                    audits.pop()
+                    absences.append(absence)
+        finally:  # An interrupted run keeps what it found.
+            if audits:
+                first, *others = (audit.evidence for audit in audits)
                 self.evidence[backend.name], first.other_spellings = first, others
-            elif warnings:
-                blank.skip_as_missing("it moves raw bits")
-                blank.unfinished = ""
-            self.evidence[backend.name].warnings += warnings
+            elif absences:
+                blank.skip_as_missing(absences[0].reason)
+            self.evidence[backend.name].warnings += [
+                each.warning for each in absences if each.warning
+            ]
         evidence = self.evidence[backend.name]
-        return [] if backend.sanitized or evidence.error or evidence.skipped else checks[:1]
-
-    def _run(self, check: Check, edge_cases_by_domain: dict[Claim, EdgeCases]) -> str:
-        """Returns a warning if the spelling turns out to mean something else."""
-        op, domain = self.op, check.job.domain
-        try:
-            with _failures_into(check.evidence, check.backend):
-                if domain not in edge_cases_by_domain:
-                    edge_cases_by_domain[domain] = op.family.edge_cases(
-                        op, domain, self._context.settings.seed
-                    )
-                check.run(edge_cases_by_domain[domain])
-        except MisreadError as warning:
-            return str(warning)
-        return ""
+        return [] if backend.sanitized or evidence.error or evidence.skipped else audits[:1]
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from halfcheck._core.function import CrashError
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 from halfcheck._runner import tasks
 from halfcheck._runner.context import Context
 from halfcheck._runner.pool import HangError
-from halfcheck._targets.backend import Backend, CrashError
+from halfcheck._targets.backend import Backend
 
 _LOAD_SECONDS = 120.0
 
@@ -20,9 +21,7 @@ def can_start(context: Context, backends: Sequence[Backend]) -> bool:
 def _loads(context: Context, backend: Backend, op: Op) -> bool:
     if backend.skipped or op.name in backend.errors or op.name in backend.missing:
         return False
-    if op.name not in backend.recipes:  # a table of constants has no code of its own to load
-        return True
-    code = tasks.Code(op, (backend.recipes[op.name],))
+    code = tasks.Code(op, (backend.bindings[op.name],))
     try:
         with context.pool(backend).worker() as worker:
             worker.call(_LOAD_SECONDS, tasks.load, code)

@@ -1,71 +1,66 @@
-"""One pass over the parts of a plan: what is to be done, and what it finds."""
+"""One pass over some input sets: what is to be done, and what it finds."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from halfcheck._build.cache import fingerprint
-from halfcheck._cases.parts import Part
-from halfcheck._core.flags import Raised, joined
-from halfcheck._core.tally import Counts
-from halfcheck._diagnosis.evidence import Incident
-from halfcheck._oracle import Job
+from halfcheck._core.checker import Checker
+from halfcheck._core.counts import Counts
+from halfcheck._core.inputs import InputSet
+from halfcheck._core.stored import stable_text
+from halfcheck._runner.failures import Failure
 from halfcheck._runner.guard import Guard
 
 _TASK_SECONDS = 0.25
-_LEAST, _LEAST_ON_DEVICE, _MOST_ON_DEVICE = 1 << 16, 1 << 32, 1 << 39
 
 
 @dataclass
 class Found:
-    tally: Counts = field(default_factory=Counts)
-    raised: list[Raised] = field(default_factory=list)
-    incidents: list[Incident] = field(default_factory=list)
-
-
-# Runs a piece in calls of about so many cases. It is sent to a cluster, so it must pickle.
-Task = Callable[[Guard, Job, Part, int], Found]
-
-
-def judge_results(guard: Guard, job: Job, piece: Part, size: int) -> Found:
-    return Found(guard.sweep_in_calls(job, piece, size))
+    counts: dict[str, Counts] = field(default_factory=dict)  # The keys are the names of the sets.
+    failures: list[Failure] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Sweep:
-    title: str  # no other sweep of the run has it
+    title: str  # No other sweep of the run has it.
     guard: Guard
-    job: Job
-    parts: tuple[Part, ...]
+    checker: Checker
+    sets: tuple[InputSet, ...]
     on_device: bool
-    task: Task = judge_results
-    edge_digest: str = ""  # of the results on the edge cases
-    found: Found = field(default_factory=Found)  # it grows, so an interrupted sweep keeps it
+    nanoseconds: int = 0  # The checker may take so long for each case.
+    edge_digest: str = ""  # It covers the results on the edge cases.
+    found: Found = field(default_factory=Found)  # It grows, so an interrupted sweep keeps it.
     warnings: list[str] = field(default_factory=list)
 
     @property
     def size(self) -> int:
-        return sum(part.size for part in self.parts)
+        return sum(each.size for each in self.sets)
 
     @property
     def identity(self) -> str:
-        """Equal only for sweeps whose pieces add up."""
-        job, parts = self.job, [part.identity for part in self.parts]
-        return fingerprint(job.chain, job.allowed_nan, job.canonical_nan, parts, self.edge_digest)
-
-    def call_size(self, part: Part) -> int:
-        """Calls are short, so that progress, Ctrl-C and time-outs work."""
-        in_time = 1 << int(_TASK_SECONDS / max(self.guard.seconds_per_case, 1e-15)).bit_length()
-        if not self.on_device:
-            return min(max(in_time, _LEAST), part.per_task)
-        return min(
-            max(in_time, _LEAST_ON_DEVICE),
-            _LEAST_ON_DEVICE if self.job.op.wide else _MOST_ON_DEVICE,
+        """It is equal only for sweeps whose pieces add up."""
+        return fingerprint(
+            stable_text(self.checker), [each.identity for each in self.sets], self.edge_digest
         )
 
-    def run(self, piece: Part) -> Found:
-        return self.task(self.guard, self.job, piece, self.call_size(piece))
+    def prepare(self) -> None:
+        """Build what the workers need, here where no time limit is running."""
+        if self.guard.spec and not self.on_device:
+            self.guard.spec.prepare(self.sets)
+
+    def call_size(self, cases: InputSet) -> int:
+        """Calls are short, so that progress, Ctrl-C and time-outs work."""
+        in_time = 1 << int(_TASK_SECONDS / max(self.guard.seconds_per_case, 1e-15)).bit_length()
+        fewest, most = cases.task_sizes(self.on_device)
+        return min(max(in_time, fewest), most)
+
+    def run(self, piece: InputSet) -> Found:
+        more, known = 4 * self.nanoseconds / 1e9, len(self.guard.failures)
+        counts = self.guard.sweep_in_calls(self.checker, piece, self.call_size(piece), more)
+        if len(self.guard.failures) > known:
+            self.guard.failures.name_set(piece.name, known)
+        return Found({piece.name: counts})
 
     def add(self, more: Found) -> None:
-        self.found.tally.add(more.tally)
-        self.found.raised = joined(self.found.raised, more.raised)
-        self.guard.failures.add(more.incidents)
+        for name, counts in more.counts.items():
+            self.found.counts.setdefault(name, Counts()).add(counts)
+        self.guard.failures.add(more.failures)

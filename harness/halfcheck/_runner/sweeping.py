@@ -4,24 +4,24 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from threading import Event, Lock
 
-from halfcheck._cases.parts import Block, Part
-from halfcheck._cases.remaining import Piece, Remaining
+from halfcheck._core.inputs import InputSet
 from halfcheck._runner.context import Context
+from halfcheck._runner.remaining import Piece, Remaining
 from halfcheck._runner.sweep import Found, Sweep
 
 
-def spread(context: Context, sweep: Sweep, done: Callable[[Part, float], None]) -> None:
+def spread(context: Context, sweep: Sweep, done: Callable[[InputSet, float], None]) -> None:
     """`done` is told of each part or piece, and of how much of it is now done."""
     if not sweep.size:
         return
     page, lock = context.journal.page(sweep), Lock()
-    remaining = Remaining(sweep.parts, page.restore())
+    remaining = Remaining(sweep.sets, page.restore())
     share = remaining.share_done()
-    for part in sweep.parts:
+    for part in sweep.sets:
         done(part, share)
     with context.progress(sweep.title, max(round(sweep.size * (1 - share)), 1)) as advance:
 
-        def take(size_for: Callable[[Part], int]) -> Piece | None:
+        def take(size_for: Callable[[InputSet], int]) -> Piece | None:
             with lock:
                 return None if sweep.guard.stopped else remaining.take(size_for)
 
@@ -46,7 +46,7 @@ def spread(context: Context, sweep: Sweep, done: Callable[[Part, float], None]) 
 def _run_here(
     context: Context,
     sweep: Sweep,
-    take: Callable[[Callable[[Part], int]], Piece | None],
+    take: Callable[[Callable[[InputSet], int]], Piece | None],
     finish: Callable[[Piece, Found], None],
 ) -> None:
     failed = Event()
@@ -61,15 +61,8 @@ def _run_here(
 
     if sweep.on_device:  # one worker holds the GPU
         return work()
-    build_shortcuts(sweep)
+    sweep.prepare()
     futures = [context.threads.submit(work) for _ in range(context.settings.jobs)]
     wait(futures)
     for future in futures:
         future.result()
-
-
-def build_shortcuts(sweep: Sweep) -> None:
-    """Here, where no clock is running."""
-    has_rows = any(isinstance(part, Block) and part.rows for part in sweep.parts)
-    if not sweep.on_device and (has_rows or sweep.job.op.held):
-        _ = sweep.job.op.family.oracle.rows

@@ -16,9 +16,9 @@ from typing import NoReturn
 
 from cffi import FFI
 
-from halfcheck._core.catalog import families
+from halfcheck._core.function import CrashError, FatalError
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.backend import CrashError, FatalError
+from halfcheck._operations.catalog import spec_classes
 
 
 def _die_with_parent(lifeline: int) -> None:
@@ -49,8 +49,8 @@ def _serve(channel: Connection) -> NoReturn:
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Every child needs the families and cffi's parser, so they are loaded once, here.
-    families()
+    # Every child needs the operations and cffi's parser, so they are loaded once, here.
+    spec_classes()
     FFI().cdef("void warm_up(void);")
     gc.freeze()  # Otherwise a child's first collection would copy every page.
     while descriptors := socket.recv_fds(control, 1, 1)[1]:

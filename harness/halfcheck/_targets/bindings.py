@@ -9,17 +9,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from halfcheck._core.catalog import select_bound
 from halfcheck._core.formats import Format, IntFormat, is_narrow
 from halfcheck._core.ops import Op
+from halfcheck._core.spec import spec_of
+from halfcheck._core.units import Unit
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.arrays import bindings as arrays
-from halfcheck._targets.arrays.signatures import Signature
+from halfcheck._operations.catalog import select
+from halfcheck._targets import arrays
 from halfcheck._targets.config import Implementation
 from halfcheck._targets.flags import KEY_END
-from halfcheck._targets.glue import Unit, c_type
-from halfcheck._targets.reductions import bindings as reductions
-from halfcheck._targets.wide import bindings as wide
+from halfcheck._targets.glue import c_type
+from halfcheck._targets.rows import single_results, whole_arrays
+from halfcheck._targets.signatures import Signature
 
 _PART = r"[A-Za-z_]\w*(?:\s*<.*>)?"
 _NAME = re.compile(rf"&?((?:::)?{_PART}(?:(?:::|\.){_PART})*)")
@@ -36,7 +37,7 @@ def function_name(op: Op, text: str) -> str | None:
 
 def question(op: Op, function: str, c_types: tuple[str, ...] | None) -> list[Unit]:
     """The unit that asks for a signature. In C, `c_types` are the prototype's parameters."""
-    if (op.wide and not op.is_reduction) or (c_types is not None and not 0 < len(c_types) <= 7):
+    if (op.takes_rows and not op.reduces) or (c_types is not None and not 0 < len(c_types) <= 7):
         return []
     return [Unit(op, function, "signature", c_types or (), optional=True)]
 
@@ -44,10 +45,10 @@ def question(op: Op, function: str, c_types: tuple[str, ...] | None) -> list[Uni
 def of_expression(op: Op, text: str, impl: Implementation, fmt: Format) -> Unit:
     _check_brackets(op, text)
     unit = _plain(op, text, impl, fmt)
-    if op.is_reduction:
-        return reductions.of_expression(unit, impl)
-    if op.wide:
-        return wide.of_expression(unit)
+    if op.reduces:
+        return single_results.of_expression(unit, impl)
+    if op.takes_rows:
+        return whole_arrays.of_expression(unit)
     return arrays.of_expression(unit, impl) if _takes_several(op, impl) else unit
 
 
@@ -64,11 +65,11 @@ def of_function(
     listed = f"decltype(hc::parameters({name}))"
     count = len(signature.parameters) if signature else 0
     types = c_types or tuple(f"hc::Parameter<{i}, {listed}>::type" for i in range(count))
-    if op.is_reduction:
-        return [reductions.of_function(unit, signature, types, impl)]
-    if op.wide:
-        return [wide.of_function(unit)]
-    operands = ["p" if port.held and unit.setup else port.name for port in op.inputs]
+    if op.reduces:
+        return [single_results.of_function(unit, signature, types, impl)]
+    if op.takes_rows:
+        return [whole_arrays.of_function(unit)]
+    operands = ["p" if operand.held and unit.setup else operand.name for operand in op.inputs]
     call = f"{name}({', '.join(operands)})"
     if signature and not unit.setup and (units := arrays.of_function(unit, signature, types, impl)):
         return units
@@ -114,11 +115,15 @@ def _in_c(unit: Unit, declared: tuple[str, ...]) -> Iterator[Unit]:
         yield replace(unit, form="declared", parameters=guess)
 
 
+def usage_of_rows(op: Op) -> str:
+    return single_results.usage(op) if op.reduces else whole_arrays.usage(op)
+
+
 def why_not(op: Op, text: str, message: str) -> str:
     """The compiler's message; for a name that could not be called, with the way to spell it."""
     name = function_name(op, text)
-    if op.wide:
-        return f"{message}. {(reductions if op.is_reduction else wide).usage(op)}"
+    if op.takes_rows:
+        return f"{message}. {usage_of_rows(op)}"
     if not name and re.search(
         r"\b(y|count)\b.* (undeclared|not declared|undefined)|undeclared identifier '(y|count)'",
         message,
@@ -152,7 +157,7 @@ def bindings(patterns: Mapping[str, object], known: Mapping[str, Op]) -> Iterato
     """Each operation or table member that a key of `bind` matches, and that key."""
     for key in (key for key in patterns if not key.endswith(KEY_END)):
         name, _, member_name = key.partition(".")
-        for op in select_bound(name, known)[0]:
+        for op in select([name], known):
             if op.inputs and not member_name:
                 yield op, key
             elif member_name and (found := _members_like(op, member_name)):
@@ -163,5 +168,5 @@ def bindings(patterns: Mapping[str, object], known: Mapping[str, Op]) -> Iterato
 
 def _members_like(table: Op, pattern: str) -> list[Op]:
     return [
-        op for op in table.family.members(table) if fnmatchcase(op.name.partition(".")[2], pattern)
+        op for op in spec_of(table).members() if fnmatchcase(op.name.partition(".")[2], pattern)
     ]

@@ -10,11 +10,11 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from halfcheck._cases.plan import Depth
 from halfcheck._core.claims import OPTIONS, Claim
+from halfcheck._core.convention import MAX_LANES
 from halfcheck._core.formats import FORMATS, SCALES, FloatFormat, Specials
+from halfcheck._core.inputs import Depth
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.arrays.calls import MAX_LANES
 
 VERSION = 1
 SIZE_LIMIT = 1 << 20

@@ -6,16 +6,25 @@ from dataclasses import replace
 
 from halfcheck._core.formats import FloatFormat, Format, IntFormat, has_arithmetic
 from halfcheck._core.ops import Op
+from halfcheck._core.spec import spec_of
+from halfcheck._core.units import Search, Unit
 from halfcheck._errors import HalfcheckError
 from halfcheck._targets.config import Implementation
-from halfcheck._targets.glue import Unit, c_type
+from halfcheck._targets.glue import c_type
+
+
+def search_of(impl: Implementation, fmt: Format) -> Search:
+    """A type whose operations are bound by hand is not searched."""
+    searched = None if impl.bind else impl.type
+    return Search(fmt, searched, impl.divider, impl.shim, impl.lanes or 1, bool(impl.format))
 
 
 def discovered(impl: Implementation, fmt: Format, known: Mapping[str, Op]) -> dict[str, list[Unit]]:
     """For each operation or member, every way that it might be spelled."""
     found: dict[str, list[Unit]] = {}
+    search = search_of(impl, fmt)
     for op in known.values():
-        for unit in op.family.spellings(op, impl, fmt):
+        for unit in spec_of(op).overloads(search):
             subject = impl.shim if unit.type is None else f"hc::Plain<{impl.type}>::type"
             text = unit.text.replace("$R", c_type(unit.op.result)).replace("$T", subject or "")
             found.setdefault(unit.op.name, []).append(replace(unit, text=text, optional=True))

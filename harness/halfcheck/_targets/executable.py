@@ -15,11 +15,14 @@ from numpy.typing import NDArray
 
 from halfcheck._build.compilers import describe_exit
 from halfcheck._build.platforms import widen_pipe
-from halfcheck._core.arrays import Results, bits_type
-from halfcheck._core.ops import Op
+from halfcheck._core.arrays import bits_type
+from halfcheck._core.batch import Batch
+from halfcheck._core.convention import Convention
+from halfcheck._core.function import ExitError, Function, WrongSizeError
+from halfcheck._core.memory import Memory
+from halfcheck._core.ops import Op, Operands
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.arrays.calls import Convention, Numbers
-from halfcheck._targets.backend import Evaluator, ExitError, WrongSizeError, padded
+from halfcheck._targets.in_memory import InMemory
 
 _PIPE_BYTES = 1 << 20
 _NAP_SECONDS = 0.0003
@@ -28,37 +31,59 @@ _NAP_SECONDS = 0.0003
 @dataclass(frozen=True)
 class ExecutableBinding:
     command: tuple[str, ...]
-    shape: Convention | None = None
-    lane_bits: int | None = None  # given, if the program is our glue, which can lay calls out
+    convention: Convention | None = None
+    lane_bits: int | None = (
+        None  # It has a value if the program is our glue, which can lay out calls.
+    )
 
-    def open(self, op: Op) -> Evaluator:
-        return _Executable(op, self)
+    def open(self, op: Op) -> Function:
+        function = _Executable(op, self)
+        if op.takes_rows and self.lane_bits is not None:
+            assert self.convention
+            return InMemory(op, self.convention, function.call_compiled)
+        return function
 
 
-class _Executable(Evaluator):
-    block = 1 << 22  # a process for each, since a program may read to the end before it answers
+class _Executable(Function):
+    # Each batch starts a process, since a program may read to the end before it answers.
+    batch_size = 1 << 22
 
-    def __init__(self, op: Op, recipe: ExecutableBinding) -> None:
-        super().__init__(op, recipe.shape)
-        self._command, self._lane_bits = recipe.command, recipe.lane_bits
+    def __init__(self, op: Op, binding: ExecutableBinding) -> None:
+        super().__init__(op, binding.convention)
+        self._command, self._lane_bits = binding.command, binding.lane_bits
+        if binding.lane_bits is not None:
+            self.width = 1  # Our glue pads the calls of array code itself.
 
-    def evaluate(self, cases: NDArray[Any]) -> Results:
-        whole = padded(cases, self.shape.width) if self.shape and self._lane_bits is None else cases
-        results = np.empty(whole.shape[1], bits_type(self.op.result))
-        self.call(list(whole), results)
-        return results[: cases.shape[1]]
+    def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
+        op = self.op
+        if op.arity == 1:  # The array is in the form of records already.
+            records = np.ascontiguousarray(inputs.arrays[0], bits_type(op.source))
+        else:
+            records = _records(op.inputs, len(inputs))
+            for operand, array in zip(op.inputs, inputs.arrays, strict=True):
+                records[operand.name] = array
+        results = _records(op.outputs, len(inputs))
+        run_program(self._command, records.ravel(), results)
+        return Batch(
+            op.outputs, tuple(np.ascontiguousarray(results[each.name]) for each in op.outputs)
+        )
 
-    def call(self, operands: list[NDArray[Any]], results: NDArray[Any]) -> None:
-        rows = zip(self.op.in_call_order(operands), self.op.inputs, strict=True)
-        fields = [np.ascontiguousarray(row, bits_type(port.format)) for row, port in rows]
-        run_program(self._command, np.rec.fromarrays(fields) if fields[1:] else fields[0], results)
-
-    def run_in(self, buffer: NDArray[Any], table: Numbers) -> None:
+    def call_each(self, memory: Memory) -> Batch | None:
         if self._lane_bits is None:
-            return super().run_in(buffer, table)
+            return super().call_each(memory)
+        self.call_compiled(memory)
+        return None
+
+    def call_compiled(self, memory: Memory) -> None:
+        table, buffer = memory.table, memory.buffer
         head = np.array([len(table), len(buffer), self._lane_bits], np.int64)
         message = np.concatenate([head.view(np.uint8), table.ravel().view(np.uint8), buffer])
         run_program((*self._command[:-1], f"+{self._command[-1]}"), message, buffer)
+
+
+def _records(operands: Operands, count: int) -> NDArray[Any]:
+    """Allocate a packed record for each case."""
+    return np.empty(count, [(each.name, bits_type(each.format), each.shape) for each in operands])
 
 
 def run_program(command: tuple[str, ...], records: NDArray[Any], results: NDArray[Any]) -> None:
@@ -77,7 +102,7 @@ def run_program(command: tuple[str, ...], records: NDArray[Any], results: NDArra
     if size != results.nbytes:
         answered = f"more than {results.nbytes:,}" if too_long else f"{size:,}"
         raise WrongSizeError(
-            f"the program answered {answered} bytes where {results.nbytes:,} were due, for "
+            f"the program answered {answered} bytes where {results.nbytes:,} were expected, for "
             f"{len(results):,} cases. It must write {results.itemsize} for each, and no more."
         )
 

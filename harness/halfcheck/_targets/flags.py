@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from halfcheck._core.catalog import select
 from halfcheck._core.formats import FORMATS
+from halfcheck._core.function import Function
 from halfcheck._core.ops import Op, result
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.backend import Backend, Binding, Evaluator
+from halfcheck._operations.catalog import select
+from halfcheck._targets.backend import Backend, Binding
 
 KEY_END = ".flags"  # of a key of `bind`
 ENTRY_END = "_flags"  # after a unit's number, or an operation's name
@@ -30,9 +31,9 @@ def flags_op(op: Op) -> Op:
 @dataclass(frozen=True)
 class OfFlags:
     inner: Binding
-    shape: None = None
+    convention: None = None
 
-    def open(self, op: Op) -> Evaluator:
+    def open(self, op: Op) -> Function:
         return self.inner.open(flags_op(op))
 
 
@@ -55,8 +56,8 @@ def wanted(
     """Notes which operations' flags are judged. Returns those that are to be bound apart."""
     asked = [op for op in backend.ops if backend.claims[op.name].flags and not op.legs]
     apart: dict[str, tuple[Op, str]] = {}
-    unjudged = [op.name for op in asked if op.inputs and not op.family.raises_flags]
-    for op in (op for op in asked if op.family.raises_flags):
+    unjudged = [op.name for op in asked if op.inputs and not op.spec_class.raises_flags]
+    for op in (op for op in asked if op.spec_class.raises_flags):
         text = bound.get(op.name, "")
         if not (problem := _problem(op, text, way)):
             backend.flags[op.name] = text
@@ -99,5 +100,5 @@ def gather(backend: Backend, apart: Iterable[str]) -> None:
         backend.alternatives.pop(own, None)
         if problem := backend.errors.pop(own, "") or backend.missing.pop(own, ""):
             backend.errors.setdefault(name, problem)
-        elif name in backend.recipes:
-            backend.flag_recipes[backend.recipes[name]] = OfFlags(backend.recipes.pop(own))
+        elif name in backend.bindings:
+            backend.flag_bindings[backend.bindings[name]] = OfFlags(backend.bindings.pop(own))

@@ -12,10 +12,10 @@ from halfcheck._build.cache import cached, fingerprint
 from halfcheck._build.compilers import Compiler, find_compiler, is_named
 from halfcheck._build.linked import linked_files, search_flags, users_own
 from halfcheck._build.platforms import Linker, in_gnu_words, linker_for
+from halfcheck._core.units import Unit
 from halfcheck._errors import HalfcheckError, UnavailableError
 from halfcheck._targets import glue
 from halfcheck._targets.config import Implementation
-from halfcheck._targets.glue import Unit
 from halfcheck._targets.toolkit import cuda_headers
 from halfcheck._targets.units import Choices, Compiled, compile_units, first_error
 
@@ -129,7 +129,7 @@ def _users_headers(expanded: str) -> list[str]:
 
 class _HostBuild:
     def __init__(self, impl: Implementation, include: str | None, dialect: _Dialect) -> None:
-        self._spec, self._include, self._dialect = impl, include, dialect
+        self._impl, self._include, self._dialect = impl, include, dialect
         self._compiler: Compiler = find_compiler(dialect.language, impl.cxx)
 
     def expanded(self) -> subprocess.CompletedProcess[str]:
@@ -144,7 +144,7 @@ class _HostBuild:
             return Built(Compiled(failure=failure, error_count=sys.maxsize), Path(), [], "")
         choices = choose(expanded.stdout if self._dialect.language == "c" else None)
         linker = linker_for(expanded.stdout)
-        link = [*self._link_flags(linker), *user_flags(self._spec), "-lm"]
+        link = [*self._link_flags(linker), *user_flags(self._impl), "-lm"]
         linked = linked_files(self._compiler, linker, self._dialect.language, link)
         arguments = self._arguments(*self._link_flags(linker), *linker.strict)
         arguments += search_flags(linked)
@@ -185,9 +185,9 @@ class _HostBuild:
 
     def _notes(self) -> list[str]:
         flags = " ".join(
-            ["-O2", *(f"-D{macro}" for macro in self._spec.define), *self._spec.cflags]
+            ["-O2", *(f"-D{macro}" for macro in self._impl.define), *self._impl.cflags]
         )
-        if self._spec.sanitize:
+        if self._impl.sanitize:
             flags += " -fsanitize=undefined"
         notes = [f"Built as {self._dialect.language.upper()} by {self._compiler.version}: {flags}."]
         if self._dialect.note:
@@ -200,10 +200,10 @@ class _HostBuild:
             target=self._include,
             prelude=self._dialect.prelude,
             units=units,
-            hidden=glue.clashing_macros(user_flags(self._spec)),
+            hidden=glue.clashing_macros(user_flags(self._impl)),
             discovers=any(unit.own for unit in units),
-            sanitize=self._spec.sanitize,
-            serve=bool(self._spec.runner),
+            sanitize=self._impl.sanitize,
+            serve=bool(self._impl.runner),
         )
 
     def _arguments(self, *stage: str) -> list[str]:
@@ -212,7 +212,7 @@ class _HostBuild:
         flags = ["-O2", "-w", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", *stage]
         flags += ["-ferror-limit=0"] if clang else ["-ftrack-macro-expansion=0"]
         flags += [f"-std={self._dialect.standard}"] if language == "c++" else []
-        if self._spec.sanitize:
+        if self._impl.sanitize:
             skipped = "vptr,returns-nonnull-attribute"
             if clang:
                 skipped += ",function"
@@ -221,10 +221,10 @@ class _HostBuild:
                 flags.append("-fno-sanitize-link-runtime")
         for folder in (*cuda_headers(), _STANDINS):
             flags += ["-idirafter", str(folder)]
-        return [*flags, "-x", language, "-", "-x", "none", *user_flags(self._spec), "-lm"]
+        return [*flags, "-x", language, "-", "-x", "none", *user_flags(self._impl), "-lm"]
 
     def _link_flags(self, linker: Linker) -> list[str]:
-        if not self._spec.runner:
+        if not self._impl.runner:
             return ["-shared"]
         # A static program needs no libraries where it runs.
-        return [] if any(flag.startswith("-l") for flag in self._spec.cflags) else [*linker.static]
+        return [] if any(flag.startswith("-l") for flag in self._impl.cflags) else [*linker.static]

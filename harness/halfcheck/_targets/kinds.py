@@ -2,12 +2,10 @@
 
 import os
 import re
-from dataclasses import dataclass
-from pathlib import Path
 
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.config import Implementation
 from halfcheck._targets.languages import language_of, npm_package
+from halfcheck._targets.request import Source
 
 SOURCES = {".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx", ".cu", ".cuh", ".inl", ".inc"}
 IN_PROCESS = "source", "library", "python", "Rust"
@@ -20,17 +18,6 @@ _OTHER_LANGUAGES = {
     **{".glsl": "GLSL", ".hlsl": "HLSL", ".wgsl": "WGSL", ".metal": "Metal", ".odin": "Odin"},
     **{".wasm": "WebAssembly", ".wat": "WebAssembly", ".jsx": "JSX", ".tsx": "TSX"},
 }
-
-
-@dataclass(frozen=True)
-class Source:
-    """An implementation on one device, and where its paths start from."""
-
-    impl: Implementation
-    folder: Path = Path()
-    build_of: str = ""
-    command: str = ""
-    bundled: bool = False
 
 
 def kind_of_target(source: Source) -> str:

@@ -16,15 +16,15 @@ from halfcheck._targets.python.function import PythonBinding
 _MODES: tuple[FixedRounding, ...] = "nearest-even", "up", "down", "toward-zero"  # as in serve.h
 
 
-def _in_mode(recipe: Binding, mode: FixedRounding, is_our_glue: bool) -> Binding:
-    if isinstance(recipe, OfFlags):
-        return OfFlags(_in_mode(recipe.inner, mode, is_our_glue))
-    is_here = not getattr(recipe, "python", None)
-    if isinstance(recipe, NativeBinding | PythonBinding | Simulation) and is_here:
-        return recipe if mode == _MODES[0] else replace(recipe, state=mode)
-    if isinstance(recipe, ExecutableBinding) and is_our_glue:
-        *words, entry = recipe.command
-        return replace(recipe, command=(*words, f"{entry}@{_MODES.index(mode)}"))
+def _in_mode(binding: Binding, mode: FixedRounding, is_our_glue: bool) -> Binding:
+    if isinstance(binding, OfFlags):
+        return OfFlags(_in_mode(binding.inner, mode, is_our_glue))
+    is_here = not getattr(binding, "python", None)
+    if isinstance(binding, NativeBinding | PythonBinding | Simulation) and is_here:
+        return binding if mode == _MODES[0] else replace(binding, state=mode)
+    if isinstance(binding, ExecutableBinding) and is_our_glue:
+        *words, entry = binding.command
+        return replace(binding, command=(*words, f"{entry}@{_MODES.index(mode)}"))
     raise HalfcheckError(
         "--rounding dynamic needs a mode that can be set: it is for single values or arrays in C, "
         "C++, Rust or Python on the CPU, and for Verilog"
@@ -32,14 +32,14 @@ def _in_mode(recipe: Binding, mode: FixedRounding, is_our_glue: bool) -> Binding
 
 
 def try_each(backend: Backend, op: Op, is_our_glue: bool) -> None:
-    if op.legs or op.result == BOOL or not op.family.has_rounding_modes:
+    if op.legs or op.result == BOOL or not op.spec_class.has_rounding_modes:
         return
-    spellings = backend.spellings.get(op.name) or {"": backend.recipes[op.name]}
+    spellings = backend.spellings.get(op.name) or {"": backend.bindings[op.name]}
     backend.spellings[op.name] = {}
-    for spelling, recipe in spellings.items():
+    for spelling, binding in spellings.items():
         for mode in _MODES:
             name = ", ".join(filter(None, [spelling, f"rounding {mode}"]))
-            own = backend.spellings[op.name][name] = _in_mode(recipe, mode, is_our_glue)
+            own = backend.spellings[op.name][name] = _in_mode(binding, mode, is_our_glue)
             backend.modes[name] = Mode(spelling, mode)
-            if flags := backend.flag_recipes.get(recipe):
-                backend.flag_recipes[own] = _in_mode(flags, mode, is_our_glue)
+            if flags := backend.flag_bindings.get(binding):
+                backend.flag_bindings[own] = _in_mode(flags, mode, is_our_glue)

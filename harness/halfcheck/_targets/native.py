@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 
 from halfcheck._build.cache import cache_root, cannot_execute
 from halfcheck._build.platforms import is_for_another_machine
-from halfcheck._core.arrays import Cases, Results, Words, bits_type
+from halfcheck._core.arrays import Mask, Results, Words, bits_type
+from halfcheck._core.batch import Batch
+from halfcheck._core.convention import Convention
+from halfcheck._core.function import Function
+from halfcheck._core.memory import Memory
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle.environment import Environment
-from halfcheck._targets.arrays.calls import Convention, Numbers
-from halfcheck._targets.backend import Evaluator
+from halfcheck._targets.in_memory import InMemory
 
 _DECLARATIONS = """
 void hc_list_{0}(uint64_t count, const void *cases, void *results);
@@ -51,28 +54,34 @@ class NativeBinding:
     state: str = "default"
     library: str | None = None  # a shared library, and the symbol in it that the glue calls
     symbol: str | None = None
-    shape: Convention | None = None
+    convention: Convention | None = None
     lane_bits: int = 0
 
-    def open(self, op: Op) -> Evaluator:
-        return _Native(op, self)
+    def open(self, op: Op) -> Function:
+        function = _Native(op, self)
+        if op.takes_rows:
+            assert self.convention
+            return InMemory(op, self.convention, function.call_compiled)
+        return function
 
 
-class _Native(Evaluator):
-    def __init__(self, op: Op, recipe: NativeBinding) -> None:
-        super().__init__(op, recipe.shape)
-        self.block *= 2 if recipe.shape else 1  # it is so fast that our cost for each call shows
-        _loaded(recipe.path)
-        self._environment = _loaded(recipe.library or recipe.path)[1].in_state(recipe.state)
+class _Native(Function):
+    def __init__(self, op: Op, binding: NativeBinding) -> None:
+        super().__init__(op, binding.convention)
+        self.width = 1  # The glue pads the calls of array code itself.
+        if binding.convention:
+            self.batch_size *= 2  # It is so fast that our cost for each call shows.
+        _loaded(binding.path)
+        self._environment = _loaded(binding.library or binding.path)[1].in_state(binding.state)
         self._ffi: Any = FFI()
-        self._ffi.cdef(_DECLARATIONS.format(recipe.entry))
-        self._glue: Any = self._ffi.dlopen(recipe.path)
-        self._recipe = recipe
-        self._symbol = recipe.library and self._find(recipe.library, str(recipe.symbol))
+        self._ffi.cdef(_DECLARATIONS.format(binding.entry))
+        self._glue: Any = self._ffi.dlopen(binding.path)
+        self._binding = binding
+        self._symbol = binding.library and self._find(binding.library, str(binding.symbol))
 
     @cached_property
     def _list(self) -> Any:
-        return getattr(self._glue, f"hc_list_{self._recipe.entry}")
+        return getattr(self._glue, f"hc_list_{self._binding.entry}")
 
     def _find(self, library: str, symbol: str) -> Any:
         self._ffi.cdef(f"void {symbol}(void);")
@@ -82,21 +91,21 @@ class _Native(Evaluator):
             name = Path(library).name
             raise HalfcheckError(f'{name} exports no {symbol} (C++ needs extern "C")') from None
 
-    def evaluate(self, cases: NDArray[Any]) -> Results:
-        results = np.empty(cases.shape[1], bits_type(self.op.result))
-        operands = self._ffi.from_buffer(np.ascontiguousarray(cases, np.uint64))
+    def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
+        results = np.empty(len(inputs), bits_type(self.op.result))
+        operands = self._ffi.from_buffer(np.ascontiguousarray(inputs.words))
         if self._symbol:
             self._glue.hc_symbol = self._symbol
         with self._environment:
             self._list(len(results), operands, self._ffi.from_buffer(results))
-        return results
+        return Batch(self.op.outputs, (results,))
 
-    def evaluate_rows(self, majors: Words | None, first: int, count: int) -> Results:
-        rows = [0] if majors is None else majors.tolist()
+    def evaluate_range(self, leading: Words | None, first: int, count: int) -> Results:
+        rows = [0] if leading is None else leading.tolist()
         results = np.empty(len(rows) * count, bits_type(self.op.result))
         memory, row = (
             self._ffi.from_buffer(results),
-            getattr(self._glue, f"hc_row_{self._recipe.entry}"),
+            getattr(self._glue, f"hc_row_{self._binding.entry}"),
         )
         if self._symbol:
             self._glue.hc_symbol = self._symbol
@@ -105,19 +114,26 @@ class _Native(Evaluator):
                 row(major, first, count, memory + i * count * results.itemsize)
         return results
 
-    def run_in(self, buffer: NDArray[Any], table: Numbers) -> None:
-        if not self.shape:
-            return super().run_in(buffer, table)
-        run = getattr(self._glue, f"hc_calls_{self._recipe.entry}")
-        memory, rows = self._ffi.from_buffer(buffer), self._ffi.from_buffer("int64_t[]", table)
+    def call_each(self, memory: Memory) -> Batch | None:
+        if not self.convention:
+            return super().call_each(memory)
+        self.call_compiled(memory)
+        return None
+
+    def call_compiled(self, memory: Memory) -> None:
+        run = getattr(self._glue, f"hc_calls_{self._binding.entry}")
+        buffer, rows = (
+            self._ffi.from_buffer(memory.buffer),
+            self._ffi.from_buffer("int64_t[]", memory.table),
+        )
         if self._symbol:
             self._glue.hc_symbol = self._symbol
         with self._environment:
-            run(memory, rows, len(table), self._recipe.lane_bits)
+            run(buffer, rows, len(memory.table), self._binding.lane_bits)
 
-    def undefined(self, cases: Cases) -> list[tuple[str, NDArray[np.bool_]]]:
-        reached = np.zeros(cases.shape[1], np.uint64)
-        operands = np.ascontiguousarray(cases.T)
+    def undefined(self, inputs: Batch) -> list[tuple[str, Mask]]:
+        reached = np.zeros(len(inputs), np.uint64)
+        operands = np.ascontiguousarray(inputs.words.T)
         pointer = self._ffi.from_buffer("uint64_t[]", operands)
         result, take = self._ffi.new("uint64_t *"), self._glue.hc_take_reached
         take()

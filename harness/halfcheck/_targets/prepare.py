@@ -2,48 +2,37 @@
 
 import importlib.metadata
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from halfcheck._build.cache import fingerprint
 from halfcheck._build.processor import has_feature
-from halfcheck._core.catalog import as_claimed, catalog, select, select_bound
 from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
-from halfcheck._core.words import first_few
+from halfcheck._core.spec import spec_of
 from halfcheck._errors import HalfcheckError, UnavailableError
+from halfcheck._operations.catalog import as_claimed, select
 from halfcheck._targets import flags, loaders, modes, project, usage
-from halfcheck._targets.backend import Backend, Legs
+from halfcheck._targets.backend import Backend, Origin
 from halfcheck._targets.bindings import bindings
 from halfcheck._targets.claim_usage import unused_claims
+from halfcheck._targets.composed import Legs, Table
 from halfcheck._targets.config import Implementation
-from halfcheck._targets.discovery import discovered, own_format
-from halfcheck._targets.kinds import IN_PROCESS, Source, kind_of_target
+from halfcheck._targets.discovery import discovered, own_format, search_of
+from halfcheck._targets.kinds import IN_PROCESS, kind_of_target
 from halfcheck._targets.languages import LANGUAGES
-from halfcheck._targets.loaders.target import Target, locate, wiring
+from halfcheck._targets.locating import locate
+from halfcheck._targets.request import Request, Source
 from halfcheck._targets.suggestions import suggestion
-from halfcheck._targets.wide.recipe import WideBinding
+from halfcheck._targets.target import Target, wiring
 
 # Only a call shows whether these take our arguments. A module's ports are checked as it is built.
 _UNTYPED_KINDS = {"python", "executable"} | {
     name for name, language in LANGUAGES.items() if not language.is_hardware
 }
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the run wants of every backend."""
-
-    known: Mapping[str, Op] = field(default_factory=catalog)
-    ops: tuple[str, ...] = ()  # globs; none for all
-    claim: Claim = field(default_factory=Claim)
-    is_one_case: bool = False  # then it goes without saying that other operations are left out
-
-    def selected(self) -> list[Op]:
-        return select(self.ops or ["*"], self.known)
 
 
 def prepare(
@@ -104,7 +93,7 @@ def table_of(name: str) -> str:
 class _Preparation:
     def __init__(self, source: Source, request: Request, backend: Backend) -> None:
         self._source, self._request, self._backend = source, request, backend
-        self._spec = impl = source.impl
+        self._impl = impl = source.impl
         self._asked = request
         self._known = known = request.known
         claims = impl.claim, request.claim, *impl.op_claims.values()
@@ -117,28 +106,26 @@ class _Preparation:
         self._bound = {op.name: (op, impl.bind[key]) for op, key in bindings(impl.bind, known)}
         listed = impl.ops or (request.ops if impl.exec else ())
         if impl.exec or impl.factory:
-            ops = [op for glob in listed for op in select_bound(glob, known)[0]]
+            ops = select(listed, known)
             ops = [op for op in ops if op.inputs and (impl.exec or not op.legs)]
             self._bound = {op.name: (op, impl.factory or "") for op in ops} | self._bound
-        bound = (table_of(key) for key in impl.bind if not key.endswith(flags.KEY_END))
-        self._globs = [*bound, *(listed if impl.exec or impl.factory else ())]
         usage.check(source, self._kind, list(self._bound.values()))
         if not (self._bound or self._found):
             raise HalfcheckError(suggestion(self._located(), impl.target, self._kind, self._builds))
         self._choose_ops()
         if impl.sanitize:  # it takes one case at a time
-            backend.ops = [op for op in backend.ops if not op.wide]
+            backend.ops = [op for op in backend.ops if not op.takes_rows]
         backend.claims = {
             op.name: self._claim_for(op, op.name in self._found) for op in backend.ops
         }
 
     def _builds(self, keys: dict[str, object]) -> set[str]:
         """The operations that compile, with these keys. Nothing is loaded or run."""
-        impl = self._spec.model_copy(update={"bind": {}, **keys})
-        return set(prepare(replace(self._source, impl=impl), Request(self._known)).recipes)
+        impl = self._impl.model_copy(update={"bind": {}, **keys})
+        return set(prepare(replace(self._source, impl=impl), Request(self._known)).bindings)
 
     def _located(self) -> Implementation:
-        impl = locate(self._spec, self._source.folder)
+        impl = locate(self._impl, self._source.folder)
         if not impl.compile_commands:
             return impl
         database = self._source.folder / impl.compile_commands
@@ -147,7 +134,7 @@ class _Preparation:
         return impl.model_copy(update={"cflags": recorded + impl.cflags})
 
     def _choose_ops(self) -> None:
-        impl, backend = self._spec, self._backend
+        impl, backend = self._impl, self._backend
         offered = {*map(table_of, [*self._found, *self._bound]), *self._derived()}
         own = offered & {op.name for op in select(impl.ops or ["*"], self._known)}
         if not own:
@@ -165,14 +152,10 @@ class _Preparation:
         left_out = [name for name in named if name in offered - chosen]
         if left_out and not self._request.is_one_case:
             backend.warnings.append(f"--op or `ops` leaves out {', '.join(left_out)}.")
-        newer = {op.name for glob in self._globs for op in select_bound(glob, self._known)[1]}
-        if names := sorted(newer - offered):
-            some = first_few(names, 3)
-            backend.warnings.append(f"Globs leave out newer operations. Name those wanted: {some}.")
 
     def warn_of_ignored(self) -> None:
         """Keys count as used if any operation of the code uses them, be it chosen or not."""
-        impl, backend = self._spec, self._backend
+        impl, backend = self._impl, self._backend
         names = {*map(table_of, [*self._found, *self._bound]), *self._derived()}
         offered = [op for name, op in self._known.items() if name in names]
         bound = [op for op, _ in self._bound.values()]
@@ -201,24 +184,24 @@ class _Preparation:
             and name not in offered
             and offered.issuperset(op.legs)
             and all(self._known[leg].arity == 1 for leg in op.legs)
-            and not self._spec.exec
+            and not self._impl.exec
         }
 
     def _claim_for(self, op: Op, is_found: bool) -> Claim:
-        claim = self._spec.claim.overridden_by(self._request.claim)
+        claim = self._impl.claim.overridden_by(self._request.claim)
         if is_found:
-            claim = op.family.implied_claim(op, claim, self._spec)
-        for pattern, special in self._spec.op_claims.items():
+            claim = spec_of(op, claim).implied_claim(search_of(self._impl, self._format))
+        for pattern, special in self._impl.op_claims.items():
             if fnmatchcase(op.name, pattern):
                 claim = claim.overridden_by(special)
-        if claim.rounding == "dynamic" and self._spec.state != "default":  # it has set the mode
+        if claim.rounding == "dynamic" and self._impl.state != "default":  # it has set the mode
             claim = replace(claim, rounding=self._backend.thread_rounding or "nearest-even")
         return claim
 
     def _needed(self) -> set[str]:
         """The reported operations, and those that they are built from or compared with."""
         names = {op.name for op in self._backend.ops}
-        names.update(name for op in self._backend.ops for name in op.family.consults(op))
+        names.update(name for op in self._backend.ops for name in spec_of(op).consults())
         derived = self._derived()
         return names | {leg.name for name in names & derived.keys() for leg in derived[name]}
 
@@ -229,14 +212,14 @@ class _Preparation:
         if self._backend.on_gpu:
             way = "none"
         elif self._kind in ("source", "library", "executable"):
-            way = "program" if self._spec.exec else "thread"
+            way = "program" if self._impl.exec else "thread"
         elif language and language.is_hardware:
             way = "port"
-        bound = flags.expressions(self._spec.bind, self._known, {*self._bound, *self._found})
-        return flags.wanted(self._backend, bound, way, self._spec.optional or self._source.bundled)
+        bound = flags.expressions(self._impl.bind, self._known, {*self._bound, *self._found})
+        return flags.wanted(self._backend, bound, way, self._impl.optional or self._source.bundled)
 
     def fill(self) -> None:
-        impl, backend, needed = self._spec, self._backend, self._needed()
+        impl, backend, needed = self._impl, self._backend, self._needed()
         if (impl.state != "default" or impl.sanitize) and (
             impl.runner or impl.python or backend.on_gpu or self._kind not in IN_PROCESS
         ):
@@ -252,28 +235,28 @@ class _Preparation:
         code = loaders.KINDS[self._kind](target, backend)
         backend.code_id, backend.source_id = fingerprint(code), fingerprint(code, wiring(impl))
         folder = self._source.folder.absolute()
-        backend.origin = replace(self._source, impl=located, folder=folder), self._asked
+        backend.origin = Origin(replace(self._source, impl=located, folder=folder), self._asked)
         flags.gather(backend, apart)
         for name, (op, text) in bound.items():
             operands = r"\s*,\s*".join(op.operand_names)
             call = re.fullmatch(rf"([\w:.]+)(\(\s*{operands}\s*\))?", str(text).strip())
             if call and not (impl.setup or impl.divider):
                 backend.plain_calls[name] = call[1]
-            if op.wide and name in backend.recipes:
-                backend.recipes[name] = WideBinding.around(backend.recipes[name], op, str(text))
-                backend.alternatives.pop(name, None)
         for name, legs in self._derived().items():
-            if name in needed and all(leg.name in backend.recipes for leg in legs):
-                backend.recipes[name] = Legs(tuple((o, backend.recipes[o.name]) for o in legs))
+            if name in needed and all(leg.name in backend.bindings for leg in legs):
+                backend.bindings[name] = Legs(tuple((o, backend.bindings[o.name]) for o in legs))
             elif name in needed:
                 backend.missing[name] = "it needs both conversions"
-            if backend.reread & {leg.name for leg in legs}:
-                backend.reread.add(name)
-        for op in (op for op in backend.ops if op.name in backend.recipes):
+        for op in (op for op in backend.ops if op.name in backend.bindings):
             if backend.claims[op.name].rounding == "dynamic":
                 modes.try_each(backend, op, self._kind == "source")
-        if found and not backend.recipes and not backend.errors:
+        if found and not backend.bindings and not backend.errors:
             subject = impl.type or impl.divider or impl.shim
             raise HalfcheckError(
                 f"no operation of {subject} compiles: {next(iter(backend.missing.values()))}"
+            )
+        for table in (op for op in backend.ops if not op.inputs):
+            members = spec_of(table).members()
+            backend.bindings[table.name] = Table(
+                tuple((m, backend.bindings.get(m.name)) for m in members)
             )

@@ -8,16 +8,18 @@ from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
-from halfcheck._core.catalog import as_claimed
 from halfcheck._core.ops import Op
+from halfcheck._core.spec import spec_of
 from halfcheck._errors import HalfcheckError
+from halfcheck._operations.catalog import as_claimed
 from halfcheck._oracle import environment
 from halfcheck._targets import matrix
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.config import Build, read_config
-from halfcheck._targets.kinds import IN_PROCESS, Source, kind_of_target
-from halfcheck._targets.prepare import Request, prepare
+from halfcheck._targets.kinds import IN_PROCESS, kind_of_target
+from halfcheck._targets.prepare import prepare
 from halfcheck._targets.python.reference import ReferenceBinding
+from halfcheck._targets.request import Request, Source
 
 BUNDLED = Path(__file__).parent / "bundled"
 REFERENCE = "reference"
@@ -93,20 +95,20 @@ def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[
     shared = {op.name for backend in backends if not backend.skipped for op in backend.ops}
     ops = request.selected()
     if sources and not request.ops:
-        ops = [op for op in ops if op.name in shared and op.family.reference_joins_runs]
+        ops = [op for op in ops if op.name in shared and op.spec_class.reference_joins_runs]
     return [reference(ops, request), *backends]
 
 
 def reference(ops: list[Op], request: Request) -> Backend:
     ops = [as_claimed(op, request.claim) for op in ops if op.inputs]
-    ops = [op for op in ops if not op.family.is_random(op)]
+    ops = [op for op in ops if not spec_of(op, request.claim).is_random]
+    for op in ops:
+        spec_of(op, request.claim).checkers()  # This refuses a claim that does not fit.
     return Backend(
         REFERENCE,
         "halfcheck's reference, in pure Python",
         ops,
-        recipes={
-            op.name: ReferenceBinding(op.family.behaviours(op, request.claim)[0]) for op in ops
-        },
+        bindings={op.name: ReferenceBinding(request.claim) for op in ops},
         claims={op.name: request.claim for op in ops},
         command=f"--backend {REFERENCE}",
         case_limit=max((1 << 16) // max(len(ops), 1), 256),
@@ -119,9 +121,8 @@ def prepare_all(sources: Sequence[Source], request: Request, jobs: int) -> list[
         ours: list[Future[object]] = [aside.submit(environment.library)]
 
         def build_oracles(ops: list[Op]) -> None:
-            swept = (op for op in ops if op.inputs and not op.is_reduction)
-            for oracle in dict.fromkeys(op.family.oracle for op in swept):
-                ours.append(aside.submit(getattr, oracle, "library"))
+            for op in {op.spec_class: op for op in ops}.values():
+                ours.append(aside.submit(spec_of(op).prepare))
 
         backends = list(threads.map(lambda each: prepare(each, request, build_oracles), sources))
         for build in ours:

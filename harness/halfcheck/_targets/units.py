@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from halfcheck._core.units import Unit
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.glue import Unit
 
 _UNIT = re.compile(r"hc[-_](?:unit|list|row|array|calls)[-_](\d+)")
 _ERROR = re.compile(r"\berror\b[ #\d-]*:|undefined reference|ld: cannot find|\bfatal\b *:")

@@ -7,8 +7,9 @@ from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.config import Implementation
-from halfcheck._targets.kinds import SOURCES, Source
+from halfcheck._targets.kinds import SOURCES
 from halfcheck._targets.languages import LANGUAGES, npm_package
+from halfcheck._targets.request import Source
 
 _AT_ODDS = [
     *(("scalar", other) for other in ("array", "lanes", "tensors")),
@@ -59,11 +60,11 @@ def check(source: Source, kind: str, bound: Sequence[tuple[Op, object]]) -> None
     if on_gpu and (impl.python or (impl.setup and (impl.array or impl.lanes))):
         what = "--python" if impl.python else "--setup with arrays"
         raise HalfcheckError(f"{what} is not supported with --device cuda")
-    wide = [op for op, _ in bound if op.wide]
-    for option in ("scalar", "lanes", "sanitize") if wide else ():
+    of_rows = [op for op, _ in bound if op.takes_rows]
+    for option in ("scalar", "lanes", "sanitize") if of_rows else ():
         if getattr(impl, option) and not impl.optional:
-            raise HalfcheckError(f"{wide[0].name} takes whole arrays, and no `{option}`")
-    launches = any("<<<" in str(text) for op, text in bound if not op.wide)
+            raise HalfcheckError(f"{of_rows[0].name} takes whole arrays, and no `{option}`")
+    launches = any("<<<" in str(text) for op, text in bound if not op.takes_rows)
     if launches and (impl.lanes or not impl.array):
         raise HalfcheckError("a kernel's launch needs --array, and takes no --lanes")
     if impl.array and not impl.bind and not impl.factory:
@@ -73,8 +74,7 @@ def check(source: Source, kind: str, bound: Sequence[tuple[Op, object]]) -> None
 
 
 def _has_values_of(op: Op, fmt: Format) -> bool:
-    ports = op.wide or op
-    return op.is_member or any(port.format == fmt for port in (*ports.inputs, *ports.outputs))
+    return op.is_member or any(operand.format == fmt for operand in (*op.inputs, *op.outputs))
 
 
 def unused_options(
@@ -85,15 +85,17 @@ def unused_options(
     is_compiled = is_source or kind == "library"
     # The glue to a library includes nothing of the user's, unless `cflags` tell it to.
     reads_headers = is_source or (is_compiled and impl.cflags)
-    recipes = list(backend.recipes.values())
+    rows = {op.name for op in bound if op.takes_rows}
+    bindings = [binding for name, binding in backend.bindings.items() if name not in rows]
     is_used = {
         "type": not impl.bind or any(_has_values_of(op, fmt) for op in bound),
         "format": impl.type or impl.divider,
         "setup": any(op.held for op in bound),
-        "array": any(op.is_reduction or not (op.wide or op.is_member) for op in bound) or not bound,
-        "lanes": any(recipe.shape for recipe in recipes) or impl.lanes == 1,
-        "lane_bits": any(getattr(recipe, "lane_bits", 0) for recipe in recipes),
-        "align": any(recipe.shape and recipe.shape.addressed for recipe in recipes),
+        "array": any(op.reduces or not (op.takes_rows or op.is_member) for op in bound)
+        or not bound,
+        "lanes": any(binding.convention for binding in bindings) or impl.lanes == 1,
+        "lane_bits": any(getattr(binding, "lane_bits", 0) for binding in bindings),
+        "align": any(binding.convention and binding.convention.addressed for binding in bindings),
         "include": reads_headers,
         "define": reads_headers,
         "cflags": is_compiled or on_gpu,

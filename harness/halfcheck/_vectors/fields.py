@@ -2,35 +2,35 @@
 
 from itertools import chain
 
-from halfcheck._core.catalog import families
 from halfcheck._core.formats import Format, IntFormat
 from halfcheck._core.ops import Op, Operand
+from halfcheck._core.spec import MATCHES
+from halfcheck._operations.catalog import spec_classes
 
 FLAGS = IntFormat("flags", 5, False)
-MATCHES = ("exact", "any-nan", "quiet-nan", "varies", "any")
 PLAIN = "plain"  # the tag of a case that no other fits
 
 
 def words() -> dict[str, tuple[str, ...]]:
     """The columns that hold words. In an array, each is its index here."""
-    tags = (tag for family in families().values() for tag in family.tags)
+    tags = (tag for spec in spec_classes() for tag in spec.tags)
     return {"match": MATCHES, "tag": (*dict.fromkeys(tags), PLAIN)}
 
 
 def format_of(op: Op, column: str) -> Format:
-    port = port_of(op, column)
-    return FLAGS if column == "flags" else port.format if port else op.source
+    operand = operand_of(op, column)
+    return FLAGS if column == "flags" else operand.format if operand else op.source
 
 
-def port_of(op: Op, column: str) -> Operand | None:
-    ports = chain(op.wide.inputs, *op.wide.forms) if op.wide else (*op.inputs, *op.outputs)
-    return next((port for port in ports if port.name == column), None)
+def operand_of(op: Op, column: str) -> Operand | None:
+    operands = chain(op.inputs, *op.output_forms)
+    return next((operand for operand in operands if operand.name == column), None)
 
 
-def lanes_of(op: Op, column: str) -> int:
+def length_of(op: Op, column: str) -> int:
     """How many values of one line the column holds."""
-    port = port_of(op, column)
-    return port.lanes if port else 1
+    operand = operand_of(op, column)
+    return operand.length if operand else 1
 
 
 def digits(fmt: Format) -> int:

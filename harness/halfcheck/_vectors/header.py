@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from halfcheck._core.catalog import as_claimed, canonical, catalog, find
 from halfcheck._core.claims import OPTIONS, Claim
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
+from halfcheck._operations.catalog import as_claimed, canonical, catalog, find
+from halfcheck._oracle.rulebook import Rulebook, rulebook
 from halfcheck._targets.config import check_version, validated
 
 FORMAT = "halfcheck-vectors"
@@ -98,3 +99,8 @@ def claim_of(stated: Mapping[str, str], where: str) -> Claim:
         else:
             raise HalfcheckError(f"{where}: {name}={text} is not a claim that halfcheck knows")
     return Claim(**fields).fixed(f"{where}: a file")
+
+
+def has_ranges(op: Op) -> bool:
+    """Whether a file can hold all of its results as ranges. Only the oracle can judge those."""
+    return issubclass(op.spec_class, Rulebook) and rulebook(op).has_ranges()

@@ -1,32 +1,17 @@
 """Options that would change nothing are refused, so that nobody believes they were followed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
 
-from halfcheck._core.catalog import catalog
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
+from halfcheck._core.spec import spec_of
 from halfcheck._errors import HalfcheckError
+from halfcheck._operations.catalog import catalog
 
 # These are true or false of any code with floats, even where the operation rounds nothing.
 _OF_FLOATS = {"rounding", "overflow", "infinity", "subnormals", "nan"}
-_OF_REDUCTIONS = {"length", "accumulator", "parameters", "x_range"}
 _OF_FLAGS = ("tininess", "integer_inexact")
-# For each of the other options, a value that is not its default.
-_PROBES: dict[str, Any] = {
-    "minmax": "fmin",
-    "n_range": ((1, 1),),
-    "d_range": ((1, 1),),
-    "x_range": ((0.0, 1.0),),
-    "integer_overflow": "saturate",
-    "scale_rule": "even",
-    "block_nan": "propagate",
-    "tensor_scale": 2.0,
-    "ulp": 2.0,
-    "abs_error": 1.0,
-}
 
 
 def refuse_unused(claim: Claim, formulas: Sequence[str], ops: Sequence[Op]) -> None:
@@ -54,15 +39,7 @@ def refuse_flag_choices(claim: Claim, reason: str) -> None:
 
 def _applies(name: str, op: Op) -> bool:
     if name in _OF_FLOATS:
-        ports = (*op.inputs, *op.outputs)
-        return any(isinstance(port.format, FloatFormat) for port in ports)
+        return any(isinstance(each.format, FloatFormat) for each in (*op.inputs, *op.outputs))
     if name in ("flags", *_OF_FLAGS):
-        return name == "flags" or op.family.raises_flags
-    if op.is_reduction:
-        return name in _OF_REDUCTIONS
-    if name not in _PROBES:
-        return False
-    usual, family = Claim(), op.family
-    probe = replace(usual, **{name: _PROBES[name]})
-    changes_results = family.behaviours(op, probe) != family.behaviours(op, usual)
-    return changes_results or family.domain(op, probe) != family.domain(op, usual)
+        return name == "flags" or op.spec_class.raises_flags
+    return spec_of(op).uses(name)

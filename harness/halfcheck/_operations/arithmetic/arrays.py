@@ -8,24 +8,23 @@ from numpy.typing import NDArray
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.encoding import Rounding
 from halfcheck._core.formats import Format
-from halfcheck._core.ops import Op, operands, result
-from halfcheck._operations.arithmetic.rules import Kind, RoundingRules
-from halfcheck._oracle import compute
-from halfcheck._oracle.arrays import call
+from halfcheck._core.ops import Op
+from halfcheck._operations.arithmetic.oracle import ORACLE
+from halfcheck._operations.arithmetic.rules import RoundingRules, conversion
+from halfcheck._oracle.arrays import call, compute
 
 
-def conversion(source: Format, target: Format) -> Op:
-    from halfcheck._operations.arithmetic import FAMILY
+class _Tool:
+    """An operation needs no more of its class than this to be computed."""
 
-    name, ports = f"{source.name}_to_{target.name}", (operands(source, 1), result(target))
-    return Op(name, FAMILY, Kind.CONVERT, *ports, "conversions")
+    oracle = ORACLE
 
 
 def convert(
     source: Format, target: Format, codes: NDArray[Any], rounding: Rounding = Rounding.NEAREST_EVEN
 ) -> Words:
     rules = RoundingRules(rounding)
-    return compute(conversion(source, target), rules, codes.astype(np.uint64)[None])[0]
+    return compute(conversion(_Tool, source, target), rules, codes.astype(np.uint64)[None])[0]
 
 
 def magnitudes(op: Op, rules: RoundingRules, cases: Cases) -> Words:

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._cases.random import distinct, random_words
 from halfcheck._core.arrays import Words, pack
 from halfcheck._core.formats import F64, FloatFormat, Format
 from halfcheck._core.ops import Op
+from halfcheck._core.random import distinct, random_words
 from halfcheck._operations.arithmetic.arrays import convert
 from halfcheck._operations.floats.cases import (
     beside,

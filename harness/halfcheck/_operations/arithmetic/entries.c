@@ -46,8 +46,8 @@ static u64 judge_noise(const Job *job, Sink *sink, u64 first, u64 last, const vo
     return last - first + 1;
 }
 
-void judge_inputs(const Job *job, Counts *tally, u64 first, u64 count, const void *got, int size) {
-    Sink sink = open_sink(tally);
+void judge_inputs(const Job *job, Counts *counts, u64 first, u64 count, const void *got, int size) {
+    Sink sink = open_sink(counts);
     for (u64 i = 0, length, short_runs = 0; i < count; i += length) {
         u64 block_end = ((first + i) | 0xffff) + 1 - first, end = block_end < count ? block_end : count;
         length = run_length(got, size, i, end);
@@ -56,14 +56,14 @@ void judge_inputs(const Job *job, Counts *tally, u64 first, u64 count, const voi
         else judge_run(job, &sink, first + i, first + i + length - 1, result_at(got, size, i));
     }
     flush(&sink);
-    tally->checked += count;
+    counts->checked += count;
 }
 
-void judge_ranges(const Job *job, Counts *tally, u64 count, const u64 *ends, const u64 *got) {
-    Sink sink = open_sink(tally);
+void judge_ranges(const Job *job, Counts *counts, u64 count, const u64 *ends, const u64 *got) {
+    Sink sink = open_sink(counts);
     for (u64 i = 0; i < count; i++) {
         u64 first = ends[i], last = ends[count + i];
-        tally->checked += last - first + 1;
+        counts->checked += last - first + 1;
         for (; first <= last; first = (first | 0xffff) + 1)
             judge_run(job, &sink, first, (first | 0xffff) < last ? first | 0xffff : last, got[i]);
     }

@@ -8,7 +8,7 @@ template <class Run> HC_FAST void sweep_inputs(const Launch &l) {
     const u64 end = smaller(aligned + l.per_thread, l.span_first + l.span_count);
     const u32 STEP = 16;
     const Job *job = (const Job *)l.job;
-    Sink sink = open_sink((Counts *)l.tally);
+    Sink sink = open_sink((Counts *)l.counts);
     u32 checked = 0;
     if (start < end) {
         u32 first = (u32)start, x = first;

@@ -1,6 +1,7 @@
-"""The Python side of this family's C."""
+"""The Python side of the C in this folder."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
@@ -11,9 +12,10 @@ from halfcheck._core.formats import BF16, F16, FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._operations.arithmetic.rules import ARITHMETIC, Kind, RoundingRules
 from halfcheck._operations.arithmetic.screen import operand_values, screen_fields
-from halfcheck._oracle import Job, Judge, Oracle
 from halfcheck._oracle.arrays import pointers
-from halfcheck._oracle.job import AllowedNan
+from halfcheck._oracle.job import AllowedNan, Job
+from halfcheck._oracle.judge import Judge
+from halfcheck._oracle.library import Oracle
 
 
 class _Judge(Judge):
@@ -62,13 +64,17 @@ class RoundingOracle(Oracle):
         fmt = job.op.source
         if not (isinstance(fmt, FloatFormat) and job.op.arity > 1 and fmt.bits == 16):
             return None
-        return operand_values(fmt, cast(tuple[RoundingRules, ...], job.chain))
+        return operand_values(job.op, cast(tuple[RoundingRules, ...], job.chain))
 
     def kernels(self, op: Op) -> dict[str, str]:
-        if not op.has_rows:
+        if not op.has_fast_ranges:
             return super().kernels(op)
         of = {F16: "half", BF16: "bfloat16"}.get(cast(FloatFormat, op.source), "another")
         rows = {"block": "sweep_inputs" if op.arity == 1 else f"sweep_rows_of_{of}"}
         # A GPU is never so slow that 2^32 floats need sampling; the integers may be.
         is_whole = isinstance(op.source, FloatFormat) and op.input_bits == 32
         return rows if is_whole else super().kernels(op) | rows
+
+
+_FOLDER = Path(__file__).parent
+ORACLE = RoundingOracle(Kind, RoundingRules, [_FOLDER, _FOLDER.with_name("floats")])

@@ -4,7 +4,7 @@ from halfcheck._core.encoding import Infinity, Overflow, Rounding
 from halfcheck._core.ops import Op
 from halfcheck._operations.arithmetic.causes.modes import MODES
 from halfcheck._operations.arithmetic.rules import RoundingRules, narrowed_format
-from halfcheck._operations.floats.family import Shows
+from halfcheck._operations.floats.spec import Shows
 
 _DIRECTED = (Rounding.TOWARD_ZERO, Rounding.AWAY)
 _TIES = (Rounding.NEAREST_AWAY, Rounding.NEAREST_TOWARD_ZERO)

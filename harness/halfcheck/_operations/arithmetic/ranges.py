@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfcheck._cases.random import distinct
 from halfcheck._core.arrays import Words
 from halfcheck._core.encoding import IEEE, Encoding
 from halfcheck._core.formats import F32, F64, FloatFormat
 from halfcheck._core.numbers import Number, decode, encode
 from halfcheck._core.ops import Op
+from halfcheck._core.random import distinct
 from halfcheck._operations.arithmetic.arrays import convert
 from halfcheck._operations.arithmetic.reference import compute
 

@@ -56,10 +56,10 @@ HC_FAST void judge_group(const Job *job, Sink *sink, int kind, int way, const fl
     case WAYS * kind + way: judge_group(job, &sink, kind, way, values, row, last, results); break;
 #define GROUPS_OF(kind) GROUP_OF(kind, AS_PLAIN) GROUP_OF(kind, AS_NANS) GROUP_OF(kind, AS_SIMPLE) GROUP_OF(kind, AS_MODELLED)
 
-static void judge_row(const Job *job, Counts *tally, const float *values, u32 major, u32 first, u32 count, const void *got) {
+static void judge_row(const Job *job, Counts *counts, const float *values, u32 major, u32 first, u32 count, const void *got) {
     const int kind = job->op.kind, usual_way = way_for_numbers(job), is_screened = job->setup.enabled & job->has_shortcuts;
     const Row row = begin_row(&job->setup, kind, values, major);
-    Sink sink = open_sink(tally);
+    Sink sink = open_sink(counts);
     for (u32 last = first, length; last < first + count; last += length) {
         const unsigned short *results = (const unsigned short *)got + (last - first);
         length = GROUP - last % GROUP < first + count - last ? GROUP - last % GROUP : first + count - last;
@@ -70,9 +70,9 @@ static void judge_row(const Job *job, Counts *tally, const float *values, u32 ma
         }
     }
     flush(&sink);
-    tally->checked += count;
+    counts->checked += count;
 }
 
-void judge_rows(const Job *job, Counts *tally, const float *values, u64 rows, const u64 *majors, u32 first, u32 count, const void *got) {
-    for (u64 i = 0; i < rows; i++) judge_row(job, tally, values, (u32)majors[i], first, count, (const unsigned short *)got + i * count);
+void judge_rows(const Job *job, Counts *counts, const float *values, u64 rows, const u64 *majors, u32 first, u32 count, const void *got) {
+    for (u64 i = 0; i < rows; i++) judge_row(job, counts, values, (u32)majors[i], first, count, (const unsigned short *)got + i * count);
 }

@@ -115,7 +115,7 @@ template <class Run, int hardware> HC_FAST void sweep_rows(const Launch &l) {
     const u32 has_infinity = (row.a & 0x7fff) == screen.infinity || (row.b & 0x7fff) == screen.infinity;
     const bool may_confirm = hardware && screen.enabled && screen.hardware && !has_infinity && (kind != OP_DIV || (row.a & 0x7fff));
     const bool has_one_nan = screen.enabled && screen.canonical_nan[0] <= 0xffff;
-    Sink sink = open_sink((Counts *)l.tally);
+    Sink sink = open_sink((Counts *)l.counts);
     auto run = Run::with(l, row.a);
     auto result_at = [&](u32 last) -> u32 { return kind == OP_MULADD ? run(s.index + last, row.b, last) : run(s.index + last, last, 0); };
     for (u32 start = s.start, end; start < s.end; start = end) {

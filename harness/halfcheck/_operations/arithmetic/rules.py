@@ -1,10 +1,10 @@
-"""The operations of this family, and its rules."""
+"""The kinds of arithmetic, and the rules that they follow."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 from halfcheck._core.formats import FloatFormat, Format, is_narrow
-from halfcheck._core.ops import Op
+from halfcheck._core.ops import Op, operands, result
 from halfcheck._operations.floats.rules import FloatRules
 
 
@@ -60,3 +60,8 @@ def narrowed_format(op: Op) -> FloatFormat | None:
     """The result's format, if a value is rounded to it and can leave its range."""
     fmt = rounded_format(op)
     return fmt if isinstance(fmt, FloatFormat) and is_narrow(fmt) else None
+
+
+def conversion(spec_class: type, source: Format, target: Format) -> Op:
+    name = f"{source.name}_to_{target.name}"
+    return Op(name, spec_class, Kind.CONVERT, operands(source, 1), result(target), "conversions")

@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._core.arrays import Words
 from halfcheck._core.encoding import Flush, Nan, Overflow, Rounding
-from halfcheck._core.formats import BF16, F16, F32, F64, FloatFormat
+from halfcheck._core.formats import BF16, F16, F32, F64, FloatFormat, Format
 from halfcheck._core.ops import Op
-from halfcheck._operations.arithmetic.arrays import conversion, convert
 from halfcheck._operations.arithmetic.rules import RoundingRules as Rules
-from halfcheck._operations.floats.patches.patch import END_KEY, INFINITY_KEY
+from halfcheck._operations.arithmetic.rules import conversion
+from halfcheck._operations.floats.patch import END_KEY, INFINITY_KEY
 from halfcheck._operations.floats.rules import Carry, NanBecomes, NanCarry, Reading, ZeroSign
-from halfcheck._oracle import compute
+from halfcheck._oracle.arrays import compute
+from halfcheck._oracle.job import oracle_of
 
 _F32_INFINITY = F32.max_finite + 1
 _VIA_FLOAT32 = (24, -126)
@@ -37,18 +39,20 @@ def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) ->
     if fmt.max_exponent > F32.max_exponent:
         return {}
     nan_is_read_right = model.nan_becomes == NanBecomes.NAN and not model.top_is_finite
-    patched_below, patched_from = _patched_ends(model)
+    patched_below, patched_from = _patched_ends(op, model)
     nan_is_read_right &= model.nan_carry == NanCarry.NONE
     nan_is_read_right &= all(patch.high <= INFINITY_KEY + 1 for patch in model.patches)
 
-    slot = _misrounding_step(chain, op.arity == 3)
+    outcome = _misrounding_step(chain, op.arity == 3)
     via_float32_at_most = (model.via_bits, model.via_min_exponent) in ((0, 0), _VIA_FLOAT32)
     rounds_plainly = not (model.kept_bits or model.guard_bits) and model.carry == Carry.RIGHT
-    if slot is None or not (rounds_plainly and via_float32_at_most):
+    if outcome is None or not (rounds_plainly and via_float32_at_most):
         return {}
-    min_normal, largest = convert(fmt, F32, np.array([fmt.min_normal, fmt.max_finite]), Rounding.UP)
+    min_normal, largest = _convert(
+        op, fmt, F32, np.array([fmt.min_normal, fmt.max_finite]), Rounding.UP
+    )
     limits = np.array([model.zero_below, model.infinite_from, model.nan_from], np.uint64)
-    zero_below, *too_large = convert(F64, F32, limits, Rounding.TOWARD_ZERO).tolist()
+    zero_below, *too_large = _convert(op, F64, F32, limits, Rounding.TOWARD_ZERO).tolist()
     huge = _huge_results(op, claim)
     huge_is_plain = (
         model.overflow in (Overflow.BY_ROUNDING, Overflow.SATURATE, Overflow.INFINITE)
@@ -85,16 +89,16 @@ def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) ->
         "nan_kept": fmt.mask * (claim.nan == Nan.X86),
         "nan_set": fmt.sign_bit - 1 if claim.nan == Nan.CUDA else fmt.infinity | fmt.quiet_bit,
         "canonical_nan": [code or 1 << 16 for code in canonical],
-        "slot": slot,
+        "slot": outcome,
     }
 
 
-def _patched_ends(model: Rules) -> tuple[int, int]:
+def _patched_ends(op: Op, model: Rules) -> tuple[int, int]:
     """As float32 patterns, the bounds of the band about 1 that no patch touches."""
     below = max((p.high for p in model.patches if p.low <= F64.one), default=0)
     start = min((p.low for p in model.patches if p.low > F64.one), default=END_KEY)
     ends = np.minimum(np.array([below, start], np.uint64), INFINITY_KEY)
-    low, high = convert(F64, F32, ends, Rounding.TOWARD_ZERO).tolist()
+    low, high = _convert(op, F64, F32, ends, Rounding.TOWARD_ZERO).tolist()
     return min(low + 1, _F32_INFINITY), high + (start > INFINITY_KEY)
 
 
@@ -130,20 +134,21 @@ def _treats_tiny_results_plainly(rules: Rules) -> bool:
 
 
 def _rounding_limits(op: Op, rules: Rules) -> list[int]:
-    limit, c_rules = op.family.oracle.library.rounding_limit, op.family.oracle.c_rules(rules)
+    limit, c_rules = oracle_of(op).library.rounding_limit, oracle_of(op).c_rules(rules)
     return [limit(c_rules, sign, odd) >> 32 for sign in (0, 1) for odd in (0, 1)]
 
 
 def _huge_results(op: Op, rules: Rules) -> list[int]:
     huge = np.array([[F64.max_finite, F64.sign_bit | F64.max_finite]], np.uint64)
-    return list(compute(conversion(F64, op.result), rules, huge)[0].tolist())
+    return list(compute(conversion(op.spec_class, F64, op.result), rules, huge)[0].tolist())
 
 
 @lru_cache(maxsize=8)
-def operand_values(fmt: FloatFormat, chain: tuple[Rules, ...]) -> NDArray[np.float32]:
+def operand_values(op: Op, chain: tuple[Rules, ...]) -> NDArray[np.float32]:
     """Every code as a float32, with NaN for those that the screen must leave alone."""
-    codes = np.arange(1 << 16)
-    bits = convert(fmt, F32, codes).astype(np.uint32)
+    fmt, codes = op.source, np.arange(1 << 16)
+    assert isinstance(fmt, FloatFormat)
+    bits = _convert(op, fmt, F32, codes).astype(np.uint32)
     if fmt in _HARDWARE and _is_ieee(chain):
         return bits.view(np.float32)
     model, magnitude = chain[-1], bits & (F32.sign_bit - 1)
@@ -152,3 +157,15 @@ def operand_values(fmt: FloatFormat, chain: tuple[Rules, ...]) -> NDArray[np.flo
         special |= codes & (fmt.sign_bit - 1) < fmt.min_normal
     bits[special] = _F32_INFINITY | F32.quiet_bit
     return bits.view(np.float32)
+
+
+def _convert(
+    op: Op,
+    source: Format,
+    target: Format,
+    codes: NDArray[Any],
+    rounding: Rounding = Rounding.NEAREST_EVEN,
+) -> Words:
+    """Convert with the oracle of `op`, which is set up here and so can't be imported."""
+    cases = codes.astype(np.uint64)[None]
+    return compute(conversion(op.spec_class, source, target), Rules(rounding), cases)[0]

@@ -1,25 +1,21 @@
 """How a C++ type may spell each operation, and what its casts turn out to mean."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from halfcheck._core.arrays import Cases, Results
 from halfcheck._core.formats import F32, F64, FloatFormat, Format, IntFormat, is_narrow
 from halfcheck._core.ops import Op
+from halfcheck._core.units import Search, Unit
 from halfcheck._operations.arithmetic.rules import Kind
 from halfcheck._operations.floats.spellings import table_beside, units
-from halfcheck._targets.glue import Unit
-
-if TYPE_CHECKING:
-    from halfcheck._targets.config import Implementation
 
 
-def of_type(op: Op, impl: "Implementation", fmt: Format) -> Iterator[Unit]:
-    is_packed_cast = (impl.lanes or 1) > 1 and op.kind == Kind.CONVERT
-    if (key := _key(op, fmt)) and (not is_packed_cast or F32 in (op.source, op.result)):
-        yield from units(op, impl, fmt, table_beside(__file__), key)
+def of_type(op: Op, search: Search) -> Iterator[Unit]:
+    is_packed_cast = search.lanes > 1 and op.kind == Kind.CONVERT
+    if (key := _key(op, search.format)) and (not is_packed_cast or F32 in (op.source, op.result)):
+        yield from units(op, search, table_beside(__file__), key)
 
 
 def _key(op: Op, fmt: Format) -> str | None:

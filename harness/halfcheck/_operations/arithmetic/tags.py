@@ -9,7 +9,7 @@ from halfcheck._core.ops import Op
 from halfcheck._operations.arithmetic.arrays import magnitudes
 from halfcheck._operations.arithmetic.rules import ARITHMETIC, RoundingRules
 from halfcheck._operations.floats.tags import Marks
-from halfcheck._oracle import compute
+from halfcheck._oracle.arrays import compute
 
 Numbers = NDArray[np.int64]
 

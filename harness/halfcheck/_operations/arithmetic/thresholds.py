@@ -1,6 +1,6 @@
 """Finding in the results where zero ends, and where overflow begins."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from halfcheck._operations.arithmetic.arrays import magnitudes
 from halfcheck._operations.arithmetic.causes.limits import threshold_step
 from halfcheck._operations.arithmetic.rules import Kind, RoundingRules, narrowed_format
 from halfcheck._operations.floats.patches.zones import magnitude_key
-
-Evaluate = Callable[[Cases], tuple[Cases, Results]]
+from halfcheck._oracle.rulebook import Evaluate
 
 
 def read_off(op: Op, rules: RoundingRules, cases: Cases, results: Results) -> Iterator[Hypothesis]:

@@ -16,7 +16,7 @@ from halfcheck._operations.compare.rules import (
     OrderingRules,
 )
 from halfcheck._operations.floats.causes import CAUSES as OF_ANY_FLOAT
-from halfcheck._operations.floats.patches.patch import BOTH_SIGNS, NEGATIVE, POSITIVE
+from halfcheck._operations.floats.patch import BOTH_SIGNS, NEGATIVE, POSITIVE
 
 _COMPARED = {
     Comparing.SIGN_MAGNITUDE: "bit patterns",

@@ -20,7 +20,7 @@ template <class Run> HC_FAST void sweep_pairs(const Launch &l) {
     const Job *job = (const Job *)l.job;
     const Setup setup = job->setup;
     const u32 has_shortcuts = job->has_shortcuts;
-    Sink sink = open_sink((Counts *)l.tally);
+    Sink sink = open_sink((Counts *)l.counts);
     auto run = Run::with(l, a);
     const auto judge = [&](u32 b, u32 got) {
         Case in = {a, b, 0};

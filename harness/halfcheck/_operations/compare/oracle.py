@@ -1,4 +1,4 @@
-"""The Python side of this family's C."""
+"""The Python side of the C in this folder."""
 
 from typing import Any
 
@@ -7,7 +7,9 @@ from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._operations.compare.rules import CHOICES, Comparing, OrderingRules
 from halfcheck._operations.floats.rules import Reading
-from halfcheck._oracle import Job, Judge, Oracle
+from halfcheck._oracle.job import Job
+from halfcheck._oracle.judge import Judge
+from halfcheck._oracle.library import Oracle
 
 
 class _Judge(Judge):

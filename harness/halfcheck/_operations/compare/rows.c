@@ -17,13 +17,13 @@ HC_FAST void judge_row(const Job *job, Sink *sink, int kind, u32 a, u32 start, u
 
 #define ROW_OF(kind) case kind: judge_row(job, &sink, kind, (u32)a, first, count, got); break;
 
-void judge_pairs(const Job *job, Counts *tally, u64 a, u32 first, u32 count, const void *got) {
-    Sink sink = open_sink(tally);
+void judge_pairs(const Job *job, Counts *counts, u64 a, u32 first, u32 count, const void *got) {
+    Sink sink = open_sink(counts);
     switch (job->op.kind) {
         ROW_OF(OP_MIN) ROW_OF(OP_MAX) ROW_OF(OP_EQ) ROW_OF(OP_NE)
         ROW_OF(OP_LT) ROW_OF(OP_LE) ROW_OF(OP_GT) ROW_OF(OP_GE)
     default: unknown_kind();
     }
     flush(&sink);
-    tally->checked += count;
+    counts->checked += count;
 }

@@ -1,4 +1,4 @@
-"""The operations of this family, and its rules."""
+"""The kinds of comparison, and the rules that they follow."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -5,5 +5,5 @@ typedef struct {
 } Setup;
 
 /* In rows.c: whole groups of b for one a. */
-void judge_pairs(const Job *job, Counts *tally, u64 a, u32 first, u32 count, const void *got);
+void judge_pairs(const Job *job, Counts *counts, u64 a, u32 first, u32 count, const void *got);
 void locate_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, u64 *keys);

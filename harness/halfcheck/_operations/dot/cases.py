@@ -1,9 +1,10 @@
 """The cases of a dot product: first plain ones that show a fault at a glance, then hard ones."""
 
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
+from halfcheck._core.batch import Batch
 from halfcheck._core.claims import Claim
 from halfcheck._errors import HalfcheckError
 from halfcheck._operations.dot import native, whole_numbers
@@ -17,17 +18,13 @@ _VALUES_AT_ONCE = 1 << 21
 class Cases:
     """Each is a function of its index. Code that takes no c gets -0, which changes no sum."""
 
-    def __init__(
-        self, shape: Shape, claim: Claim, seed: int, drawn: int = 1 << 62, has_c: bool = True
-    ) -> None:
-        """From the index `drawn` on, they are dense sums of small whole numbers."""
-        self.drawn = drawn
+    def __init__(self, shape: Shape, claim: Claim, seed: int, has_c: bool = True) -> None:
         self.shape, self.has_c, self._seed = shape, has_c, seed
         self._promise, self.powers = Promise.of(claim), Powers(shape, claim.x_range or ())
         if not all(any(lo <= x <= hi for lo, hi in claim.x_range or [(0, 1)]) for x in (0, 1)):
             raise HalfcheckError("the --x-range of a dot product must hold 0 and 1")
         self._stalls = self._stalling_sums()
-        self.plain = len(self._stalls) + shape.length + 1  # those, and then each term alone
+        self.plain = len(self._stalls) + shape.length + 1  # Each term alone follows those.
         self.at_once = max(_VALUES_AT_ONCE // shape.length >> 11, 1) << 10
 
     def _stalling_sums(self) -> Rows:
@@ -45,22 +42,17 @@ class Cases:
             ]
         )
 
-    @cached_property
-    def _whole_numbers(self) -> Rows:
-        return whole_numbers.rows(self.shape, self._promise, self.powers.ranges, self._seed)
+    def whole_numbers(self) -> Rows:
+        """These are dense sums of small whole numbers, and are a set of their own."""
+        return self.adapted(
+            whole_numbers.rows(self.shape, self._promise, self.powers.ranges, self._seed)
+        )
 
     def rows(self, first: int, count: int) -> Rows:
-        stop, end_of_drawn = first + count, max(min(first + count, self.drawn), first)
-        stalls = self._stalls[first:end_of_drawn]
-        span = max(first - len(self._stalls), 0), end_of_drawn - first - len(stalls)
+        stalls = self._stalls[first : first + count]
+        span = max(first - len(self._stalls), 0), count - len(stalls)
         rows = native.make_cases(self.shape, self._promise, self.powers.ranges, self._seed, *span)
-        if len(stalls):
-            rows = np.vstack([stalls, rows])
-        if stop > self.drawn:
-            rows = np.vstack(
-                [rows, self._whole_numbers[end_of_drawn - self.drawn : stop - self.drawn]]
-            )
-        return self.adapted(rows)
+        return self.adapted(np.vstack([stalls, rows]) if len(stalls) else rows)
 
     def adapted(self, rows: Rows) -> Rows:
         if not self.has_c:
@@ -70,3 +62,13 @@ class Cases:
     def lone_terms(self) -> Rows:
         """Each of the terms that the code takes, alone and as 1."""
         return self.rows(len(self._stalls), self.shape.length + self.has_c)
+
+
+@lru_cache(4)
+def cases_of(shape: Shape, claim: Claim, seed: int, has_c: bool) -> Cases:
+    return Cases(shape, claim, seed, has_c)
+
+
+def numbered(shape: Shape, claim: Claim, seed: int, has_c: bool, start: int, stop: int) -> Batch:
+    """Make the cases with these indices. A worker gets this function, and not the cases."""
+    return shape.batch(cases_of(shape, claim, seed, has_c).rows(start, stop - start))

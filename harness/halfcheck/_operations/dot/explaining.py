@@ -6,7 +6,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 
 from halfcheck._core.claims import Claim
-from halfcheck._core.reductions import Fact
+from halfcheck._core.spec import Line
 from halfcheck._operations.dot.bound import DEFAULT_ACCUMULATOR, Promise, allowed
 from halfcheck._operations.dot.model import claimed_model
 from halfcheck._operations.dot.reference import code_of, operands_of, result_of, value_of
@@ -26,17 +26,19 @@ def _exact_sum(shape: Shape, row: Sequence[int]) -> str:
     return f"{digits:g} ({_DIGITS} digits)" if any(context.flags.values()) else f"{digits:g}"
 
 
-def facts(shape: Shape, claim: Claim, row: Sequence[int]) -> list[Fact]:
+def facts(shape: Shape, claim: Claim, row: Sequence[int]) -> list[Line]:
     expected = result_of(claimed_model(shape, claim), shape, row)
     how = "by the parameters" if claim.parameters else "the exact sum, rounded once"
-    found = [Fact("exact", _exact_sum(shape, row)), Fact("expected", expected, how)]
+    found = [Line("exact", _exact_sum(shape, row)), Line("expected", expected, shape.result, how)]
     if claim.parameters:
         return found
     if not (bound := allowed(shape, Promise.of(claim), row)):
-        return [*found, Fact("allowed", "anything", "as some order of summation overflows")]
+        return [*found, Line("allowed", "anything", None, "as some order of summation overflows")]
     why = f"by a sum in {claim.accumulator or DEFAULT_ACCUMULATOR}"
     ends = ("least allowed", bound.low), ("most allowed", bound.high)
-    return found + [Fact(label, code_of(shape.result, end), why) for label, end in ends]
+    return found + [
+        Line(label, code_of(shape.result, end), shape.result, why) for label, end in ends
+    ]
 
 
 def verdict(shape: Shape, claim: Claim, row: Sequence[int], got: int) -> str:
@@ -45,10 +47,6 @@ def verdict(shape: Shape, claim: Claim, row: Sequence[int], got: int) -> str:
         expected = result_of(model, shape, row)
         is_any_nan = not model.nan and all(map(shape.result.is_nan, (got, expected)))
         return "ok" if got == expected or is_any_nan else "WRONG"
-    pairs, c = operands_of(shape, row)
-    ranges, operands = claim.x_range, [c, *(x for pair in pairs for x in pair)]
-    if ranges and not all(any(low <= x <= high for low, high in ranges) for x in operands):
-        return "unspecified: outside --x-range"
     if not (bound := allowed(shape, Promise.of(claim), row)):
         return "unspecified"
     return "ok" if bound.holds(value_of(shape.result, got)) else "WRONG"

@@ -6,7 +6,6 @@ join the sample.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +13,9 @@ import numpy as np
 from halfcheck._core.arrays import Mask, is_nan
 from halfcheck._operations.dot import moves, naming
 from halfcheck._operations.dot.cases import Cases
-from halfcheck._operations.dot.checker import differ
 from halfcheck._operations.dot.model import Model
 from halfcheck._operations.dot.moves import Moves, both, varying
-from halfcheck._operations.dot.native import Machine
+from halfcheck._operations.dot.native import Machine, differ
 from halfcheck._operations.dot.orders import Order
 from halfcheck._operations.dot.probing import Run, probed_tree
 from halfcheck._operations.dot.shape import Codes, Rows, Shape
@@ -63,21 +61,17 @@ class Fit:
         ]
 
     def add(self, rows: Rows, got: Codes) -> None:
-        """More results to explain."""
+        """Take in more results to explain."""
         self._rows, self._got = np.vstack([self._rows, rows]), np.hstack([self._got, got])
-        self._effort //= 2
 
-    def model(self, earlier: Model | None = None) -> Model | None:
-        """The plainest that is found. `earlier` gave nearly all the results."""
+    def model(self) -> Model | None:
+        """Return the plainest model that is found."""
         nans = np.unique(self._got[is_nan(self._shape.result, self._got)])
         nan = int(nans[0]) if len(nans) == 1 else 0
         exact = varying("result_rounding", "zero")(Model(Order(order="exact"), nan=nan))
         if found := next(filter(self._fits_all, exact), None):
             return found
-        if earlier and earlier.order.order != "exact":
-            model = replace(earlier, nan=nan)
-        else:
-            model = Model((self._probed or self._chains)[0], nan=nan)
+        model = Model((self._probed or self._chains)[0], nan=nan)
         for _ in range(_ROUNDS):
             misses, model = self._search(model)
             if misses:

@@ -1,15 +1,13 @@
 """Which fault each result beyond the bound comes of."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from halfcheck._core.arrays import Mask, Words
-from halfcheck._core.causes import Cause
+from halfcheck._core.common_causes import UNEXPLAINED
 from halfcheck._core.words import some
-from halfcheck._diagnosis.causes import UNEXPLAINED
 from halfcheck._operations.arithmetic.causes.limits import flushes_results
 from halfcheck._operations.dot import native
 from halfcheck._operations.dot.bound import Promise
@@ -19,9 +17,8 @@ from halfcheck._operations.dot.causes import (
     REPEATED_TERM,
     ROUNDED_PRODUCTS,
 )
-from halfcheck._operations.dot.checker import beyond
 from halfcheck._operations.dot.model import ACCUMULATORS, Adder, Model, Role
-from halfcheck._operations.dot.native import ByBound, Machine
+from halfcheck._operations.dot.native import ByBound, Machine, beyond
 from halfcheck._operations.dot.orders import spans
 from halfcheck._operations.dot.powers import keeping
 from halfcheck._operations.dot.shape import Codes, Rows, Shape
@@ -37,52 +34,55 @@ _READS_ZERO = "reads subnormal operands as zero"
 _GIVES_ZERO = "flushes subnormal sums to zero"
 
 
-class Hypothesis(NamedTuple):
-    """Of the wrong results that no earlier hypothesis explains, it `explains` some."""
+@dataclass(frozen=True)
+class Excuse:
+    """The bound of a sum that leaves some terms out, or adds some products twice."""
 
-    cause: Cause
-    phrase: str
-    explains: Callable[[Rows, Codes], Mask]
+    promise: Promise
+    lost: tuple[int, ...] = ()
+    repeated: tuple[int, ...] = ()
+    needs_subnormals: bool = False  # It holds only for cases with a subnormal operand.
 
-
-def explains_all(rows: Rows, got: Codes) -> Mask:
-    return np.ones(len(got), np.bool_)
-
-
-def blame(
-    hypotheses: list[Hypothesis], rows: Rows, got: Codes
-) -> Iterator[tuple[Hypothesis, Mask]]:
-    left = np.ones(len(got), np.bool_)
-    for hypothesis in hypotheses:
-        own = left.copy()
-        own[left] = hypothesis.explains(rows if left.all() else rows[left], got[left])
-        left &= ~own
-        if own.any():
-            yield hypothesis, own
+    def allows(self, shape: Shape, rows: Rows, got: Codes) -> Mask:
+        kept = ~np.isin(np.arange(shape.length + 1), self.lost)
+        a = np.append(np.arange(shape.length), self.repeated).astype(np.intp)
+        changed = keeping(rows, kept[None]).take(np.hstack([a, a + shape.length, -1]), 1)
+        allowed = ~beyond(shape._replace(length=len(a)), self.promise, changed, got)
+        return allowed & shape.has_subnormals(rows) if self.needs_subnormals else allowed
 
 
-def by_outcome(shape: Shape, promise: Promise) -> list[Hypothesis]:
-    """They come last, and leave nothing over."""
+@dataclass(frozen=True)
+class Hypothesis:
+    """A fault, and which of the wrong results that no earlier one explains it does explain.
 
-    def giving(outcome: ByBound) -> Callable[[Rows, Codes], Mask]:
-        return lambda rows, got: native.judge(shape, promise, rows, got)["outcome"] == outcome
+    It is data, since workers get it. With none of its last three fields, it explains them all.
+    """
 
-    return [
-        Hypothesis(SPURIOUS_NAN, "gives NaN for a finite sum", giving(ByBound.NAN)),
-        Hypothesis(SPURIOUS_INFINITY, "gives infinity for a finite sum", giving(ByBound.INFINITE)),
-        Hypothesis(WRONG_SPECIAL_VALUE, "loses NaN or infinity", giving(ByBound.WRONG_SPECIAL)),
-        Hypothesis(UNEXPLAINED, "", explains_all),
-    ]
+    cause: str
+    phrase: str = ""
+    outcome: ByBound | None = None  # It explains the results with this outcome.
+    fixed: Model | None = None  # It explains those that this model, without the fault, gets right.
+    excuse: Excuse | None = None  # It explains those that this wider bound allows.
+
+    def explains(self, shape: Shape, promise: Promise, rows: Rows, got: Codes) -> Mask:
+        if self.outcome is not None:
+            return np.asarray(native.judge(shape, promise, rows, got)["outcome"] == self.outcome)
+        if self.fixed:
+            return ~beyond(shape, promise, rows, Machine(self.fixed, shape).results(rows))
+        return self.excuse.allows(shape, rows, got) if self.excuse else np.ones(len(got), np.bool_)
+
+
+# These come after all others.
+BY_OUTCOME = (
+    Hypothesis(SPURIOUS_NAN.name, "gives NaN for a finite sum", ByBound.NAN),
+    Hypothesis(SPURIOUS_INFINITY.name, "gives infinity for a finite sum", ByBound.INFINITE),
+    Hypothesis(WRONG_SPECIAL_VALUE.name, "loses NaN or infinity", ByBound.WRONG_SPECIAL),
+    Hypothesis(UNEXPLAINED.name),
+)
 
 
 def of_model(shape: Shape, promise: Promise, model: Model) -> Iterator[Hypothesis]:
     """The model gives every bit. Its faults are fixed in turn, and each owns what that rights."""
-
-    def fixed(cause: Cause, phrase: str, other: Model) -> Hypothesis:
-        machine = Machine(other, shape)
-        return Hypothesis(
-            cause, phrase, lambda rows, _: ~beyond(shape, promise, rows, machine.results(rows))
-        )
 
     for cause, phrase, flushed in (
         (flushes_inputs, _READS_ZERO, {"operands", "c"}),
@@ -90,16 +90,16 @@ def of_model(shape: Shape, promise: Promise, model: Model) -> Iterator[Hypothesi
     ):
         if model.flushes & flushed:
             model = replace(model, flushes=model.flushes - flushed)
-            yield fixed(cause, phrase, model)
+            yield Hypothesis(cause.name, phrase, fixed=model)
     wanted, adders = Adder(*promise[:3]), model.adders(shape)
     if model.products in ACCUMULATORS and not Adder.of(ACCUMULATORS[model.products]).holds(wanted):
         phrase = f"rounds each product to {model.products}"
-        yield fixed(ROUNDED_PRODUCTS, phrase, replace(model, products="exact"))
+        yield Hypothesis(ROUNDED_PRODUCTS.name, phrase, fixed=replace(model, products="exact"))
     roles = sorted({role for role, _ in model.program(shape)} - {Role.RESULT})
     narrow = [role for role in roles if not adders[role].holds(wanted)]
     if narrow or model.aligned_bits:
         role = narrow[0] if narrow else Role.CHAIN
-        yield Hypothesis(NARROW_ACCUMULATOR, _narrowness(role, adders[role]), explains_all)
+        yield Hypothesis(NARROW_ACCUMULATOR.name, _narrowness(role, adders[role]))
 
 
 def _narrowness(role: Role, adder: Adder) -> str:
@@ -124,61 +124,49 @@ def of_results(shape: Shape, promise: Promise, rows: Rows, got: Codes) -> Iterat
     gives_two = is_lone & is_one & (got == shape.result.one + shape.result.hidden_bit)
     twice = np.flatnonzero(terms[gives_two, :-1].any(axis=0))
 
-    def excused(wider: Promise, repeated: Words = twice) -> Callable[[Rows, Codes], Mask]:
-        a = np.append(np.arange(shape.length), repeated).astype(np.intp)
-        longer, columns = shape._replace(length=len(a)), np.hstack([a, a + shape.length, -1])
-        return lambda rows, got: (
-            ~beyond(longer, wider, keeping(rows, kept[None]).take(columns, 1), got)
-        )
-
+    excuse = Excuse(promise, tuple(np.flatnonzero(~kept).tolist()), tuple(twice.tolist()))
     if not kept.all():
         lost = [] if kept[:-1].all() else [_products(np.flatnonzero(~kept[:-1]))]
         if not kept[-1]:
             lost.append("c")
-        what = " and ".join(lost)
-        yield Hypothesis(LOST_TERM, f"leaves out {what}", excused(promise, twice[:0]))
+        phrase = f"leaves out {' and '.join(lost)}"
+        yield Hypothesis(LOST_TERM.name, phrase, excuse=replace(excuse, repeated=()))
     if len(twice):
-        yield Hypothesis(REPEATED_TERM, f"adds {_products(twice)} twice", excused(promise))
-    is_wrong &= ~excused(promise)(rows, got)
-    narrow = _narrowest_needed(shape, promise, rows[is_wrong], got[is_wrong], excused)
+        yield Hypothesis(REPEATED_TERM.name, f"adds {_products(twice)} twice", excuse=excuse)
+    is_wrong &= ~excuse.allows(shape, rows, got)
+    narrow = _narrowest_needed(shape, excuse, rows[is_wrong], got[is_wrong])
     is_flushed = is_lone & is_wrong & ~is_far & (size == 0) & ~terms[:, vanished].any(axis=1)
     if not narrow and is_flushed.any():
-        may_flush = excused(flushing)
-        yield Hypothesis(
-            flushes_inputs, _READS_ZERO, lambda r, g: may_flush(r, g) & shape.has_subnormals(r)
-        )
-        yield Hypothesis(flushes_results, _GIVES_ZERO, may_flush)
-        is_wrong &= ~may_flush(rows, got)
-        narrow = _narrowest_needed(shape, flushing, rows[is_wrong], got[is_wrong], excused)
+        excuse = replace(excuse, promise=flushing)
+        of_operands = replace(excuse, needs_subnormals=True)
+        yield Hypothesis(flushes_inputs.name, _READS_ZERO, excuse=of_operands)
+        yield Hypothesis(flushes_results.name, _GIVES_ZERO, excuse=excuse)
+        is_wrong &= ~excuse.allows(shape, rows, got)
+        narrow = _narrowest_needed(shape, excuse, rows[is_wrong], got[is_wrong])
     if narrow:
-        phrase = f"keeps only about {narrow.bits} significant bits of c, the sum or the result"
-        yield Hypothesis(NARROW_ACCUMULATOR, phrase, excused(narrow))
+        bits = narrow.promise.bits
+        phrase = f"keeps only about {bits} significant bits of c, the sum or the result"
+        yield Hypothesis(NARROW_ACCUMULATOR.name, phrase, excuse=narrow)
     elif (native.judge(shape, promise, rows, got)["outcome"][is_wrong] == ByBound.TOO_FAR).any():
-        yield Hypothesis(UNEXPLAINED, "", explains_all)  # and so its wrong NaNs are no fault apart
+        yield Hypothesis(UNEXPLAINED.name)  # Its wrong NaNs are then no fault of their own.
 
 
 def _products(indices: Words) -> str:
     return f"a[i]*b[i] for i = {some(spans(indices.tolist()), 8)}"
 
 
-def _narrowest_needed(
-    shape: Shape,
-    promise: Promise,
-    rows: Rows,
-    got: Codes,
-    excused: Callable[[Promise], Callable[[Rows, Codes], Mask]],
-) -> Promise | None:
-    """The widest that excuses all these wrong results, if a sum of powers of two is among them."""
+def _narrowest_needed(shape: Shape, excuse: Excuse, rows: Rows, got: Codes) -> Excuse | None:
+    """Find the widest accumulator that excuses these results, if a plain sum is among them."""
     is_plain = ~(rows[:, :-1] % shape.operand.hidden_bit).any(axis=1)
     is_plain &= rows[:, -1] % shape.result.hidden_bit == 0
     if not (is_plain & (shape.nonzero_terms(rows).sum(axis=1) > 1)).any():
         return None
-    half = Adder.of(ACCUMULATORS["f16"])
+    promise, half = excuse.promise, Adder.of(ACCUMULATORS["f16"])
     ranges = promise, Promise(*half[:3], *promise[3:])
     narrower = (
-        each._replace(bits=bits)
+        replace(excuse, promise=each._replace(bits=bits))
         for bits in range(promise.bits - 1, _FEWEST_BITS - 1, -1)
         for each in ranges
         if bits <= each.bits
     )
-    return next((each for each in narrower if excused(each)(rows, got).all()), None)
+    return next((each for each in narrower if each.allows(shape, rows, got).all()), None)

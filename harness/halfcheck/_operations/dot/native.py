@@ -11,6 +11,7 @@ from cffi import FFI
 from numpy.typing import NDArray
 
 from halfcheck._build.libraries import including, load
+from halfcheck._core.arrays import Mask, is_nan
 from halfcheck._core.claim_values import RealRanges
 from halfcheck._core.encoding import Rounding
 from halfcheck._core.formats import FloatFormat
@@ -50,19 +51,19 @@ def _built() -> tuple[Any, Any]:
     return ffi, load(ffi, headers + enums + including(*files), ["-O2", "-ffp-contract=off"], files)
 
 
-def _library() -> tuple[Any, Any]:
+def library() -> tuple[Any, Any]:
     with _building:  # two threads would each get types of their own
         return _built()
 
 
 def _call(name: str, shape: Shape, *arguments: Any) -> Any:
-    ffi, library = _library()
+    ffi, compiled = library()
     passed = (
         ffi.cast("void *", ffi.from_buffer(each)) if isinstance(each, np.ndarray) else each
         for each in arguments
     )
     with Environment():
-        return getattr(library, name)(_c_shape(shape), *passed)
+        return getattr(compiled, name)(_c_shape(shape), *passed)
 
 
 def _c_format(fmt: FloatFormat) -> list[int]:
@@ -74,7 +75,7 @@ def _c_format(fmt: FloatFormat) -> list[int]:
 
 @lru_cache(64)
 def _c_shape(shape: Shape) -> Any:
-    return _library()[0].new("Shape *", [shape.length, *map(_c_format, shape[1:])])
+    return library()[0].new("Shape *", [shape.length, *map(_c_format, shape[1:])])
 
 
 @lru_cache(4096)
@@ -86,7 +87,7 @@ def _c_adder(adder: Adder) -> list[int]:
 def _c_nodes(order: Order, length: int, rounds_before_c: bool) -> tuple[Any, int]:
     nodes = program(order, length, rounds_before_c)
     flat = [number for role, terms in nodes for number in (role, len(terms), *terms)]
-    return _library()[0].new("int32_t[]", flat), len(nodes)
+    return library()[0].new("int32_t[]", flat), len(nodes)
 
 
 class Machine:
@@ -102,7 +103,7 @@ class Machine:
             *(_NUMBERS[Exponents, model.exponents], _NUMBERS[Zero, model.zero]),
             *("operands" in model.flushes, "c" in model.flushes, model.nan),
         ]
-        self._machine = _library()[0].new("Machine *", fields)
+        self._machine = library()[0].new("Machine *", fields)
 
     def results(self, rows: Rows) -> Codes:
         results = np.empty(len(rows), np.uint32)
@@ -119,7 +120,7 @@ def make_cases(
     shape: Shape, promise: Promise, ranges: RealRanges, seed: int, first: int, count: int
 ) -> Rows:
     """Their sums mostly lie in the range of both the accumulator and the result."""
-    recipe = {
+    binding = {
         "seed": seed,
         "min_exponent": max(promise.min_exponent, shape.result.min_exponent),
         "max_exponent": min(promise.max_exponent, shape.result.max_exponent),
@@ -128,12 +129,23 @@ def make_cases(
         "ranges": len(ranges),
     }
     rows = np.empty((count, 2 * shape.length + 1), np.uint32)
-    _call("make_cases", shape, _library()[0].new("Recipe *", recipe), first, count, rows)
+    _call("make_cases", shape, library()[0].new("Recipe *", binding), first, count, rows)
     return rows
 
 
 def judge(shape: Shape, promise: Promise, rows: Rows, got: Codes) -> NDArray[Any]:
     """One JUDGED for each case."""
     out = np.empty(len(rows), JUDGED)
-    _call("judge", shape, _library()[0].new("Promise *", list(promise)), len(rows), rows, got, out)
+    _call("judge", shape, library()[0].new("Promise *", list(promise)), len(rows), rows, got, out)
     return out
+
+
+def beyond(shape: Shape, promise: Promise, rows: Rows, got: Codes) -> Mask:
+    return np.asarray(judge(shape, promise, rows, got)["outcome"] > ByBound.FREE)
+
+
+def differ(shape: Shape, got: Codes, expected: Codes, any_nan: bool) -> Mask:
+    found: Mask = got != expected
+    return (
+        found & ~(is_nan(shape.result, got) & is_nan(shape.result, expected)) if any_nan else found
+    )

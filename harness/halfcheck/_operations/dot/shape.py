@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._core.arrays import float32_values
+from halfcheck._core.batch import Batch
 from halfcheck._core.claim_values import RealRanges
 from halfcheck._core.formats import F32, FloatFormat
-from halfcheck._core.ops import Op
-from halfcheck._targets.python.results import float32_values
+from halfcheck._core.ops import Op, Operand, Operands
 
-Rows = NDArray[np.uint32]  # a case in each: the bit patterns of a, then of b, then c
+Rows = NDArray[np.uint32]  # Each is a case, with the bit patterns of a, then of b, then c.
 Codes = NDArray[np.uint32]
 
 
@@ -22,7 +23,17 @@ class Shape(NamedTuple):
     @classmethod
     def of(cls, op: Op) -> "Shape":
         assert isinstance(op.source, FloatFormat) and isinstance(op.result, FloatFormat)
-        return cls(op.inputs[0].lanes, op.source, op.result)
+        return cls(op.inputs[0].length, op.source, op.result)
+
+    @property
+    def operands(self) -> Operands:
+        a, b = (Operand(name, self.operand, (self.length,)) for name in "ab")
+        return a, b, Operand("c", self.result)
+
+    def batch(self, rows: Rows) -> Batch:
+        return Batch(
+            self.operands, (rows[:, : self.length], rows[:, self.length : -1], rows[:, -1])
+        )
 
     def zeros(self, count: int) -> Rows:
         return np.zeros((count, 2 * self.length + 1), np.uint32)
@@ -53,3 +64,12 @@ class Shape(NamedTuple):
             inside = [(np.float64(low) <= x) & (x <= np.float64(high)) for low, high in ranges]
             found &= np.any(inside, axis=0).all(axis=1)
         return found
+
+
+def rows_of(inputs: Batch) -> Rows:
+    a, b, c = inputs.arrays
+    return np.hstack([a, b, c[:, None]], dtype=np.uint32, casting="unsafe")
+
+
+def codes_of(outputs: Batch) -> Codes:
+    return np.ascontiguousarray(outputs.arrays[0], np.uint32)

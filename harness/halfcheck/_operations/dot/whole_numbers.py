@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from halfcheck._cases.random import random_words
 from halfcheck._core.claim_values import RealRanges
+from halfcheck._core.random import random_words
 from halfcheck._operations.dot.bound import LARGEST_SMALL, Promise
 from halfcheck._operations.dot.reference import code_of, value_of
 from halfcheck._operations.dot.shape import Rows, Shape

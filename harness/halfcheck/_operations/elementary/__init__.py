@@ -1,5 +1,7 @@
 """Functions of one narrow float, such as exp and gelu, each judged within a bound."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,38 +9,34 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._cases import editions
-from halfcheck._cases.plan import EdgeCases
 from halfcheck._core.arrays import Cases, Mask, Results, Words
+from halfcheck._core.batch import Sample
 from halfcheck._core.causes import Step
-from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Flush
 from halfcheck._core.formats import Format, has_arithmetic
 from halfcheck._core.numbers import Answer, Number
 from halfcheck._core.ops import Op, operands, result
-from halfcheck._core.tally import Counts
-from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._diagnosis.fit import Evaluate
+from halfcheck._core.spec import Diagnosis, Picture, Subject
+from halfcheck._core.units import Search, Unit
 from halfcheck._errors import HalfcheckError
 from halfcheck._operations.elementary import causes, reference
 from halfcheck._operations.elementary.definitions import FUNCTIONS
 from halfcheck._operations.elementary.formula import parse
 from halfcheck._operations.elementary.measure import Errors, in_units
+from halfcheck._operations.elementary.read_off import where
 from halfcheck._operations.elementary.rules import FunctionRules, Kind
 from halfcheck._operations.elementary.table import PRECISIONS, Mark, table_of
 from halfcheck._operations.floats import behaviours as claimed
-from halfcheck._operations.floats.family import FloatFamily
-from halfcheck._operations.floats.read_off import where
+from halfcheck._operations.floats.spec import FloatSpec
 from halfcheck._operations.floats.spellings import table_beside, units
 from halfcheck._operations.floats.tags import Marks, operand_marks
-from halfcheck._oracle import Oracle, compute, matches
-from halfcheck._targets.glue import Unit
+from halfcheck._oracle.arrays import compute, matches
+from halfcheck._oracle.cases.sweeps import Listing, every_case
+from halfcheck._oracle.library import Oracle
+from halfcheck._oracle.model import Model
 
 if TYPE_CHECKING:
-    from halfcheck._report.html.sections import Picture
-    from halfcheck._report.model import Result
-    from halfcheck._runner.check import Check
-    from halfcheck._targets.config import Implementation
+    from halfcheck._core.report import Result
 
 _FOLDER = Path(__file__).parent
 
@@ -48,53 +46,59 @@ class _Oracle(Oracle):
         return table_of(op)
 
 
-class FunctionFamily(FloatFamily[FunctionRules]):
-    name = "functions"
-    rules = FunctionRules
+class Functions(FloatSpec[FunctionRules]):
     oracle = _Oracle(Kind, FunctionRules, [_FOLDER, _FOLDER.with_name("floats")])
     causes = causes.CAUSES
     reference_joins_runs = False
     exact_digits = 12
     default_claim = "functions within 1 unit in the last place"
 
-    def ops(self, fmt: Format) -> Iterator[Op]:
-        return (self._op(fmt, name) for name in FUNCTIONS if has_arithmetic(fmt))
+    @classmethod
+    def operations(cls, fmt: Format) -> Iterator[Op]:
+        return (cls._op(fmt, name) for name in FUNCTIONS if has_arithmetic(fmt))
 
-    def _op(self, fmt: Format, name: str, formula: str = "") -> Op:
+    @classmethod
+    def _op(cls, fmt: Format, name: str, formula: str = "") -> Op:
         described = Kind.TABLE, operands(fmt, 1), result(fmt), "functions"
-        return Op(f"{fmt.name}_{name}", self, *described, since=editions.FUNCTIONS, formula=formula)
+        return Op(f"{fmt.name}_{name}", cls, *described, formula=formula)
 
+    @classmethod
     def defined(
-        self, formulas: Sequence[str], formats: Sequence[Format], known: Mapping[str, Op]
+        cls, formulas: Sequence[str], formats: Sequence[Format], known: Mapping[str, Op]
     ) -> dict[str, Op]:
         """A user's function goes before one of ours, so that a new release breaks no script."""
         found: dict[str, Op] = {}
         for name, formula, _ in map(parse, formulas):
-            for op in (self._op(fmt, name, formula) for fmt in formats if has_arithmetic(fmt)):
+            for op in (cls._op(fmt, name, formula) for fmt in formats if has_arithmetic(fmt)):
                 if found.setdefault(op.name, op) != op:
                     raise HalfcheckError(f"--function defines {name} twice, in different ways")
-                if known.get(op.name, op).family != self or name.startswith("to_"):
+                if known.get(op.name, op).spec_class != cls or name.startswith("to_"):
                     raise HalfcheckError(f"--function {name}: that name is taken; choose another")
         return found
 
-    def behaviours(self, op: Op, claim: Claim) -> list[FunctionRules]:
+    def behaviours(self) -> list[FunctionRules]:
+        claim = self.claim
         bounds = FunctionRules(ulp=claim.ulp or 1.0, abs_error=claim.abs_error or 0.0)
-        found = claimed.behaviours(op, claim, [bounds], claimed.nan_rules(op, claim), True)
+        found = claimed.behaviours(
+            self.op, claim, [bounds], claimed.nan_rules(self.op, claim), True
+        )
         # These rules allow flushing and never demand it, so one way of it is enough.
         flushing = (True, Flush.EXACT), (False, Flush.NEVER)
         return [rules for rules in found if (rules.flush_inputs, rules.flush_results) in flushing]
 
-    def reference(self, op: Op, operands: Sequence[int], rules: FunctionRules) -> Answer:
-        return reference.compute(op, operands[0], rules)
+    def answer(
+        self, operands: Sequence[int], rules: FunctionRules, got: int | None = None
+    ) -> Answer:
+        if got is None:
+            return reference.compute(self.op, operands[0], rules)
+        return reference.answer_to(self.op, operands[0], rules, got)
 
-    def answer_to(self, op: Op, operands: Sequence[int], rules: FunctionRules, got: int) -> Answer:
-        return reference.answer_to(op, operands[0], rules, got)
+    def may_be_unspecified(self) -> bool:
+        return bool(self.op.formula) or super().may_be_unspecified()
 
-    def may_be_unspecified(self, op: Op) -> bool:
-        return bool(op.formula) or super().may_be_unspecified(op)
-
-    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
-        edge_cases = super().edge_cases(op, claim, seed)
+    def listing(self, seed: int) -> Listing:
+        op = self.op
+        edge_cases = super().listing(seed)
         if (unknown := table_of(op)["marks"][edge_cases.cases[0]] & Mark.UNKNOWN > 0).any():
             raise HalfcheckError(
                 f"{PRECISIONS[-1]:,} bits are too few to find the formula's value for "
@@ -105,66 +109,66 @@ class FunctionFamily(FloatFamily[FunctionRules]):
             raise HalfcheckError("the formula has a finite value for no input")
         return edge_cases
 
-    def cases_outside(self, op: Op, claim: Claim, seed: int) -> Cases | None:
-        cases = super().edge_cases(op, Claim(), seed).cases if claim.x_range else None
-        inside = None if cases is None else self.is_claimed(op, claim, cases)
-        return None if cases is None or inside is None else cases[:, ~inside]
-
-    def spellings(self, op: Op, impl: "Implementation", fmt: Format) -> Iterator[Unit]:
-        if impl.type and not impl.bind and op.source == fmt:
-            name = op.name.removeprefix(f"{fmt.name}_")
+    def overloads(self, search: Search) -> Iterator[Unit]:
+        if search.type and self.op.source == search.format:
+            name = self.op.name.removeprefix(f"{search.format.name}_")
             own = {name: {call: f"HC_SAME(x, {call})" for call in (f"{name}(x)", f"x.{name}()")}}
-            table = {**own, "packed": {}} if op.formula else table_beside(__file__)
-            yield from units(op, impl, fmt, table, name)
+            table = {**own, "packed": {}} if self.op.formula else table_beside(__file__)
+            yield from units(self.op, search, table, name)
 
-    def follow_up(self, check: "Check") -> None:
-        """There is no float32 reference through which to trace a fault to a conversion."""
+    def cases_outside(self, seed: int) -> Cases | None:
+        if not self.claim.x_range:
+            return None
+        cases = every_case(self.op)  # The formula need not have a value for these.
+        return cases[:, ~self.claimed(cases)]
 
-    def read_faults(self, op: Op, claim: FunctionRules, cases: Cases, got: Results) -> list[Step]:
-        return causes.faults(op, claim, cases, got)
+    def read_faults(self, rules: FunctionRules, cases: Cases, got: Results) -> list[Step]:
+        return causes.faults(self.op, rules, cases, got)
 
-    def observe(self, evidence: Evidence, cases: Cases, got: Results) -> None:
-        assert evidence.model
-        op, (rules, *_), got = evidence.op, evidence.model.job.chain, got.astype(np.uint64)
-        model = evidence.model.job.chain[-1]
-        assert isinstance(rules, FunctionRules) and isinstance(model, FunctionRules)
+    def observe(self, diagnosis: Diagnosis, model: Model, cases: Cases, got: Results) -> None:
+        op, rules, seen, got = (
+            self.op,
+            model.job.chain[0],
+            model.job.chain[-1],
+            got.astype(np.uint64),
+        )
+        assert isinstance(rules, FunctionRules) and isinstance(seen, FunctionRules)
         errors = Errors(op, rules, cases, got)
-        evidence.accuracy = found = errors.accuracy()
-        evidence.curve = errors.curve() if found.misrounded else []
-        evidence.as_claimed = ["is correctly rounded"]
+        found = errors.accuracy()
+        diagnosis.fields |= {
+            "max_ulp": found.max_ulp,
+            "max_ulp_at": None if found.at is None else op.source.hex(found.at),
+            "misrounded": found.misrounded,
+            "oddities": found.oddities,
+        }
+        diagnosis.as_claimed = ["is correctly rounded"]
         if found.misrounded:
-            bound = "" if evidence.model.steps else f", within {in_units(found.max_ulp)}"
-            evidence.as_claimed = [f"misrounds {found.misrounded:,} of them{bound}"]
-        if evidence.model.steps:
-            nearest = causes.nearest_claim(op, evidence.claim, model, cases, got)
-            if any(matches(op, each, cases, got).all() for each in self.behaviours(op, nearest)):
-                evidence.passes_with = nearest
+            diagnosis.fields["curve"] = [(op.source.hex(x), *rest) for x, *rest in errors.curve()]
+            bound = "" if model.steps else f", within {in_units(found.max_ulp)}"
+            diagnosis.as_claimed = [f"misrounds {found.misrounded:,} of them{bound}"]
+        if model.steps:
+            nearest = causes.nearest_claim(op, self.claim, seen, cases, got)
+            if self.would_pass(nearest, cases, got):
+                diagnosis.passes_with = nearest
 
-    def describe(self, result: "Result", evidence: Evidence, tally: Counts) -> None:
-        if found := evidence.accuracy:
-            result.max_ulp, result.misrounded = found.max_ulp, found.misrounded
-            result.max_ulp_at = None if found.at is None else evidence.op.source.hex(found.at)
-            result.oddities = found.oddities
-
-    def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
+    def pictures(self, result: Result) -> list[Picture | None]:
         from halfcheck._operations.elementary.picture import draw
 
-        return [draw(op, result), *(super().pictures(op, result)[:1] if result.wrong else ())]
+        return [draw(self.op, result), *(super().pictures(result)[:1] if result.wrong else ())]
 
-    def before_rounding(self, op: Op, operands: Sequence[int]) -> Number | None:
-        value = table_of(op)[operands[0]].item()[0]
+    def before_rounding(self, operands: Sequence[int]) -> Number | None:
+        value = table_of(self.op)[operands[0]].item()[0]
         if not 1e-100 < abs(value) < 1e100:
             return None
         return Number(value < 0, *abs(value).as_integer_ratio())
 
-    def remark(
-        self, op: Op, rules: FunctionRules, case: Cases, got: int, evaluate: Evaluate
-    ) -> tuple[str, bool]:
-        errors = Errors(op, rules, case, np.array([got], np.uint64))
+    def remark(self, rules: FunctionRules, case: Sample, subject: Subject) -> tuple[str, bool]:
+        errors = Errors(self.op, rules, case.inputs.words, case.got.astype(np.uint64))
         return (f"off by {in_units(errors.units[0])}" if errors.measured[0] else ""), False
 
     @np.errstate(all="ignore")
-    def marks(self, op: Op, cases: Cases) -> Marks:
+    def marks(self, cases: Cases) -> Marks:
+        op = self.op
         yield from operand_marks(op, cases)
         fmt, rules = reference.format_of(op), FunctionRules()
         errors = Errors(op, rules, cases, compute(op, rules, cases)[0])
@@ -176,11 +180,12 @@ class FunctionFamily(FloatFamily[FunctionRules]):
         yield from (("tie", errors.units == 0.5), ("near-tie", errors.units > 0.495))
         yield "inexact", errors.units > 0
 
-    def may_vary(self, op: Op, rules: FunctionRules, cases: Cases, results: Words) -> Mask:
+    def may_vary(self, rules: FunctionRules, cases: Cases, results: Words) -> Mask:
+        op = self.op
         others = results ^ op.result.sign_bit, results + 1, results - 1
         varies = np.any([matches(op, rules, cases, each & op.result.mask) for each in others], 0)
         keeping = rules.changed(flush_inputs=False, flush_results=Flush.NEVER)
         return np.asarray(varies | (compute(op, keeping, cases)[0] != results))
 
 
-FAMILY = FunctionFamily()
+SPECS = [Functions]

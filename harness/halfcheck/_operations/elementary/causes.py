@@ -9,10 +9,11 @@ from halfcheck._core.encoding import Flush, Overflow
 from halfcheck._core.ops import Op
 from halfcheck._operations.arithmetic.causes.laws import WRONG_SIGN
 from halfcheck._operations.elementary.measure import Errors, in_units, just_above
+from halfcheck._operations.elementary.read_off import read_off, where
 from halfcheck._operations.elementary.rules import FunctionRules
 from halfcheck._operations.floats.causes import zero_sign_lost
-from halfcheck._operations.floats.read_off import read_off, where
-from halfcheck._oracle import matches
+from halfcheck._oracle.arrays import matches
+from halfcheck._oracle.rulebook import rulebook
 
 INACCURATE = Cause(
     "inaccurate",
@@ -80,7 +81,7 @@ def nearest_claim(op: Op, claim: Claim, model: FunctionRules, cases: Cases, got:
         claim = replace(claim, subnormals="flush")
     if model.overflow == Overflow.SATURATE:
         claim = replace(claim, overflow="saturate")
-    rules = op.family.behaviours(op, claim)[0]
+    rules = rulebook(op, claim).behaviours()[0]
     errors, wrong = Errors(op, rules, cases, got), ~matches(op, rules, cases, got)
     if not (wrong & errors.measured).any():
         return claim

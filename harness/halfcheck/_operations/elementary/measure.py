@@ -2,20 +2,27 @@
 
 from decimal import ROUND_CEILING, Context
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from halfcheck._core.arrays import Cases, Mask, Results
 from halfcheck._core.encoding import Flush
 from halfcheck._core.ops import Op
-from halfcheck._diagnosis.evidence import Accuracy
 from halfcheck._operations.arithmetic.cases import Reals, reals
 from halfcheck._operations.elementary.reference import format_of
 from halfcheck._operations.elementary.rules import FunctionRules
 from halfcheck._operations.elementary.table import Mark, table_of
-from halfcheck._oracle import compute, matches
+from halfcheck._oracle.arrays import compute, matches
 
 _BANDS = 128
+
+
+class Accuracy(NamedTuple):
+    max_ulp: float
+    at: int | None  # This is the input with that error.
+    misrounded: int
+    oddities: dict[str, int]
 
 
 class Errors:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from halfcheck._core.ops import Op
+from halfcheck._core.report import Result
+from halfcheck._core.spec import Picture
 from halfcheck._operations.arithmetic.cases import reals
-from halfcheck._report.html.pictures import svg
-from halfcheck._report.html.sections import Picture
-from halfcheck._report.model import Result
+from halfcheck._plots import svg
 
 _CAPTION = (
     "The largest error of a finite result in each band of inputs; the bands hold equally many. "

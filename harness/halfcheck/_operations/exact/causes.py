@@ -55,7 +55,7 @@ def sign_bit_unread(op: Op, claim: ExactRules) -> Variants:
         yield step("compares with zero to find a sign", Stage.READ, 1, compares_with_zero=True)
 
 
-def of_other_families(op: Op, claim: ExactRules) -> Variants:
+def shared_with_others(op: Op, claim: ExactRules) -> Variants:
     for each in OF_ANY_FLOAT if op.kind != Kind.ISNORMAL else ():
         yield from each.hypotheses(op, claim)
     if op.kind in TO_WHOLE or op.kind == Kind.LDEXP:

@@ -4,12 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from halfcheck._cases.parts import Block, Scatter
-from halfcheck._cases.plan import EVERY_INPUT, Depth, Plan, sample_of
-from halfcheck._cases.random import Strata, distinct, random_words, spread, spread_between
 from halfcheck._core.arrays import Words, pack
 from halfcheck._core.formats import F32, Format, IntFormat
+from halfcheck._core.inputs import EVERY_INPUT, Depth
 from halfcheck._core.ops import Op
+from halfcheck._core.random import Strata, distinct, random_words, spread, spread_between
+from halfcheck._oracle.cases.parts import Block, Scatter
+from halfcheck._oracle.cases.sweeps import Coverage, sample_of
 
 _BUILT_CASES = 1 << 13
 _ROW = 1 << 16
@@ -56,19 +57,21 @@ def random_cases(cuts: list[int], seed: int, count: int) -> Words:
     return distinct(*(each.values(seed) for each in strata))
 
 
-def plan(op: Op, depth: Depth, slow: bool, cuts: list[int]) -> Plan:
+def coverage(op: Op, depth: Depth, slow: bool, cuts: list[int]) -> Coverage:
     if depth == "quick":
-        return Plan((), "a sample: boundaries, special values and random cases")
+        return Coverage((), "a sample: boundaries, special values and random cases")
     sample = sample_of("boundaries, special values", slow)
     if op.arity == 1 and op.input_bits == 32 and not slow and (op.source == F32 or depth == "full"):
-        return Plan((Block(None, ((0, 1 << 32),)),), EVERY_INPUT, exhaustive=True)
+        return Coverage((Block(None, ((0, 1 << 32),)),), EVERY_INPUT, exhaustive=True)
     if op.arity == 2 and op.input_bits == 32:
         if depth == "full":
-            return Plan((Block(Strata(0, _ROW), ((0, _ROW),)),), EVERY_INPUT, exhaustive=True)
+            return Coverage((Block(Strata(0, _ROW), ((0, _ROW),)),), EVERY_INPUT, exhaustive=True)
         rows = spread(0, _ROW - 1, 32 if slow else 1024)
-        return Plan((Block(rows, ((0, _ROW),)),), f"{sample}every b for {rows.count:,} values of a")
+        return Coverage(
+            (Block(rows, ((0, _ROW),)),), f"{sample}every b for {rows.count:,} values of a"
+        )
     if depth == "full" and op.input_bits <= 32:
-        return Plan((Scatter(Strata(0, 1 << op.input_bits)),), EVERY_INPUT, exhaustive=True)
+        return Coverage((Scatter(Strata(0, 1 << op.input_bits)),), EVERY_INPUT, exhaustive=True)
     count = 1 << (26 if depth == "full" else 19 if slow else 22)
     parts = tuple(map(Scatter, spread_between(cuts, count)))
-    return Plan(parts, f"{sample}random cases")
+    return Coverage(parts, f"{sample}random cases")

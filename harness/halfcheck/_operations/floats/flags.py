@@ -1,24 +1,25 @@
 """What bears on a case's exception flags, by the reference."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Cases, is_nan
 from halfcheck._core.encoding import Encoding, Flush, Rounding
-from halfcheck._core.flags import Mark
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.numbers import Flag, Number, encode, round_to_units
 from halfcheck._core.ops import Op
+from halfcheck._oracle.marks import Mark
+from halfcheck._oracle.rulebook import Rulebook
 
 Marks = NDArray[np.uint32]
-Unrounded = Callable[[Op, Sequence[int]], Number | None]
 
 
 def of_operands(op: Op, cases: Cases) -> Marks:
     marks = np.zeros(cases.shape[1], np.uint32)
-    for row, fmt in zip(cases, (port.format for port in op.sorted_inputs), strict=True):
+    for row, fmt in zip(cases, (operand.format for operand in op.sorted_inputs), strict=True):
         if isinstance(fmt, FloatFormat):
             nan = is_nan(fmt, row)
             signals = nan & (fmt.specials == "ieee") & (row & fmt.quiet_bit == 0)
@@ -28,14 +29,14 @@ def of_operands(op: Op, cases: Cases) -> Marks:
     return marks
 
 
-def by_reference(op: Op, rules: Encoding, cases: Cases, unrounded: Unrounded) -> Marks:
-    calls = map(op.in_call_order, cases.T.tolist())
-    found = [_of_case(op, rules, operands, unrounded(op, operands)) for operands in calls]
-    return np.array(found, np.uint32) | of_operands(op, cases)
+def by_reference(spec: Rulebook[Any], rules: Encoding, cases: Cases) -> Marks:
+    calls = map(spec.op.in_call_order, cases.T.tolist())
+    found = [_of_case(spec, rules, operands) for operands in calls]
+    return np.array(found, np.uint32) | of_operands(spec.op, cases)
 
 
-def _of_case(op: Op, rules: Encoding, operands: Sequence[int], x: Number | None) -> int:
-    flags = op.family.reference(op, operands, rules).flags
+def _of_case(spec: Rulebook[Any], rules: Encoding, operands: Sequence[int]) -> int:
+    op, flags, x = spec.op, spec.answer(operands, rules).flags, spec.before_rounding(operands)
     if not (x and x.kind == "finite" and x.top) or flags & Flag.INVALID:
         return flags
     if isinstance(op.result, FloatFormat):

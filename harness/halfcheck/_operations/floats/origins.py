@@ -5,70 +5,73 @@ cases are worked out that way, with the code's own conversions and with right on
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from halfcheck._core.arrays import Cases, Mask, Words, is_nan
+from halfcheck._core.arrays import Cases, Mask, Words, is_nan, some_of
+from halfcheck._core.batch import Batch, Sample
+from halfcheck._core.counts import VIOLATIONS
 from halfcheck._core.formats import F32, is_narrow
-from halfcheck._core.ops import Op, Operand
-from halfcheck._core.tally import VIOLATIONS
-from halfcheck._diagnosis.evidence import Counterexample, Trace
-from halfcheck._oracle import compute, first_job, weigh
+from halfcheck._core.ops import Op, Operands
+from halfcheck._core.spec import Subject, Trace
+from halfcheck._oracle.arrays import compute
+from halfcheck._oracle.checker import OracleChecker
+from halfcheck._oracle.model import MIN_SHARE
+from halfcheck._oracle.rulebook import rulebook
 
-if TYPE_CHECKING:
-    from halfcheck._runner.check import Check
-
-_TRIED = 48  # wrong cases of each slot
-_MIN_SHARE = 0.95
+_TRIED = 48  # So many wrong cases of each outcome are worked out.
 
 
-def trace(check: "Check") -> None:
-    op, tally = check.op, check.edge_tally
-    if not tally.count(*VIOLATIONS) or F32 in (op.source, op.result):
-        return
-    widen = _Conversion(check, f"{op.source.name}_to_f32")
-    narrow = _Conversion(check, f"f32_to_{op.result.name}")
-    if (is_narrow(op.source) and not widen.op) or (is_narrow(op.result) and not narrow.op):
-        return
-    ran = check.outputs.only(check.outputs.ran)
-    slots = weigh(check.job, ran.cases, ran.got)[0]
-    for slot in (slot for slot in VIOLATIONS if tally.count(slot)):
-        own = np.flatnonzero(slots == slot)
-        some = own[np.linspace(0, len(own) - 1, min(_TRIED, len(own))).astype(np.intp)]
-        found = _blamed(check, widen, narrow, ran.cases[:, some], ran.got[some].astype(np.uint64))
-        if len(found) >= _MIN_SHARE * len(some):
-            check.evidence.traces += [Trace(slot, *each) for each in found]
+def traces(checker: OracleChecker, sample: Sample, subject: Subject) -> list[Trace]:
+    op = checker.spec.op
+    if F32 in (op.source, op.result):
+        return []
+    widen = _Conversion(subject, f"{op.source.name}_to_f32")
+    narrow = _Conversion(subject, f"f32_to_{op.result.name}")
+    if (is_narrow(op.source) and not widen.sibling) or (
+        is_narrow(op.result) and not narrow.sibling
+    ):
+        return []
+    outcomes, found = checker.outcomes_of(sample), []
+    for outcome in VIOLATIONS:
+        if len(some := sample[some_of(outcomes == outcome, _TRIED)]):
+            blamed = _blamed(checker, widen, narrow, some.inputs.words, some.got.astype(np.uint64))
+            if len(blamed) >= MIN_SHARE * len(some):
+                found += [Trace(int(outcome), name, (x,), got) for name, x, got in blamed]
+    return found
 
 
 class _Conversion:
-    """If the backend has no such operation, values pass through."""
+    """One of the code's conversions. If the code does not have it, values pass through."""
 
-    def __init__(self, check: "Check", name: str) -> None:
-        self._check, backend = check, check.backend
-        ops = (op for op in backend.ops if op.name == name and name in backend.recipes)
-        self.op = next(ops, None)
+    def __init__(self, subject: Subject, name: str) -> None:
+        self.name, self.sibling = name, subject.sibling(name)
 
     def own(self, values: Words) -> Words:
-        if not self.op:
+        """Convert with the code. A value on which it fails becomes 0."""
+        if not self.sibling:
             return values
-        got = self._check.results_of(self.op, values.reshape(1, -1)).got
-        return got.astype(np.uint64).reshape(values.shape)
+        spec, subject = self.sibling
+        inputs = Batch.of_words(spec.op.inputs, values.reshape(1, -1), np.arange(values.size))
+        sample, results = subject.run(inputs), np.zeros(values.size, np.uint64)
+        results[sample.ids] = sample.got
+        return results.reshape(values.shape)
 
     def right(self, values: Words) -> Words:
-        if not self.op:
+        if not self.sibling:
             return values
-        claim = first_job(self.op, self._check.backend.claims[self.op.name], 0).chain[0]
-        return compute(self.op, claim, values.reshape(1, -1))[0].reshape(values.shape)
+        spec = self.sibling[0]
+        rules = rulebook(spec.op, spec.claim).behaviours()[0]
+        return compute(spec.op, rules, values.reshape(1, -1))[0].reshape(values.shape)
 
 
-def _in_float32(check: "Check", operands: Cases) -> Words:
-    def widened(ports: tuple[Operand, ...]) -> tuple[Operand, ...]:
-        return tuple(replace(p, format=F32) if is_narrow(p.format) else p for p in ports)
+def _in_float32(checker: OracleChecker, cases: Cases) -> Words:
+    def widened(operands: Operands) -> Operands:
+        return tuple(replace(x, format=F32) if is_narrow(x.format) else x for x in operands)
 
-    op = replace(check.op, inputs=widened(check.op.inputs), outputs=widened(check.op.outputs))
-    answers = (op.family.reference(op, case, check.job.chain[0]) for case in operands.T.tolist())
-    return np.array([answer.bits for answer in answers], np.uint64)
+    op = checker.spec.op
+    spec = rulebook(replace(op, inputs=widened(op.inputs), outputs=widened(op.outputs)))
+    return np.array([spec.answer(case, checker.rules).bits for case in cases.T.tolist()], np.uint64)
 
 
 def _alike(op: Op, first: Words, second: Words) -> Mask:
@@ -76,20 +79,20 @@ def _alike(op: Op, first: Words, second: Words) -> Mask:
 
 
 def _blamed(
-    check: "Check", widen: _Conversion, narrow: _Conversion, cases: Cases, got: Words
-) -> list[tuple[str, Counterexample]]:
-    """For each case that the conversions account for, the one at fault and its wrong result."""
-    op, read, meant = check.op, widen.own(cases), widen.right(cases)
-    wide, expected = _in_float32(check, read), _in_float32(check, meant)
+    checker: OracleChecker, widen: _Conversion, narrow: _Conversion, cases: Cases, got: Words
+) -> list[tuple[str, int, int]]:
+    """For each case that the conversions explain, name the faulty one, its input and its result."""
+    op, read, meant = checker.spec.op, widen.own(cases), widen.right(cases)
+    wide, expected = _in_float32(checker, read), _in_float32(checker, meant)
     written = narrow.own(wide)
     explained = _alike(op, written, got) & ~_alike(op, narrow.right(expected), got)
     by_narrowing = ~_alike(op, written, narrow.right(wide)) & (wide == expected)
     by_narrowing |= (read == meant).all(axis=0)
     found = []
     for i in np.flatnonzero(explained):
-        if by_narrowing[i] and narrow.op:
-            found.append((narrow.op.name, Counterexample((int(wide[i]),), int(written[i]))))
-        elif widen.op:
+        if by_narrowing[i] and narrow.sibling:
+            found.append((narrow.name, int(wide[i]), int(written[i])))
+        elif widen.sibling:
             row = np.argmax(read[:, i] != meant[:, i])
-            found.append((widen.op.name, Counterexample((int(cases[row, i]),), int(read[row, i]))))
+            found.append((widen.name, int(cases[row, i]), int(read[row, i])))
     return found

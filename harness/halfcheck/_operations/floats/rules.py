@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from halfcheck._core.encoding import Encoding, Rounding
 from halfcheck._core.rules import Word64
-from halfcheck._operations.floats.patches.patch import Patch
+from halfcheck._operations.floats.patch import Patch
 
 
 class Reading(StrEnum):

@@ -9,14 +9,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
-from halfcheck._targets.glue import Unit
-
-if TYPE_CHECKING:
-    from halfcheck._targets.config import Implementation
+from halfcheck._core.units import Search, Unit
 
 
 @cache
@@ -24,13 +20,11 @@ def table_beside(module: str) -> dict[str, Any]:
     return tomllib.loads(Path(module).with_name("spellings.toml").read_text())
 
 
-def units(
-    op: Op, impl: "Implementation", fmt: Format, table: dict[str, Any], key: str
-) -> Iterator[Unit]:
+def units(op: Op, search: Search, table: dict[str, Any], key: str) -> Iterator[Unit]:
     """A type with lanes has the spellings under `packed`. `a += b` stands in for `a + b`."""
-    table = table["packed"] if (impl.lanes or 1) > 1 else table
+    table = table["packed"] if search.lanes > 1 else table
     for own in (key, f"{key}_assign"):
         for spelling, texts in table.get(own, {}).items():
             for text in [texts] if isinstance(texts, str) else texts:
-                unit = Unit(op, text, type=impl.type, typed=fmt, own=True)
+                unit = Unit(op, text, type=search.type, typed=search.format, own=True)
                 yield replace(unit, spelling=spelling, instead=own != key)

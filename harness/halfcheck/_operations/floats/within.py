@@ -6,17 +6,18 @@ from itertools import product
 
 import numpy as np
 
-from halfcheck._cases.parts import Block, Scatter
-from halfcheck._cases.plan import EVERY_INPUT, Depth, Plan, sample_of
-from halfcheck._cases.random import distinct, random_words, spread
-from halfcheck._cases.rows import Spans
 from halfcheck._core.arrays import Cases, Mask, Words, is_within, pack, unpack
 from halfcheck._core.claim_values import spelled
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import FloatFormat
+from halfcheck._core.inputs import EVERY_INPUT, Depth
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
+from halfcheck._core.random import distinct, random_words, spread
 from halfcheck._errors import HalfcheckError
+from halfcheck._oracle.cases.parts import Block, Scatter
+from halfcheck._oracle.cases.rows import Spans
+from halfcheck._oracle.cases.sweeps import Coverage, sample_of
 
 Codes = list[tuple[int, int]]  # inclusive ranges of bit patterns, ascending
 
@@ -69,20 +70,20 @@ def restricted(op: Op, codes: Codes, packed: Words, seed: int, count: int) -> Wo
     return distinct(packed[holds(codes, unpack(op, packed))], pack(op, corners), pack(op, rows))
 
 
-def plan(op: Op, codes: Codes, depth: Depth, slow: bool) -> Plan:
+def coverage(op: Op, codes: Codes, depth: Depth, slow: bool) -> Coverage:
     spans = tuple((first, last - first + 1) for first, last in codes)
     sample, each = sample_of("boundaries, special values", slow), len(codes)
     if depth == "quick" or op.arity == 3 or (op.arity == 2 and op.input_bits != 32):
-        return Plan((), f"{sample}random cases")
+        return Coverage((), f"{sample}random cases")
     if op.arity == 2:
         count = 1 << 16 if depth == "full" else (32 if slow else 1024) // each
         rows = [spread(first, last, count) for first, last in codes]
         blocks, values = tuple(Block(own, spans) for own in rows), sum(own.count for own in rows)
         if values == size_of(codes):
-            return Plan(blocks, EVERY_INPUT, exhaustive=True)
-        return Plan(blocks, f"{sample}every b for {values:,} values of a")
+            return Coverage(blocks, EVERY_INPUT, exhaustive=True)
+        return Coverage(blocks, f"{sample}every b for {values:,} values of a")
     if op.input_bits == 32 and not slow:
-        return Plan((Block(None, spans),), EVERY_INPUT, exhaustive=True)
+        return Coverage((Block(None, spans),), EVERY_INPUT, exhaustive=True)
     count = 1 << (26 if depth == "full" else 19 if slow else 22)
     parts = tuple(Scatter(spread(first, last, count // each)) for first, last in codes)
-    return Plan(parts, f"{sample}random cases")
+    return Coverage(parts, f"{sample}random cases")

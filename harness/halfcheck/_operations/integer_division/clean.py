@@ -4,10 +4,10 @@ from math import inf
 from typing import NamedTuple
 
 from halfcheck._core.claims import claim_options
-from halfcheck._core.tally import NO_CASE, Cell
-from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._core.counts import NO_CASE, Cell
+from halfcheck._core.report import CleanRange, Result
+from halfcheck._core.spec import Spec
 from halfcheck._operations.integer_division.rules import claimed_numerators, word
-from halfcheck._report.model import CleanRange
 
 Span = tuple[int, int]  # inclusive
 
@@ -43,14 +43,12 @@ class _Side(NamedTuple):
         return CleanRange(n=n, d=ends) if first <= last else None
 
 
-def clean_ranges(
-    evidence: Evidence, cells: list[Cell], is_all: bool
-) -> tuple[list[CleanRange], str]:
-    """Those for every n, for every d, and with the most cases; and the last as options."""
-    fmt, sides = word(evidence.op), _sides(evidence, cells)
-    if not any(side.failures for side in sides) or any(each.array for each in evidence.incidents):
+def clean_ranges(spec: Spec, result: Result, cells: list[Cell]) -> tuple[list[CleanRange], str]:
+    """List the ranges for every n, for every d and with the most cases, and spell the last."""
+    fmt, sides, is_all = word(spec.op), _sides(spec, result, cells), result.exhaustive
+    if not any(side.failures for side in sides) or any(f.witness.array for f in result.findings):
         return [], ""
-    whole = max(claimed_numerators(fmt, evidence.claim), key=lambda ends: ends[1] - ends[0])
+    whole = max(claimed_numerators(fmt, spec.claim), key=lambda ends: ends[1] - ends[0])
 
     def clear_of(failures: list[_Failure]) -> Span:
         negative, positive = (
@@ -93,22 +91,20 @@ def _below(limit: int, is_all: bool) -> int:
     return power if power < limit else power - 1
 
 
-def _sides(evidence: Evidence, cells: list[Cell]) -> list[_Side]:
-    fmt = word(evidence.op)
+def _sides(spec: Spec, result: Result, cells: list[Cell]) -> list[_Side]:
+    fmt = word(spec.op)
     seen: list[tuple[int, int, float, float]] = [
         (fmt.value(c.first), fmt.value(c.last), _least(c.least), _least(c.least_negative))
         for c in cells
     ]
-    crashed = [
-        fmt.value(i.case[0]) for i in evidence.incidents if i.severity == "violation" and i.case
-    ]
+    crashed = [fmt.value(case[0]) for each in result.violations for case in each.cases if case]
     seen += [(d, d, 0, 1) for d in crashed]
     # Divisors are run in the order of their bits, and nothing is known beyond where it stopped.
-    if evidence.unfinished and seen and min(each[0] for each in seen) > 0:
+    if not result.complete and seen and min(each[0] for each in seen) > 0:
         seen.append((max(each[1] for each in seen), fmt.highest, 0, 1))
     sides = []
-    for sign in (-1, 1) if fmt.signed and not evidence.unfinished else (1,):
-        claimed = evidence.claim.d_range or [(fmt.lowest, fmt.highest)]
+    for sign in (-1, 1) if fmt.signed and result.complete else (1,):
+        claimed = spec.claim.d_range or [(fmt.lowest, fmt.highest)]
         spans = [
             sorted((sign * max(a, fmt.lowest), sign * min(b, fmt.highest))) for a, b in claimed
         ]

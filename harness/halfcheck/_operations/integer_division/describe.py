@@ -1,24 +1,24 @@
 """What a division's result adds: the first failing divisor, and where nothing failed."""
 
-from halfcheck._core.tally import VIOLATIONS, Counts
-from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._core.counts import VIOLATIONS, Counts
+from halfcheck._core.report import FirstFailingDivisor, Result
+from halfcheck._core.spec import Counted, Spec, main_counts
 from halfcheck._operations.integer_division.clean import clean_ranges
+from halfcheck._operations.integer_division.focus import FIRST_FAILING
 from halfcheck._operations.integer_division.rules import word
-from halfcheck._report.model import FirstFailingDivisor, Result
 
 
-def describe(result: Result, evidence: Evidence, tally: Counts) -> None:
-    fmt = word(evidence.op)
-    result.divisors_checked, result.wrong_divisors = tally.groups, tally.wrong_groups
-    cells = list(tally.by_place(*VIOLATIONS).values())
+def describe(spec: Spec, result: Result, counted: list[Counted]) -> None:
+    fmt, counts = word(spec.op), main_counts(counted)
+    result.divisors_checked, result.wrong_divisors = counts.groups, counts.wrong_groups
+    cells = list(counts.by_bucket(*VIOLATIONS).values())
     result.lowest_failures = [(fmt.value(c.first), min(c.least, c.least_negative)) for c in cells]
-    if focus := evidence.focus:
+    if focused := [each for each in counted if each.input_set == FIRST_FAILING]:
+        own, d = Counts.total(each.counts for each in focused), focused[0].rank or 0
+        first_n = min(cell.rest for cell in cells if cell.first == d)
         result.first_failing_divisor = FirstFailingDivisor(
-            d=fmt.value(focus.held),
-            first_n=fmt.value(min(cell.rest for cell in cells if cell.first == focus.held)),
-            wrong=focus.wrong_before + focus.tally.count(*VIOLATIONS),
-            checked=focus.checked_before + focus.tally.checked,
+            d=fmt.value(d), first_n=fmt.value(first_n), wrong=own.wrong, checked=own.checked
         )
-    result.clean_ranges, options = clean_ranges(evidence, cells, result.exhaustive)
-    if options and not evidence.against:
+    result.clean_ranges, options = clean_ranges(spec, result, cells)
+    if options and not spec.binding.against:
         result.passes_with = options

@@ -34,16 +34,16 @@ HC_FAST int follows_model(Word w, const Divisor *divisor, u64 n, u64 got) {
 }
 
 /* Count a result if it follows the model and is wrong, without a branch. Returns whether it is
- * left for judge_case. `counts` is 0 for a case that is not to be judged at all. */
-HC_FAST u32 screen_numerator(Word w, Divisor *divisor, u32 counts, u64 n, u64 got) {
-    u32 follows = counts & (u32)follows_model(w, divisor, n, got);
+ * left for judge_case. `is_judged` is 0 for a case that is not to be judged at all. */
+HC_FAST u32 screen_numerator(Word w, Divisor *divisor, u32 is_judged, u64 n, u64 got) {
+    u32 follows = is_judged & (u32)follows_model(w, divisor, n, got);
     u32 wrong = follows & (u32)differ(w, got, from_quotient(w, n, divisor->d, quotient_by(w, divisor, n)));
     divisor->count += wrong;
     divisor->stamps += stamp(n, got) & (0 - wrong);
     u32 narrow = (u32)n | (wrong - 1);
     divisor->narrow_n = narrow < divisor->narrow_n ? narrow : divisor->narrow_n;
     if (w.bits > 32 && wrong && n < divisor->wide_n) divisor->wide_n = n;
-    return counts ^ follows;
+    return is_judged ^ follows;
 }
 
 HC_FAST void judge_numerator(const Job *job, Sink *sink, Word w, Divisor *divisor, u64 n, u64 got) {

@@ -5,10 +5,10 @@ from math import prod
 
 import numpy as np
 
-from halfcheck._cases.random import Strata, spread
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.claims import pattern_ranges
 from halfcheck._core.formats import IntFormat
+from halfcheck._core.random import Strata, spread
 
 # The prime factors of 2^w - 1 and of 2^w + 1.
 _FACTORS = {

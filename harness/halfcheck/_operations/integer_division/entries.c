@@ -15,16 +15,16 @@ u64 expand_divisors(const Job *job, u64 count, const u64 *divisors, u64 *d, u64 
     return total;
 }
 
-void judge_divisions(const Job *job, Counts *tally, u64 count, const u64 *cases, const u64 *got) {
+void judge_divisions(const Job *job, Counts *counts, u64 count, const u64 *cases, const u64 *got) {
     const u64 *d = cases, *n = cases + count;
     Word w = word_of(&job->op);
-    Sink sink = open_sink(tally);
+    Sink sink = open_sink(counts);
     for (u64 i = 0; i < count;) {
         Divisor divisor = begin_divisor(job, w, d[i]);
         for (; i < count && d[i] == divisor.d; i++) judge_numerator(job, &sink, w, &divisor, n[i], got[i]);
-        tally->groups++;
-        tally->wrong_groups += (u64)end_divisor(job, &sink, w, &divisor);
+        counts->groups++;
+        counts->wrong_groups += (u64)end_divisor(job, &sink, w, &divisor);
     }
     flush(&sink);
-    tally->checked += count;
+    counts->checked += count;
 }

@@ -56,11 +56,11 @@ HC_FAST int all_are_right(Word w, u64 d, const u64 *n, const u32 *got) {
     return !differences;
 }
 
-HC_FAST void judge_laid_out(const Job *job, Counts *tally, Word w, u64 count, const u64 *d, const u64 *n, const u32 *kept, const u32 *got) {
+HC_FAST void judge_laid_out(const Job *job, Counts *counts, Word w, u64 count, const u64 *d, const u64 *n, const u32 *kept, const u32 *got) {
     const Rules *model = &job->rules[job->steps];
-    Sink sink = open_sink(tally);
+    Sink sink = open_sink(counts);
     for (u64 i = 0; i < count; i++, d += NUMERATORS, n += NUMERATORS, got += NUMERATORS) {
-        tally->checked += (u64)__builtin_popcount(kept[i]);
+        counts->checked += (u64)__builtin_popcount(kept[i]);
         const int is_untouched = !job->steps || (job->has_shortcuts && !has_other_fault(w, model, *d) && !takes_add_step(w, model->sum_overflows, *d));
         if (*d > 1 && is_untouched && all_are_right(w, *d, n, got)) continue; /* by 1, it may not fit an int */
         Divisor divisor = begin_divisor(job, w, *d);
@@ -71,16 +71,16 @@ HC_FAST void judge_laid_out(const Job *job, Counts *tally, Word w, u64 count, co
             Case in = {*d, n[k], 0};
             if (left >> k & 1) divisor.is_wrong |= judge_case(job, &sink, in, got[k]);
         }
-        tally->wrong_groups += (u64)end_divisor(job, &sink, w, &divisor);
+        counts->wrong_groups += (u64)end_divisor(job, &sink, w, &divisor);
     }
     flush(&sink);
-    tally->groups += count;
+    counts->groups += count;
 }
 
 #define JUDGE_AS(is_signed, is_remainder) \
-    case 2 * is_signed + is_remainder: judge_laid_out(job, tally, (Word){32, is_signed, is_remainder}, count, d, n, kept, got); break;
+    case 2 * is_signed + is_remainder: judge_laid_out(job, counts, (Word){32, is_signed, is_remainder}, count, d, n, kept, got); break;
 
-void judge_divisors(const Job *job, Counts *tally, u64 count, const u64 *d, const u64 *n, const u32 *kept, const void *got) {
+void judge_divisors(const Job *job, Counts *counts, u64 count, const u64 *d, const u64 *n, const u32 *kept, const void *got) {
     switch (2 * job->op.result.is_signed + (job->op.kind == OP_REMAINDER)) {
         JUDGE_AS(0, 0) JUDGE_AS(0, 1) JUDGE_AS(1, 0) JUDGE_AS(1, 1)
     }

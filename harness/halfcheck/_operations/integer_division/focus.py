@@ -1,35 +1,43 @@
 """Trying every numerator of the first divisor that failed."""
 
+from typing import Any
+
 import numpy as np
 
-from halfcheck._cases.parts import Block
-from halfcheck._cases.random import Strata
-from halfcheck._core.tally import VIOLATIONS, Counts
-from halfcheck._diagnosis.evidence import Focus
+from halfcheck._core.batch import Batch
+from halfcheck._core.counts import VIOLATIONS
+from halfcheck._core.inputs import Effort, InputSet, Listed
+from halfcheck._core.random import Strata
+from halfcheck._core.spec import Pass, Swept
 from halfcheck._operations.integer_division.cases import numerator_spans
 from halfcheck._operations.integer_division.oracle import critical_cases
 from halfcheck._operations.integer_division.rules import word
-from halfcheck._runner.check import Check
+from halfcheck._oracle.cases.parts import Block
+from halfcheck._oracle.cases.sweeps import SweptPart
+from halfcheck._oracle.rulebook import Rulebook
+
+FIRST_FAILING = "first failing divisor"
 
 
-def focus(check: Check) -> None:
-    fmt, evidence, plan = word(check.op), check.evidence, check.plan
-    failures = evidence.whole_tally().by_place(*VIOLATIONS)
-    affordable = plan.exhaustive or (plan.parts and not check.is_slow)
-    if not (failures and affordable) or fmt.bits > 32 or check.guard.incidents or evidence.against:
-        return
+def every_numerator(spec: Rulebook[Any], swept: Swept, effort: Effort) -> list[Pass]:
+    """One pass counts that divisor's cases so far by themselves, and another runs the rest."""
+    fmt, plan, job = word(spec.op), swept.plan, spec.first_job(effort.seed)
+    failures = swept.counts.by_bucket(*VIOLATIONS)
+    is_affordable = fmt.bits <= 32 and (plan.exhaustive or (plan.sets and not effort.is_slow))
+    if not (failures and is_affordable) or swept.has_failures or spec.binding.against:
+        return []
     d = min(cell.first for cell in failures.values())
+    label = f", d = {fmt.value(d)}"
 
-    def row_without(done: list[int]) -> Block:
-        return Block(Strata(d, 1), numerator_spans(fmt, check.claim, d, done), False)
+    def row_without(done: list[int]) -> InputSet:
+        row = Block(Strata(d, 1), numerator_spans(fmt, spec.claim, d, done), whole_rows=False)
+        return SweptPart(FIRST_FAILING, row, job)
 
-    label, before, more = f", d = {fmt.value(d)}", Counts(), Counts()
     if plan.exhaustive:
-        check.sweep(before, [row_without([])], label)
-    else:
-        checked = critical_cases(check.job, np.array([d], np.uint64))
-        before = check.guard.evaluate(checked).tally(check.job)
-        check.sweep(more, [row_without(checked[1].tolist())], label)
-    found = Focus(d, before.count(*VIOLATIONS), before.checked, more)
-    evidence.focus = found
-    evidence.incidents += check.guard.incidents.values()
+        return [Pass((row_without([]),), swept.checker, label, rank=d, is_repeat=True)]
+    done = critical_cases(job, np.array([d], np.uint64))
+    again = Listed(FIRST_FAILING, Batch.of_words(spec.op.inputs, done))
+    return [
+        Pass((again,), swept.checker, f"{label}, so far", rank=d, is_repeat=True),
+        Pass((row_without(done[1].tolist()),), swept.checker, label, rank=d),
+    ]

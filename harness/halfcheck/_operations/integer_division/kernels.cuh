@@ -6,7 +6,7 @@ template <class Run> HC_FAST void sweep_divisors(const Launch &l) {
     const u64 seed = job->seed;
     const u32 ranges = (u32)job->setup.ranges;
     const u64 start = thread_number() * l.per_thread, end = smaller(start + l.per_thread, l.count);
-    Sink sink = open_sink((Counts *)l.tally);
+    Sink sink = open_sink((Counts *)l.counts);
     u32 checked = 0, divisors = 0, wrong = 0;
     for (u64 i = start; i < end; i++, divisors++) {
         const u64 d = wrap(w, stratum(l, i));
@@ -20,9 +20,9 @@ template <class Run> HC_FAST void sweep_divisors(const Launch &l) {
             typename Run::Result got[NUMERATORS];
             HC_UNROLL
             for (int k = 0; k < NUMERATORS; k++) {
-                u32 counts = kept >> k & 1;
-                got[k] = run((i * ranges + r) * NUMERATORS + k, counts ? n[k] : high, 0);
-                left |= screen_numerator(w, &divisor, counts, n[k], got[k]) << k;
+                u32 is_judged = kept >> k & 1;
+                got[k] = run((i * ranges + r) * NUMERATORS + k, is_judged ? n[k] : high, 0);
+                left |= screen_numerator(w, &divisor, is_judged, n[k], got[k]) << k;
             }
             HC_UNROLL
             for (int k = 0; k < NUMERATORS && left && Run::judged; k++) {
@@ -35,8 +35,8 @@ template <class Run> HC_FAST void sweep_divisors(const Launch &l) {
     }
     finish<Run>(l, &sink, checked);
     if (!Run::judged) return;
-    add_up(&sink.tally->groups, divisors);
-    add_up(&sink.tally->wrong_groups, wrong);
+    add_up(&sink.counts->groups, divisors);
+    add_up(&sink.counts->wrong_groups, wrong);
 }
 
 template <class Run> HC_FAST void sweep_numerators(const Launch &l) {
@@ -44,7 +44,7 @@ template <class Run> HC_FAST void sweep_numerators(const Launch &l) {
     const Word w = {Run::bits(0), Run::is_signed, Run::kind == OP_REMAINDER};
     const u64 row = thread_number() % l.count, start = thread_number() / l.count * l.per_thread;
     const u64 end = smaller(start + l.per_thread, l.span_count);
-    Sink sink = open_sink((Counts *)l.tally);
+    Sink sink = open_sink((Counts *)l.counts);
     u32 checked = 0;
     if (start < end) {
         const u64 d = wrap(w, stratum(l, row));

@@ -1,4 +1,4 @@
-"""The Python side of this family's C."""
+"""The Python side of the C in this folder."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -8,18 +8,20 @@ import numpy as np
 from halfcheck._core.arrays import Cases, Results, Words
 from halfcheck._core.ops import Op
 from halfcheck._operations.integer_division.rules import claimed_numerators, word
-from halfcheck._oracle import Job, Judge, Oracle
 from halfcheck._oracle.arrays import pointers
+from halfcheck._oracle.job import Job, oracle_of
+from halfcheck._oracle.judge import Judge
+from halfcheck._oracle.library import Oracle
 
 
 def numerators_each(op: Op) -> int:
     """The most that one divisor is tried at, in one claimed range."""
-    return int(op.family.oracle.library.NUMERATORS)
+    return int(oracle_of(op).library.NUMERATORS)
 
 
 def critical_cases(job: Job, divisors: Words) -> Cases:
     """Each divisor with its critical numerators and two random ones."""
-    oracle, ranges = job.op.family.oracle, claimed_numerators(word(job.op), job.domain)
+    oracle, ranges = oracle_of(job.op), claimed_numerators(word(job.op), job.domain)
     cases = np.empty((2, numerators_each(job.op) * len(ranges) * len(divisors) + 1), np.uint64)
     arrays = pointers(oracle.ffi, divisors, *cases)
     return cases[
@@ -62,6 +64,9 @@ class DivisionOracle(Oracle):
         }
         | {"multiplies_for_one"}
     )
+
+    def expand(self, job: Job, values: Words) -> Cases:
+        return critical_cases(job, values)
 
     def setup(self, job: Job) -> dict[str, Any]:
         fmt = word(job.op)

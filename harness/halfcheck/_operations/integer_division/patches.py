@@ -5,11 +5,10 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._core.arrays import Cases, Mask, Results
+from halfcheck._core.arrays import Cases, Mask, Results, some_of
 from halfcheck._core.causes import Cause, Stage, Step
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import MAX_PARTS
-from halfcheck._diagnosis.fit import spread
 from halfcheck._operations.arithmetic.causes.laws import (
     CONSTANT_RESULT,
     OPERAND_CUT,
@@ -26,7 +25,7 @@ from halfcheck._operations.integer_division.rules import (
     Patch,
     word,
 )
-from halfcheck._oracle import matches
+from halfcheck._oracle.arrays import matches
 
 _SCREENED = 64
 _RANKED = 2048
@@ -147,7 +146,7 @@ def _best(op: Op, rules: DivisionRules, cases: Cases, got: Results) -> Patch | N
         return matches(op, patched, cases[:, chosen], got[chosen])
 
     right = matches(op, rules, cases, got)
-    few, some = spread(~right, _SCREENED), np.r_[spread(~right, _RANKED), spread(right, _RANKED)]
+    few, some = some_of(~right, _SCREENED), np.r_[some_of(~right, _RANKED), some_of(right, _RANKED)]
     laws = [
         law
         for law in _LAWS

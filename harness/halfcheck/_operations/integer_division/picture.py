@@ -3,9 +3,9 @@
 import math
 
 from halfcheck._core.formats import Format
-from halfcheck._report.html.pictures import svg
-from halfcheck._report.html.sections import Picture
-from halfcheck._report.model import Result
+from halfcheck._core.report import Result
+from halfcheck._core.spec import Picture
+from halfcheck._plots import svg
 
 
 def draw(result: Result, fmt: Format) -> Picture | None:

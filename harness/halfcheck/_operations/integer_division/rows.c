@@ -14,13 +14,13 @@ HC_FAST int judge_consecutive(const Job *job, Sink *sink, Word w, u64 d, u64 fir
     return end_divisor(job, sink, w, &divisor);
 }
 
-int judge_numerators(const Job *job, Counts *tally, u64 d, u64 first, u64 count, const void *got) {
-    Sink sink = open_sink(tally);
+int judge_numerators(const Job *job, Counts *counts, u64 d, u64 first, u64 count, const void *got) {
+    Sink sink = open_sink(counts);
     Word w = word_of(&job->op), u32_div = {32, 0, 0}, u32_rem = {32, 0, 1};
     int wrong = w.bits != 32 || w.is_signed ? judge_consecutive(job, &sink, w, d, first, count, got)
                 : w.is_remainder ? judge_consecutive(job, &sink, u32_rem, d, first, count, got)
                                  : judge_consecutive(job, &sink, u32_div, d, first, count, got);
     flush(&sink);
-    tally->checked += count;
+    counts->checked += count;
     return wrong;
 }

@@ -1,4 +1,4 @@
-"""The operations of this family, its rules, and the ranges that a claim leaves it."""
+"""The kinds of division, their rules, and the ranges that a claim leaves them."""
 
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum

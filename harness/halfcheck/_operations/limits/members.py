@@ -31,7 +31,7 @@ def _expressions() -> dict[str, Any]:
 
 
 def _member(table: Op, name: str, fmt: Format, text: str, expected: int | None) -> Member:
-    op = Op(f"{table.name}.{name}", table.family, "member", operands(BOOL, 1), result(fmt))
+    op = Op(f"{table.name}.{name}", table.spec_class, "member", operands(BOOL, 1), result(fmt))
     return Member(name, op, text, None if expected is None else expected & fmt.mask)
 
 

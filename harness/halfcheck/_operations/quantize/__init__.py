@@ -3,3 +3,9 @@
 The modules here hold what those three share: dividing or multiplying by a scale, and then a plain
 conversion.
 """
+
+from halfcheck._operations.quantize.blocks import Quantizers
+from halfcheck._operations.quantize.decoders import Decoders
+from halfcheck._operations.quantize.scaled import ScaledCasts
+
+SPECS = [ScaledCasts, Quantizers, Decoders]

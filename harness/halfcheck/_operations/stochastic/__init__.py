@@ -1,5 +1,7 @@
 """Stochastic rounding: the form that a conversion takes under --rounding stochastic."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,55 +9,58 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from halfcheck._cases.parts import Scatter
-from halfcheck._cases.plan import Depth, EdgeCases, Plan, sample_of
-from halfcheck._cases.random import spread_between
-from halfcheck._cases.rows import Spans
 from halfcheck._core.arrays import Cases, Mask, Results
+from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.causes import Step
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Flush, Overflow
 from halfcheck._core.formats import FORMATS, FloatFormat, Format, is_narrow
+from halfcheck._core.inputs import Depth, Effort, Plan
 from halfcheck._core.numbers import Answer
 from halfcheck._core.ops import Op, Operand
-from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._diagnosis.fit import Evaluate
+from halfcheck._core.random import spread_between
+from halfcheck._core.spec import Counted, Diagnosis, Line, Pass, Picture, Subject, Swept
+from halfcheck._core.units import Search, Unit
 from halfcheck._errors import HalfcheckError
-from halfcheck._operations import arithmetic
-from halfcheck._operations.arithmetic.arrays import conversion
+from halfcheck._operations.arithmetic import Arithmetic
 from halfcheck._operations.floats import behaviours as claimed
-from halfcheck._operations.floats.family import FloatFamily
+from halfcheck._operations.floats.spec import FloatSpec
 from halfcheck._operations.floats.within import claimed_spans
-from halfcheck._operations.stochastic import causes, distribution, reference, trial
+from halfcheck._operations.stochastic import causes, distribution, reference
 from halfcheck._operations.stochastic.cases import with_draws
+from halfcheck._operations.stochastic.draws import FREQUENCIES, Draws
+from halfcheck._operations.stochastic.frequencies import FrequencyChecker, in_words
 from halfcheck._operations.stochastic.rules import Kind, StochasticRules
-from halfcheck._oracle import Oracle, matches
-from halfcheck._targets.glue import Unit
+from halfcheck._oracle.arrays import matches
+from halfcheck._oracle.cases.parts import Scatter
+from halfcheck._oracle.cases.rows import Spans
+from halfcheck._oracle.cases.sweeps import Coverage, Listing, sample_of
+from halfcheck._oracle.checker import OracleChecker
+from halfcheck._oracle.facts import facts
+from halfcheck._oracle.library import Oracle
+from halfcheck._oracle.model import Model
 
 if TYPE_CHECKING:
-    from halfcheck._report.html.sections import Picture
-    from halfcheck._report.model import Result
-    from halfcheck._runner.check import Check
-    from halfcheck._targets.config import Implementation
+    from halfcheck._core.report import Result
 
 _FOLDER = Path(__file__).parent
 
 
-def _plain(op: Op) -> Op:
-    return conversion(op.source, op.result)
+def _plain(op: Op, claim: Claim | None = None) -> Arithmetic:
+    return Arithmetic(Arithmetic.conversion(op.source, op.result), claim or Claim())
 
 
-class StochasticFamily(FloatFamily[StochasticRules]):
-    name = "stochastic"
-    rules = StochasticRules
+class StochasticRounding(FloatSpec[StochasticRules]):
     oracle = Oracle(Kind, StochasticRules, [_FOLDER, _FOLDER.with_name("floats")])
     causes = causes.CAUSES
 
-    def ops(self, fmt: Format) -> Iterable[Op]:
+    @classmethod
+    def operations(cls, fmt: Format) -> Iterable[Op]:
         return ()
 
-    def restated(self, op: Op, claim: Claim) -> Op | None:
-        is_cast = claim.is_stochastic and op.family == arithmetic.FAMILY and op.kind == Kind.CONVERT
+    @classmethod
+    def restated(cls, op: Op, claim: Claim) -> Op | None:
+        is_cast = claim.is_stochastic and op.spec_class == Arithmetic and op.kind == Kind.CONVERT
         if not (is_cast and isinstance(op.source, FloatFormat) and is_narrow(op.result)):
             return None
         if claim.rounding not in (None, "stochastic"):
@@ -63,94 +68,129 @@ class StochasticFamily(FloatFamily[StochasticRules]):
                 f"--random-bits is for --rounding stochastic, not {claim.rounding}"
             )
         draws = (Operand("r", FORMATS["u32"]),) if claim.random_bits and not op.legs else ()
-        return replace(op, family=self, inputs=op.inputs + draws)
+        return replace(op, spec_class=cls, inputs=op.inputs + draws)
 
-    def behaviours(self, op: Op, claim: Claim) -> list[StochasticRules]:
-        own = [StochasticRules(random_bits=(claim.random_bits or 0) * (op.arity == 2))]
-        nans = arithmetic.FAMILY.behaviours(_plain(op), Claim(nan=claim.nan))
-        kinds = list(dict.fromkeys(rules.nan for rules in nans))
-        return claimed.behaviours(op, replace(claim, rounding=None), own, kinds, True)
+    @property
+    def _random_bits(self) -> int:
+        """How many bits the operand r has, or 0 if the code draws its own."""
+        return (self.claim.random_bits or 0) if self.op.arity == 2 else 0
 
-    def reference(self, op: Op, operands: Sequence[int], rules: StochasticRules) -> Answer:
-        return reference.compute(op, operands, rules)
+    def behaviours(self) -> list[StochasticRules]:
+        own = [StochasticRules(random_bits=self._random_bits)]
+        plain = _plain(self.op, Claim(nan=self.claim.nan)).behaviours()
+        nans = list(dict.fromkeys(rules.nan for rules in plain))
+        return claimed.behaviours(self.op, replace(self.claim, rounding=None), own, nans, True)
 
-    def answer_to(
-        self, op: Op, operands: Sequence[int], rules: StochasticRules, got: int
+    def answer(
+        self, operands: Sequence[int], rules: StochasticRules, got: int | None = None
     ) -> Answer:
-        return reference.answer_to(op, operands, rules, got)
+        if got is None:
+            return reference.compute(self.op, operands, rules)
+        return reference.answer_to(self.op, operands, rules, got)
 
-    def is_random(self, op: Op) -> bool:
-        return op.arity == 1
+    @property
+    def is_random(self) -> bool:
+        return self.op.arity == 1
 
-    def domain(self, op: Op, claim: Claim) -> Claim:
-        return Claim(x_range=claim.x_range, random_bits=claim.random_bits)
+    def domain(self) -> Claim:
+        return Claim(x_range=self.claim.x_range, random_bits=self.claim.random_bits)
 
-    def edge_cases(self, op: Op, claim: Claim, seed: int) -> EdgeCases:
-        inputs = arithmetic.FAMILY.edge_cases(_plain(op), claim, seed).cases[0]
-        return EdgeCases.of(
-            with_draws(op, inputs, (claim.random_bits or 0) * (op.arity == 2), seed)
-        )
+    def listing(self, seed: int) -> Listing:
+        inputs = _plain(self.op, self.claim).listed(seed).cases[0]
+        return Listing.of(with_draws(self.op, inputs, self._random_bits, seed))
 
-    def plan(self, op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
+    def plan(self, effort: Effort) -> Plan:
+        plan = super().plan(effort)
+        if not self.is_random:
+            return plan
+        # No input is tried in every way.
+        description = f"{plan.description}, with the code's own random draws"
+        return replace(plan, description=description, exhaustive=False)
+
+    def uses(self, option: str, with_reference: bool = False) -> bool:
+        return option == "rounding" or super().uses(option, with_reference)
+
+    def facts(self, case: Batch) -> list[Line]:
+        return facts(self, case, _plain(self.op).op)
+
+    def coverage(self, depth: Depth, slow: bool) -> Coverage:
         sample = f"{sample_of('boundaries, special values', slow)}random cases"
-        if depth == "quick" or claim.x_range or op.arity == 2:
-            return Plan((), sample)
+        if depth == "quick" or self.claim.x_range or self.op.arity == 2:
+            return Coverage((), sample)
         count = 1 << (26 if depth == "full" else 19 if slow else 22)
-        cuts = arithmetic.FAMILY.sampling_cuts(_plain(op))
-        return Plan(tuple(map(Scatter, spread_between(cuts, count))), sample)
+        cuts = _plain(self.op).sampling_cuts()
+        return Coverage(tuple(map(Scatter, spread_between(cuts, count))), sample)
 
-    def claimed_values(self, op: Op, claim: Claim) -> list[Spans]:
-        return [claimed_spans(op, claim), ((0, 1 << (claim.random_bits or 0)),)][: op.arity]
+    def claimed_values(self) -> list[Spans]:
+        return [claimed_spans(self.op, self.claim), ((0, 1 << (self.claim.random_bits or 0)),)][
+            : self.op.arity
+        ]
 
-    def is_claimed(self, op: Op, claim: Claim, cases: Cases) -> Mask | None:
-        inside = super().is_claimed(op, claim, cases[:1])
-        if len(cases) == 1:
-            return inside
-        return np.asarray((cases[1] < 1 << (claim.random_bits or 0)) & (inside is None or inside))
+    def claimed(self, cases: Cases) -> Mask:
+        inside = super().claimed(cases[:1])
+        return inside if len(cases) == 1 else inside & (cases[1] < 1 << self._random_bits)
 
-    def why_not_run(self, op: Op, claim: Claim, operands: Sequence[int]) -> str:
-        is_beyond = op.arity == 2 and operands[1] >> (claim.random_bits or 0)
-        return f"r must be below 2^{claim.random_bits}" if is_beyond else ""
+    def why_not_run(self, case: Batch) -> str:
+        is_beyond = self.op.arity == 2 and case.case(0)[1] >> self._random_bits
+        return f"r must be below 2^{self._random_bits}" if is_beyond else ""
 
-    def easy_case(self, op: Op, edge_cases: Cases) -> Cases:
-        return edge_cases[:, [int(np.argmax(edge_cases[0] == getattr(op.source, "one", 1)))]]
+    def easy_case(self, inputs: Batch) -> Batch:
+        return inputs[[int(np.argmax(inputs.words[0] == getattr(self.op.source, "one", 1)))]]
 
-    def spellings(self, op: Op, impl: "Implementation", fmt: Format) -> Iterable[Unit]:
-        return arithmetic.FAMILY.spellings(op, impl, fmt) if op.arity == 1 else ()
+    def overloads(self, search: Search) -> Iterable[Unit]:
+        return Arithmetic(self.op).overloads(search) if self.op.arity == 1 else ()
 
-    def follow_up(self, check: "Check") -> None:
-        trial.judge(check)
+    def further_passes(self, swept: Swept, subject: Subject) -> list[Pass]:
+        assert isinstance(swept.checker, OracleChecker)
+        if self.binding.against:
+            return []
+        rules = swept.checker.model.job.chain[-1]
+        assert isinstance(rules, StochasticRules)
+        draws = Draws.chosen(self, rules, subject.effort)
+        warning = (
+            ""
+            if draws.inputs
+            else "How often it rounds each way was not tested: no input had a choice."
+        )
+        checker = FrequencyChecker(self, rules)
+        return [Pass((draws,), checker, " frequencies", is_repeat=True, warning=warning)]
 
-    def read_faults(self, op: Op, claim: StochasticRules, cases: Cases, got: Results) -> list[Step]:
-        return causes.faults(op, claim, cases, got)
+    def describe(self, result: Result, diagnosis: Diagnosis, counted: list[Counted]) -> None:
+        for each in counted:
+            if isinstance(each.checker, FrequencyChecker):
+                diagnosis = each.checker.describe(result, diagnosis, each.counts)
+        super().describe(result, diagnosis, counted)
 
-    def observe(self, evidence: Evidence, cases: Cases, got: Results) -> None:
-        assert evidence.model
-        op, model, claim = evidence.op, evidence.model.job.chain[-1], evidence.claim
-        assert isinstance(model, StochasticRules)
-        evidence.as_claimed = [] if evidence.model.steps else ["gives a neighbour"]
-        if model.flush_inputs or model.flush_results != Flush.NEVER:
+    def read_faults(self, rules: StochasticRules, cases: Cases, got: Results) -> list[Step]:
+        return causes.faults(self.op, rules, cases, got)
+
+    def observe(self, diagnosis: Diagnosis, model: Model, cases: Cases, got: Results) -> None:
+        seen, claim = model.job.chain[-1], self.claim
+        assert isinstance(seen, StochasticRules)
+        diagnosis.as_claimed = [] if model.steps else ["gives a neighbour"]
+        if seen.flush_inputs or seen.flush_results != Flush.NEVER:
             claim = replace(claim, subnormals="flush")
-        claim = replace(claim, overflow="saturate" if model.overflow == Overflow.SATURATE else None)
-        if any(matches(op, rules, cases, got).all() for rules in self.behaviours(op, claim)):
-            evidence.passes_with = replace(claim, nan=None)
+        claim = replace(claim, overflow="saturate" if seen.overflow == Overflow.SATURATE else None)
+        if self.would_pass(claim, cases, got):
+            diagnosis.passes_with = replace(claim, nan=None)
 
-    def pictures(self, op: Op, result: "Result") -> list["Picture | None"]:
-        return super().pictures(op, result)[:1] if op.arity == 1 else []
+    def pictures(self, result: Result) -> list[Picture | None]:
+        return super().pictures(result)[:1] if self.op.arity == 1 else []
 
-    def remark(
-        self, op: Op, rules: StochasticRules, case: Cases, got: int, evaluate: Evaluate
-    ) -> tuple[str, bool]:
-        code = int(case[0, 0])
-        if not distribution.has_a_choice(op, code, rules) and op.arity == 2:
+    def remark(self, rules: StochasticRules, case: Sample, subject: Subject) -> tuple[str, bool]:
+        code = case.inputs.case(0)[0]
+        if distribution.has_a_choice(self.op, code, rules):
+            checker = FrequencyChecker(self, rules)
+            drawn = subject.run(Draws(FREQUENCIES, self.op, rules, 0, (code,)).batch())
+            for seen in checker.frequencies(checker.count(drawn)):
+                return in_words(seen), distribution.is_biased(seen, rules)
+            return "some draws give neither neighbour", True
+        if self.op.arity == 2:
             return "", False
-        if not distribution.has_a_choice(op, code, rules):  # a fault may need a rare draw
-            cases, results = evaluate(np.repeat(case, distribution.DRAWS, axis=1))
-            wrong = np.count_nonzero(~matches(op, rules, cases, results))
-            return (f"{wrong:,} of {len(results):,} draws are wrong" if wrong else ""), bool(wrong)
-        for seen in distribution.count(op, rules, [code], lambda cases: evaluate(cases)[1], 0):
-            return trial.frequency(seen), distribution.is_biased(seen, rules)
-        return "some draws give neither neighbour", True
+        drawn = subject.run(case.inputs[[0] * distribution.DRAWS])  # A fault may need a rare draw.
+        if wrong := np.count_nonzero(~matches(self.op, rules, drawn.inputs.words, drawn.got)):
+            return f"{wrong:,} of {len(drawn):,} draws are wrong", True
+        return "", False
 
 
-FAMILY = StochasticFamily()
+SPECS = [StochasticRounding]

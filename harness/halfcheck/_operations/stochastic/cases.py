@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from halfcheck._cases.random import ascending, random_words
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
+from halfcheck._core.random import ascending, random_words
 from halfcheck._operations.arithmetic.cases import nearest, reals
 
 _SHARES = (1 / 2, 1 / 4, 3 / 4, 1 / 8, 7 / 8, 0.3, 0.618, 1 / 32, 31 / 32)

@@ -5,8 +5,8 @@ from halfcheck._core.causes import Cause, Stage, Step
 from halfcheck._core.ops import Op
 from halfcheck._operations.arithmetic.causes.nans import nan_becomes_infinity, nan_becomes_number
 from halfcheck._operations.elementary.causes import SPURIOUS_NAN
+from halfcheck._operations.elementary.read_off import read_off, where
 from halfcheck._operations.floats.causes import zero_sign_lost
-from halfcheck._operations.floats.read_off import read_off, where
 from halfcheck._operations.stochastic.reference import neighbours
 from halfcheck._operations.stochastic.rules import StochasticRules
 

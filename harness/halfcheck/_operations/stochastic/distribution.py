@@ -9,10 +9,6 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
-
-from halfcheck._cases.random import random_words
-from halfcheck._core.arrays import Cases, Results
 from halfcheck._core.encoding import Flush
 from halfcheck._core.ops import Op
 from halfcheck._operations.stochastic.reference import neighbours
@@ -29,11 +25,11 @@ NOISE = math.sqrt(_SURPRISE / DRAWS)
 
 class Count(NamedTuple):
     input: int
-    share: Fraction  # due
+    share: Fraction  # So many of the draws should go away from zero.
     inner: int
     outer: int
     away: int
-    tried: int  # those that gave either neighbour
+    tried: int  # So many draws gave either neighbour.
     is_exact: bool
 
     @property
@@ -58,26 +54,6 @@ def has_a_choice(op: Op, code: int, rules: StochasticRules) -> bool:
     size = outer.bits % op.result.sign_bit
     is_finite = 0 < size <= getattr(op.result, "max_finite", 0)
     return inner.specified and outer.specified and inner.bits != outer.bits and is_finite
-
-
-def count(
-    op: Op, rules: StochasticRules, inputs: list[int], run: Callable[[Cases], Results], seed: int
-) -> list[Count]:
-    """Those inputs that give wrong results, which are judged elsewhere, are left out."""
-    draws = draws_of(rules)
-    rows: list[Results] = [np.repeat(np.array(inputs, np.uint64), draws)]
-    if is_exact(rules):
-        rows.append(np.tile(np.arange(draws, dtype=np.uint64), len(inputs)))
-    elif rules.random_bits:
-        rows.append(random_words(seed, 22, len(rows[0])) & (1 << rules.random_bits) - 1)
-    found = []
-    for code, got in zip(inputs, run(np.stack(rows)).reshape(-1, draws), strict=True):
-        inner, outer, share = neighbours(op, code, rules)
-        stays, away = (int(np.count_nonzero(got == each.bits)) for each in (inner, outer))
-        found.append(
-            Count(code, share, inner.bits, outer.bits, away, stays + away, is_exact(rules))
-        )
-    return [each for each in found if each.tried == draws]
 
 
 def slack(rules: StochasticRules) -> float:

@@ -44,26 +44,26 @@ void flag_violations(const Job *job, u64 count, const u64 *cases, const u64 *got
 }
 
 /* `wrong` tells whether the group of the case before has gone wrong. Returns the same for this one. */
-HC_FAST int count_group(Counts *tally, const u64 *held, u64 i, int wrong, int violates) {
+HC_FAST int count_group(Counts *counts, const u64 *held, u64 i, int wrong, int violates) {
     int is_new = !i || held[i - 1] != held[i];
     wrong &= !is_new;
-    tally->groups += is_new;
-    tally->wrong_groups += violates && !wrong;
+    counts->groups += is_new;
+    counts->wrong_groups += violates && !wrong;
     return wrong | violates;
 }
 
-void judge_cases(const Job *job, Counts *tally, u64 count, const u64 *cases, const u64 *got) {
-    Sink sink = open_sink(tally);
+void judge_cases(const Job *job, Counts *counts, u64 count, const u64 *cases, const u64 *got) {
+    Sink sink = open_sink(counts);
     for (u64 i = 0, wrong = 0; i < count; i++) {
         int violates = judge_case(job, &sink, case_at(&job->op, cases, count, i), got[i]);
-        if (job->op.holds_first) wrong = count_group(tally, cases, i, wrong, violates);
+        if (job->op.holds_first) wrong = count_group(counts, cases, i, wrong, violates);
     }
     flush(&sink);
-    tally->checked += count;
+    counts->checked += count;
 }
 
-void judge_against(const Job *job, Counts *tally, u64 count, const u64 *cases, const u64 *got, const u64 *expected) {
-    Sink sink = open_sink(tally);
+void judge_against(const Job *job, Counts *counts, u64 count, const u64 *cases, const u64 *got, const u64 *expected) {
+    Sink sink = open_sink(counts);
     for (u64 i = 0, wrong = 0; i < count; i++) {
         int violates = 0;
         if (got[i] != expected[i]) {
@@ -74,8 +74,8 @@ void judge_against(const Job *job, Counts *tally, u64 count, const u64 *cases, c
             record_verdict(job, &sink, in, in.a, got[i], v);
             violates = is_violation(v.slot);
         }
-        if (job->op.holds_first) wrong = count_group(tally, cases, i, wrong, violates);
+        if (job->op.holds_first) wrong = count_group(counts, cases, i, wrong, violates);
     }
     flush(&sink);
-    tally->checked += count;
+    counts->checked += count;
 }

@@ -1,7 +1,7 @@
 /* The sweep that every family has on the device: packed cases, judged one by one. */
 template <class Run> HC_FAST void sweep_scattered(const Launch &l) {
     const Job *job = (const Job *)l.job;
-    Sink sink = open_sink((Counts *)l.tally);
+    Sink sink = open_sink((Counts *)l.counts);
     const u64 start = thread_number() * l.per_thread, end = smaller(start + l.per_thread, l.count);
     u32 checked = 0;
     for (u64 i = start; i < end; i++, checked++) {

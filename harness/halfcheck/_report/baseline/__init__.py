@@ -8,14 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from halfcheck._cases import editions
+from halfcheck._core.report import BaselineChange, BaselineOutcome, Report, Result
 from halfcheck._core.words import plural, some
 from halfcheck._core.writing import write_atomically
-from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._report.baseline.file import BUNDLED, Baseline, Entry, pins_of, read
-from halfcheck._report.baseline.match import Change, Match
-from halfcheck._report.model import BaselineChange, BaselineOutcome, Report, Result
+from halfcheck._report.baseline.file import BUNDLED, Baseline, Entry, read
+from halfcheck._report.baseline.match import Change, Match, biases_of
 from halfcheck._report.results import result_of
+from halfcheck._runner.evidence import Evidence
 
 __all__ = ["BUNDLED", "Baseline", "Comparison", "compare", "lacks_counts", "read", "update"]
 
@@ -63,14 +62,13 @@ def update(
         entries += [_entry(each, seen) for each, seen in by_cases.values() if each.wrong]
     entries.sort(key=lambda entry: (entry.backend, entry.op, entry.cases_id))
     unused = {i: {"biases"} for i, entry in enumerate(entries) if not entry.biases}
-    updated = Baseline(edition=editions.CURRENT, entries=entries)
+    updated = Baseline(entries=entries)
     write_atomically(path, updated.model_dump_json(indent=1, exclude={"entries": unused}) + "\n")
 
 
 def _entry(result: Result, evidence: Evidence) -> Entry:
     fields = result.model_dump(include={"backend", "op", "claim", "cases_id", "coverage"})
-    pins = pins_of(result)
-    return Entry(**fields, edition=editions.CURRENT, violations=pins, biases=evidence.biases)
+    return Entry(**fields, pinned=Match(result, evidence).pinned(), biases=biases_of(evidence)[0])
 
 
 def compare(
@@ -83,7 +81,7 @@ def compare(
 ) -> Comparison:
     """The faults of the backends in `only_shown` are no changes."""
     outcome, whole = BaselineOutcome(name=name), not report.shard and not report.partial
-    by_cause = added = withdrawn = newer = 0
+    by_cause = added = newer = 0
     undecided, shown = "", []
     for result, observed in zip(report.results, evidence, strict=True):
         entries = baseline.about(result)
@@ -97,15 +95,13 @@ def compare(
         if result.backend in only_shown:
             if result.wrong:
                 shown.append(f"{result.backend} {result.op}")
-        elif is_unasked and observed.op.since > baseline.edition and not entries:
+        elif is_unasked and observed.op.topic not in baseline.topics and not entries:
             newer += bool(result.wrong)
-        elif entries and all(map(match.is_withdrawn, entries)):
-            withdrawn += 1
         elif is_missing:
             changes = [("changed", "it has pinned failures, and is now missing")]
-        elif whole and same and same[0].edition <= editions.CURRENT:
+        elif whole and same:
             changes = match.exactly(same[0])
-            added += 0 if changes else result.wrong - match.as_of(same[0].edition).wrong
+            added += 0 if changes else result.wrong - match.within(same[0].input_sets).wrong
         else:
             changes = _on_other_cases(match, entries, same, _reruns_of(observed, reruns), whole)
             by_cause += bool(entries)
@@ -131,8 +127,6 @@ def compare(
         "the baseline was written. Pin those with --update-baseline.": added,
         "Not held against the code, as halfcheck did not know their operations when the baseline "
         f"was written: {plural(newer, 'failing result')}. Pin them with --update-baseline.": newer,
-        f"The baseline pins {plural(withdrawn, 'failure')} that halfcheck no longer holds against "
-        "the code. Drop them with --update-baseline.": withdrawn,
         "These faults are of the versions that are installed here, so they are shown and do not "
         f"fail the run: {some(shown, 6)}.": shown,
     }
@@ -144,9 +138,12 @@ def _on_other_cases(
     match: Match, entries: list[Entry], same: list[Entry], reruns: list[Evidence], whole: bool
 ) -> list[Change]:
     """The reruns must be as they are pinned, and the run's own cases may show no other cause."""
+    known: list[str] = []
     for rerun in reruns:
         for entry in _with_same_cases(entries, rerun):
-            if changes := Match(result_of(rerun), rerun).exactly(entry):
+            result = result_of(rerun)
+            if changes := Match(result, rerun).exactly(entry):
                 return [(kind, f"on the pinned cases, {text}") for kind, text in changes]
-    changes = match.by_cause(entries, whole)
+            known += [finding.cause for finding in result.violations]
+    changes = match.by_cause(entries, known, whole)
     return changes or [change for entry in same for change in match.beyond_totals(entry)]

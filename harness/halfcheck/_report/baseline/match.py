@@ -2,16 +2,13 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
-from halfcheck._cases import editions
-from halfcheck._diagnosis import flags
-from halfcheck._diagnosis.causes import NAN_NAMES, causes
-from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._report.baseline.file import Entry, Pin, pins_of
-from halfcheck._report.model import Result
+from halfcheck._core.report import Result
+from halfcheck._report.baseline.file import Entry, Pin, Pinned, pins_of
 from halfcheck._report.results import result_of
+from halfcheck._runner.evidence import Evidence
 
 # These say nothing of which results are wrong, so only a count and a digest can pin them.
 _WITHOUT_PATTERN = {"unexplained", "differs-from-backend", "crash", "timeout", "not-a-value"}
@@ -32,47 +29,53 @@ def _substance(pins: Sequence[Pin]) -> dict[object, tuple[int, int]]:
     return totals
 
 
+def biases_of(evidence: Evidence) -> tuple[dict[str, float], float]:
+    """Return the bias measured at each input, and how far chance can move one."""
+    measured = (checker.biases(counts) for checker, counts in evidence.by_checker())
+    return next((each for each in measured if each[0]), ({}, 0.0))
+
+
 class Match:
     """One result against the entries that are about it."""
 
     def __init__(self, result: Result, evidence: Evidence) -> None:
         self._result, self._evidence = result, evidence
 
-    def as_of(self, edition: int) -> Result:
-        is_current = edition >= editions.CURRENT
-        return self._result if is_current else result_of(self._evidence.as_of(edition))
+    def within(self, input_sets: Sequence[str]) -> Result:
+        """Return what these input sets alone showed."""
+        if not self._result.wrong:
+            return self._result
+        return result_of(self._evidence.only(input_sets), is_described=False)
 
-    def _corrected_causes(self, entry: Entry) -> set[str]:
-        """Edition 1 held some operations to NaNs that their hardware does not give."""
-        op, claim = self._evidence.op, self._evidence.claim
-        return NAN_NAMES if op.family.had_other_nans(op, claim, entry.edition) else set()
-
-    def is_withdrawn(self, entry: Entry) -> bool:
-        """Whether the entry pins only a mistake of an earlier halfcheck."""
-        misread = entry.edition == editions.FIRST and self._evidence.reread
-        corrected = self._corrected_causes(entry).issuperset(pin.cause for pin in entry.violations)
-        return not self._result.wrong and (misread or corrected)
+    def pinned(self) -> list[Pinned]:
+        """Pin each input set with a violation by itself, and all the others together."""
+        spellings = self._evidence, *self._evidence.other_spellings
+        names = [name for each in spellings for name in each.input_sets]
+        names += [found.input_set for each in spellings for found in each.counterexamples]
+        pins = {name: pins_of(self.within([name])) for name in dict.fromkeys(names)}
+        found = [Pinned(input_sets=[name], violations=own) for name, own in pins.items() if own]
+        if clean := [name for name, own in pins.items() if not own]:
+            found.append(Pinned(input_sets=clean, violations=[]))
+        return found
 
     def exactly(self, entry: Entry) -> list[Change]:
-        earlier, then = self.as_of(entry.edition), entry.violations
-        now, corrected = pins_of(earlier, entry.edition), self._corrected_causes(entry)
-        if any(pin.cause in corrected for pin in then):
-            now, then = (
-                [pin for pin in pins if pin.cause not in corrected] for pins in (now, then)
-            )
-        if entry.biases:
-            if changes := self._bias_changes(entry):
-                return changes
-            now, then = _without_bias(now), _without_bias(then)
-        if self._evidence.op.family.is_random(self._evidence.op):
-            return _differences_beyond_chance(now, then)
-        if not any(";" in pin.digest for pin in then):  # It pins only the first of its crashes.
-            now = [pin.model_copy(update={"digest": pin.digest.partition(";")[0]}) for pin in now]
-        if _substance(now) != _substance(then):
-            return _differences(now, then)
+        if entry.biases and (changes := self._bias_changes(entry)):
+            return changes
+        all_now, all_then, is_same = list[Pin](), list[Pin](), True
+        for pinned in entry.pinned:
+            now, then = pins_of(self.within(pinned.input_sets)), pinned.violations
+            if entry.biases:
+                now, then = _without_bias(now), _without_bias(then)
+            now = _as_detailed_as(then, now)
+            is_same &= _substance(now) == _substance(then)
+            all_now, all_then = all_now + now, all_then + then
+        if self._evidence.spec.is_random:
+            return _differences_beyond_chance(all_now, all_then)
+        if not is_same:
+            return _differences(all_now, all_then) or [("changed", "other cases are wrong")]
         return [
             ("new", f"{cause} is new, in cases that halfcheck has gained: {count:,} wrong")
-            for cause, count in self._unheard_of(earlier).items()
+            for cause, count in self._unheard_of(self.within(entry.input_sets)).items()
         ]
 
     def _bias_changes(self, entry: Entry) -> list[Change]:
@@ -81,11 +84,11 @@ class Match:
         found = [each for each in self._result.violations if each.cause in _OF_BIAS]
         if found and not was_biased:
             return [("new", f"{found[0].cause} is new: {found[0].count:,} wrong")]
-        now, then = self._evidence.biases, entry.biases
+        (now, noise), then = biases_of(self._evidence), entry.biases
         if was_biased and not found and now.keys() >= then.keys():
             return [("fixed", "unexpected pass: the bias is gone")]
         growth = {x: abs(now[x]) - abs(then[x]) for x in now.keys() & then.keys()}
-        grown = sorted(x for x in growth if growth[x] > self._evidence.bias_noise)
+        grown = sorted(x for x in growth if growth[x] > noise)
         if not (found and grown):
             return []
         worst = max(grown, key=growth.__getitem__)
@@ -97,20 +100,22 @@ class Match:
 
     def beyond_totals(self, entry: Entry) -> list[Change]:
         """For a part of the entry's cases, which can't hold more wrong results than all do."""
-        total, wrong = sum(pin.count for pin in entry.violations), self.as_of(entry.edition).wrong
-        if wrong > total and not self._evidence.op.family.is_random(self._evidence.op):
+        total, wrong = (
+            sum(pin.count for pin in entry.violations),
+            self.within(entry.input_sets).wrong,
+        )
+        if wrong > total and not self._evidence.spec.is_random:
             return [("changed", f"{wrong:,} wrong in part of the cases, {total:,} in the baseline")]
         return []
 
     def _unheard_of(self, earlier: Result) -> dict[str, int]:
-        """Wrong results among added cases that no pinned fault accounts for.
+        """Count the wrong results in input sets without pins that no pinned fault accounts for.
 
         A cause with a model accounts for all of its own. One without must at least show anew in
         a part of the input space where it showed before.
         """
         found = {}
-        named = dict.fromkeys(finding.cause for finding in self._result.violations)
-        for cause in (cause for cause in named if cause not in flags.NAMES):  # only names are new
+        for cause in dict.fromkeys(finding.cause for finding in self._result.violations):
             now, then = (
                 [f for f in r.violations if f.cause == cause] for r in (self._result, earlier)
             )
@@ -121,24 +126,17 @@ class Match:
                 found[cause] = more
         return found
 
-    def by_cause(self, entries: list[Entry], whole: bool) -> list[Change]:
+    def by_cause(
+        self, entries: list[Entry], also_known: Collection[str], whole: bool
+    ) -> list[Change]:
+        """`also_known` are today's names for the pinned faults, where a rerun has shown them."""
         result, pins = self._result, [pin for entry in entries for pin in entry.violations]
-        if any(not self.exactly(entry) for entry in entries):  # the very same wrong results
+        if any(not self.exactly(entry) for entry in entries):  # The very same results are wrong.
             return []
         pinned, digests = {pin.cause for pin in pins}, {(pin.count, pin.digest) for pin in pins}
-        changes: list[Change] = []
-        first = {p.cause for e in entries if e.edition == editions.FIRST for p in e.violations}
-        first |= (
-            pinned & {flags.WRONG_FLAGS.name}
-            if all(e.edition < editions.FLAGS for e in entries)
-            else set()
-        )
-        renamed = {name for name, cause in causes().items() if cause.formerly in first}
+        known, changes = (pinned | set(also_known)) - _WITHOUT_PATTERN, list[Change]()
         for pin in pins_of(result):
-            if (
-                pin.cause not in (pinned | renamed) - _WITHOUT_PATTERN
-                and (pin.count, pin.digest) not in digests
-            ):
+            if pin.cause not in known and (pin.count, pin.digest) not in digests:
                 state = "not pinned for these cases" if pin.cause in pinned else "new"
                 changes.append(("new", f"{pin.cause} is {state}: {pin.count:,} wrong"))
         if whole and result.checked and not result.wrong:
@@ -146,6 +144,20 @@ class Match:
             gone = pinned if result.exhaustive else pinned - _WITHOUT_PATTERN
             changes += [("fixed", f"unexpected pass: {cause} is gone") for cause in sorted(gone)]
         return changes
+
+
+def _as_detailed_as(then: list[Pin], now: list[Pin]) -> list[Pin]:
+    """Leave out of today's pins whatever the stored ones do not say."""
+    if not then:
+        return now
+    if not any(pin.digest for pin in then):
+        total = sum(pin.count for pin in now)
+        return [then[0].model_copy(update={"count": total})] if now else []
+    if not any(pin.spelling for pin in then):
+        now = [pin.model_copy(update={"spelling": ""}) for pin in now]
+    if not any(";" in pin.digest for pin in then):  # They pin only the first of several crashes.
+        now = [pin.model_copy(update={"digest": pin.digest.partition(";")[0]}) for pin in now]
+    return now
 
 
 def _without_bias(pins: list[Pin]) -> list[Pin]:

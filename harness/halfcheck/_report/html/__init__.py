@@ -8,7 +8,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from halfcheck._core.report import Report
 from halfcheck._core.words import plural
+from halfcheck._errors import printable
 from halfcheck._report import outline
 from halfcheck._report.html import (
     bits,
@@ -20,8 +22,6 @@ from halfcheck._report.html import (
     pictures,
     sections,
 )
-from halfcheck._report.model import Report
-from halfcheck._report.values import printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

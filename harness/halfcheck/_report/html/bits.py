@@ -1,15 +1,13 @@
 """Bit patterns taken apart: sign, exponent and fraction."""
 
-import math
 import re
 from itertools import groupby
 from typing import NamedTuple
 
 from halfcheck._core.formats import FloatFormat, Format
-from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
-from halfcheck._report.model import Witness
-from halfcheck._report.values import decimal
+from halfcheck._core.report import Witness
+from halfcheck._core.values import decimal
 
 
 class Field(NamedTuple):
@@ -24,19 +22,9 @@ class Row(NamedTuple):
     fields: tuple[Field, ...] = ()
 
 
-def number(fmt: Format, code: int) -> float:
-    if code > fmt.mask:
-        return math.nan
-    x = decode(fmt, code)
-    if x.kind not in ("finite", "infinite"):
-        return math.nan
-    size = x.top / x.bottom if x.kind == "finite" else math.inf
-    return -size if x.negative else size
-
-
 def witness_rows(op: Op | None, witness: Witness) -> list[Row]:
     """Nothing where the witness is not made of bit patterns: its text has to do."""
-    if not op or op.wide or not witness.inputs:
+    if not op or op.takes_rows or not witness.inputs:
         return []
     target, rows = op.result, []
     got, expected = _code(witness.got), _code(witness.expected)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from halfcheck._core.report import Report
 from halfcheck._report import bug_list
 from halfcheck._report.html.sections import Card, Section
-from halfcheck._report.model import Report
 
 _IN_FULL = 6  # with more, most get a row each, which keeps the tables near the top
 

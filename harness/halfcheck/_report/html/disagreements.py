@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from halfcheck._core.report import Disagreement, Report
 from halfcheck._report.html.sections import Section
-from halfcheck._report.model import Disagreement, Report
 
 
 class Pair(NamedTuple):

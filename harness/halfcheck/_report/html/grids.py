@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
-from halfcheck._core.catalog import catalog
-from halfcheck._diagnosis.causes import NAN_NAMES
+from halfcheck._core.common_causes import NAN_NAMES
+from halfcheck._operations.catalog import catalog
 from halfcheck._report.html.sections import Card, Section
 from halfcheck._report.outline import SAMPLE_MARK
 

@@ -6,8 +6,8 @@ It is read off the bits, since findings only say how a result differs from the c
 from typing import NamedTuple
 
 from halfcheck._core.formats import FloatFormat, Format
-from halfcheck._report.model import NanSample
-from halfcheck._report.values import decimal
+from halfcheck._core.report import NanSample
+from halfcheck._core.values import decimal
 
 
 class _Nan(NamedTuple):

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from halfcheck._core.formats import FloatFormat
-from halfcheck._diagnosis.causes import causes
+from halfcheck._core.report import Finding, Result
+from halfcheck._core.values import decimal
+from halfcheck._operations.catalog import causes
 from halfcheck._report.html.nan_words import behaviour
 from halfcheck._report.html.sections import Card
-from halfcheck._report.model import Finding, Result
-from halfcheck._report.values import decimal
 
 
 class Output(NamedTuple):

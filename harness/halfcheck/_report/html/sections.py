@@ -3,19 +3,11 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from markupsafe import Markup
-
 from halfcheck._core.ops import Op
+from halfcheck._core.report import BackendInfo, BaselineChange, Finding, Report, Result
+from halfcheck._core.spec import Picture
 from halfcheck._report import outline
-from halfcheck._report.model import BackendInfo, BaselineChange, Finding, Report, Result
 from halfcheck._report.operations import operations_of
-
-
-class Picture(NamedTuple):
-    title: str
-    svg: Markup
-    caption: str
-    shades: tuple[str, ...] = ()  # what each strength of the fill stands for, palest first
 
 
 @dataclass

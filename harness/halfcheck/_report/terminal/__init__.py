@@ -5,11 +5,11 @@ from io import StringIO
 from rich.console import Console
 from rich.text import Text
 
+from halfcheck._core.report import Report
+from halfcheck._errors import printable
 from halfcheck._report import outline
-from halfcheck._report.model import Report
 from halfcheck._report.terminal import bugs, details
 from halfcheck._report.terminal.printing import console, heading, line, show_table
-from halfcheck._report.values import printable
 
 __all__ = ["as_text", "console", "show_findings", "show_table", "verdict"]
 _FEW_RESULTS = 3

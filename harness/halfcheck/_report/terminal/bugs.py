@@ -2,9 +2,9 @@
 
 from rich.console import Console
 
+from halfcheck._core.report import Report
 from halfcheck._report import bug_list, outline
 from halfcheck._report.bug_list import Entry
-from halfcheck._report.model import Report
 from halfcheck._report.terminal.printing import command, line, show_table
 
 _IN_FULL = 6  # with more, most get a row each

@@ -2,8 +2,8 @@
 
 from rich.console import Console
 
+from halfcheck._core.report import Report, Result
 from halfcheck._report import outline
-from halfcheck._report.model import Report, Result
 from halfcheck._report.terminal.printing import command, heading, line, show_table
 
 _STYLES = {"violation": "bold red", "permitted": "yellow", "unspecified": "dim"}

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from halfcheck._errors import printable
 from halfcheck._report import outline
-from halfcheck._report.values import printable
 
 _WIDTH = 100
 

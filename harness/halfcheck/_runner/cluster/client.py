@@ -16,19 +16,18 @@ from queue import Empty, SimpleQueue
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
-from halfcheck._cases.parts import Part
-from halfcheck._cases.remaining import Piece
-from halfcheck._diagnosis.causes import TIMEOUT
+from halfcheck._core.common_causes import TIMEOUT
+from halfcheck._core.inputs import InputSet
 from halfcheck._errors import HalfcheckError
-from halfcheck._runner import sweeping
 from halfcheck._runner.cluster import orders, worker
 from halfcheck._runner.cluster.connection import connect
 from halfcheck._runner.cluster.orders import Build, Done, Failed, NeedsKit, Order, Reply
 from halfcheck._runner.cluster.roster import Roster
-from halfcheck._runner.context import Settings
 from halfcheck._runner.long_runs.identity import own_code
 from halfcheck._runner.long_runs.used import used_here
 from halfcheck._runner.pool import CancelledError
+from halfcheck._runner.remaining import Piece
+from halfcheck._runner.settings import Settings
 from halfcheck._runner.sweep import Found, Sweep
 from halfcheck._targets.backend import Backend, Binding
 from halfcheck._targets.travel.kit import Kit
@@ -69,11 +68,11 @@ class Cluster:
 
     def add(self, backends: Sequence[Backend]) -> None:
         for backend in (each for each in backends if each.origin):
-            for index, recipe in enumerate(orders.recipes_of(backend)):
-                self._places.setdefault(recipe, (backend, index))
+            for index, binding in enumerate(orders.bindings_of(backend)):
+                self._places.setdefault(binding, (backend, index))
 
     def can_run(self, sweep: Sweep) -> bool:
-        return all(recipe in self._places for recipe in sweep.guard.code.recipes)
+        return all(binding in self._places for binding in sweep.guard.code.bindings)
 
     def capacity(self, on_device: bool) -> int:
         threads = self._workers("")
@@ -134,7 +133,7 @@ class Cluster:
 
     def _order(self, sweep: Sweep) -> Order:
         guard, timeout = sweep.guard, self._settings.timeout
-        backends, indices = zip(*(self._places[each] for each in guard.code.recipes), strict=True)
+        backends, indices = zip(*(self._places[each] for each in guard.code.bindings), strict=True)
         with self._lock:
             for backend in (each for each in backends if each.name not in self._kits):
                 used = used_here(backend)
@@ -143,14 +142,16 @@ class Cluster:
                 digest = used.digest() if any(used) else ""
                 self._builds[backend.name] = Build(backend.name, backend.code_id, tools, digest)
         builds = tuple(self._builds[each.name] for each in backends)
-        behaviour = orders.behaviour(guard.pool, guard.code, sweep.job, timeout)[0]
-        how = sweep.job, sweep.task, sweep.on_device, timeout, guard.seconds_per_case
-        return Order(self._run, builds, indices, *how, behaviour)
+        assert guard.spec
+        behaviour = orders.behaviour(guard.pool, guard.code, guard.spec, timeout)[0]
+        what = guard.spec, sweep.checker, sweep.nanoseconds
+        how = sweep.on_device, timeout, guard.seconds_per_case
+        return Order(self._run, builds, indices, *what, *how, behaviour)
 
     def run(
         self,
         sweep: Sweep,
-        take: Callable[[Callable[[Part], int]], Piece | None],
+        take: Callable[[Callable[[InputSet], int]], Piece | None],
         finish: Callable[[Piece, Found], None],
     ) -> None:
         order = self._order(sweep)
@@ -167,11 +168,11 @@ class Cluster:
             pending[future] = _Sent(piece, allowed, losses, silences)
             future.add_done_callback(arrived.put)
 
-        def size_for(part: Part) -> int:
+        def size_for(part: InputSet) -> int:
             in_time = int(_TASK_SECONDS / max(seconds_per_case, 1e-15))
             return max(
                 min(in_time, sweep.size // (4 * room)),
-                min(sweep.call_size(part), 1 << 20 << 12 * sweep.on_device),
+                min(sweep.call_size(part), 1 << (32 if sweep.on_device else 20)),
             )
 
         try:
@@ -272,7 +273,7 @@ class Cluster:
 
 def _confirmed(sweep: Sweep, piece: Piece, found: Found) -> Found:
     """A worker that was frozen sees its time run out too, so a hang counts only if it is here."""
-    if all(incident.cause != TIMEOUT.name for incident in found.incidents):
+    if all(failure.cause != TIMEOUT.name for failure in found.failures):
         return found
-    sweeping.build_shortcuts(sweep)
+    sweep.prepare()
     return sweep.run(piece.part)

@@ -1,13 +1,16 @@
 """What a client and the workers of a cluster say to each other."""
 
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import NamedTuple
 
-from halfcheck._oracle import Job, specified
+from halfcheck._build.cache import fingerprint
+from halfcheck._core.checker import Checker
+from halfcheck._core.inputs import Effort
+from halfcheck._core.spec import Spec
+from halfcheck._runner.attempt import digest_of
 from halfcheck._runner.guard import Guard
 from halfcheck._runner.pool import Pool
-from halfcheck._runner.sweep import Found, Task
+from halfcheck._runner.sweep import Found
 from halfcheck._runner.tasks import Code
 from halfcheck._targets.backend import Backend, Binding
 
@@ -27,9 +30,10 @@ class Order:
 
     run: str
     builds: tuple[Build, ...]  # one for each recipe,
-    recipes: tuple[int, ...]  # and the recipe's place in `recipes_of`
-    job: Job
-    task: Task
+    bindings: tuple[int, ...]  # and the recipe's place in `bindings_of`
+    spec: Spec
+    checker: Checker
+    nanoseconds: int
     on_device: bool
     timeout: float
     seconds_per_case: float
@@ -59,21 +63,20 @@ class Failed(NamedTuple):
 Reply = Done | NeedsKit | Unfit | Failed
 
 
-def recipes_of(backend: Backend) -> list[Binding]:
-    spelled = (recipe for each in backend.spellings.values() for recipe in each.values())
-    return [*backend.recipes.values(), *spelled, *backend.flag_recipes.values()]
+def bindings_of(backend: Backend) -> list[Binding]:
+    spelled = (binding for each in backend.spellings.values() for binding in each.values())
+    return [*backend.bindings.values(), *spelled, *backend.flag_bindings.values()]
 
 
-def behaviour(pool: Pool, code: Code, job: Job, timeout: float) -> tuple[str, str]:
-    """A digest of what each recipe gives on the edge cases; and how it failed, if it did."""
-    op, digest, failures = job.op, sha256(), list[str]()
-    if op.family.is_random(op):
+def behaviour(pool: Pool, code: Code, spec: Spec, timeout: float) -> tuple[str, str]:
+    """Hash what each binding gives on the edge cases, and say how it failed, if it did."""
+    if spec.is_random:
         return "", ""
-    cases = op.family.edge_cases(op, job.domain, job.seed).cases
-    cases = cases[:, specified(op, job.chain[0], cases)]
-    for recipe in code.recipes:
-        guard = Guard(pool, Code(op, (recipe,)), job, timeout)
-        outputs = guard.evaluate(cases)
-        failures += [each.detail for each in guard.incidents.values()]
-        digest.update(outputs.got.tobytes() + outputs.ran.tobytes())
-    return digest.hexdigest(), next(iter(failures), "")
+    inputs = spec.edge_cases(Effort()).inputs
+    inputs, digests, failures = inputs[spec.is_specified(inputs)], [], []
+    for binding in code.bindings:
+        guard = Guard(pool, Code(code.op, (binding,)), spec, timeout)
+        attempt = guard.evaluate(inputs)
+        failures += [each.detail for each in guard.failures]
+        digests += [digest_of(spec, attempt.sample), attempt.ran.tobytes()]
+    return fingerprint(digests), next(iter(failures), "")

@@ -12,9 +12,9 @@ from threading import Lock, Timer
 from typing import Any, TypeVar
 
 from halfcheck._build.cache import cache_root
-from halfcheck._cases.parts import Part
+from halfcheck._core.function import CrashError
+from halfcheck._core.inputs import InputSet
 from halfcheck._errors import HalfcheckError
-from halfcheck._runner import sweeping
 from halfcheck._runner.cluster import orders
 from halfcheck._runner.cluster.orders import Build, Done, Failed, NeedsKit, Order, Reply, Unfit
 from halfcheck._runner.guard import Guard
@@ -23,7 +23,7 @@ from halfcheck._runner.long_runs.used import used_by
 from halfcheck._runner.pool import CancelledError, HangError, Home, Pool
 from halfcheck._runner.sweep import Sweep
 from halfcheck._runner.tasks import Code
-from halfcheck._targets.backend import Backend, CrashError
+from halfcheck._targets.backend import Backend
 from halfcheck._targets.travel import kit as kits
 
 T = TypeVar("T")
@@ -88,7 +88,7 @@ class _Station:
         with self._pool(build.name, False).worker() as worker:
             backend = worker.call(_BUILD_SECONDS, kits.build, kit.origin, root)
         tools = [each.replace(str(root), "") for each in (*backend.tools(), backend.stands_for)]
-        if not backend.recipes:
+        if not backend.bindings:
             reason = backend.skipped or next(iter(backend.errors.values()), "nothing was built")
             raise _UnfitError(f"it can't build {build.name}: {reason.replace(str(root), '')}")
         if tools != build.tools:
@@ -110,43 +110,43 @@ class _Station:
     def _checked(self, order: Order) -> tuple[Pool, Code]:
         backends = [self._once(each.name, partial(self._build, each)) for each in order.builds]
         try:
-            recipes = [
-                orders.recipes_of(b)[i] for b, i in zip(backends, order.recipes, strict=True)
+            bindings = [
+                orders.bindings_of(b)[i] for b, i in zip(backends, order.bindings, strict=True)
             ]
         except IndexError:
             raise _UnfitError("it can't build every operation") from None
         pool = self._pool(order.builds[0].name, any(backend.on_gpu for backend in backends))
-        code = Code(order.job.op, tuple(recipes))
-        behaviour, failure = orders.behaviour(pool, code, order.job, order.timeout)
+        code = Code(order.spec.op, tuple(bindings))
+        behaviour, failure = orders.behaviour(pool, code, order.spec, order.timeout)
         if behaviour != order.behaviour:
             why = f" ({failure})" if failure else ""
-            raise _UnfitError(f"its build gives other results for {order.job.op.name}{why}")
+            raise _UnfitError(f"its build gives other results for {order.spec.op.name}{why}")
         if self._other_files & {build.name for build in order.builds}:
             raise _UnfitError(
                 "the code uses other files there, or other releases of Python packages"
             )
         return pool, code
 
-    def run(self, order: Order, piece: Part) -> Reply:
+    def run(self, order: Order, piece: InputSet) -> Reply:
         if missing := [build.name for build in order.builds if build.name not in self.kits]:
             return NeedsKit(missing[0], self.name)
-        key = tuple(build.name for build in order.builds), order.recipes, order.behaviour
+        key = tuple(build.name for build in order.builds), order.bindings, order.behaviour
         try:
             with self._lock:
                 pool, code = self._once(key, lambda: self._checked(order))
         except _UnfitError as error:
             return Unfit(str(error))
-        guard = Guard(pool, code, order.job, order.timeout)
+        guard = Guard(pool, code, order.spec, order.timeout)
         guard.seconds_per_case = self._seconds_per_case.get(key, order.seconds_per_case)
-        sweep = Sweep("", guard, order.job, (piece,), order.on_device, order.task)
+        sweep = Sweep("", guard, order.checker, (piece,), order.on_device, order.nanoseconds)
         try:
-            sweeping.build_shortcuts(sweep)
+            sweep.prepare()
             start = time.monotonic()
             found = sweep.run(piece)
         except (HalfcheckError, CrashError, HangError) as error:
             return Failed(str(error) or "it hung (see --timeout)")
         self._seconds_per_case[key] = guard.seconds_per_case
-        found.incidents = list(guard.incidents.values())
+        found.failures = list(guard.failures)
         return Done(found, time.monotonic() - start)
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from halfcheck._build.cache import file_digest, fingerprint
 from halfcheck._build.inputs import content_digest
-from halfcheck._runner.context import Settings
 from halfcheck._runner.long_runs.used import used_here
+from halfcheck._runner.settings import Settings
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.travel.files import files_of
 

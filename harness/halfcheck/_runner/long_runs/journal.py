@@ -16,9 +16,9 @@ from threading import Lock
 from typing import Any
 
 from halfcheck._build.cache import fingerprint
-from halfcheck._cases.remaining import Interval, Remaining
 from halfcheck._core.writing import is_own_file, is_present, name_is_taken, write_atomically
 from halfcheck._errors import HalfcheckError
+from halfcheck._runner.remaining import Interval, Remaining
 from halfcheck._runner.sweep import Found, Sweep
 
 FOLDER = "halfcheck-progress"
@@ -196,7 +196,7 @@ class Journal:
 
     def share_done(self, sweep: Sweep) -> float:
         saved = self.read(sweep.title)
-        return Remaining(sweep.parts, saved.done).share_done() if saved else 0
+        return Remaining(sweep.sets, saved.done).share_done() if saved else 0
 
     def write(self, saved: Callable[[], _Saved]) -> None:
         """A full disk does not end the run."""
@@ -270,5 +270,5 @@ class Page:
 
     def _save(self, done: Sequence[Interval]) -> None:
         sweep, seconds = self._sweep, time.monotonic() - self._start
-        found = replace(sweep.found, incidents=list(sweep.guard.incidents.values()))
+        found = replace(sweep.found, failures=list(sweep.guard.failures))
         self._journal.write(lambda: _Saved(sweep.title, sweep.identity, seconds, list(done), found))

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from halfcheck._build.cache import cache_root, file_digest, fingerprint
 from halfcheck._build.platforms import loaded_libraries
+from halfcheck._core.function import CrashError
+from halfcheck._core.inputs import Effort
 from halfcheck._errors import HalfcheckError
-from halfcheck._oracle import first_job
 from halfcheck._runner.guard import Guard
 from halfcheck._runner.pool import HangError, Pool
 from halfcheck._runner.tasks import Code
-from halfcheck._targets.backend import Backend, CrashError
+from halfcheck._targets.backend import Backend
 
 _SECONDS = 60.0
 _CASES = 256
@@ -64,19 +65,17 @@ def _seen() -> set[Path]:
 
 def used_by(backend: Backend, pool: Pool, sent_to: Path | None = None) -> Used:
     """`pool` is new, has one worker, and is closed here. Files under `sent_to` are the user's."""
-    ops = [
-        op for op in backend.ops if op.name in backend.recipes and op.inputs and not op.is_reduction
-    ]
+    ops = [op for op in backend.ops if op.name in backend.bindings and op.inputs]
     seen: set[Path] = set()
     with closing(pool):
         for op in ops if backend.may_be_unfit else ops[:1]:  # compiled code is loaded all at once
-            job = first_job(op, backend.claims[op.name], 0)
-            guard = Guard(pool, Code(op, (backend.recipes[op.name],)), job, _SECONDS)
+            spec = backend.spec(op)
+            guard = Guard(pool, Code(op, (backend.bindings[op.name],)), spec, _SECONDS)
             with suppress(HalfcheckError, CrashError, HangError):  # the check will tell
-                edge_cases = op.family.edge_cases(op, job.domain, 0).cases
+                easy = spec.easy_case(spec.edge_cases(Effort()).inputs)
                 with pool.worker() as worker:
                     worker.call(_SECONDS, _watch)
-                guard.evaluate(op.family.easy_case(op, edge_cases).repeat(_CASES, axis=1))
+                guard.evaluate(easy[[0] * _CASES])
                 with pool.worker() as worker:
                     seen |= worker.call(_SECONDS, _seen)
     paths = sorted(path for path in seen if not path.is_relative_to(Path(__file__).parents[2]))
@@ -85,7 +84,7 @@ def used_by(backend: Backend, pool: Pool, sent_to: Path | None = None) -> Used:
 
 
 def used_here(backend: Backend) -> Used:
-    is_users = backend.origin and not backend.origin[0].bundled
+    is_users = backend.origin and not backend.origin.source.bundled
     return used_by(backend, Pool(1)) if is_users else Used([], [])
 
 

@@ -13,13 +13,16 @@ from typing import Any
 from halfcheck._build.cache import cached, file_digest, fingerprint
 from halfcheck._build.libraries import including
 from halfcheck._core.ops import Op
+from halfcheck._core.units import Unit
 from halfcheck._errors import HalfcheckError, UnavailableError
-from halfcheck._oracle import Oracle, declarations
+from halfcheck._oracle import declarations
+from halfcheck._oracle.device import kernels_of
+from halfcheck._oracle.job import oracle_of
+from halfcheck._oracle.library import Oracle
 from halfcheck._targets import glue
 from halfcheck._targets.config import Implementation
 from halfcheck._targets.cuda.device import Gpu
-from halfcheck._targets.cuda.runtime import LAUNCH_STRUCT, sweeps
-from halfcheck._targets.glue import Unit
+from halfcheck._targets.cuda.runtime import LAUNCH_STRUCT
 from halfcheck._targets.host import Built, user_flags
 from halfcheck._targets.toolkit import cuda_headers, wheel_headers
 from halfcheck._targets.units import Choices, Compiled, compile_units, first_error
@@ -100,8 +103,12 @@ def build(
 ) -> Built:
     """`include` is the target as #include spells it, or None for the judges of array functions."""
     firsts = (units[0] for units in choices.values())
-    swept = [unit.op for unit in firsts if unit.form != "signature" and sweeps(unit.op)]
-    oracles = {op.family.name: op.family.oracle for op in swept}
+    swept = [
+        unit.op.element or unit.op
+        for unit in firsts
+        if unit.form != "signature" and kernels_of(unit.op)
+    ]
+    oracles = {oracle_of(op).name: oracle_of(op) for op in swept}
     judges, ours = _judges(oracles), [file for each in oracles.values() for file in each.files()]
     texts = [
         judges.encode(),
@@ -125,7 +132,12 @@ def build(
         values = {"units": units, "discovers": any(unit.own for unit in units), "prelude": prelude}
         hidden = glue.clashing_macros(user_flags(impl), texts)
         source = glue.render(
-            "device.cu.j2", target=include, sweeps=sweeps, judges=judges, hidden=hidden, **values
+            "device.cu.j2",
+            target=include,
+            sweeps=kernels_of,
+            judges=judges,
+            hidden=hidden,
+            **values,
         )
         cubin, log = compile_source(source, flags)
         return log
@@ -161,8 +173,8 @@ def build(
 
 
 def _judges(oracles: Mapping[str, Oracle]) -> str:
-    """Our part of the device code. Each family has its own Rules, and so a namespace."""
-    shared = declarations.common() + including(declarations.SOURCES / "tally.h") + LAUNCH_STRUCT
+    """Our part of the device code. Each oracle has its own Rules, and so a namespace."""
+    shared = declarations.common() + including(declarations.SOURCES / "counts.h") + LAUNCH_STRUCT
     shared += including(glue.FOLDER / "kernels.cuh")
     own = (f"namespace hc_{name} {{\n{each.device_source()}}}\n" for name, each in oracles.items())
     return f"namespace hc_device {{\n{shared}{''.join(own)}}}\n"

@@ -2,79 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from halfcheck._core.formats import BOOL, Format, IntFormat, is_narrow
-from halfcheck._core.ops import Op, Operand
-from halfcheck._targets.arrays.calls import MAX_LANES, Convention
-from halfcheck._targets.arrays.signatures import Kind
 from halfcheck._targets.flags import ENTRY_END
+from halfcheck._targets.signatures import Kind
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 FOLDER = Path(__file__).parent
-
-
-@dataclass(frozen=True)
-class Unit:
-    """One way to compute one operation."""
-
-    op: Op
-    text: str
-    # An expression; or a function's name, called with the `parameters` that it declares, with
-    # `parameters` that convert to one type alone, or with bits if it takes no float.
-    # Or an expression of arrays; one of packed values of the types in `parameters`; or no
-    # computation, but the question of a function's signature. Or an expression of a wide
-    # operation's arrays.
-    form: Literal[
-        "expression",
-        "declared",
-        "overloaded",
-        "integers",
-        "pointers",
-        "packed",
-        "signature",
-        "wide",
-    ] = "expression"
-    parameters: tuple[str, ...] = ()
-    setup: str | None = None
-    type: str | None = None
-    typed: Format | None = None  # the format whose operands arrive as `type`
-    own: bool = False  # only the type's own operators count
-    optional: bool = False  # it was not asked for, so it may be missing
-    guessed_width: bool = False  # so the result's type must bear the guess out
-    spelling: str = ""  # as a user would write it
-    instead: bool = False  # a spelling that is judged only where the type has no other
-    shape: Convention | None = None  # if it takes several cases at once
-    lane_bits: int = 0
-    arrays: tuple[tuple[Operand, tuple[str, ...]], ...] = ()  # of a wide one, each with its names
-    flags: str | None = None  # if its flags are wanted: an expression, or "" for the thread's
-    per_row: bool = False  # a wide one whose expression gives the one result of one row
-    number: int = 0
-
-    @property
-    def is_scalar(self) -> bool:
-        return not self.shape and self.form != "signature"
-
-    @property
-    def launches_kernel(self) -> bool:
-        return "<<<" in self.text
-
-    @property
-    def chunk(self) -> int:
-        """The cases that a sweep on the host hands to array code at a time."""
-        assert self.shape
-        width, keeps_alignment = self.shape.width, self.shape.align == 1 or not self.shape.lanes
-        return MAX_LANES // width * width if keeps_alignment else width
-
-    @property
-    def may_drop_bits(self) -> bool:
-        """Whether the result may be an integer wider than its format."""
-        return self.is_scalar and not (self.optional or self.op.is_member or self.op.result == BOOL)
 
 
 DROPPED = "_dropped"  # after a unit's number: the entry that tells whether its result was cut

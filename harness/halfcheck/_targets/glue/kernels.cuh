@@ -37,7 +37,7 @@ HC_FAST void add_up(u64 *total, u32 mine) {
 template <class Run> HC_FAST void finish(const Launch &l, Sink *sink, u32 checked) {
     if (!Run::judged) return;
     flush(sink);
-    add_up(&((Counts *)l.tally)->checked, checked);
+    add_up(&((Counts *)l.counts)->checked, checked);
 }
 
 template <class Run> HC_FAST void evaluate(const Launch &l) {

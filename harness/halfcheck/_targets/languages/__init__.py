@@ -14,7 +14,7 @@ from halfcheck._targets.languages import go, java, javascript, node, rust, veril
 from halfcheck._targets.languages.language import BuildError, Built, Entry, Language, TimingError
 
 if TYPE_CHECKING:
-    from halfcheck._targets.loaders.target import Target
+    from halfcheck._targets.target import Target
 
 LANGUAGES: dict[str, Language] = {
     module.LANGUAGE.name: module.LANGUAGE for module in (javascript, rust, go, java, verilog)
@@ -50,7 +50,7 @@ def npm_package(impl: Implementation, folder: Path) -> Path | None:
 def fill(language: Language, target: "Target", backend: Backend) -> object:
     entries = []
     for number, (op, code) in enumerate(target.bound.values()):
-        if op.wide or op.is_member:
+        if op.takes_rows or op.is_member:
             raise HalfcheckError(f"{op.name} can't be bound in {language.name}; use --exec")
         text, operands = (
             str(code).strip(),

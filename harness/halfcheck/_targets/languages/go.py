@@ -134,7 +134,7 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
             raise error from None
         backend.notes.append(f"It was built alone, as its folder is no Go package: {error}")
     for entry in entries:
-        backend.recipes[entry.op.name] = ServerBinding((str(built.product),), entry.number)
+        backend.bindings[entry.op.name] = ServerBinding((str(built.product),), entry.number)
     return built
 
 

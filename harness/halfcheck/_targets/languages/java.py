@@ -140,7 +140,7 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
     main = f"{package}.{_GLUE}" if package else _GLUE
     class_path = [str(product), *jars]
     run = java, "-XX:+UseSerialGC", "-cp", os.pathsep.join(class_path), main
-    backend.recipes |= {entry.op.name: ServerBinding(run, entry.number) for entry in entries}
+    backend.bindings |= {entry.op.name: ServerBinding(run, entry.number) for entry in entries}
     return Built(product, files | set(_class_path_files(jars)))
 
 

@@ -4,20 +4,20 @@ import json
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from halfcheck._core.arrays import Results
+from halfcheck._core.arrays import float32_values
+from halfcheck._core.batch import Batch
 from halfcheck._core.formats import F32, FloatFormat, is_narrow
+from halfcheck._core.function import Function
 from halfcheck._core.ops import Op, Operand
-from halfcheck._targets.backend import AlternativeBinding, Backend, Evaluator
+from halfcheck._targets.backend import AlternativeBinding, Backend
 from halfcheck._targets.config import Implementation
 from halfcheck._targets.languages import language, node
 from halfcheck._targets.languages.language import Built, Entry, Language
 from halfcheck._targets.languages.server import ServerBinding
-from halfcheck._targets.python.results import float32_values, result_bits
+from halfcheck._targets.python.results import result_bits
 
 _DECLARATION = r"(?:function|const|let|var|class)\s+([\w$]+)"
 # The glue has its loops optimized at once, so that no result depends on when a JIT gets to them.
@@ -45,8 +45,8 @@ def _bindable_names(text: str) -> list[str]:
 
 
 def _on_values(op: Op) -> Op:
-    def widened(ports: tuple[Operand, ...]) -> tuple[Operand, ...]:
-        return tuple(replace(p, format=F32) if is_narrow(p.format) else p for p in ports)
+    def widened(operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
+        return tuple(replace(p, format=F32) if is_narrow(p.format) else p for p in operands)
 
     return replace(op, inputs=widened(op.inputs), outputs=widened(op.outputs))
 
@@ -56,26 +56,26 @@ class _OnValues:
     """Passes and takes narrow floats as numbers, to see whether the code means them so."""
 
     inner: ServerBinding
-    shape: None = None
+    convention: None = None
 
-    def open(self, op: Op) -> Evaluator:
+    def open(self, op: Op) -> Function:
         return _Widened(op, self.inner.open(_on_values(op)))
 
 
-class _Widened(Evaluator):
-    def __init__(self, op: Op, inner: Evaluator) -> None:
+class _Widened(Function):
+    def __init__(self, op: Op, inner: Function) -> None:
         super().__init__(op)
         self._inner = inner
 
-    def evaluate(self, cases: NDArray[Any]) -> Results:
-        cases = cases.astype(np.uint64)
-        for row, fmt in zip(cases, (port.format for port in self.op.sorted_inputs), strict=True):
+    def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
+        arrays = list(inputs.arrays)
+        for i, fmt in enumerate(operand.format for operand in self.op.inputs):
             if isinstance(fmt, FloatFormat) and is_narrow(fmt):
-                row[:] = float32_values(fmt)[row].view(np.uint32)
-        got = self._inner.evaluate(cases)
-        if not is_narrow(self.op.result):
-            return got
-        return np.asarray(result_bits(self.op, got.view(np.float32), "float32", len(got), np, True))
+                arrays[i] = float32_values(fmt)[arrays[i]].view(np.uint32)
+        (got,) = self._inner.call(Batch(self._inner.op.inputs, tuple(arrays))).arrays
+        if is_narrow(self.op.result):
+            got = result_bits(self.op, got.view(np.float32), "float32", len(got), np, True)
+        return Batch(self.op.outputs, (got,))
 
 
 def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Built:
@@ -96,7 +96,7 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
     if Path(impl.target).is_dir():
         folder = impl.target
     for entry, other in zip(entries, others, strict=True):
-        backend.recipes[entry.op.name] = ServerBinding(command, entry.number, folder)
+        backend.bindings[entry.op.name] = ServerBinding(command, entry.number, folder)
         if entry.op != other.op:
             on_values = _OnValues(ServerBinding(command, other.number, folder))
             backend.alternatives[entry.op.name] = [AlternativeBinding(_TOOK_NUMBERS, on_values)]

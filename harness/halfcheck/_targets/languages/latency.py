@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from halfcheck._cases.random import random_words
 from halfcheck._core.arrays import Cases
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
+from halfcheck._core.random import random_words
 from halfcheck._targets.languages import server
 
 MOST = 1024

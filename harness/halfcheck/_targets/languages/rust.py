@@ -94,8 +94,8 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
     language.note_version(backend, "Built by", [rustc, "-V"], folder)
     built = _library(impl, entries, backend)
     for entry in entries:
-        recipe = NativeBinding(str(built.product), str(entry.number), impl.state)
-        backend.recipes[entry.op.name] = recipe
+        binding = NativeBinding(str(built.product), str(entry.number), impl.state)
+        backend.bindings[entry.op.name] = binding
     return built
 
 

@@ -23,10 +23,11 @@ from numpy.typing import NDArray
 
 from halfcheck._build.compilers import describe_exit
 from halfcheck._core.arrays import Results, Words, bits_type
+from halfcheck._core.batch import Batch
 from halfcheck._core.formats import Format
+from halfcheck._core.function import CrashError, FatalError, Function, NoValueError
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.backend import CrashError, Evaluator, FatalError, NoValueError
 
 BLOCK = 1 << 18  # the most cases in a request
 _ONCE_SECONDS = 120
@@ -43,9 +44,9 @@ class ServerBinding:
     command: tuple[str, ...]
     entry: int
     folder: str | None = None
-    shape: None = None
+    convention: None = None
 
-    def open(self, op: Op) -> Evaluator:
+    def open(self, op: Op) -> Function:
         return _Served(op, self)
 
 
@@ -114,26 +115,26 @@ def ask_once(
         return np.fromfile(results, bits_type(op.result), count)
 
 
-class _Served(Evaluator):
-    block = BLOCK
+class _Served(Function):
+    batch_size = BLOCK
 
-    def __init__(self, op: Op, recipe: ServerBinding) -> None:
+    def __init__(self, op: Op, binding: ServerBinding) -> None:
         super().__init__(op)
-        self._entry, self._server = recipe.entry, _server(recipe.command, recipe.folder)
+        self._entry, self._server = binding.entry, _server(binding.command, binding.folder)
 
-    def evaluate(self, cases: NDArray[Any]) -> Results:
-        op, results = self.op, np.empty(cases.shape[1], bits_type(self.op.result))
+    def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
+        op, results = self.op, np.empty(len(inputs), bits_type(self.op.result))
         for start in range(0, len(results), BLOCK):
-            rows = zip(op.in_call_order(list(cases[:, start:][:, :BLOCK])), op.inputs, strict=True)
-            columns = [np.ascontiguousarray(row, bits_type(port.format)) for row, port in rows]
+            pairs = zip(op.inputs, inputs[start : start + BLOCK].arrays, strict=True)
+            columns = [np.ascontiguousarray(array, bits_type(each.format)) for each, array in pairs]
             head = [self._entry, len(columns[0]), 0, 0, 0]
             results[start:][:BLOCK] = self._server.ask(head, columns, op.result)
-        return results
+        return Batch(op.outputs, (results,))
 
-    def evaluate_rows(self, majors: Words | None, first: int, count: int) -> Results:
+    def evaluate_range(self, leading: Words | None, first: int, count: int) -> Results:
         if self.op.arity == 3:  # the programs make rows of one or two operands
-            return super().evaluate_rows(majors, first, count)
-        rows = [0] if majors is None else majors.tolist()
+            return super().evaluate_range(leading, first, count)
+        rows = [0] if leading is None else leading.tolist()
         if len(rows) == 1 and count <= BLOCK:
             return self._server.ask([self._entry, count, 1, rows[0], first], [], self.op.result)
         results = np.empty((len(rows), count), bits_type(self.op.result))

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 
-from halfcheck._core.arrays import Cases, Results
+from halfcheck._core.batch import Batch
+from halfcheck._core.convention import Convention
+from halfcheck._core.function import CrashError, Function
 from halfcheck._core.ops import Op
-from halfcheck._targets.arrays.calls import Convention
-from halfcheck._targets.backend import AlternativeBinding, Backend, CrashError, Evaluator
+from halfcheck._targets.backend import AlternativeBinding, Backend
 from halfcheck._targets.config import Implementation
 from halfcheck._targets.flags import OfFlags
 from halfcheck._targets.languages import instances, language, latency
@@ -33,7 +34,7 @@ class Simulation:
     interval: int = 1
 
     @property
-    def shape(self) -> Convention | None:
+    def convention(self) -> Convention | None:
         """A pipeline holds several cases at once, so it is tried as array code is."""
         return Convention(effort="process") if self.latency else None
 
@@ -42,7 +43,7 @@ class Simulation:
         numbers = self.latency, self.interval, _ROUNDINGS[self.state]
         return *self.command, *map(str, numbers)
 
-    def open(self, op: Op) -> Evaluator:
+    def open(self, op: Op) -> Function:
         return ServerBinding(self.whole_command, self.entry, self.folder).open(op)
 
 
@@ -50,19 +51,19 @@ class Simulation:
 class _Reordered:
     inner: Simulation
     order: tuple[int, ...]
-    shape: None = None
+    convention: None = None
 
-    def open(self, op: Op) -> Evaluator:
+    def open(self, op: Op) -> Function:
         return _Swapped(op, self)
 
 
-class _Swapped(Evaluator):
-    def __init__(self, op: Op, recipe: _Reordered) -> None:
+class _Swapped(Function):
+    def __init__(self, op: Op, binding: _Reordered) -> None:
         super().__init__(op)
-        self._inner, self._order = recipe.inner.open(op), list(recipe.order)
+        self._inner, self._order = binding.inner.open(op), list(binding.order)
 
-    def evaluate(self, cases: Cases) -> Results:
-        return self._inner.evaluate(cases[self._order])
+    def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
+        return self._inner.call(Batch.of_words(self.op.inputs, inputs.words[self._order]))
 
 
 def _compile(
@@ -101,19 +102,19 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
     rounding = "toward-zero" if op.to_integer else "nearest-even"
     if claim and claim.rounding in _ROUNDINGS:
         rounding = claim.rounding
-    recipe, alternatives = (
+    binding, alternatives = (
         Simulation(program.command, str(folder), rounding),
         list[AlternativeBinding](),
     )
     if bench.is_clocked:
-        recipe, alternatives = _timed(impl, op, recipe, backend)
+        binding, alternatives = _timed(impl, op, binding, backend)
     elif impl.interval:
         backend.warnings.append(f"--interval is ignored for {op.name}, which has no clock.")
     if entry.is_name and not {pin.name for pin in pins}.issuperset(op.operand_names):
-        alternatives += _other_orders(op, text, recipe)
-    backend.recipes[op.name], backend.alternatives[op.name] = recipe, alternatives
+        alternatives += _other_orders(op, text, binding)
+    backend.bindings[op.name], backend.alternatives[op.name] = binding, alternatives
     if bench.with_flags:
-        backend.flag_recipes[recipe] = OfFlags(replace(recipe, entry=_FLAGS))
+        backend.flag_bindings[binding] = OfFlags(replace(binding, entry=_FLAGS))
     backend.notes.append(f"Connected as {text}.")
     return Built(Path(program.command[-1]), program.files | tables)
 
@@ -132,17 +133,17 @@ def _data_files(sources: set[Path], own_folder: Path) -> tuple[Path, set[Path]]:
 
 
 def _timed(
-    impl: Implementation, op: Op, recipe: Simulation, backend: Backend
+    impl: Implementation, op: Op, binding: Simulation, backend: Backend
 ) -> tuple[Simulation, list[AlternativeBinding]]:
     """The simulation with its latency, and the other timings that the user may have meant."""
     try:
-        cycles = latency.changing_cycles(recipe.whole_command, _TRACE, op, recipe.folder)
+        cycles = latency.changing_cycles(binding.whole_command, _TRACE, op, binding.folder)
     except CrashError:
         cycles = []
     if impl.latency is None and not cycles:
         raise TimingError("its latency can't be measured, so say when it answers: --latency N")
     stated = cycles[-1] if impl.latency is None else impl.latency
-    recipe = replace(recipe, latency=stated, interval=impl.interval or 1)
+    binding = replace(binding, latency=stated, interval=impl.interval or 1)
     if impl.latency is None:
         backend.notes.append(f"The latency of {op.name} was measured: --latency {stated}.")
 
@@ -150,11 +151,11 @@ def _timed(
         return f"its results come after {cycle} cycles, so give --latency {cycle} or leave it out"
 
     # While the operands are held, a result that has settled stays.
-    if cycles and stated not in cycles and not 0 < stated - cycles[-1] < recipe.interval:
+    if cycles and stated not in cycles and not 0 < stated - cycles[-1] < binding.interval:
         raise TimingError(advice(cycles[-1]))
     others = {*cycles[-3:], *range(max(stated - 3, 0), stated + 4 if not cycles else 0)} - {stated}
     alternatives = [
-        AlternativeBinding(advice(cycle), replace(recipe, latency=cycle))
+        AlternativeBinding(advice(cycle), replace(binding, latency=cycle))
         for cycle in sorted(others)
     ]
     for cycle in sorted({stated, *cycles[-1:]}) if not impl.interval else ():
@@ -164,16 +165,16 @@ def _timed(
             "--interval 1"
         )
         alternatives.append(
-            AlternativeBinding(message, replace(recipe, latency=cycle, interval=cycle + 1))
+            AlternativeBinding(message, replace(binding, latency=cycle, interval=cycle + 1))
         )
-    return recipe, alternatives
+    return binding, alternatives
 
 
-def _other_orders(op: Op, instance: str, recipe: Simulation) -> list[AlternativeBinding]:
+def _other_orders(op: Op, instance: str, binding: Simulation) -> list[AlternativeBinding]:
     message = f"its ports are not in the order of the operands; bind '{instance}' with them swapped"
     orders = list(permutations(range(op.arity)))[1:]
-    is_alike = len({port.format for port in op.inputs}) == 1
-    return [AlternativeBinding(message, _Reordered(recipe, order)) for order in orders if is_alike]
+    is_alike = len({operand.format for operand in op.inputs}) == 1
+    return [AlternativeBinding(message, _Reordered(binding, order)) for order in orders if is_alike]
 
 
 LANGUAGE = Language(

@@ -6,7 +6,7 @@ from functools import partial
 from halfcheck._targets import languages
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.loaders import library, program, python, source
-from halfcheck._targets.loaders.target import Target
+from halfcheck._targets.target import Target
 
 KINDS: dict[str, Callable[[Target, Backend], object]] = {
     "executable": program.fill,

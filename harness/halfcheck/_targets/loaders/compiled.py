@@ -4,18 +4,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from halfcheck._targets import bindings
-from halfcheck._targets.arrays import signatures
-from halfcheck._targets.arrays.bindings import UnclearError
-from halfcheck._targets.arrays.signatures import Signature
+from halfcheck._core.units import Unit
+from halfcheck._targets import bindings, signatures
+from halfcheck._targets.arrays import UnclearError
 from halfcheck._targets.backend import AlternativeBinding, Backend
-from halfcheck._targets.cuda.arrays import CudaBinding
+from halfcheck._targets.cuda.binding import CudaBinding
 from halfcheck._targets.executable import ExecutableBinding
-from halfcheck._targets.glue import Unit
 from halfcheck._targets.host import Built
-from halfcheck._targets.loaders.target import Target, record_failures
 from halfcheck._targets.native import NativeBinding
-from halfcheck._targets.reductions.bindings import unused_names
+from halfcheck._targets.rows.single_results import unused_names
+from halfcheck._targets.signatures import Signature
+from halfcheck._targets.target import Target, record_failures
 from halfcheck._targets.units import Choices, numbered
 
 # Given the units for a preprocessed target that is C, or for None where it is C++.
@@ -83,24 +82,24 @@ def build(
     built = builder(choose)
     record_failures(target, backend, built.compiled)
     (backend.missing if impl.optional else backend.errors).update(unclear)
-    for unit in (own[0] for own in choices.values() if own and own[0].op.is_reduction):
+    for unit in (own[0] for own in choices.values() if own and own[0].op.reduces):
         backend.unused[unit.op.name] = unused_names(unit)
     return built, numbered(choices)
 
 
 def other_lanes(
-    unit: Unit, recipe: NativeBinding | ExecutableBinding | CudaBinding
+    unit: Unit, binding: NativeBinding | ExecutableBinding | CudaBinding
 ) -> list[AlternativeBinding]:
     """The same signature is used for lanes that lie close, and for lanes of the widest format."""
     if unit.form != "packed" or unit.lane_bits:
         return []
-    formats = [port.format for port in (*unit.op.inputs, *unit.op.outputs)]
+    formats = [operand.format for operand in (*unit.op.inputs, *unit.op.outputs)]
     widths = [4] if any(fmt.bits == 4 for fmt in formats) else []
     widths += [bits for bits in (16, 32, 64) if bits > 8 * min(fmt.size for fmt in formats)]
     return [
         AlternativeBinding(
             f"its values lie in lanes of {bits} bits, so add --lane-bits {bits}",
-            replace(recipe, lane_bits=bits),
+            replace(binding, lane_bits=bits),
         )
         for bits in widths
     ]

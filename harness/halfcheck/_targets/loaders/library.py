@@ -15,10 +15,10 @@ from halfcheck._targets.config import Implementation
 from halfcheck._targets.flags import ENTRY_END, OfFlags
 from halfcheck._targets.glue import c_type
 from halfcheck._targets.loaders import compiled
-from halfcheck._targets.loaders.target import Target
 from halfcheck._targets.native import NativeBinding
 from halfcheck._targets.prototypes import Declaration, prototype
-from halfcheck._targets.wide import bindings as wide
+from halfcheck._targets.rows import whole_arrays
+from halfcheck._targets.target import Target
 
 # What our glue needs to pass a type, as the library's own build did.
 _FOR_VECTORS = {
@@ -44,22 +44,22 @@ def fill(target: Target, backend: Backend) -> object:
     built, units = compiled.build(target, backend, named, partial(host.build, glue, None))
     for name, (number, *_) in built.compiled.numbers.items():
         unit, each = units[number], declared[name]
-        recipe = NativeBinding(
+        binding = NativeBinding(
             str(built.product),
             str(number),
             impl.state,
             impl.target,
             each.name,
-            unit.shape,
+            unit.convention,
             unit.lane_bits,
         )
-        backend.recipes[name], backend.alternatives[name] = (
-            recipe,
-            compiled.other_lanes(unit, recipe),
+        backend.bindings[name], backend.alternatives[name] = (
+            binding,
+            compiled.other_lanes(unit, binding),
         )
         if unit.flags is not None:
-            of_flags = replace(recipe, entry=recipe.entry + ENTRY_END, shape=None)
-            backend.flag_recipes[recipe] = OfFlags(of_flags)
+            of_flags = replace(binding, entry=binding.entry + ENTRY_END, convention=None)
+            backend.flag_bindings[binding] = OfFlags(of_flags)
         called = f"{each.result} {each.name}({', '.join(each.parameters)})"
         backend.notes.append(f"Called as {called}.")
         if not prototype(str(target.bound[name][1])):
@@ -76,21 +76,23 @@ def fill(target: Target, backend: Backend) -> object:
 
 def _declaration(op: Op, text: str, impl: Implementation) -> Declaration:
     """As the user gave it, or else as the operation suggests."""
-    if op.is_reduction:
+    if op.reduces:
         if given := prototype(text):
             return given
         raise HalfcheckError(
             f"{op.name}={text}: a shared library carries no types, so bind the signature, such as "
             "'float dot(const uint16_t *, const uint16_t *, int)'"
         )
-    if op.wide and not text.isidentifier():
+    if op.takes_rows and not text.isidentifier():
         raise HalfcheckError(
             f"{op.name}={text}: a shared library is bound by a symbol's name, which is called as "
             "f(x, scales, y, count). For any other call, audit a header and link the library "
             "with --cflags"
         )
-    if op.wide:
-        return Declaration(text, "void", ("void *",) * len(wide.arrays(op, 0)) + ("size_t",))
+    if op.takes_rows:
+        return Declaration(
+            text, "void", ("void *",) * len(whole_arrays.arrays(op, op.outputs)) + ("size_t",)
+        )
     if given := prototype(text):
         return given
     call = re.fullmatch(r"([A-Za-z_]\w*)\s*(?:\((.*)\))?", text.strip())
@@ -106,7 +108,7 @@ def _declaration(op: Op, text: str, impl: Implementation) -> Declaration:
             "uint16_t *, int)'"
         )
     result = "uint8_t" if op.result == BOOL else c_type(op.result)
-    operands = [c_type(port.format) for port in op.inputs]
+    operands = [c_type(operand.format) for operand in op.inputs]
     if not impl.array:
         return Declaration(call[1], result, tuple(operands))
     types = [*(f"const {each} *" for each in operands), f"{result} *", "size_t"]

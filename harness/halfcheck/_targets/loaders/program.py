@@ -5,18 +5,18 @@ import shutil
 from pathlib import Path
 
 from halfcheck._build.cache import file_digest
+from halfcheck._core.convention import Convention
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.arrays.calls import Convention
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.executable import ExecutableBinding
-from halfcheck._targets.loaders.target import Target
+from halfcheck._targets.target import Target
 
 
 def fill(target: Target, backend: Backend) -> object:
     command = shlex.split(target.impl.target)
     if not command or not (program := shutil.which(command[0])):
         raise HalfcheckError(f"{target.impl.target}: no such program, or it is not executable")
-    backend.recipes = {
+    backend.bindings = {
         name: ExecutableBinding((*command, name), Convention(effort="process"))
         for name in target.bound
     }

@@ -4,38 +4,39 @@ import shutil
 from dataclasses import replace
 
 from halfcheck._build.cache import file_digest
+from halfcheck._core.convention import Convention
 from halfcheck._core.formats import is_narrow
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError, UnavailableError
-from halfcheck._targets.arrays.calls import Convention
 from halfcheck._targets.backend import AlternativeBinding, Backend, Binding
 from halfcheck._targets.config import Implementation
 from halfcheck._targets.cuda import compiler as cuda_compiler
-from halfcheck._targets.cuda.arrays import CudaBinding
-from halfcheck._targets.loaders.target import Target, gpu_architecture, record_failures
+from halfcheck._targets.cuda.binding import CudaBinding
 from halfcheck._targets.python.calling import is_expression
 from halfcheck._targets.python.function import PythonBinding
 from halfcheck._targets.python.modules import own_modules
+from halfcheck._targets.target import Target, gpu_architecture, record_failures
 
 
 def fill(target: Target, backend: Backend) -> object:
     import cloudpickle
 
-    impl, recipes = target.impl, {}
+    impl, bindings = target.impl, {}
     if impl.python and not shutil.which(impl.python):
         raise UnavailableError(f"--python {impl.python}: no such program")
-    shape = (
-        None
-        if impl.scalar
-        else Convention(impl.lanes, impl.array, True, impl.align or 1, effort="python")
-    )
-    for name, (_, function) in target.bound.items():
+    for name, (op, function) in target.bound.items():
         if impl.python and not isinstance(function, str):
             raise HalfcheckError("`python` needs a file or a module, since a function can't travel")
         sent = function if isinstance(function, str) else cloudpickle.dumps(function)
         is_factory = function == impl.factory
-        recipes[name] = PythonBinding(
-            impl.target, sent, is_factory, impl.state, impl.tensors, impl.python, shape
+        bindings[name] = PythonBinding(
+            impl.target,
+            sent,
+            is_factory,
+            impl.state,
+            impl.tensors,
+            impl.python,
+            _convention(op, impl),
         )
 
     numbers, product = {}, ""
@@ -45,17 +46,19 @@ def fill(target: Target, backend: Backend) -> object:
         numbers, product = built.compiled.numbers, str(built.product)
         record_failures(target, backend, built.compiled)
 
-    def placed(name: str, recipe: PythonBinding) -> Binding:
+    def placed(name: str, binding: PythonBinding) -> Binding:
         if name in numbers:
-            return CudaBinding(product, str(numbers[name][0]), shape, function=recipe)
-        return recipe
+            return CudaBinding(product, str(numbers[name][0]), binding.convention, function=binding)
+        return binding
 
-    for name, recipe in recipes.items():
-        backend.recipes[name], op = placed(name, recipe), target.bound[name][0]
-        if isinstance(text := recipe.function, str) and is_expression(text, op.operand_names):
+    for name, binding in bindings.items():
+        backend.bindings[name], op = placed(name, binding), target.bound[name][0]
+        if isinstance(text := binding.function, str) and is_expression(text, op.operand_names):
             backend.unused[name] = {x for x in op.operand_names if not is_expression(text, [x])}
-        if is_narrow(op.source) and not (impl.tensors or impl.array or target.bundled):
-            on_values = placed(name, replace(recipe, as_values=True))
+        if is_narrow(op.source) and not (
+            impl.tensors or (impl.array and not op.takes_rows) or target.bundled
+        ):
+            on_values = placed(name, replace(binding, as_values=True))
             backend.alternatives[name] = [AlternativeBinding(_took_bits(op, impl), on_values)]
     return sorted(map(file_digest, own_modules(impl.target)))
 
@@ -66,3 +69,11 @@ def _took_bits(op: Op, impl: Implementation) -> str:
         "the function takes its operands for numbers, but they are the raw bits of "
         f"{op.source.name}; {how}"
     )
+
+
+def _convention(op: Op, impl: Implementation) -> Convention | None:
+    if op.takes_rows:
+        return Convention(effort="python")
+    if impl.scalar:
+        return None
+    return Convention(impl.lanes, impl.array, True, impl.align or 1, effort="python")

@@ -7,21 +7,21 @@ from dataclasses import replace
 from functools import partial
 from os.path import relpath
 
+from halfcheck._core.units import Unit
 from halfcheck._errors import HalfcheckError, UnavailableError
-from halfcheck._targets import bindings, host, project
-from halfcheck._targets.arrays import bindings as arrays
+from halfcheck._targets import arrays, bindings, host, project
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.cuda import compiler as cuda_compiler
-from halfcheck._targets.cuda.arrays import CudaBinding
+from halfcheck._targets.cuda.binding import CudaBinding
 from halfcheck._targets.discovery import discovered
 from halfcheck._targets.executable import ExecutableBinding
 from halfcheck._targets.flags import ENTRY_END, OfFlags
-from halfcheck._targets.glue import DROPPED, Unit
+from halfcheck._targets.glue import DROPPED
 from halfcheck._targets.host import Built
 from halfcheck._targets.loaders import compiled
-from halfcheck._targets.loaders.target import Target, gpu_architecture
 from halfcheck._targets.native import NativeBinding
 from halfcheck._targets.prototypes import parameter_types
+from halfcheck._targets.target import Target, gpu_architecture
 from halfcheck._targets.units import Choices
 
 
@@ -57,21 +57,19 @@ def _fill(target: Target, backend: Backend) -> object:
     }
     built, units = compiled.build(target, backend, named, builder)
     for name, numbers in built.compiled.numbers.items():
-        recipes = {units[n].spelling: _recipe(target, built, units[n]) for n in numbers}
-        recipe, unit = next(iter(recipes.values())), units[numbers[0]]
-        backend.recipes[name], backend.alternatives[name] = (
-            recipe,
-            compiled.other_lanes(unit, recipe),
+        own_bindings = {units[n].spelling: _binding(target, built, units[n]) for n in numbers}
+        binding, unit = next(iter(own_bindings.values())), units[numbers[0]]
+        backend.bindings[name], backend.alternatives[name] = (
+            binding,
+            compiled.other_lanes(unit, binding),
         )
         if unit.spelling:
-            backend.spellings[name] = dict(recipes)
+            backend.spellings[name] = dict(own_bindings)
         for each in (units[n] for n in numbers if units[n].flags is not None):
-            of_flags = _recipe(target, built, replace(each, shape=None), ENTRY_END)
-            backend.flag_recipes[recipes[each.spelling]] = OfFlags(of_flags)
+            of_flags = _binding(target, built, replace(each, convention=None), ENTRY_END)
+            backend.flag_bindings[own_bindings[each.spelling]] = OfFlags(of_flags)
         if unit.may_drop_bits and not target.bundled:
-            backend.dropped[name] = _recipe(target, built, unit, DROPPED)
-        if unit.form != "expression" and ("<" in unit.text or unit.form != "declared"):
-            backend.reread.add(name)
+            backend.dropped[name] = _binding(target, built, unit, DROPPED)
         if unit.launches_kernel and name in named:
             backend.notes.append(
                 f"{named[name].text} was launched with a thread for each case, in blocks "
@@ -85,7 +83,6 @@ def _fill(target: Target, backend: Backend) -> object:
             raise UnavailableError(f"--type {impl.type} needs the headers of a CUDA toolkit")
         backend.warnings.append(f"halfcheck's stand-ins replaced missing CUDA headers: {names}.")
         backend.notes.append(backend.warnings[-1])
-        backend.reread.update(unit.op.name for unit in units)
     return built.source_id
 
 
@@ -120,14 +117,16 @@ def as_included(path: str) -> str:
     return f"<{path}>" if '"' in path else f'"{path}"'
 
 
-def _recipe(
+def _binding(
     target: Target, built: Built, unit: Unit, suffix: str = ""
 ) -> NativeBinding | ExecutableBinding | CudaBinding:
     impl, product, entry = target.impl, str(built.product), f"{unit.number}{suffix}"
     if impl.device == ["cuda"]:
-        return CudaBinding(product, entry, unit.shape, unit.lane_bits, unit.launches_kernel)
+        return CudaBinding(product, entry, unit.convention, unit.lane_bits, unit.launches_kernel)
     if not impl.runner:
-        return NativeBinding(product, entry, impl.state, shape=unit.shape, lane_bits=unit.lane_bits)
+        return NativeBinding(
+            product, entry, impl.state, convention=unit.convention, lane_bits=unit.lane_bits
+        )
     words = impl.runner if any("{}" in word for word in impl.runner) else [*impl.runner, "{}"]
     command = (*(word.replace("{}", product) for word in words), entry)
-    return ExecutableBinding(command, unit.shape, unit.lane_bits if unit.shape else None)
+    return ExecutableBinding(command, unit.convention, unit.lane_bits if unit.convention else None)

@@ -9,16 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from halfcheck._core.arrays import bits_type, operand_type
+from halfcheck._core.arrays import bits_type, float32_values
+from halfcheck._core.batch import Batch
+from halfcheck._core.convention import Convention
 from halfcheck._core.formats import FloatFormat, is_narrow
+from halfcheck._core.function import CrashError, Device, Function
+from halfcheck._core.memory import aligned_bytes, poisoned
 from halfcheck._core.ops import Op, Operand
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle.environment import Environment
-from halfcheck._targets.arrays.calls import POISON, SLACK, Convention, aligned_bytes
-from halfcheck._targets.backend import CrashError, Evaluator, padded
 from halfcheck._targets.python import calling
 from halfcheck._targets.python.remote import Remote
-from halfcheck._targets.python.results import float32_values, result_bits, value_type
+from halfcheck._targets.python.results import result_bits, value_type
+from halfcheck._targets.python.rows import read_outputs
 
 
 @cache
@@ -45,100 +48,118 @@ class PythonBinding:
     state: str = "default"
     tensors: str | None = None
     python: str | None = None
-    shape: Convention | None = None
+    convention: Convention | None = None
     as_values: bool = False  # pass narrow floats as float32, to see whether it expects numbers
 
-    def open(self, op: Op, xp: Any = np) -> "Function":
-        return Function(op, self, xp)
+    def open(self, op: Op, device: Device | None = None) -> Function:
+        return _OnRows(op, self, device) if op.takes_rows else _OnValues(op, self, device)
 
 
 class Loaded:
     """The user's function, here or in its own environment, with its own floating-point state."""
 
     def __init__(
-        self, recipe: PythonBinding, op: Op, parameters: list[str], how: tuple[Any, ...]
+        self, binding: PythonBinding, op: Op, parameters: list[str], how: tuple[Any, ...]
     ) -> None:
         """`how` is what `calling.Function` takes after the function."""
-        text = recipe.function
-        made_for = op.name if recipe.is_factory else ""
-        environment = _environment_of(recipe.target if isinstance(text, str) else text)
+        text = binding.function
+        made_for = op.name if binding.is_factory else ""
+        environment = _environment_of(binding.target if isinstance(text, str) else text)
         self._function: Remote | calling.Function
         with _failures():
-            if recipe.python:
-                description = recipe.target, text, parameters, made_for, *how
-                self._function = Remote(recipe.python, description)
+            if binding.python:
+                description = binding.target, text, parameters, made_for, *how
+                self._function = Remote(binding.python, description)
             else:
                 with environment:
                     found = (
-                        calling.bound(recipe.target, text, parameters)
+                        calling.bound(binding.target, text, parameters)
                         if isinstance(text, str)
                         else pickle.loads(text)
                     )
                     self._function = calling.Function(found(made_for) if made_for else found, *how)
-        self._environment = environment.in_state(recipe.state)
+        self._environment = environment.in_state(binding.state)
 
     def __call__(self, arrays: list[Any], more: list[Any], xp: Any) -> list[tuple[Any, str]]:
         with _failures(), self._environment:
             return self._function(arrays, more, xp)
 
 
-class Function(Evaluator):
-    def __init__(self, op: Op, recipe: PythonBinding, xp: Any) -> None:
-        super().__init__(op, recipe.shape)
-        self._recipe, self._xp, self._takes_y = (
-            recipe,
-            xp,
-            bool(recipe.shape and recipe.shape.writes),
+def _passed(binding: PythonBinding, operand: Operand, array: Any, xp: Any) -> Any:
+    """Give an array the type that the function expects, and the alignment that it was promised."""
+    fmt = operand.format
+    if binding.as_values and isinstance(fmt, FloatFormat) and is_narrow(fmt):
+        return xp.asarray(float32_values(fmt))[array]
+    array = array.astype(bits_type(fmt), copy=False).view(value_type(fmt))
+    align = binding.convention.align if binding.convention and xp is np else 1
+    if align > 1 and array.__array_interface__["data"][0] % align:
+        aligned = aligned_bytes(array.nbytes).view(array.dtype).reshape(array.shape)
+        aligned[...] = array
+        return aligned
+    return array
+
+
+class _OnValues(Function):
+    """A function of flat arrays, or under --scalar of single values."""
+
+    def __init__(self, op: Op, binding: PythonBinding, device: Device | None) -> None:
+        super().__init__(op, binding.convention, device)
+        if device:
+            self.batch_size = 1 << 22
+        self._binding, text = binding, binding.function
+        self._takes_y = bool(binding.convention and binding.convention.writes)
+        # A name or a lambda gets y. An expression may use the count too.
+        is_expression = isinstance(text, str) and calling.is_expression(
+            text, [*op.operand_names, "y"]
         )
-        text = recipe.function
-        # A name or a lambda gets y; an expression may use the count too.
-        self._takes_count = (
-            isinstance(text, str)
-            and self._takes_y
-            and calling.is_expression(text, [*op.operand_names, "y"])
-        )
+        self._takes_count = self._takes_y and is_expression
         parameters = [*op.operand_names, "y", "count"] if self._takes_y else op.operand_names
-        how = (
-            recipe.tensors,
-            [port.format.name for port in (*op.inputs, *op.outputs)],
-            not recipe.shape,
+        formats = [operand.format.name for operand in (*op.inputs, *op.outputs)]
+        self._function = Loaded(
+            binding, op, parameters, (binding.tensors, formats, not binding.convention)
         )
-        self._function = Loaded(recipe, op, parameters, how)
-        self._has_64_bits = operand_type(op).itemsize == 8
+        self.may_change_inputs = True
 
-    def evaluate(self, cases: Any) -> Any:
-        xp, count, shape = self._xp, cases.shape[1], self.shape
-        if self._has_64_bits and cases.itemsize == 8:
-            cases = cases.copy()  # the function may write to its arguments
-        whole = padded(cases, shape.width, xp) if shape else cases
-        step = (shape and shape.lanes) or whole.shape[1]
-        parts = [
-            self._results(list(whole[:, i : i + step])) for i in range(0, whole.shape[1], step)
-        ]
-        return (xp.concatenate(parts) if parts[1:] else parts[0])[:count]
+    def call_padded(self, inputs: Batch) -> Batch:
+        lanes = self.convention.lanes if self.convention else None
+        if not lanes or len(inputs) <= lanes:
+            return super().call_padded(inputs)
+        calls = (self.call_padded(inputs[i : i + lanes]) for i in range(0, len(inputs), lanes))
+        results = [outputs.arrays[0].copy() for outputs in calls]
+        return Batch(self.op.outputs, (self.xp.concatenate(results),))
 
-    def call(self, operands: list[Any], results: Any) -> None:
-        results[:] = self._results(operands, results)
+    def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
+        op, xp, count = self.op, self.xp, len(inputs)
+        pairs = zip(op.inputs, inputs.arrays, strict=True)
+        arrays = [_passed(self._binding, operand, array, xp) for operand, array in pairs]
+        if not self._takes_y:
+            (returned,) = self._function(arrays, [], xp)
+            typed = bool(self._binding.tensors)
+            return Batch(op.outputs, (result_bits(op, *returned, count, xp, typed),))
+        outputs = poisoned(op, count, xp) if outputs is None else outputs
+        arrays.append(outputs.arrays[0].view(value_type(op.result)))
+        self._function(arrays, [count] if self._takes_count else [], xp)
+        return outputs
 
-    def _results(self, operands: list[Any], y: Any = None) -> Any:
-        op, xp, count = self.op, self._xp, len(operands[0])
-        arrays = list(map(self._operand, op.inputs, op.in_call_order(operands)))
-        if self._takes_y:
-            if y is None:
-                memory = xp.full(count * op.result.size + 2 * SLACK, POISON, np.uint8)
-                y = memory[SLACK:-SLACK].view(bits_type(op.result))
-            arrays.append(y.view(value_type(op.result)))
-        (returned,) = self._function(arrays, [count] if self._takes_count else [], xp)
-        typed = bool(self._recipe.tensors)
-        return y if self._takes_y else result_bits(op, *returned, count, xp, typed)
 
-    def _operand(self, port: Operand, row: Any) -> Any:
-        fmt = port.format
-        if self._recipe.as_values and isinstance(fmt, FloatFormat) and is_narrow(fmt):
-            return self._xp.asarray(float32_values(fmt))[row]
-        row = row.astype(bits_type(fmt), copy=False).view(value_type(fmt))
-        align = self.shape.align if self.shape and self._xp is np else 1
-        if align > 1 and row.__array_interface__["data"][0] % align:
-            row, source = aligned_bytes(row.nbytes).view(row.dtype), row
-            row[:] = source
-        return row
+class _OnRows(Function):
+    """A function that gets an array with a row for each case, and returns each output's array."""
+
+    may_change_inputs = True
+
+    def __init__(self, op: Op, binding: PythonBinding, device: Device | None) -> None:
+        super().__init__(op, binding.convention, device)
+        self._binding = binding
+        if op.is_always_padded:
+            self.batch_size = self.width
+        # torch and CuPy have no type for one value of 4 or 6 bits.
+        has_small_types = binding.tensors in ("numpy", "jax")
+        formats = [x.format.name if x.format.bits > 6 or has_small_types else "" for x in op.inputs]
+        how = binding.tensors, [*formats, ""], False, not op.reduces
+        self._function = Loaded(binding, op, op.operand_names, how)
+
+    def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
+        pairs = zip(self.op.inputs, inputs.arrays, strict=True)
+        arrays = [_passed(self._binding, operand, array, self.xp) for operand, array in pairs]
+        returned = self._function(arrays, [], self.xp)
+        return read_outputs(self.op, returned, len(inputs), self.xp, bool(self._binding.tensors))

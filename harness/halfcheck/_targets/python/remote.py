@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from halfcheck._build.compilers import describe_exit
-from halfcheck._targets.arrays.calls import BOUNDARY
-from halfcheck._targets.backend import FatalError
+from halfcheck._core.function import FatalError
+from halfcheck._core.memory import BOUNDARY
 from halfcheck._targets.python import calling
 
 _SERVE = "import runpy, sys; runpy.run_path(sys.argv.pop())['serve']()"

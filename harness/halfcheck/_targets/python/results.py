@@ -4,9 +4,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from halfcheck._core.arrays import bits_type, is_nan
+from halfcheck._core.arrays import bits_type, float32_values
 from halfcheck._core.encoding import IEEE
 from halfcheck._core.formats import (
     BF16,
@@ -19,10 +18,10 @@ from halfcheck._core.formats import (
     IntFormat,
     is_narrow,
 )
+from halfcheck._core.function import CrashError, NoValueError, WrongSizeError
 from halfcheck._core.numbers import decode, encode
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
-from halfcheck._targets.backend import CrashError, NoValueError, WrongSizeError
 from halfcheck._targets.python.calling import TYPE_NAMES
 
 _WIDER = {"float16": F16, "bfloat16": BF16}
@@ -36,21 +35,6 @@ def value_type(fmt: Format) -> np.dtype[Any]:
     if isinstance(fmt, IntFormat):
         return np.dtype(f"{'i' if fmt.signed else 'u'}{fmt.size}")
     return np.dtype(f"{'u' if is_narrow(fmt) else 'f'}{fmt.size}")
-
-
-@cache
-def float32_values(fmt: FloatFormat) -> NDArray[np.float32]:
-    """Of every code of a narrow format."""
-    codes = np.arange(fmt.mask + 1)
-    magnitude = codes % fmt.sign_bit
-    exponent, fraction = np.divmod(magnitude, fmt.hidden_bit)
-    significand = fraction + fmt.hidden_bit * (magnitude >= fmt.min_normal)
-    values = np.ldexp(
-        1.0 * significand, np.maximum(exponent - fmt.bias, fmt.min_exponent) - fmt.fraction_bits
-    )
-    values[magnitude > fmt.max_finite] = np.inf
-    values[is_nan(fmt, codes)] = np.nan
-    return np.asarray(np.copysign(values, np.where(codes >= fmt.sign_bit, -1, 1)), np.float32)
 
 
 def result_bits(op: Op, results: Any, name: str, count: int, xp: Any, typed: bool) -> Any:

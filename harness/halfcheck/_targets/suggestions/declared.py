@@ -4,16 +4,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from halfcheck._core.catalog import catalog
 from halfcheck._core.formats import FORMATS, has_arithmetic
 from halfcheck._core.ops import Op, Operand
-from halfcheck._targets import bindings, host, project
-from halfcheck._targets.arrays import signatures
-from halfcheck._targets.arrays.signatures import Kind, Signature, Type
+from halfcheck._core.units import Unit
+from halfcheck._operations.catalog import catalog
+from halfcheck._targets import bindings, host, project, signatures
 from halfcheck._targets.config import Implementation
-from halfcheck._targets.glue import Unit
 from halfcheck._targets.loaders.source import as_included
 from halfcheck._targets.prototypes import declarations, parameter_types
+from halfcheck._targets.signatures import Kind, Signature, Type
 from halfcheck._targets.suggestions.names import conversion_in, narrow_format_in, words_of
 from halfcheck._targets.units import Choices
 
@@ -115,26 +114,27 @@ def _likely_operations(name: str, of_file: str | None, of_text: str | None) -> l
 
 
 def _fits(op: Op, signature: Signature, may_be_bits: bool) -> bool:
-    def holds(port: Operand, kind: Kind, size: int) -> bool:
-        if port.format in (FORMATS["f32"], FORMATS["f64"]):
-            return size == port.format.size and (
+    def holds(operand: Operand, kind: Kind, size: int) -> bool:
+        if operand.format in (FORMATS["f32"], FORMATS["f64"]):
+            return size == operand.format.size and (
                 kind == Kind.REAL or (may_be_bits and kind == Kind.INTEGER)
             )
         is_wrapper = kind == Kind.OTHER and not op.held
-        return size == port.format.size and (kind == Kind.INTEGER or is_wrapper)
+        return size == operand.format.size and (kind == Kind.INTEGER or is_wrapper)
 
-    def all_hold(types: list[Type], ports: tuple[Operand, ...]) -> bool:
-        return len(types) == len(ports) and all(
+    def all_hold(types: list[Type], operands: tuple[Operand, ...]) -> bool:
+        return len(types) == len(operands) and all(
             holds(
-                port, *((t.element, t.element_size) if t.kind == Kind.POINTER else (t.kind, t.size))
+                operand,
+                *((t.element, t.element_size) if t.kind == Kind.POINTER else (t.kind, t.size)),
             )
-            for port, t in zip(ports, types, strict=True)
+            for operand, t in zip(operands, types, strict=True)
         )
 
-    parameters, ports = list(signature.parameters), (*op.inputs, *op.outputs)
+    parameters, operands = list(signature.parameters), (*op.inputs, *op.outputs)
     pointers = sorted(
         (t for t in parameters if t.kind == Kind.POINTER), key=lambda t: not t.is_const
     )
     if not pointers:
-        return all_hold([*parameters, signature.result], ports)
-    return len(parameters) == len(pointers) + 1 and all_hold(pointers, ports)
+        return all_hold([*parameters, signature.result], operands)
+    return len(parameters) == len(pointers) + 1 and all_hold(pointers, operands)

@@ -23,9 +23,9 @@ PATH_IN_WORD = re.compile(r"(?!-D)(?:^(?:-[A-Za-z]+|@)?(?=/[^:]*$)(/.*)|(?<=[,=:
 
 def files_of(backend: Backend) -> list[Path]:
     """Absolute. Those that are part of halfcheck, or installed on the system, are left out."""
-    if not backend.origin or backend.origin[0].bundled:
+    if not backend.origin or backend.origin.source.bundled:
         return []
-    impl = backend.origin[0].impl
+    impl = backend.origin.source.impl
     named = [Path(a or b) for word in words_of(impl) for a, b in PATH_IN_WORD.findall(word)]
     folders = [*map(Path, impl.include), *(path for path in named if os.path.isdir(path))]
     queue = [*backend.files, *_of_target(impl), *(path for path in named if _is_own_file(path))]

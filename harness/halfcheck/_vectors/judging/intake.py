@@ -4,61 +4,67 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halfcheck._cases.keys import keys_of
 from halfcheck._core.arrays import Cases, Words
-from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32
+from halfcheck._core.inputs import Effort
+from halfcheck._core.random import keys_of
+from halfcheck._core.spec import Spec
 from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
-from halfcheck._vectors.judging.incidents import Outside
+from halfcheck._vectors.header import has_ranges
 from halfcheck._vectors.judging.nans import check_nans
-from halfcheck._vectors.judging.sample import HardResults, Sample
+from halfcheck._vectors.judging.outside import Outside
+from halfcheck._vectors.judging.sample import EdgeResults, Lottery
 from halfcheck._vectors.judging.spool import Spool
-from halfcheck._vectors.reading.batches import Batch, Reading
+from halfcheck._vectors.reading.batches import Reading, Records
 
 
 @dataclass
 class Intake:
-    edge_cases: HardResults
-    sample: Sample
+    edge_cases: EdgeResults | None  # They are too large to look for where a case holds rows.
+    sample: Lottery
     outside: Outside
-    digest: int = 0  # of the inputs, in any order
+    digest: int = 0  # It covers the inputs, in any order.
 
 
-def points(reading: Reading, batch: Batch) -> tuple[Cases, Words]:
+def points(reading: Reading, batch: Records) -> tuple[Cases, Words]:
     """Cases and their results; of ranges, both ends, which is where every threshold lies."""
     if reading.ranges:
         return batch.cases.reshape(1, -1), np.tile(batch.got, 2)
     return batch.cases, batch.got
 
 
-def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool, flags: bool) -> Intake:
-    op = reading.op
-    if reading.ranges and not op.family.has_ranges(op):
+def take_in(reading: Reading, spec: Spec, seed: int, spool: Spool, flags: bool) -> Intake:
+    op, claim = spec.op, spec.claim
+    if reading.ranges and not has_ranges(op):
         raise HalfcheckError(f"{reading.name}: only conversions from f32 have range files")
     if reading.ranges and claim.x_range:
         raise HalfcheckError(
             f"{reading.name}: a range file holds every input, so it takes no --x-range"
         )
-    edge_cases = HardResults(op.family.edge_cases(op, claim, seed).cases)
-    intake = Intake(edge_cases, Sample(op.arity), Outside(op, claim))
+    edge_cases = (
+        None if op.takes_rows else EdgeResults(spec.edge_cases(Effort(seed=seed)).inputs.words)
+    )
+    intake = Intake(edge_cases, Lottery(op), Outside(spec))
     stated = reading.header.count if reading.header else None
     count = line = following = 0
-    for batch in (batch for batch in reading.batches if len(batch.got)):
-        if stated is not None and count + len(batch.got) > stated:
+    for batch in (batch for batch in reading.batches if len(batch.lines)):
+        if stated is not None and count + len(batch.lines) > stated:
             place = reading.place(int(batch.lines[stated - count]))
             raise HalfcheckError(f"{place}: more cases than the header's count of {stated:,}")
-        count, line = count + len(batch.got), int(batch.lines[-1])
+        count, line = count + len(batch.lines), int(batch.lines[-1])
         check_nans(reading, claim, batch, flags)
-        if not len((batch := intake.outside.keep_claimed(batch)).got):
+        if not reading.ranges:
+            batch = intake.outside.keep_claimed(batch, reading.place)
+        if not len(batch.lines):
             continue
         cases, got = points(reading, batch)
         keys = keys_of(cases)
-        if reading.ranges:
+        if edge_cases and reading.ranges:
             following = _check_ranges(reading, batch, following)
-            intake.edge_cases.add_ranges(batch.cases[0], batch.cases[1], batch.got)
-        else:
-            intake.edge_cases.add(got, keys)
+            edge_cases.add_ranges(batch.cases[0], batch.cases[1], batch.got)
+        elif edge_cases:
+            edge_cases.add(got, keys)
         intake.sample.add(cases, got, keys)
         intake.digest = (intake.digest + int(keys.sum())) % 2**64
         spool.add(batch)
@@ -75,7 +81,7 @@ def take_in(reading: Reading, claim: Claim, seed: int, spool: Spool, flags: bool
     return intake
 
 
-def _check_ranges(reading: Reading, batch: Batch, following: int) -> int:
+def _check_ranges(reading: Reading, batch: Records, following: int) -> int:
     """Returns the input at which the next range must start."""
     firsts, lasts = batch.cases
     expected = np.append(np.uint64(following), lasts[:-1] + 1)

@@ -7,16 +7,17 @@ from halfcheck._core.claims import Claim
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
-from halfcheck._oracle import compute
-from halfcheck._vectors.reading.batches import Batch, Reading
+from halfcheck._oracle.arrays import compute
+from halfcheck._oracle.rulebook import Rulebook, rulebook
+from halfcheck._vectors.reading.batches import Reading, Records
 
 
-def check_nans(reading: Reading, claim: Claim, batch: Batch, flags: bool) -> None:
+def check_nans(reading: Reading, claim: Claim, batch: Records, flags: bool) -> None:
     op = reading.op
     valued = reading.spelling.valued() if reading.spelling else []
     demands_bits = claim.nan not in (None, "any")
-    if valued and op.wide:
-        if demands_bits:
+    if op.takes_rows:
+        if valued and demands_bits:
             raise HalfcheckError(
                 f"{reading.name}: --nan {claim.nan} needs bit patterns, not values"
             )
@@ -24,14 +25,21 @@ def check_nans(reading: Reading, claim: Claim, batch: Batch, flags: bool) -> Non
     in_doubt = np.zeros(len(batch.got), np.bool_)
     if "result" in valued and demands_bits:
         in_doubt |= is_nan(op.result, batch.got)
-    for row, port in enumerate(op.sorted_inputs):
-        if port.name not in valued or not (nans := is_nan(port.format, batch.cases[row])).any():
+    for row, operand in enumerate(op.sorted_inputs):
+        if (
+            operand.name not in valued
+            or not (nans := is_nan(operand.format, batch.cases[row])).any()
+        ):
             continue
-        assert isinstance(port.format, FloatFormat)
-        if demands_bits or (flags and port.format.quiet_bit):
+        assert isinstance(operand.format, FloatFormat)
+        if (
+            demands_bits
+            or not issubclass(op.spec_class, Rulebook)
+            or (flags and operand.format.quiet_bit)
+        ):
             in_doubt |= nans
         else:
-            in_doubt[nans] |= _depends_on_nan(op, claim, batch.cases[:, nans], row, port.format)
+            in_doubt[nans] |= _depends_on_nan(op, claim, batch.cases[:, nans], row, operand.format)
     for line in batch.lines[in_doubt][:1]:
         raise HalfcheckError(
             f"{reading.place(int(line))}: nan doesn't say which NaN it is, and here the verdict "
@@ -44,7 +52,7 @@ def _depends_on_nan(op: Op, claim: Claim, cases: Cases, row: int, fmt: FloatForm
     candidates = fmt.max_finite + 1, fmt.max_finite + 2, fmt.sign_bit - 1
     codes = [sign | code for sign in (0, fmt.sign_bit) for code in candidates]
     depends = np.zeros(cases.shape[1], np.bool_)
-    for rules in op.family.behaviours(op, claim):
+    for rules in rulebook(op, claim).behaviours():
         expected = compute(op, rules, np.ascontiguousarray(cases))[0]
         for code in (code for code in codes if code <= fmt.mask and fmt.is_nan(code)):
             changed = cases.copy(order="C")

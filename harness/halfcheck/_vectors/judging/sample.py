@@ -2,41 +2,47 @@
 
 import numpy as np
 
-from halfcheck._cases.keys import keys_of
 from halfcheck._core.arrays import Cases, Mask, Words
+from halfcheck._core.ops import Op
+from halfcheck._core.random import keys_of
 
 _SAMPLE = 1 << 16
+_MOST_WORDS = 1 << 23
 _INDEX_BITS = 20
 
 
-class Sample:
+class Lottery:
     """The cases with the lowest keys, so that neither order nor repeats change it."""
 
-    def __init__(self, arity: int) -> None:
-        self._held = [np.empty((arity + 2, 0), np.uint64)]  # rows: the key, the case, the result
+    def __init__(self, op: Op) -> None:
+        words = sum(operand.length for operand in (*op.inputs, *op.outputs))
+        self._size = min(_SAMPLE, max(_MOST_WORDS // words, 1024))
+        self._held = [
+            np.empty((1 + words, 0), np.uint64)
+        ]  # The rows are the key, the case and the result.
         self._limit, self._count = np.uint64(2**64 - 1), 0
 
     def add(self, cases: Cases, got: Words, keys: Words) -> None:
         if len(chosen := np.flatnonzero(keys <= self._limit)):
-            self._held.append(np.vstack([keys[chosen], cases[:, chosen], got[chosen]]))
+            self._held.append(np.vstack([keys[chosen], cases[:, chosen], got[..., chosen]]))
             self._count += len(chosen)
-        if self._count > _SAMPLE:
+        if self._count > self._size:
             self._prune()
 
     def rows(self) -> Words:
-        """The cases, with the results as a last row."""
+        """Return the cases, with their results in the last rows."""
         self._prune()
         return self._held[0][1:]
 
     def _prune(self) -> None:
         held = np.concatenate(self._held, axis=1)
-        lowest = np.unique(held[0], return_index=True)[1][:_SAMPLE]
+        lowest = np.unique(held[0], return_index=True)[1][: self._size]
         self._held, self._count = [held[:, lowest]], 0
-        if len(lowest) == _SAMPLE:
+        if len(lowest) == self._size:
             self._limit = held[0, lowest[-1]]
 
 
-class HardResults:
+class EdgeResults:
     """Which of the edge cases a file held, and its results for them."""
 
     def __init__(self, cases: Cases) -> None:

@@ -9,10 +9,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._cases.keys import keys_of
-from halfcheck._cases.random import distinct
 from halfcheck._core.arrays import Words
-from halfcheck._vectors.reading.batches import Batch
+from halfcheck._core.random import distinct, keys_of
+from halfcheck._vectors.reading.batches import Records
 
 _HELD = 1 << 20
 _PART_BITS = 7
@@ -28,7 +27,7 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._batches = file, 0
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Records) -> None:
         first, count = int(batch.lines[0]), len(batch.lines)
         # Most batches have no gaps, and need no line numbers.
         gaps = batch.lines - np.arange(first, first + count, dtype=np.uint64)
@@ -36,14 +35,14 @@ class Spool:
         pickle.dump((first, [a if a is None else _narrow(a) for a in arrays]), self._file)
         self._batches += 1
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Records]:
         self._file.seek(0)
         for _ in range(self._batches):
             first, arrays = pickle.load(self._file)  # only ever what `add` wrote
             wide: list[Any] = [a if a is None else a.astype(np.uint64) for a in arrays]
             cases, got, gaps, flags = wide
-            lines = np.arange(first, first + len(got), dtype=np.uint64)
-            yield Batch(cases, got, lines if gaps is None else lines + gaps, flags)
+            lines = np.arange(first, first + cases.shape[1], dtype=np.uint64)
+            yield Records(cases, got, lines if gaps is None else lines + gaps, flags)
 
 
 def count_distinct(arrays: Iterator[Words]) -> int:

@@ -13,17 +13,17 @@ from typing import cast
 
 from halfcheck._build.platforms import widen_pipe
 from halfcheck._commands import Options, finish
-from halfcheck._core.catalog import canonical, catalog, select
 from halfcheck._core.claims import Claim
-from halfcheck._diagnosis.evidence import Evidence
+from halfcheck._core.report import BackendInfo, Report
+from halfcheck._core.spec import spec_of
 from halfcheck._errors import HalfcheckError
+from halfcheck._operations.catalog import canonical, catalog, select
 from halfcheck._report import output
 from halfcheck._report.assemble import Run
 from halfcheck._report.findings import findings
-from halfcheck._report.model import BackendInfo, Report
+from halfcheck._runner.evidence import Evidence
 from halfcheck._vectors.header import FORMAT, at_length, claim_of, with_operands
 from halfcheck._vectors.judging.judge import Places, judge_file, key_of
-from halfcheck._vectors.judging.reductions import judge_reduction
 from halfcheck._vectors.reading.batches import Reading, Wishes
 from halfcheck._vectors.reading.column_files import Shape, are_columns, read_column_files, shape_of
 from halfcheck._vectors.reading.spelling import parse_stated
@@ -69,7 +69,7 @@ def verify(
                 advance(1)
         if judged := [each.op for each in run.seen.evidence]:
             refuse_unused(options.claim, formulas, judged)
-            if seed is not None and all(op.is_reduction for op in judged):
+            if seed is not None and all((op.element or op).takes_rows for op in judged):
                 raise HalfcheckError(f"--seed does not apply to {judged[0].name}")
     except KeyboardInterrupt:
         run.seen.interrupted = True
@@ -171,17 +171,14 @@ def _judge(
         reason = "--op leaves out its operation"
         run.backends.append(BackendInfo(name=reading.name, skipped=None if asked_for else reason))
         if asked_for:
-            run.seen.evidence.append(Evidence(reading.name, reading.op, error=reason))
+            run.seen.evidence.append(Evidence(reading.name, spec_of(reading.op), error=reason))
         return {}
     claim = Claim()
     if header := reading.header:
         claim = claim_of(header.claim, reading.name)
         seed = header.seed if seed is None else seed
     claim = claim.overridden_by(options.claim)
-    if reading.op.is_reduction:
-        evidence, places = judge_reduction(reading, claim), Places()
-    else:
-        evidence, places = judge_file(reading, claim, seed or 0, wishes.flags)
+    evidence, places = judge_file(reading, claim, seed or 0, wishes.flags)
     if (misreading := reading.misreading()) and _has_failed(evidence):
         raise HalfcheckError(
             f"{misreading}. As read, the results are wrong, so there is no verdict"
@@ -194,7 +191,7 @@ def _judge(
 
 
 def _has_failed(evidence: Evidence) -> bool:
-    return any(each.severity == "violation" for each in findings(evidence, evidence.tally))
+    return any(each.severity == "violation" for each in findings(evidence))
 
 
 def _point_at_lines(places: dict[str, Places], run: Run, report: Report) -> None:

@@ -1,23 +1,39 @@
 """What every reader is asked, and what it gives."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from halfcheck._core.arrays import Cases, Words
-from halfcheck._core.catalog import canonical, catalog
+import numpy as np
+
+from halfcheck._core.arrays import Cases, Mask, Words
+from halfcheck._core.batch import Sample
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
+from halfcheck._operations.catalog import canonical, catalog
 from halfcheck._vectors.header import Header
 from halfcheck._vectors.reading.spelling import Spelling, Stated
 
 
-class Batch(NamedTuple):
-    cases: Cases  # in sort order; of a range file, the first and the last inputs
-    got: Words
+class Records(NamedTuple):
+    """Some cases of a file. Those of an operation with an `element` are its elements."""
+
+    cases: (
+        Cases  # They are words in sort order. A range file has each range's first and last input.
+    )
+    got: Words  # It has a row for each value of a result, or is flat if that is one.
     lines: Words
     flags: Words | None = None
+
+    def only(self, chosen: Mask) -> "Records":
+        flags = None if self.flags is None else self.flags[chosen]
+        return Records(self.cases[:, chosen], self.got[..., chosen], self.lines[chosen], flags)
+
+    def sample(self, op: Op) -> Sample:
+        """A case's id is its line."""
+        sample = Sample.of_words(op, np.ascontiguousarray(self.cases), self.got)
+        return replace(sample, inputs=sample.inputs.with_ids(self.lines))
 
 
 @dataclass(frozen=True)
@@ -43,7 +59,7 @@ class Reading:
     name: str
     op: Op
     header: Header | None
-    batches: Iterator[Batch]
+    batches: Iterator[Records]
     ranges: bool = False
     unit: str = ""  # what `lines` counts, if not lines
     notes: list[str] = field(default_factory=list)
@@ -64,9 +80,9 @@ class Reading:
         return f"{self.name}: {self.unit} {line}" if self.unit else f"{self.name}:{line}"
 
 
-def batch_of(rows: Words, inputs: int, flags: bool) -> Batch:
+def batch_of(rows: Words, inputs: int, flags: bool) -> Records:
     """From rows of the inputs, the result, perhaps flags, and last the line numbers."""
-    return Batch(rows[:inputs], rows[inputs], rows[-1], rows[inputs + 1] if flags else None)
+    return Records(rows[:inputs], rows[inputs], rows[-1], rows[inputs + 1] if flags else None)
 
 
 def no_flags(where: str) -> HalfcheckError:

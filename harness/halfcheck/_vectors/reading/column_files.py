@@ -13,9 +13,9 @@ from halfcheck._core.arrays import Words
 from halfcheck._core.ops import Op
 from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
-from halfcheck._vectors.fields import digits, format_of, lanes_of
+from halfcheck._vectors.fields import digits, format_of, length_of
 from halfcheck._vectors.reading import rows
-from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, batch_of, no_flags
+from halfcheck._vectors.reading.batches import Reading, Records, Wishes, batch_of, no_flags
 from halfcheck._vectors.reading.columns import by_option, is_title, is_value
 from halfcheck._vectors.reading.file_names import UNKNOWN, named_columns, needed_columns
 from halfcheck._vectors.reading.lines import Lines, cut_short
@@ -41,13 +41,15 @@ def shape_of(name: str, stream: io.BufferedIOBase, op: Op, named: int) -> Shape:
         return "whole"
     has_one_word = {len(fields) for fields in lines} == {1}
     is_too_wide = bool(named and lines) and len(lines[0]) > named and all(map(is_value, words))
-    return "column" if has_address or has_one_word or (is_too_wide and not op.wide) else "either"
+    return (
+        "column" if has_address or has_one_word or (is_too_wide and not op.takes_rows) else "either"
+    )
 
 
 def _are_joined_cases(op: Op, words: list[str]) -> bool:
     """Whether _ stands between whole fields, as in 3c00_4000_4200, and not between digits."""
     formats = [format_of(op, column) for column in needed_columns(op)]
-    if not words or op.wide:
+    if not words or op.takes_rows:
         return False
     sizes = {len(word.replace("_", "")) for word in words}
     if all(map(BINARY.fullmatch, words)) and any(sizes == {fmt.bits} for fmt in formats):
@@ -79,11 +81,11 @@ def _order(op: Op, names: list[str], wishes: Wishes) -> tuple[list[str], bool]:
         if len(wishes.columns) != len(names):
             count = f"{plural(len(names), 'file')} of one column each"
             raise HalfcheckError(f"{listed}: {count}, but {len(wishes.columns)} --columns")
-        if op.wide:
+        if op.takes_rows:
             return list(wishes.columns), True
         return by_option(op, list(wishes.columns), len(names), listed), True
     columns = named_columns(op, names)
-    if op.wide and UNKNOWN not in columns:
+    if op.takes_rows and UNKNOWN not in columns:
         return columns, True
     missing = [column for column in needed if column not in columns]
     unknown = columns.count(UNKNOWN)
@@ -148,19 +150,19 @@ class _Memory:
 
 def _check_alike(op: Op, memories: Mapping[str, _Memory]) -> None:
     """Every file must have a value for every case, at the same address."""
-    counts = {len(each.codes) / lanes_of(op, column) for column, each in memories.items()}
+    counts = {len(each.codes) / length_of(op, column) for column, each in memories.items()}
     if len(counts) > 1 or not counts.pop().is_integer():
         has = ", ".join(f"{each.name} has {len(each.codes):,}" for each in memories.values())
-        expected = ", ".join(f"{lanes_of(op, column)} of {column}" for column in memories)
-        each_case = f"; each {op.wide.noun} takes {expected}" if op.wide else ""
+        expected = ", ".join(f"{length_of(op, column)} of {column}" for column in memories)
+        each_case = f"; each {op.noun} takes {expected}" if op.takes_rows else ""
         raise HalfcheckError(f"the files differ in how many values they hold: {has}{each_case}")
     expected_at: dict[str, Words] = {}
     for column, memory in memories.items():
-        lanes = np.uint64(lanes_of(op, column))
+        lanes = np.uint64(length_of(op, column))
         first = next(iter(memories))
         expected_at[column] = memory.addresses[:: int(lanes)] // lanes
         for i in np.flatnonzero(expected_at[column] != expected_at[first])[:1]:
-            at, other = i * int(lanes), i * lanes_of(op, first)
+            at, other = i * int(lanes), i * length_of(op, first)
             raise HalfcheckError(
                 f"{memory.name}:{memory.lines[at]}: case {i + 1} is at address "
                 f"@{memory.addresses[at]:x}, but in {memories[first].name} at "
@@ -177,12 +179,12 @@ def read_column_files(
     columns, is_certain = _order(op, names, wishes)
     if wishes.flags and "flags" not in columns:
         raise no_flags(" ".join(names))
-    if op.wide:
+    if op.takes_rows:
         read = [column for column in columns if column not in ("-", "expected")]
-        wanted = [port.name for port in rows.ports_named(op, read, " ".join(names))]
-        judged = next(form[-1].name for form in op.wide.forms if form[-1].name in wanted)
+        wanted = [operand.name for operand in rows.operands_named(op, read, " ".join(names))]
+        judged = next(form[-1].name for form in op.output_forms if form[-1].name in wanted)
     else:
-        wanted, judged = [*(port.name for port in op.sorted_inputs), "result"], "result"
+        wanted, judged = [*(operand.name for operand in op.sorted_inputs), "result"], "result"
         if "flags" in columns:
             wanted.append("flags")
     read_as = ", ".join(f"{name} as {column}" for name, column in zip(names, columns, strict=True))
@@ -210,9 +212,9 @@ def read_column_files(
     except HalfcheckError as error:
         raise HalfcheckError("; ".join(filter(None, [str(error), order_doubt]))) from None
 
-    if op.wide:
-        arrays = {c: each.codes.reshape(-1, lanes_of(op, c)) for c, each in memories.items()}
-        lines = memories[judged].lines[:: lanes_of(op, judged)]
+    if op.takes_rows:
+        arrays = {c: each.codes.reshape(-1, length_of(op, c)) for c, each in memories.items()}
+        lines = memories[judged].lines[:: length_of(op, judged)]
         reading = rows.of_memories(name, op, arrays, lines, wishes)
     else:
         table = np.stack([*(each.codes for each in memories.values()), memories[judged].lines])
@@ -233,6 +235,6 @@ def read_column_files(
     return reading
 
 
-def _batches(table: Words, inputs: int, flags: bool) -> Iterator[Batch]:
+def _batches(table: Words, inputs: int, flags: bool) -> Iterator[Records]:
     for start in range(0, table.shape[1], _BLOCK):
         yield batch_of(np.ascontiguousarray(table[:, start : start + _BLOCK]), inputs, flags)

@@ -3,6 +3,7 @@
 import re
 
 from halfcheck._core.ops import Op
+from halfcheck._core.spec import spec_of
 from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
 from halfcheck._vectors.header import RANGE_COLUMNS
@@ -41,7 +42,7 @@ def inputs_of(op: Op, columns: list[str]) -> list[str]:
     """The columns that make a case, in the order that cases sort in."""
     if set(RANGE_COLUMNS) <= set(columns):
         return list(RANGE_COLUMNS)
-    return [port.name for port in op.sorted_inputs]
+    return [operand.name for operand in op.sorted_inputs]
 
 
 def by_option(op: Op, names: list[str], fields: int, where: str) -> list[str]:
@@ -89,7 +90,7 @@ def by_heading(op: Op, heading: list[str], fields: int, where: str) -> list[str]
 
 
 def _ours(op: Op, names: list[str]) -> list[str]:
-    synonyms = _SYNONYMS | ({"a": "x"} if op.arity == 1 else {}) | op.family.column_names(op)
+    synonyms = _SYNONYMS | ({"a": "x"} if op.arity == 1 else {}) | spec_of(op).column_names()
     names = [synonyms.get(name.lower(), name.lower()) for name in names]
     if "result" not in names and "expected" in names:
         names[names.index("expected")] = "result"

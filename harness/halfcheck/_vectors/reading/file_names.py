@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from halfcheck._core.ops import Op
+from halfcheck._core.spec import spec_of
 
 _RESULT_WORDS = {"result", "results", "res", "got", "actual", "out", "output", "outputs", "dut"}
 # One operation's sum may be the next one's operand, so these count only beside named operands.
@@ -16,8 +17,8 @@ UNKNOWN = "?"
 
 
 def needed_columns(op: Op) -> list[str]:
-    ports = (*op.wide.inputs, *op.wide.outputs) if op.wide else (*op.inputs, *op.outputs)
-    return [port.name for port in ports]
+    operands = (*op.inputs, *op.outputs)
+    return [operand.name for operand in operands]
 
 
 def named_columns(op: Op, names: Sequence[str]) -> list[str]:
@@ -45,7 +46,7 @@ def _words_in(name: str) -> set[str]:
 
 
 def _meanings(op: Op, words: list[set[str]]) -> dict[str, str]:
-    operands = [port.name for port in (op.wide.inputs if op.wide else op.inputs)]
+    operands = [operand.name for operand in op.inputs]
     meanings = dict.fromkeys(_RESULT_WORDS, "result") | dict.fromkeys(_EXPECTED_WORDS, "expected")
     meanings |= dict(zip("abc", operands, strict=False))
     if len(operands) == 1:
@@ -56,9 +57,9 @@ def _meanings(op: Op, words: list[set[str]]) -> dict[str, str]:
         if any("x" in each for each in words) and any("y" in each for each in words):
             meanings |= dict(zip("xyz", operands, strict=False))
     own_names = [*operands, *needed_columns(op)]
-    if op.wide:
-        own_names += [port.name for form in op.wide.forms for port in form]
-    meanings |= op.family.column_names(op) | {name: name for name in own_names}
+    if op.takes_rows:
+        own_names += [operand.name for form in op.output_forms for operand in form]
+    meanings |= spec_of(op).column_names() | {name: name for name in own_names}
     possible = {*own_names, "expected"} if "result" in own_names else set(own_names)
     return {word: column for word, column in meanings.items() if column in possible}
 
@@ -80,7 +81,7 @@ def _with_numbered_operands(op: Op, columns: list[str], words: list[set[str]]) -
         if columns[index] == UNKNOWN and each & _INPUT_WORDS and len(numbers) == 1:
             numbered.append((numbers[0], index))
     is_one_each = len(dict(numbered)) == len(numbered) == op.arity
-    if op.wide or not is_one_each or set(columns) & set(op.operand_names):
+    if op.takes_rows or not is_one_each or set(columns) & set(op.operand_names):
         return columns
     operands = dict(zip((index for _, index in sorted(numbered)), op.operand_names, strict=True))
     return [operands.get(index, column) for index, column in enumerate(columns)]

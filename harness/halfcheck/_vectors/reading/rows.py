@@ -1,4 +1,4 @@
-"""Reading files of a wide operation, in which a line is a whole row such as a block."""
+"""Reading files of an operation on rows, in which a line is a whole case such as a block."""
 
 import json
 import re
@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Words
+from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.ops import Op, Operand
+from halfcheck._core.spec import spec_of
 from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError, printable
-from halfcheck._vectors.fields import port_of, words
+from halfcheck._vectors.fields import operand_of, words
 from halfcheck._vectors.header import Header
-from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, no_flags
+from halfcheck._vectors.reading.batches import Reading, Records, Wishes, no_flags
 from halfcheck._vectors.reading.lines import Lines, cut_short, fields_of
 from halfcheck._vectors.reading.notation import full_width
 from halfcheck._vectors.reading.spelling import spelling_of
@@ -26,33 +28,32 @@ _SAMPLE = 256  # rows, each of which has many words
 Rows = tuple[Mapping[str, Words], Words]  # each port's values, and the numbers of their lines
 
 
-def ports_named(op: Op, names: Iterable[str], where: str) -> list[Operand]:
+def operands_named(op: Op, names: Iterable[str], where: str) -> list[Operand]:
     """In the order of the names, which must be those of the inputs and of one form of outputs."""
-    assert op.wide
     names = [name for name in names if name not in words()]
-    wanted = [[port.name for port in (*op.wide.inputs, *form)] for form in op.wide.forms]
+    wanted = [[operand.name for operand in (*op.inputs, *form)] for form in op.output_forms]
     if sorted(names) not in map(sorted, wanted):
         given, expected = printable(" ".join(names)[:80]), ", or ".join(map(" ".join, wanted))
         raise HalfcheckError(
             f"{where}: it has {given or 'nothing'}, and {op.name} takes just {expected}"
         )
-    return [port for name in names if (port := port_of(op, name))]
+    return [operand for name in names if (operand := operand_of(op, name))]
 
 
-def _values(texts: list[Any], port: Operand, where: str) -> list[int]:
+def _values(texts: list[Any], operand: Operand, where: str) -> list[int]:
     for text in texts:
         if not (isinstance(text, str) and _HEX.fullmatch(text)):
             problem = f"{json.dumps(text)[:40]} is not a bit pattern in hexadecimal"
-            raise HalfcheckError(f"{where}: {port.name}: {problem}")
+            raise HalfcheckError(f"{where}: {operand.name}: {problem}")
     found = [int(text, 16) for text in texts]
-    if max(found) > port.format.mask:
-        raise _too_wide(where, port, max(found))
+    if max(found) > operand.format.mask:
+        raise _too_wide(where, operand, max(found))
     return found
 
 
-def _too_wide(where: str, port: Operand, value: int) -> HalfcheckError:
-    size = f"{port.format.name} has {port.format.bits} bits"
-    return HalfcheckError(f"{where}: {port.name} {value:#x} is too wide: {size}")
+def _too_wide(where: str, operand: Operand, value: int) -> HalfcheckError:
+    size = f"{operand.format.name} has {operand.format.bits} bits"
+    return HalfcheckError(f"{where}: {operand.name} {value:#x} is too wide: {size}")
 
 
 def of_text(
@@ -64,17 +65,21 @@ def of_text(
     lines: Lines,
     wishes: Wishes,
 ) -> Reading:
-    assert op.wide
     if titles:
         raise HalfcheckError(
-            f"{name}:{titles[0]}: this is no {op.wide.noun}; make a heading a comment with #, and "
+            f"{name}:{titles[0]}: this is no {op.noun}; make a heading a comment with #, and "
             "give any other order with --columns"
         )
-    usual = [port.name for port in (*op.wide.inputs, *op.wide.outputs)]
-    ports = ports_named(op, wishes.columns or (header and header.columns) or usual, name)
-    ends, ours = [0, *accumulate(port.lanes for port in ports)], set(chain(*words().values()))
+    usual = [operand.name for operand in (*op.inputs, *op.outputs)]
+    operands = operands_named(op, wishes.columns or (header and header.columns) or usual, name)
+    ends, ours = (
+        [0, *accumulate(operand.length for operand in operands)],
+        set(chain(*words().values())),
+    )
 
-    spans = {port.name: slice(*span) for port, span in zip(ports, pairwise(ends), strict=True)}
+    spans = {
+        operand.name: slice(*span) for operand, span in zip(operands, pairwise(ends), strict=True)
+    }
     first_line, start = lines.number, [first, *lines.take(_SAMPLE - 1)]
     sample = [fields_of(line.decode()) for line in start]
     samples = {key: [word for row in sample for word in row[span]] for key, span in spans.items()}
@@ -84,11 +89,11 @@ def of_text(
         where, fields = f"{name}:{number}", fields_of(line.decode())
         values = fields[: ends[-1]]
         if len(values) < ends[-1] or values[-1] in ours or not ours.issuperset(fields[ends[-1] :]):
-            expected = ", ".join(f"{port.lanes} of {port.name}" for port in ports)
+            expected = ", ".join(f"{operand.length} of {operand.name}" for operand in operands)
             count = plural(sum(field not in ours for field in fields), "field")
-            hint = "; is --length right?" if op.is_reduction and not header else ""
+            hint = "; is --length right?" if spec_of(op).uses("length") and not header else ""
             raise HalfcheckError(f"{where}: {count}, but a line has {ends[-1]}: {expected}{hint}")
-        last = ports[-1]
+        last = operands[-1]
         width = full_width(last.format, spelling.notations[last.name])
         is_short = fields == values and spelling.may_be_cut(last.name, values[-1], width)
         if is_short and not line.endswith(b"\n"):
@@ -126,11 +131,15 @@ def of_json(name: str, op: Op, header: Header, cases: list[Any], wishes: Wishes)
     def parsed(number: int, case: Any) -> dict[str, list[int]]:
         where = f"{name}: case {number}"
         found = {}
-        for port in ports_named(op, case if isinstance(case, dict) else (), where):
-            texts = case[port.name] if isinstance(case[port.name], list) else [case[port.name]]
-            if len(texts) != port.lanes:
-                raise HalfcheckError(f"{where}: {len(texts)} of {port.name}, not {port.lanes}")
-            found[port.name] = _values(texts, port, where)
+        for operand in operands_named(op, case if isinstance(case, dict) else (), where):
+            texts = (
+                case[operand.name] if isinstance(case[operand.name], list) else [case[operand.name]]
+            )
+            if len(texts) != operand.length:
+                raise HalfcheckError(
+                    f"{where}: {len(texts)} of {operand.name}, not {operand.length}"
+                )
+            found[operand.name] = _values(texts, operand, where)
         return found
 
     def parts() -> Iterator[Rows]:
@@ -148,29 +157,29 @@ def of_arrays(
     name: str, op: Op, header: Header | None, arrays: dict[str, NDArray[Any]], wishes: Wishes
 ) -> Reading:
     _refuse_columns(name, wishes)
-    settings = [key for key, array in arrays.items() if not array.ndim and not port_of(op, key)]
-    ports, found = ports_named(op, (key for key in arrays if key not in settings), name), {}
-    count = len(np.atleast_2d(arrays[max(ports, key=lambda port: port.lanes).name]))
-    for port in ports:
-        array = arrays[port.name]
+    settings = [key for key, array in arrays.items() if not array.ndim and not operand_of(op, key)]
+    operands, found = operands_named(op, (key for key in arrays if key not in settings), name), {}
+    count = len(np.atleast_2d(arrays[max(operands, key=lambda operand: operand.length).name]))
+    for operand in operands:
+        array = arrays[operand.name]
         # A float is taken by its bits, which is only safe where the sizes leave no doubt.
         is_bits = (
             array.dtype.kind in "ui"
-            or f"{array.dtype.kind}{8 * array.itemsize}" == port.format.name
+            or f"{array.dtype.kind}{8 * array.itemsize}" == operand.format.name
         )
         if (
             not is_bits
             or array.shape
-            not in [(count, port.lanes), (count * port.lanes,)][: 1 + (port.lanes == 1)]
+            not in [(count, operand.length), (count * operand.length,)][: 1 + (operand.length == 1)]
         ):
             raise HalfcheckError(
-                f"{name}: {port.name} must be {port.format.name} bit patterns of shape "
-                f"({count}, {port.lanes}), not {array.dtype} of shape {array.shape}"
+                f"{name}: {operand.name} must be {operand.format.name} bit patterns of shape "
+                f"({count}, {operand.length}), not {array.dtype} of shape {array.shape}"
             )
-        bits = array.view(f"{array.dtype.str[0]}u{array.itemsize}").reshape(count, port.lanes)
-        for row in np.flatnonzero((bits > port.format.mask).any(axis=1))[:1]:
-            raise _too_wide(f"{name}: case {row + 1}", port, int(bits[row].max()))
-        found[port.name] = bits
+        bits = array.view(f"{array.dtype.str[0]}u{array.itemsize}").reshape(count, operand.length)
+        for row in np.flatnonzero((bits > operand.format.mask).any(axis=1))[:1]:
+            raise _too_wide(f"{name}: case {row + 1}", operand, int(bits[row].max()))
+        found[operand.name] = bits
     reading = _reading(name, op, header, _in_parts(found, count), wishes, "case")
     reading.warnings += [f"Ignored: key {printable(key[:40])}." for key in settings]
     return reading
@@ -192,22 +201,25 @@ def _in_parts(arrays: Mapping[str, Words], count: int) -> Iterator[Rows]:
 def _reading(
     name: str, op: Op, header: Header | None, parts: Iterator[Rows], wishes: Wishes, unit: str
 ) -> Reading:
-    assert op.wide
     if wishes.flags:
         raise no_flags(name)
-    wide, layout, stated = op.wide, op.family.layout(op), header.count if header else None
+    spec, stated = spec_of(op), header.count if header else None
 
-    def batches() -> Iterator[Batch]:
+    def batches() -> Iterator[Records]:
         count = 0
         for arrays, numbers in parts:
-            form = next(form for form in wide.forms if form[-1].name in arrays)
-            got = layout.results([(port.format, arrays[port.name]) for port in form])
-            cases = layout.cases([arrays[port.name] for port in wide.inputs])
-            yield Batch(cases, got.astype(np.uint64), numbers.repeat(wide.lanes))
+            form = next(form for form in op.output_forms if form[-1].name in arrays)
+            inputs, outputs = (
+                Batch(own, tuple(arrays[each.name].reshape(-1, *each.shape) for each in own))
+                for own in (op.inputs, form)
+            )
+            sample = spec.by_element(Sample(inputs, outputs))[1]
+            got, lines = sample.outputs.words, numbers.repeat(len(sample) // len(numbers))
+            yield Records(sample.inputs.words, got[0] if len(got) == 1 else got, lines)
             count += len(numbers)
         if count and stated not in (None, count):
             state = "the file is cut short: " if count < (stated or 0) else ""
-            has = f"it has {plural(count, wide.noun)}, and its header says {stated:,}"
+            has = f"it has {plural(count, op.noun)}, and its header says {stated:,}"
             raise HalfcheckError(f"{name}: {state}{has}")
 
     # Its count is of rows, and is checked above.

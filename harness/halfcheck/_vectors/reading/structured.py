@@ -14,12 +14,11 @@ import numpy as np
 from halfcheck._core.arrays import Words
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
-from halfcheck._errors import HalfcheckError
-from halfcheck._report.values import printable
+from halfcheck._errors import HalfcheckError, printable
 from halfcheck._vectors.fields import format_of
 from halfcheck._vectors.header import Header, read_header
 from halfcheck._vectors.reading import rows
-from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, batch_of, no_flags
+from halfcheck._vectors.reading.batches import Reading, Records, Wishes, batch_of, no_flags
 from halfcheck._vectors.reading.columns import by_names, by_option, inputs_of
 from halfcheck._vectors.reading.unread import Unread, could_be
 
@@ -56,7 +55,7 @@ def read_json(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
 
     objects = [case for case in cases if isinstance(case, dict)]
     keys = list(dict.fromkeys(key for case in objects for key in case)) or header.columns
-    if (op := header.operation).wide:
+    if (op := header.operation).takes_rows:
         reading = rows.of_json(name, op, header, cases, wishes)
     else:
         reading = _reading(name, header, keys, column, texts, wishes)
@@ -103,7 +102,7 @@ def read_npz(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
         text = arrays.pop("header").tolist()
         header = read_header(_loads(text, name) if isinstance(text, str | bytes) else None, name)
 
-    if (op := header.operation if header else wishes.only_op(name)).wide:
+    if (op := header.operation if header else wishes.only_op(name)).takes_rows:
         return rows.of_arrays(name, op, header, arrays, wishes)
 
     def column(key: str, fmt: Format) -> Words:
@@ -196,7 +195,7 @@ def _reading(
     if wishes.flags and "flags" not in columns:
         raise no_flags(name)
 
-    def batches() -> Iterator[Batch]:
+    def batches() -> Iterator[Records]:
         wanted = [*inputs, "result", "flags"] if wishes.flags else [*inputs, "result"]
         read = [keys[columns.index(each)] for each in wanted]
         table = [column(key, format_of(op, each)) for key, each in zip(read, wanted, strict=True)]

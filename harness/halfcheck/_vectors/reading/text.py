@@ -18,7 +18,7 @@ from halfcheck._vectors.fields import digits, format_of
 from halfcheck._vectors.header import FORMAT, VERSION, Header, claim_of, operation, read_header
 from halfcheck._vectors.reading import columns as naming
 from halfcheck._vectors.reading import rows
-from halfcheck._vectors.reading.batches import Batch, Reading, Wishes, batch_of, no_flags
+from halfcheck._vectors.reading.batches import Reading, Records, Wishes, batch_of, no_flags
 from halfcheck._vectors.reading.lines import (
     Lines,
     all_fields,
@@ -54,7 +54,7 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
         problem = "it ends before its first case" if lines.number else "the file is empty"
         raise HalfcheckError(f"{name}:{max(lines.number, 1)}: {problem}")
     op = header.operation if header else wishes.only_op(name)
-    if op.wide:
+    if op.takes_rows:
         return rows.of_text(name, op, header, list(top.titles), top.first_case, lines, wishes)
     first_line, where = lines.number, f"{name}:{lines.number}"
     start = [top.first_case, *lines.take(SAMPLE - 1)]
@@ -95,7 +95,7 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
         ways = ways_on(columns, at, "take it for flags")
         parser.flags_hint = f"{labels[at]} could be the result: {ways}"
 
-    def batches() -> Iterator[Batch]:
+    def batches() -> Iterator[Records]:
         seen_flags: set[int] = set()
         # The last line is a block of its own, so that it can be compared with those above it.
         for block in filter(None, chain([b"".join(start[:-1]), start[-1]], lines.rest())):
@@ -165,8 +165,8 @@ def _could_be_results(op: Op, values: set[int], looks_alike: bool) -> bool:
     """Of a column of two digits. `looks_alike` is whether the results are written with two."""
     if max(values) > op.result.mask:
         return False
-    if not op.family.raises_flags or op.result.bits == 1:
-        return looks_alike or not values <= {0, Flag.INVALID * op.family.raises_flags}
+    if not op.spec_class.raises_flags or op.result.bits == 1:
+        return looks_alike or not values <= {0, Flag.INVALID * op.spec_class.raises_flags}
     # Beside wider results these are flags even if they are faulty.
     return looks_alike or (op.result.bits <= 8 and not values <= _POSSIBLE_FLAGS)
 
@@ -198,7 +198,7 @@ def _read_top(name: str, lines: Lines, wishes: Wishes) -> _Top:
         op = operation(named, where, formula) if named else wishes.only_op(name)
         # Only the values tell a case from a title: words may stand in any other column.
         names = list(wishes.columns) or _heading(op, top, False, where) or top.stated.get("columns")
-        columns, read = None if op.wide else naming.by_names(op, names or [], where), fields
+        columns, read = None if op.takes_rows else naming.by_names(op, names or [], where), fields
         if columns and len(columns) == len(fields):
             read = [fields[columns.index(c)] for c in (*naming.inputs_of(op, columns), "result")]
         if not naming.is_title(read, digits(op.source)):

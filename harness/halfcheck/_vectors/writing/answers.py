@@ -1,23 +1,16 @@
-"""The results that go into a file: the reference's, or a backend's."""
+"""A backend's results, for a file."""
 
-from functools import cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from halfcheck._core.arrays import Cases, Words
-from halfcheck._core.claims import Claim
-from halfcheck._core.flags import choices
-from halfcheck._core.ops import Op
+from halfcheck._core.arrays import Words
+from halfcheck._core.batch import Batch
+from halfcheck._core.function import CrashError
 from halfcheck._errors import HalfcheckError
-from halfcheck._oracle import first_job
-from halfcheck._report.values import call
 from halfcheck._runner import tasks
-from halfcheck._runner.context import Context
-from halfcheck._runner.guard import Guard
 from halfcheck._runner.pool import HangError
-from halfcheck._targets.backend import Backend, CrashError, Evaluator
+from halfcheck._runner.subject import Callee
 
 _BLOCK = 1 << 16
 _SWEEP = 1 << 22
@@ -31,40 +24,19 @@ class Staircase(NamedTuple):
     results: Words
 
 
-def from_reference(op: Op, claim: Claim, cases: Cases) -> tuple[Words, Words]:
-    """The results and the flags."""
-    rules = op.family.behaviours(op, claim)[0]
-    answers = (
-        op.family.reference(op, op.in_call_order(case), rules)[:2]
-        for start in range(0, cases.shape[1], _BLOCK)
-        for case in cases[:, start : start + _BLOCK].T.tolist()
-    )
-    both = np.fromiter(chain.from_iterable(answers), np.uint64, 2 * cases.shape[1])
-    if not (claim.tininess or claim.integer_inexact):
-        return both[0::2], both[1::2]
-    marks = op.family.flag_marks(op, rules, cases).tolist()
-    return both[0::2], np.array(list(map(choices(claim)[0].expected, marks)), np.uint64)
+def from_backend(callee: Callee, inputs: Batch) -> Batch:
+    name, op, guard = callee.backend.name, callee.op, callee.guard()
+    outputs = guard.evaluate(inputs).outputs
+    for failure in guard.failures:
+        call = callee.spec.checkers()[0].example(Batch.of_case(op.inputs, failure.case), None).call
+        raise HalfcheckError(f"{name} gives no result for {op.name} {call}: {failure.detail}")
+    return outputs
 
 
-def _guard(context: Context, backend: Backend, op: Op) -> Guard:
-    code, job = tasks.Code(op, (backend.recipes[op.name],)), first_job(op, Claim(), 0)
-    return Guard(context.pool(backend), code, job, context.settings.timeout)
-
-
-def from_backend(context: Context, backend: Backend, op: Op, cases: Cases) -> Words:
-    guard = _guard(context, backend, op)
-    got = guard.evaluate(cases).got
-    for incident in guard.incidents.values():
-        inputs = call(op, op.in_call_order(incident.case))
-        raise HalfcheckError(
-            f"{backend.name} gives no result for {op.name} {inputs}: {incident.detail}"
-        )
-    return got.astype(np.uint64)
-
-
-def staircase_from_backend(context: Context, backend: Backend, op: Op) -> Staircase:
+def staircase_from_backend(callee: Callee) -> Staircase:
     """Run all 2^32 inputs."""
-    guard, parts, total = _guard(context, backend, op), [], 0
+    context, backend, op = callee.context, callee.backend, callee.op
+    guard, parts, total = callee.guard(), [], 0
     with context.progress(f"{backend.name} {op.name}", 1 << 32) as advance:
         for first in range(0, 1 << 32, _SWEEP):
             try:
@@ -78,16 +50,11 @@ def staircase_from_backend(context: Context, backend: Backend, op: Op) -> Stairc
     return _joined(parts)
 
 
-@cache
-def _open(code: tasks.Code) -> Evaluator:
-    return code.recipes[0].open(code.op)
-
-
 def _sweep(code: tasks.Code, start: int) -> Staircase:
     """In the worker, so that only the steps travel."""
-    evaluator, parts = _open(code), []
+    function, parts = tasks.functions(code)[0], []
     for first in range(start, start + _SWEEP, 4 * _BLOCK):
-        got = evaluator.evaluate_rows(None, first, 4 * _BLOCK)
+        got = function.evaluate_range(None, first, 4 * _BLOCK)
         changes = np.append(0, np.flatnonzero(got[1:] != got[:-1]) + 1)
         parts.append(Staircase(changes.astype(np.uint64) + first, got[changes].astype(np.uint64)))
     return _joined(parts)

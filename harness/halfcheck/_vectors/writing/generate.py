@@ -10,34 +10,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._cases.plan import Depth
-from halfcheck._cases.random import distinct
-from halfcheck._core.catalog import canonical, catalog, select
-from halfcheck._core.claims import Claim
+from halfcheck._core.claims import Claim, claim_options
 from halfcheck._core.encoding import IEEE, Encoding
+from halfcheck._core.inputs import Depth, Effort
 from halfcheck._core.ops import Op
+from halfcheck._core.random import distinct
+from halfcheck._core.spec import Spec, spec_of
 from halfcheck._errors import HalfcheckError
-from halfcheck._runner.context import Context, Progress, Settings, silent
+from halfcheck._operations.catalog import canonical, catalog, select
+from halfcheck._oracle.rulebook import rulebook
+from halfcheck._oracle.vectors import allowed_matches
+from halfcheck._runner.context import Context, Progress, silent
+from halfcheck._runner.settings import Settings
+from halfcheck._runner.subject import Callee
 from halfcheck._targets import sources
 from halfcheck._targets.backend import Backend
-from halfcheck._targets.prepare import Request
+from halfcheck._targets.request import Request
+from halfcheck._vectors.fields import PLAIN, digits, words
 from halfcheck._vectors.header import (
     TESTFLOAT_ROUNDINGS,
     Header,
     at_length,
+    has_ranges,
     in_brief,
     with_operands,
 )
+from halfcheck._vectors.reading.lines import MAX_LINE
 from halfcheck._vectors.unused import refuse_flag_choices, refuse_unused
-from halfcheck._vectors.writing import answers, folder, reductions
-from halfcheck._vectors.writing.choose import choose
+from halfcheck._vectors.writing import answers, folder
 from halfcheck._vectors.writing.published import Item, default_set
-from halfcheck._vectors.writing.rows import row_columns
-from halfcheck._vectors.writing.tags import match_column, tag_column
 from halfcheck._vectors.writing.writers import LAYOUTS, Content
 
 Columns = dict[str, NDArray[Any]]
 Running = tuple[Context, Backend]
+_WORDS = 32  # A line has so many bytes beside its values.
 
 
 @dataclass(frozen=True)
@@ -104,10 +110,6 @@ def _refuse_unused(order: Order, items: list[Item]) -> None:
         refuse_flag_choices(order.claim, "a backend reports none")
 
 
-def _has_ranges(op: Op) -> bool:
-    return op.family.has_ranges(op)
-
-
 def _items(order: Order) -> list[Item]:
     if order.layout == "ranges" and (order.count or order.claim.x_range):
         raise HalfcheckError("a range file holds every input, so it takes no --count or --x-range")
@@ -115,18 +117,20 @@ def _items(order: Order) -> list[Item]:
     complete = is_whole and order.depth != "quick"
     if order.ops:
         for name in (name for name in map(canonical, order.ops) if name in order.known):
-            if not _has_ranges(with_operands(order.known[name])) and order.layout == "ranges":
+            if not has_ranges(with_operands(order.known[name])) and order.layout == "ranges":
                 raise HalfcheckError(f"{name} has no range file: only conversions from f32 do")
         ops = [op for op in select(order.ops, order.known) if op.inputs]
-        if order.layout == "testfloat":  # which has no place for a row of values
-            ops = [op for op in ops if not op.wide]
+        if order.layout == "testfloat":  # That has no place for a row of values.
+            ops = [op for op in ops if not op.takes_rows]
         items = [Item(op.name) for op in ops]
-        items += [Item(op.name, ranges=True) for op in ops if _has_ranges(op)]
+        items += [Item(op.name, ranges=True) for op in ops if has_ranges(op)]
     else:
         # The set's own variants would repeat a stated claim, or be none that a backend makes.
         varied = not order.claim.stated() and order.backend == sources.REFERENCE
         items = [item for item in default_set() if varied or not item.claim.stated()]
-        items = [i for i in items if order.layout != "testfloat" or not order.known[i.op].wide]
+        items = [
+            i for i in items if order.layout != "testfloat" or not order.known[i.op].takes_rows
+        ]
         complete |= is_whole and varied
     items = [
         replace(
@@ -150,27 +154,20 @@ def _backend(order: Order, items: list[Item]) -> tuple[Backend, list[Item]]:
     if problem := backend.skipped or next(iter(backend.errors.values()), ""):
         raise HalfcheckError(f"{backend.name} can't run: {problem}")
     for name in map(canonical, order.ops):
-        if name in order.known and name not in backend.recipes:
+        if name in order.known and name not in backend.bindings:
             raise HalfcheckError(f"{backend.name} has no {name}")
-    if not (items := [item for item in items if item.op in backend.recipes]):
+    if not (items := [item for item in items if item.op in backend.bindings]):
         raise HalfcheckError(f"{backend.name} has none of the chosen operations")
     return backend, [replace(item, claim=backend.claims[item.op]) for item in items]
 
 
 def _content(item: Item, order: Order, running: Running | None) -> Content:
     op = _op(item, order)
+    callee = Callee(*running, op) if running else None
     if item.ranges:
-        columns, order = _range_columns(op, item.claim, running), replace(order, depth="full")
-    elif op.is_reduction:
-        reductions.check_fit(op, item.claim, order.layout)
-        count = reductions.count_of(op, order.depth, item.count)
-        columns = reductions.columns(op, item.claim, order.seed, count, running)
-    elif op.wide:
-        if running:
-            raise HalfcheckError(f"only the reference's results can be written for {op.name}")
-        columns = row_columns(op, item.claim, order.depth, order.seed, item.count)
+        columns, order = _range_columns(op, item.claim, callee), replace(order, depth="full")
     else:
-        columns = _case_columns(op, item, order, running)
+        columns = _case_columns(spec_of(op, item.claim), item.count, order, callee)
     header = Header(
         function=op.formula or None,
         op=op.name,
@@ -184,27 +181,49 @@ def _content(item: Item, order: Order, running: Running | None) -> Content:
     return Content(op, header, columns)
 
 
-def _case_columns(op: Op, item: Item, order: Order, running: Running | None) -> Columns:
-    cases = choose(op, item.claim, order.depth, order.seed, item.count)
-    if not cases.shape[1]:
-        raise HalfcheckError(f"the claim leaves {op.name} no case with a defined result")
-    columns: Columns = dict(zip(op.operand_names, op.in_call_order(list(cases)), strict=True))
+def _case_columns(spec: Spec, count: int | None, order: Order, callee: Callee | None) -> Columns:
+    op = spec.op
+    _check_line_length(op, spec.claim, order.layout)
+    if callee and op.other_outputs:
+        raise HalfcheckError(f"only the reference's results can be written for {op.name}")
     # A backend reports no flags, but TestFloat's layout needs them.
-    if not running or order.layout == "testfloat":
-        columns["result"], columns["flags"] = answers.from_reference(op, item.claim, cases)
-    if running:
-        columns["result"] = answers.from_backend(*running, op, cases)
-    return columns | {"match": match_column(op, item.claim, cases), "tag": tag_column(op, cases)}
+    with_reference = not callee or order.layout == "testfloat"
+    inputs, expected, matches, tags = spec.vectors(
+        Effort(order.depth, order.seed), count, with_reference
+    )
+    if not len(inputs):
+        raise HalfcheckError(f"the claim leaves {op.name} no case with a defined result")
+    outputs = answers.from_backend(callee, inputs) if callee else expected and expected.outputs
+    assert outputs
+    names = [operand.name for operand in (*op.inputs, *op.outputs)]
+    columns = {
+        name: array.astype(np.uint64, copy=False) if array.ndim == 1 else array
+        for name, array in zip(names, (*inputs.arrays, *outputs.arrays), strict=True)
+    }
+    if expected and expected.flags is not None:
+        columns["flags"] = expected.flags
+    known = np.array([words()["tag"].index(name) for name in (*spec.tags, PLAIN)], np.uint8)
+    return columns | {
+        "match": matches,
+        "tag": known[np.full(len(inputs), -1) if tags is None else tags],
+    }
 
 
-def _range_columns(op: Op, claim: Claim, running: Running | None) -> Columns:
-    if running:
-        steps = answers.staircase_from_backend(*running, op)
-    else:
-        steps = answers.Staircase(*op.family.ranges(op, op.family.behaviours(op, claim)[0]))
-    firsts = distinct(steps.firsts, op.family.range_edges(op))
+def _check_line_length(op: Op, claim: Claim, layout: str) -> None:
+    line = sum(each.length * (digits(each.format) + 1) for each in (*op.inputs, *op.outputs))
+    if layout == "text" and max(line, len(claim_options(claim.stated()))) + _WORDS > MAX_LINE:
+        raise HalfcheckError(
+            f"a line of text may have {MAX_LINE:,} bytes, which is too few for this {op.name}; "
+            "add --as npz or --as json"
+        )
+
+
+def _range_columns(op: Op, claim: Claim, callee: Callee | None) -> Columns:
+    spec = rulebook(op, claim)
+    steps = answers.staircase_from_backend(callee) if callee else answers.Staircase(*spec.ranges())
+    firsts = distinct(steps.firsts, spec.range_edges())
     results = steps.results[np.searchsorted(steps.firsts, firsts, "right") - 1]
-    marks = match_column(op, claim, firsts[None])
+    marks = allowed_matches(spec, firsts[None])
     changed = np.append(True, (results[1:] != results[:-1]) | (marks[1:] != marks[:-1]))
     firsts = firsts[changed]
     lasts = np.append(firsts[1:] - 1, np.uint64(op.source.mask))
@@ -215,7 +234,7 @@ def _name(op: Op, claim: Claim, layout: str) -> str:
     stated = in_brief(claim.stated())
     rounding = stated.pop("rounding", "")
     if layout == "testfloat":
-        rules = op.family.behaviours(op, claim)[0]
+        rules = rulebook(op, claim).behaviours()[0]
         rounding = TESTFLOAT_ROUNDINGS[(rules if isinstance(rules, Encoding) else IEEE).rounding]
     words = [f"{name}-{value.replace(':', '_')}" for name, value in stated.items()]
     return ".".join(filter(None, [op.name, rounding, *words])) + LAYOUTS[layout][0]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from halfcheck._core.arrays import bits_type
 from halfcheck._core.ops import Op
-from halfcheck._vectors.fields import digits, format_of, lanes_of, words
+from halfcheck._vectors.fields import digits, format_of, length_of, words
 from halfcheck._vectors.header import Header, in_brief
 
 _BLOCK = 1 << 16
@@ -29,7 +29,7 @@ class Content:
 
 
 def _lines(content: Content, template: str, names: list[str]) -> Iterator[str]:
-    size = _BLOCK // max(lanes_of(content.op, name) for name in names)
+    size = _BLOCK // max(length_of(content.op, name) for name in names)
     for start in range(0, content.header.count or 0, size):
         columns: list[list[Any]] = []
         for name in names:
@@ -49,7 +49,7 @@ def _lanes(
     content: Content, name: str, field: str, separator: str = " ", around: str = "{}"
 ) -> str:
     """The field, once for each value that the column holds."""
-    count = lanes_of(content.op, name)
+    count = length_of(content.op, name)
     return field if count == 1 else around.format(separator.join([field] * count))
 
 
@@ -102,7 +102,7 @@ def _npz(content: Content, file: IO[bytes]) -> None:
 
 
 def _declarator(op: Op, name: str) -> str:
-    lanes = lanes_of(op, name)
+    lanes = length_of(op, name)
     return f"{name}[{lanes}]" if lanes > 1 else name
 
 

@@ -12,15 +12,15 @@ from halfcheck._core.causes import Cause
 from halfcheck._core.encoding import Overflow, Rounding
 from halfcheck._core.formats import F64, FloatFormat, Format, IntFormat
 from halfcheck._core.ops import Op
+from halfcheck._core.values import shown
 from halfcheck._core.words import plural
 from halfcheck._operations.arithmetic.causes import limits, lost_bits, nans
 from halfcheck._operations.arithmetic.causes.modes import MODES
 from halfcheck._operations.arithmetic.rules import SIGNS, Kind, narrowed_format
-from halfcheck._operations.floats.patches.patch import INFINITY_KEY, Law, Patch, law
+from halfcheck._operations.floats.patch import INFINITY_KEY, Law, Patch, law
 from halfcheck._operations.floats.patches.search import Found
 from halfcheck._operations.floats.patches.zones import magnitude_key
 from halfcheck._operations.floats.rules import FloatRules
-from halfcheck._report.values import shown
 
 _HALF = 1 << 63
 _NO_PARITY = 2  # no bit equals it

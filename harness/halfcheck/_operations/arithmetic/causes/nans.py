@@ -35,7 +35,6 @@ def nan_becomes_infinity(op: Op, claim: RoundingRules) -> Variants:
     "nan-becomes-number",
     "An error turns into an ordinary value. Test for NaN before any clamp or comparison.",
     to_nans="turns NaNs into numbers",
-    formerly=nan_becomes_infinity.name,
 )
 def nan_becomes_number(op: Op, claim: RoundingRules) -> Variants:
     if not (isinstance(op.source, FloatFormat) and isinstance(rounded_format(op), FloatFormat)):

@@ -6,12 +6,11 @@ from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.formats import F64, FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Word64
-from halfcheck._diagnosis.fit import Evaluate
-from halfcheck._operations.floats.patches.patch import END_KEY, INFINITY_KEY, Patch
+from halfcheck._operations.floats.patch import END_KEY, INFINITY_KEY, Patch
 from halfcheck._operations.floats.patches.zones import landmarks
 from halfcheck._operations.floats.rules import FloatRules
-from halfcheck._oracle import matches
-from halfcheck._oracle.arrays import call
+from halfcheck._oracle.arrays import call, matches
+from halfcheck._oracle.rulebook import Evaluate
 
 _STEPS = 1024
 

@@ -11,13 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._core.arrays import Cases, Mask, Results, Words
+from halfcheck._core.arrays import Cases, Mask, Results, Words, some_of
 from halfcheck._core.formats import F64
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import MAX_PARTS, Word64
-from halfcheck._diagnosis.fit import MIN_SHARE, Evaluate, spread
-from halfcheck._operations.floats.patches import edges
-from halfcheck._operations.floats.patches.patch import (
+from halfcheck._operations.floats.patch import (
     BOTH_SIGNS,
     END_KEY,
     INFINITY_KEY,
@@ -26,9 +24,12 @@ from halfcheck._operations.floats.patches.patch import (
     Law,
     Patch,
 )
+from halfcheck._operations.floats.patches import edges
 from halfcheck._operations.floats.patches.zones import landmarks, zone_starts
 from halfcheck._operations.floats.rules import FloatRules
-from halfcheck._oracle import compute, matches, specified
+from halfcheck._oracle.arrays import compute, matches, specified
+from halfcheck._oracle.model import MIN_SHARE
+from halfcheck._oracle.rulebook import Evaluate
 
 _PRICE = 1000  # of a result that the law does not give, in results that it fixes
 _SCREENED = 32  # wrong cases of each zone and sign, from which laws are proposed
@@ -37,7 +38,7 @@ _SUPPORT = 8  # wrong results, where the region's ends are no landmarks
 _MANY = 256
 
 # Given what the rules give for a few wrong cases of one zone, and what the code gave.
-Laws = Callable[[Op, Words, Words], Iterable[Patch]]
+Laws = Callable[[Words, Words], Iterable[Patch]]
 
 
 class Found(NamedTuple):
@@ -133,11 +134,11 @@ def _screened(
 ) -> Iterator[Patch]:
     """The laws that give a good share of the wrong results of some zone."""
     parts = (zones * 2 + line.negative) * ~right
-    samples = [spread(parts == part, _SCREENED) for part in np.unique(parts[~right])]
+    samples = [some_of(parts == part, _SCREENED) for part in np.unique(parts[~right])]
     few = line.only(np.concatenate(samples))
     expected, starts = compute(op, rules, few.cases)[0], np.cumsum([0, *map(len, samples)])
     pairs = zip(np.split(expected, starts[1:-1]), np.split(few.got, starts[1:-1]), strict=True)
-    proposed = dict.fromkeys(patch for pair in pairs for patch in laws(op, *pair))
+    proposed = dict.fromkeys(patch for pair in pairs for patch in laws(*pair))
     for patch in sorted(proposed, key=lambda patch: patch.law):
         hits = np.add.reduceat(few.follows(op, _patched(rules, patch)), starts[:-1], dtype=int)
         if (hits * MAX_PARTS >= np.diff(starts)).any():
@@ -154,7 +155,7 @@ def _best(
     evaluate: Evaluate | None,
 ) -> Found | None:
     parts = zones * 2 + right
-    chosen = np.sort(np.concatenate([spread(parts == part, _RANKED) for part in np.unique(parts)]))
+    chosen = np.sort(np.concatenate([some_of(parts == part, _RANKED) for part in np.unique(parts)]))
     some = line.only(chosen)
     ranked = sorted(
         candidates,

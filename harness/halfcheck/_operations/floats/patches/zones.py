@@ -6,7 +6,7 @@ from functools import cache
 from halfcheck._core.formats import FloatFormat, is_narrow
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
-from halfcheck._operations.floats.patches.patch import (
+from halfcheck._operations.floats.patch import (
     BOTH_SIGNS,
     END_KEY,
     INFINITY_KEY,

@@ -4,21 +4,22 @@ from functools import cache
 
 import numpy as np
 
-from halfcheck._cases.parts import Part, Scatter
-from halfcheck._cases.plan import Depth, Plan
-from halfcheck._cases.random import Strata, distinct, random_at, random_words, spread
 from halfcheck._core.arrays import Cases, Words, is_within, pack, unpack
 from halfcheck._core.claim_values import spelled
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, FloatFormat
+from halfcheck._core.inputs import Depth
 from halfcheck._core.ops import Op
+from halfcheck._core.random import Strata, distinct, random_at, random_words, spread
 from halfcheck._errors import HalfcheckError
 from halfcheck._operations.arithmetic.cases import Reals, boundaries, nearest, reals
 from halfcheck._operations.floats.cases import beside
 from halfcheck._operations.floats.within import Codes, claimed_codes
-from halfcheck._operations.quantize.blocks.formats import BlockFormat, block_of
 from halfcheck._operations.quantize.blocks.sweeps import Maxima, Pairs, probes, signed_maxima
-from halfcheck._operations.quantize.family import tensor_scale_bits
+from halfcheck._operations.quantize.formats import BlockFormat, block_of
+from halfcheck._operations.quantize.scaling import tensor_scale_bits
+from halfcheck._oracle.cases.parts import Part, Scatter
+from halfcheck._oracle.cases.sweeps import Coverage
 
 _NEAR_A_STEP = np.array([0, 1, 2, 4, 8, 16, 64, 1 << 10, 1 << 16], np.uint64)
 _NEAR_A_TIE = np.array([0, 1, 2, 12, 1 << 8, 1 << 14], np.uint64)
@@ -175,10 +176,10 @@ def drawn(op: Op, seed: int, maxima: Words) -> Cases:
     return np.stack([maxima, x | (chance & 1) * np.uint64(source.sign_bit)])
 
 
-def plan(op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
+def coverage(op: Op, claim: Claim, depth: Depth, slow: bool) -> Coverage:
     source, claimed = source_of(op), claimed_maxima(op, claim)
     if depth == "quick":
-        return Plan((), f"a sample: {_HARD} and random blocks")
+        return Coverage((), f"a sample: {_HARD} and random blocks")
     ranges = claimed or [(0, source.sign_bit - 1)]
     finite = [
         (low, min(high, source.max_finite)) for low, high in ranges if low <= source.max_finite
@@ -189,11 +190,11 @@ def plan(op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
         words = (
             f"all {count:,} pairs of a {'claimed' if claimed else 'finite'} maximum and an element"
         )
-        return Plan(tuple(map(Pairs.of, rows)), f"{words}; of whole blocks, a sample")
+        return Coverage(tuple(map(Pairs.of, rows)), f"{words}; of whole blocks, a sample")
     if source.bits == 16:
         rows = [spread(low, high, (32 if slow else 256) // len(finite)) for low, high in finite]
         words = f"every element under {sum(each.count for each in rows):,} of them"
-        return Plan(tuple(map(Pairs.of, rows)), f"a sample: every maximum, and {words}")
+        return Coverage(tuple(map(Pairs.of, rows)), f"a sample: every maximum, and {words}")
     count, each = 1 << 16, block_of(op).size - 1
     parts: list[Part] = [Scatter(spread(*ends, count // len(finite)), each) for ends in finite]
     if depth == "full":
@@ -201,7 +202,7 @@ def plan(op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
         values = "claimed values" if claimed else "values"
         words = f"all {swept.row_length:,} {values} of the maximum"
         words += ", its position and sign taking turns; of the other elements, a sample"
-        return Plan((swept, *parts), words)
+        return Coverage((swept, *parts), words)
     at = steps(op, tensor_scale(op, claim)).astype(np.int64)
     near = distinct(at[:, None] + np.arange(-WINDOW, WINDOW))
     near = near[near >= 0].astype(np.uint64)
@@ -209,4 +210,4 @@ def plan(op: Op, claim: Claim, depth: Depth, slow: bool) -> Plan:
     runs = np.split(near, np.flatnonzero(np.diff(near) > 1) + 1)
     parts += [Maxima(None, tuple((int(run[0]), len(run)) for run in runs))] if len(near) else []
     words = f"{WINDOW} maxima on each side of {_HARD} and random blocks"
-    return Plan(tuple(parts), f"a sample: {words}")
+    return Coverage(tuple(parts), f"a sample: {words}")

@@ -9,8 +9,8 @@ from halfcheck._operations.arithmetic.causes.limits import does_not_saturate, ov
 from halfcheck._operations.arithmetic.causes.modes import double_rounding
 from halfcheck._operations.arithmetic.causes.nans import nan_becomes_number
 from halfcheck._operations.floats.causes import zero_sign_lost
-from halfcheck._operations.quantize.blocks.formats import block_of
 from halfcheck._operations.quantize.blocks.rules import Applied, BlockRules, ScaleRule
+from halfcheck._operations.quantize.formats import block_of
 
 _WINDOWS = [1 << k for k in (0, 2, 4, 6, 8, 12, 16, 18, 20, 21, 22)]
 NVFP4_RULES = (ScaleRule.EVEN, ScaleRule.RCEIL)

@@ -52,10 +52,10 @@ static void judge_repeats(const Job *job, Sink *sink, u64 first, u64 start, u64 
     }
 }
 
-void judge_maxima(const Job *job, Counts *tally, u64 first, u64 count, Outputs out) {
+void judge_maxima(const Job *job, Counts *counts, u64 first, u64 count, Outputs out) {
     const u64 size = job->op.lanes * value_size(out.form);
     const char *y = out.y;
-    Sink sink = open_sink(tally);
+    Sink sink = open_sink(counts);
     for (u64 start = 0, stop; start < count; start = stop) {
         for (stop = start + PERIOD; stop + PERIOD <= count && (first + start) >> 23 == (first + stop + PERIOD - 1) >> 23; stop += PERIOD) {
             if (!out.form && memcmp(out.scales + stop, out.scales + start, PERIOD)) break;
@@ -64,7 +64,7 @@ void judge_maxima(const Job *job, Counts *tally, u64 first, u64 count, Outputs o
         judge_repeats(job, &sink, first, start, stop = stop < count ? stop : count, out);
     }
     flush(&sink);
-    tally->checked += 2 * count;
+    counts->checked += 2 * count;
 }
 
 enum { MOST_BLOCKS = 4480, MOST_ELEMENTS = 72000 }; /* in a row of pairs */
@@ -117,11 +117,11 @@ HC_FAST int is_as_before(const u64 *before, const char *y, u32 words, u32 size, 
     return !differs;
 }
 
-void judge_pairs(const Job *job, Counts *tally, u64 rows, const u64 *maxima, u64 length, Outputs out, void *memory) {
+void judge_pairs(const Job *job, Counts *counts, u64 rows, const u64 *maxima, u64 length, Outputs out, void *memory) {
     const Operation *op = &job->op;
     const u32 lanes = op->lanes, size = value_size(out.form), words = lanes * size / 8;
     Memo *memo = memory;
-    Sink sink = open_sink(tally);
+    Sink sink = open_sink(counts);
     for (u64 row = 0; row < rows; row++) {
         const u32 amax = maxima[row], whole = 2 * (amax + 1) / (lanes - 1);
         const Scales claim = scales_of(op, job->rules, amax), model = scales_of(op, job->rules + job->steps, amax);
@@ -138,7 +138,7 @@ void judge_pairs(const Job *job, Counts *tally, u64 rows, const u64 *maxima, u64
             memcpy(before, y, 8 * words);
         }
         judge_block(job, &sink, amax, whole, out, row * length + whole);
-        tally->checked += 2 * (amax + 1);
+        counts->checked += 2 * (amax + 1);
     }
     flush(&sink);
 }

@@ -14,7 +14,7 @@ template <class Run> HC_FAST void sweep_maxima(const Launch &l) {
         ((u32 *)l.operands)[i] = i / lanes >= l.count || after > 1 ? 0 : after ? probe_of(op, amax) : amax | (amax & lanes ? 1u << 31 : 0);
         return;
     }
-    Sink sink = open_sink((Counts *)l.tally);
+    Sink sink = open_sink((Counts *)l.counts);
     u32 checked = 0;
     for (u32 block = i; block < l.count; block += l.stride, checked += 2) {
         const u32 amax = l.first + block;
@@ -37,7 +37,7 @@ template <class Run> HC_FAST void sweep_pairs(const Launch &l) {
                                             : lane == block % lanes ? signed_by(op, amax, block) : 0;
         return;
     }
-    Sink sink = open_sink((Counts *)l.tally);
+    Sink sink = open_sink((Counts *)l.counts);
     u32 checked = 0;
     for (u32 lane = 0; i < l.count * length && lane < lanes; lane++) {
         const u32 amax = maxima[i / length], block = i % length;

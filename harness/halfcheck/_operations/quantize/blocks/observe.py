@@ -10,43 +10,48 @@ from halfcheck._core.claims import FixedRounding
 from halfcheck._core.encoding import Flush
 from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op
-from halfcheck._diagnosis.evidence import Evidence
-from halfcheck._diagnosis.fit import MIN_SHARE
+from halfcheck._core.spec import Diagnosis, Spec
 from halfcheck._operations.arithmetic.causes.modes import MODES
-from halfcheck._operations.floats.family import changes_any
+from halfcheck._operations.floats.spec import FloatSpec, changes_any
 from halfcheck._operations.quantize.blocks.cases import source_of, tensor_scale, unusual_maxima
 from halfcheck._operations.quantize.blocks.causes import NVFP4_RULES, rule_phrase, significand
-from halfcheck._operations.quantize.blocks.formats import block_of, format_in
 from halfcheck._operations.quantize.blocks.reference import value_in
 from halfcheck._operations.quantize.blocks.rules import BlockRules, ScaleRule
 from halfcheck._operations.quantize.blocks.staircase import UNKNOWN, Numbers, scales_of, scales_used
 from halfcheck._operations.quantize.blocks.words import brief
-from halfcheck._operations.quantize.family import division_seen
-from halfcheck._oracle import matches
+from halfcheck._operations.quantize.formats import block_of, format_in
+from halfcheck._operations.quantize.scaling import division_seen
+from halfcheck._oracle.arrays import matches
+from halfcheck._oracle.model import MIN_SHARE, Model
 
 _WIDE_WINDOW = 1 << 17  # float32 units; steps as far off as this follow no rule
 
 
-def observe(evidence: Evidence, cases: Cases, got: Results) -> None:
-    assert evidence.model
-    op, claim, steps = evidence.op, evidence.claim, evidence.model.steps
-    claimed, model = evidence.model.job.chain[0], evidence.model.job.chain[-1]
+def observe(
+    spec: FloatSpec[Any], diagnosis: Diagnosis, fitted: Model, cases: Cases, got: Results
+) -> None:
+    op, claim, steps = spec.op, spec.claim, fitted.steps
+    claimed, model = fitted.job.chain[0], fitted.job.chain[-1]
     assert isinstance(claimed, BlockRules) and isinstance(model, BlockRules)
     is_mx, (maxima, used) = block_of(op).is_mx, scales_used(op, model, cases, got)
-    evidence.parameters = _rule_seen(op, model, maxima, used, cases, got)
-    evidence.parameters |= {} if is_mx else division_seen(op, model, cases, got)
-    evidence.held_to = replace(claim, scale_rule=claimed.scale_rule.value)
-    evidence.samples = _unusual_blocks(evidence, claimed, cases, got)
-    evidence.curve = _curve(op, claimed, maxima, used)
-    if "scale-rule" in evidence.parameters and not changes_any(steps, "scale_rule"):
-        evidence.as_claimed.append(rule_phrase(op, claimed.scale_rule))
+    parameters = _rule_seen(op, model, maxima, used, cases, got)
+    if not is_mx:
+        parameters |= division_seen(op, model, cases, got)
+    diagnosis.held_to = replace(claim, scale_rule=claimed.scale_rule.value)
+    diagnosis.fields |= {
+        "parameters": parameters,
+        "samples": _unusual_blocks(spec, claimed, cases, got),
+        "curve": [(op.source.hex(x), *scales) for x, *scales in _curve(op, claimed, maxima, used)],
+    }
+    if "scale-rule" in parameters and not changes_any(steps, "scale_rule"):
+        diagnosis.as_claimed.append(rule_phrase(op, claimed.scale_rule))
     if not changes_any(steps, "rounding"):
-        evidence.as_claimed.append(MODES[claimed.rounding].phrase)
+        diagnosis.as_claimed.append(MODES[claimed.rounding].phrase)
     if not is_mx and claim.scale_rule in ("floor", "ceil"):
         words = f"--scale-rule {claim.scale_rule} is for MX formats, so it was held to any."
-        evidence.warnings = list(dict.fromkeys([*evidence.warnings, words]))
+        diagnosis.warnings.append(words)
     if not is_mx and not claim.tensor_scale and matches(op, claimed, cases, got).mean() < 0.5:
-        evidence.warnings.append("If the code has a tensor scale, give it with --tensor-scale.")
+        diagnosis.warnings.append("If the code has a tensor scale, give it with --tensor-scale.")
     if steps and model.rounding in get_args(FixedRounding):
         changes: dict[str, Any] = {}
         if model.scale_rule != claimed.scale_rule:
@@ -56,8 +61,8 @@ def observe(evidence: Evidence, cases: Cases, got: Results) -> None:
         if model.flush_inputs or model.flush_results != Flush.NEVER:
             changes["subnormals"] = "flush"
         nearest = replace(claim, **changes)
-        if any(matches(op, rules, cases, got).all() for rules in op.family.behaviours(op, nearest)):
-            evidence.passes_with = nearest
+        if spec.would_pass(nearest, cases, got):
+            diagnosis.passes_with = nearest
 
 
 def _rule_seen(
@@ -91,17 +96,17 @@ def _rule_seen(
 
 
 def _unusual_blocks(
-    evidence: Evidence, rules: BlockRules, cases: Cases, got: Results
-) -> list[tuple[str, str, str]]:
-    op, source, samples = evidence.op, source_of(evidence.op), []
-    for kind, amax in unusual_maxima(op, tensor_scale(op, evidence.claim)).items():
+    spec: Spec, rules: BlockRules, cases: Cases, got: Results
+) -> list[dict[str, str]]:
+    op, source, samples = spec.op, source_of(spec.op), []
+    for kind, amax in unusual_maxima(op, tensor_scale(op, spec.claim)).items():
         elements = [amax, source.one] if amax > source.max_finite else [amax]
         words = [got[(cases[0] == amax) & (cases[1] == x)].tolist() for x in elements]
         if all(words):
             values = ", ".join(brief(value_in(block_of(op), rules, word[0])) for word in words)
             scale = "" if format_in(words[0][0]) else f" (scale 0x{words[0][0] >> 8:02x})"
             inputs = ", ".join(brief(decode(source, x)) for x in elements)
-            samples.append((kind, inputs, values + scale))
+            samples.append({"kind": kind, "input": inputs, "got": values + scale})
     return samples
 
 

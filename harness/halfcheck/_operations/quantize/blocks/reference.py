@@ -10,14 +10,14 @@ from halfcheck._core.encoding import IEEE, Encoding, Overflow, Rounding
 from halfcheck._core.formats import F32, FloatFormat, IntFormat
 from halfcheck._core.numbers import Answer, Number, decode, encode, with_sign
 from halfcheck._core.ops import Op
-from halfcheck._operations.quantize.blocks.formats import (
+from halfcheck._operations.quantize.blocks.rules import BlockRules, ScaleRule
+from halfcheck._operations.quantize.formats import (
     FORM_SHIFT,
     INT8_FRACTION_BITS,
     BlockFormat,
     block_of,
     format_in,
 )
-from halfcheck._operations.quantize.blocks.rules import BlockRules, ScaleRule
 from halfcheck._operations.quantize.reference import (
     SLACK,
     is_code_of,

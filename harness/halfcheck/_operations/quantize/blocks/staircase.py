@@ -10,14 +10,13 @@ from halfcheck._core.causes import Step
 from halfcheck._core.formats import F32
 from halfcheck._core.ops import Op
 from halfcheck._core.words import plural
-from halfcheck._diagnosis.fit import Evaluate
 from halfcheck._operations.quantize.blocks.cases import source_of
 from halfcheck._operations.quantize.blocks.causes import near_rule_step, threshold_step, window_step
-from halfcheck._operations.quantize.blocks.formats import FORM_SHIFT, block_of
 from halfcheck._operations.quantize.blocks.rules import BlockRules, ScaleRule
 from halfcheck._operations.quantize.blocks.sweeps import probes
-from halfcheck._oracle import matches
-from halfcheck._oracle.arrays import call
+from halfcheck._operations.quantize.formats import FORM_SHIFT, block_of
+from halfcheck._oracle.arrays import call, matches
+from halfcheck._oracle.rulebook import Evaluate
 
 Numbers = NDArray[np.int64]
 UNKNOWN = -1

@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from halfcheck._cases.parts import Block
-from halfcheck._cases.random import Strata
 from halfcheck._core.arrays import Cases, Mask, Words, is_within
+from halfcheck._core.batch import Batch
+from halfcheck._core.counts import Counts
 from halfcheck._core.formats import FloatFormat
+from halfcheck._core.function import Function
 from halfcheck._core.ops import Op
-from halfcheck._core.tally import Counts
-from halfcheck._operations.quantize.blocks.formats import SOURCES, block_of
-from halfcheck._oracle import Job, Judge
-from halfcheck._targets.wide.layout import Written
-from halfcheck._targets.wide.runner import WHOLE, Runner
+from halfcheck._core.random import Strata
+from halfcheck._operations.quantize.elements import WHOLE
+from halfcheck._operations.quantize.formats import SOURCES, block_of
+from halfcheck._oracle.cases.parts import Block
+from halfcheck._oracle.device import Fields, read_counts, start_counting
+from halfcheck._oracle.job import Job, oracle_of
+from halfcheck._oracle.judge import Judge
 
 _AT_ONCE = 1 << 13  # blocks in one call: few enough to stay in the cache
 _ON_DEVICE = 1 << 20
@@ -40,29 +43,30 @@ class _Judge(Judge):
     def call(self, entry: str, *arguments: Any) -> None:
         getattr(self._oracle.library, entry)(*self._into, *arguments)
 
-    def outputs(self, written: Written) -> dict[str, Any]:
-        scales = self._ffi.from_buffer(written[0][1]) if written[1:] else self._ffi.NULL
-        return {
-            "scales": scales,
-            "y": self._ffi.from_buffer(written[-1][1]),
-            "form": _form(written),
-        }
+    def outputs(self, outputs: Batch) -> dict[str, Any]:
+        form = form_of(outputs)
+        scales = self._ffi.NULL if form else self._ffi.from_buffer(outputs.arrays[0])
+        return {"scales": scales, "y": self._ffi.from_buffer(outputs.arrays[-1]), "form": form}
 
 
-def _form(written: Written) -> int:
-    return 0 if written[1:] else SOURCES.index(written[0][0]) + 1
+def form_of(outputs: Batch) -> int:
+    """Return 0 for scales and codes, and for decoded values 1 plus their format's index."""
+    return 0 if len(outputs.arrays) > 1 else SOURCES.index(outputs.operands[0].format) + 1
 
 
-def _on_device(
-    runner: Runner, kernel: str, blocks: int, threads: int, fields: dict[str, Any]
-) -> None:
+def _on_device(function: Function, kernel: str, blocks: int, threads: int, fields: Fields) -> None:
     """Make the blocks, run the code, and judge its outputs."""
-    assert runner.device
-    operands = runner.operands(blocks)
-    runner.device.launch(f"{kernel}_operands", operands[0].size, fields | {"operands": operands[0]})
-    written = runner.run(operands)
-    outputs = {"table": written[0][1], "results": written[-1][1], "lane_bits": _form(written)}
-    runner.device.launch(kernel, threads, fields | outputs)
+    assert function.device
+    inputs = function.room_for(blocks)
+    (x,) = inputs.arrays
+    function.device.launch(f"{kernel}_operands", x.size, fields | {"operands": x})
+    outputs = function.call(inputs)
+    written = {
+        "table": outputs.arrays[0],
+        "results": outputs.arrays[-1],
+        "lane_bits": form_of(outputs),
+    }
+    function.device.launch(kernel, threads, fields | written)
 
 
 def _whole(count: int) -> int:
@@ -94,15 +98,15 @@ class Maxima(Block):
         is_inside = (span >= 0) & (cases[0] - firsts[span] < counts[span])
         return np.asarray(is_inside & (self._elements(job.op, cases[0]) == cases[1]).any(axis=0))
 
-    def sweep(self, runner: Runner, job: Job) -> Counts:
-        step = _ON_DEVICE if runner.device else _AT_ONCE
+    def sweep(self, function: Function, job: Job) -> Counts:
+        step = _ON_DEVICE if function.device else _AT_ONCE
         batches = [
             (start, min(step, first + count - start))
             for first, count in self.spans
             for start in range(first, first + count, step)
         ]
-        if device := runner.device:
-            shared = device.start_tally(job)
+        if device := function.device:
+            shared = start_counting(device, job)
             for first, count in batches:
                 threads = -(-count // (256 * _PER_THREAD)) * 256
                 fields = {
@@ -111,16 +115,16 @@ class Maxima(Block):
                     "length": _whole(count),
                     "stride": threads,
                 }
-                _on_device(runner, "maxima", _whole(count), threads, shared | fields)
-            return device.read_tally(shared)
-        judge, oracle = _Judge(job), job.op.family.oracle
+                _on_device(function, "maxima", _whole(count), threads, shared | fields)
+            return read_counts(shared)
+        judge, oracle = _Judge(job), oracle_of(job.op)
         for first, count in batches:
-            operands = runner.operands(_whole(count))
-            x = oracle.ffi.from_buffer("u32[]", operands[0])
+            inputs = function.room_for(_whole(count))
+            x = oracle.ffi.from_buffer("u32[]", inputs.arrays[0])
             oracle.library.fill_maxima(oracle.c_operation(job.op), first, count, _whole(count), x)
-            written = runner.run(operands)
-            judge.call("judge_maxima", first, count, judge.outputs(written))
-        return judge.tally()
+            outputs = function.call(inputs)
+            judge.call("judge_maxima", first, count, judge.outputs(outputs))
+        return judge.counts()
 
 
 @dataclass(frozen=True)
@@ -152,21 +156,21 @@ class Pairs(Block):
             batches.append((some, int(-(-length // multiple) * multiple)))
         return batches
 
-    def sweep(self, runner: Runner, job: Job) -> Counts:
-        if device := runner.device:
-            shared = device.start_tally(job)
+    def sweep(self, function: Function, job: Job) -> Counts:
+        if device := function.device:
+            shared = start_counting(device, job)
             for maxima, length in self._batches(job, _ON_DEVICE):
-                fields = {"wrong_rows": runner.xp.asarray(maxima), "count": len(maxima)}
+                fields = {"wrong_rows": function.xp.asarray(maxima), "count": len(maxima)}
                 blocks = len(maxima) * length
-                _on_device(runner, "pairs", blocks, blocks, shared | fields | {"length": length})
-            return device.read_tally(shared)
-        judge, oracle = _Judge(job), job.op.family.oracle
+                _on_device(function, "pairs", blocks, blocks, shared | fields | {"length": length})
+            return read_counts(shared)
+        judge, oracle = _Judge(job), oracle_of(job.op)
         ffi, memo = oracle.ffi, oracle.ffi.new("u64[]", 1 << 17)
         for maxima, length in self._batches(job, 2 * _AT_ONCE):
-            operands = runner.operands(len(maxima) * length)
+            inputs = function.room_for(len(maxima) * length)
             rows = len(maxima), ffi.from_buffer("u64[]", maxima), length
-            x = ffi.from_buffer("unsigned short[]", operands[0])
+            x = ffi.from_buffer("unsigned short[]", inputs.arrays[0])
             oracle.library.fill_pairs(oracle.c_operation(job.op), *rows, x, memo)
-            written = runner.run(operands)
-            judge.call("judge_pairs", *rows, judge.outputs(written), memo)
-        return judge.tally()
+            outputs = function.call(inputs)
+            judge.call("judge_pairs", *rows, judge.outputs(outputs), memo)
+        return judge.counts()

@@ -1,10 +1,10 @@
 """A quantizer's results in words."""
 
 from halfcheck._core.numbers import Number, decode
-from halfcheck._operations.quantize.blocks.formats import BlockFormat, format_in
+from halfcheck._core.values import shown
 from halfcheck._operations.quantize.blocks.reference import value_in
 from halfcheck._operations.quantize.blocks.rules import BlockRules
-from halfcheck._report.values import shown
+from halfcheck._operations.quantize.formats import BlockFormat, format_in
 
 
 def brief(x: Number) -> str:

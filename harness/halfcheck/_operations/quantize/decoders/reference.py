@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.numbers import Answer, Number, decode, encode, with_sign
 from halfcheck._core.ops import Op
-from halfcheck._operations.quantize.blocks.formats import block_of
 from halfcheck._operations.quantize.decoders.rules import DecoderRules
+from halfcheck._operations.quantize.formats import block_of
 from halfcheck._operations.quantize.reference import is_code_of, is_power_of_two, tensor_scale
 
 

@@ -7,7 +7,7 @@ from halfcheck._core.causes import Stage, Step
 from halfcheck._core.ops import Op
 from halfcheck._operations.floats.causes import flushes_inputs, specials_misread
 from halfcheck._operations.quantize.blocks.causes import not_applied
-from halfcheck._operations.quantize.blocks.formats import block_of
+from halfcheck._operations.quantize.formats import block_of
 from halfcheck._operations.quantize.rules import ScalingRules
 
 

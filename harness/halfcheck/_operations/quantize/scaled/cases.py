@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from halfcheck._cases.random import distinct, random_words
 from halfcheck._core.arrays import Words, pack
 from halfcheck._core.formats import F32, FloatFormat
 from halfcheck._core.ops import Op
+from halfcheck._core.random import distinct, random_words
 from halfcheck._operations.arithmetic.cases import boundaries, nearest, reals
 from halfcheck._operations.floats.cases import beside, special_values
 from halfcheck._operations.quantize.scaled.reference import SCALES

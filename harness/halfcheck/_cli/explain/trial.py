@@ -1,0 +1,146 @@
+"""How `explain` runs code and decides that it is wrong. It must decide as an audit would."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from halfcheck._core.arrays import Mask
+from halfcheck._core.batch import Batch, Sample
+from halfcheck._core.checker import Checker
+from halfcheck._core.convention import Convention
+from halfcheck._core.examples import Example
+from halfcheck._core.function import CrashError, WrongSizeError
+from halfcheck._core.memory import Calls, Returned
+from halfcheck._core.spec import NotThereError
+from halfcheck._errors import HalfcheckError
+from halfcheck._runner import smoke, tasks
+from halfcheck._runner.calls.caller import is_refusal
+from halfcheck._runner.context import Context
+from halfcheck._runner.pool import HangError
+from halfcheck._runner.subject import Callee
+from halfcheck._targets.backend import Backend
+
+
+class Trial:
+    """One operation of one backend, in one of its spellings."""
+
+    def __init__(
+        self, context: Context, backend: Backend, spelling: str = "", against: Backend | None = None
+    ) -> None:
+        (self.op,) = backend.ops
+        self.backend, self.callee = backend, Callee(context, backend, self.op, spelling, against)
+        self.spec = backend.spec(self.op, spelling)
+        has_several = len(backend.spellings.get(self.op.name, {})) > 1
+        self.name = f"{backend.name} {spelling}" if has_several else backend.name
+
+    def is_promised(self, inputs: Batch) -> Mask:
+        """Only such a case can be wrong, even by a crash."""
+        return self.spec.is_claimed(inputs) & self.spec.is_specified(inputs)
+
+    def make_call(self, call: Calls) -> Returned | str:
+        """Return what came back, or say why nothing did."""
+        convention, count = self.callee.binding.convention or Convention(), len(call.inputs)
+        if (call.offsets % convention.align).any():
+            raise HalfcheckError(
+                f"--offsets must be multiples of {convention.align}, as --align promises"
+            )
+        if lanes := convention.lanes:
+            if count % lanes or not count:
+                raise HalfcheckError(f"{self.name} takes {lanes} cases in a call, not {count}")
+            call = replace(
+                Calls.aligned(call.inputs, lanes), offsets=call.offsets.repeat(count // lanes, 1)
+            )
+        try:
+            return self.callee.guard().call(tasks.make_calls, count, call)
+        except (CrashError, HangError, WrongSizeError) as error:
+            if not (is_refusal(self.op, error) and count % self.op.multiple):
+                return str(error) or "no answer (see --timeout)"
+        padded = self.make_call(
+            Calls.one(call.inputs[np.arange(count + -count % self.op.multiple) % count])
+        )
+        if isinstance(padded, str):
+            return padded
+        return replace(padded, outputs=padded.outputs[:count], unwritten=padded.unwritten[:count])
+
+    def may_fail(self, call: Calls) -> bool:
+        """Whether a call that gave no result did so only for cases on which none is promised."""
+        promised = self.is_promised(call.inputs)
+        if promised.all() or not promised.any():
+            return not promised.all()
+        order = np.where(promised, np.arange(len(promised)), np.argmax(promised))
+        return isinstance(self.make_call(replace(call, inputs=call.inputs[order])), Returned)
+
+    def with_others(self, sample: Sample) -> Sample:
+        """Add the results of --against. Where no result is promised, the code's own stand in."""
+        promised = self.is_promised(sample.inputs)
+        theirs = self.callee.with_others(sample[promised])
+        assert theirs.others is not None
+        order = np.where(promised, len(sample) + np.cumsum(promised) - 1, np.arange(len(sample)))
+        both = Batch.joined([sample.outputs, theirs.others]) if len(theirs) else sample.outputs
+        return replace(sample, others=both[order])
+
+    def flags(self, checker: Checker, sample: Sample) -> list[tuple[Example, bool]]:
+        """If flags are judged, give those of each claimed case, and whether they are wrong."""
+        of_flags, sample = checker.for_flags(), sample[self.spec.is_claimed(sample.inputs)]
+        if not (self.callee.flags and of_flags and len(sample)):
+            return []
+        guard = self.callee.guard(self.callee.flags)
+        raised = replace(guard.evaluate(sample.inputs).sample, others=sample.outputs)
+        for failure in guard.failures:
+            raise HalfcheckError(f"the flags of {self.name} can't be read: {failure.detail}")
+        wrong = of_flags.judge(raised).wrong
+        shown = np.flatnonzero(wrong)[:8].tolist() or (
+            [0] if of_flags.count(raised).checked else []
+        )
+        return [
+            (of_flags.example(raised.inputs[[i]], raised.outputs[[i]]), bool(wrong[i]))
+            for i in shown
+        ]
+
+    def undefined(self, inputs: Batch) -> list[str]:
+        """List the sites of undefined behaviour that the cases reach, in a build that tells."""
+        if not (self.backend.sanitized and len(inputs)):
+            return []
+        return [site for site, _ in self.callee.guard().call(tasks.undefined, len(inputs), inputs)]
+
+    def excuse(self) -> str:
+        """Before code is accused, raise if it can't do easy cases as it is bound.
+
+        It returns a warning if the spelling means something else, so that it is not judged.
+        """
+        callee, origin = self.callee, self.backend.origin
+        if not origin or origin.source.bundled:
+            return ""
+        edge_cases = self.spec.edge_cases(callee.effort).inputs
+        try:
+            smoke.run(callee, edge_cases)
+        except HalfcheckError as error:
+            raise HalfcheckError(f"{self.name} can't run: {error}") from None
+        if self.spec.binding.overload and not callee.failures:
+            try:
+                self.spec.check_binding(
+                    callee.run(edge_cases[self.is_promised(edge_cases)]), callee
+                )
+            except NotThereError as absence:
+                return absence.warning
+        return ""
+
+
+def trials(context: Context, backends: list[Backend], against: Backend | None) -> list[Trial]:
+    return [
+        Trial(context, backend, spelling, against)
+        for backend in backends
+        for spelling in backend.spellings.get(backend.ops[0].name) or [""]
+    ]
+
+
+def compared(remark: str, differs: bool, other: str) -> str:
+    """With --against, the other's bits decide, and the claim's remark only informs."""
+    if differs:
+        return f"WRONG: DIFFERS from {other}"
+    return f"{remark.replace('WRONG', 'not as claimed')}; as {other}"
+
+
+def flags_in_words(example: Example) -> str:
+    assert example.got and example.expected
+    return f"{example.got.text}, expected {example.expected.text.removeprefix('flags ')}"

@@ -1,0 +1,291 @@
+"""report.json, field for field. Every other form of the report is drawn from this alone."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from halfcheck._core.causes import Severity
+
+VERSION = 1
+Status = Literal["pass", "fail", "skipped", "error"]
+Harm = Literal["gross", "slight"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+
+class ArrayCall(_Record):
+    operands: list[str]
+    """Each whole array, in call order: values with commas between them, and *N for repeats."""
+    length: int
+    index: int | None
+    """Of the element that went wrong; null where the call as a whole did."""
+    offsets: tuple[int, int]
+    """How many bytes past an aligned address the operands start, and the results."""
+
+
+class Witness(_Record):
+    inputs: list[str]
+    """Bit patterns in call order; for a table of constants, the member's name."""
+    got: str | None
+    """Null where the code gave no result."""
+    expected: str | None
+    """Null where no result is specified."""
+    text: str
+    """The same in words and decimal."""
+    location: str | None = None
+    """File and line, for undefined behaviour and for a case read from a file."""
+    array: ArrayCall | None = None
+    """The call that shows a fault of array code, or a block that holds the case."""
+
+
+class Region(_Record):
+    """A part of the inputs that holds some of a finding's cases, and may hold others too."""
+
+    where: str
+    """Its bounds, in decimal."""
+    how: str
+    """The size of its largest error, in words."""
+    count: int
+    harm: Harm
+    worst: Witness
+
+
+class Finding(_Record):
+    cause: str
+    severity: Severity
+    count: int
+    witness: Witness
+    """The lowest checked case."""
+    worst: Witness | None = None
+    """The checked case with the largest error. Null only in a report of an earlier release."""
+    harm: Harm | None = None
+    """Slight if every result is a neighbour of the exact value. Null where `worst` is."""
+    regions: list[Region] = []
+    """Of an unexplained finding."""
+    bug: int | None = None
+    """Of a violation: the index in `bugs` of the fault that it shows."""
+    detail: str = ""
+    """What this code does, within the cause."""
+    advice: str = ""
+    affected: int | None = None
+    """On how many checked cases the cause's model errs, if the code does not on all of them."""
+    ranges: list[tuple[str, str]] = []
+    """Up to 16 ranges of the first operand (of d, for divisions) that hold all these cases."""
+    places: dict[int, int] = {}
+    """The count in each of the 1,024 parts of the input space; see docs/reports.md."""
+    digest: str = ""
+    """Of the inputs and the results of these cases."""
+    reproducer: str | None = None
+    """A command that shows the witness."""
+    worst_reproducer: str | None = None
+    spelling: str = ""
+    """Under --type: the spellings of the operation that err in this way."""
+
+    cases: list[tuple[int, ...]] = Field([], exclude=True)
+    """Of a finding such as a crash, the first case of each counterexample. It is not written."""
+    is_local: bool = Field(False, exclude=True)
+    """The fault is of one region of the inputs. This decides the advice, and is not written."""
+
+    @property
+    def witnesses(self) -> list[Witness]:
+        shown = (self.witness, self.worst, *(region.worst for region in self.regions))
+        return [witness for witness in shown if witness]
+
+
+class FirstFailingDivisor(_Record):
+    d: int
+    first_n: int
+    wrong: int
+    checked: int
+    """Every claimed numerator."""
+
+
+class CleanRange(_Record):
+    """No checked case failed with n and d in these inclusive ranges."""
+
+    n: tuple[int, int]
+    d: tuple[int, int]
+
+
+class NanSample(_Record):
+    kind: str
+    input: str
+    got: str
+
+
+class Sample(_Record):
+    kind: str
+    input: str
+    got: str
+
+
+class Result(_Record):
+    backend: str
+    op: str
+    status: Status
+    reason: str | None = None
+    checked: int = 0
+    exhaustive: bool = False
+    wrong: int = 0
+    nan_differences: int = 0
+    findings: list[Finding] = []
+    coverage: str = ""
+    """Which cases were checked, in words."""
+    cases_id: str = ""
+    """Equal where the same cases were checked."""
+    complete: bool = True
+    """False if the planned cases were not all run."""
+    claim: dict[str, str] = {}
+    summary: str = ""
+    """What the code really does."""
+    passes_with: str | None = None
+    """Options under which the checked cases would pass."""
+    notes: list[str] = []
+    warnings: list[str] = []
+    """What was ignored or assumed, and could make the status mislead."""
+    operand_format: str = ""
+    result_format: str = ""
+    ranged: str = ""
+    """The operand that the findings' ranges are of, where it is not the first or d."""
+    nan_patterns_changed: int | None = None
+    """Round trips: NaNs that come back with other bits than they went in with."""
+    nan_samples: list[NanSample] = []
+    nearby: list[tuple[str, str, str]] = []
+    """Conversions: input, got and expected for the edge cases around the first wrong one."""
+    divisors_checked: int | None = None
+    wrong_divisors: int | None = None
+    first_failing_divisor: FirstFailingDivisor | None = None
+    clean_ranges: list[CleanRange] = []
+    lowest_failures: list[tuple[int, int]] = []
+    """For each band of divisors with a failure: its lowest failing d, and the smallest |n|."""
+    parameters: dict[str, str] = {}
+    """What was inferred, by name. A key is there only if the results bear it out."""
+    samples: list[Sample] = []
+    """What came of unusual inputs, such as a block that holds NaN, in words."""
+    curve: list[tuple[str, float, float]] = []
+    """What the page draws. For blocks: a maximum, the scale's byte, and the rule's. For a
+    function: an input, the largest error near it, and the error that is allowed there."""
+    max_ulp: float | None = None
+    """Of a function: the largest error of a finite result, in units in the last place."""
+    max_ulp_at: str | None = None
+    """The lowest input with that error."""
+    misrounded: int | None = None
+    """Of a function: how many results are not the correctly rounded one."""
+    oddities: dict[str, int] = {}
+    """Of a function, whether or not the claim allows them: how many results are `spurious-nan`,
+    `spurious-infinity`, `wrong-sign` or `flushed-subnormal`, and the `monotony-breaks`."""
+    max_relative_error: float | None = None
+    """Of a dot product: the largest error, as a share of the sum of its terms' magnitudes."""
+
+    @property
+    def violations(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "violation"]
+
+
+class Bug(_Record):
+    """One fault, however many operations show it."""
+
+    backend: str
+    cause: str
+    harm: Harm
+    origin: str
+    """The operation to fix first."""
+    ops: list[str]
+    """All that it shows in, the origin first."""
+
+
+class Disagreement(_Record):
+    op: str
+    backends: tuple[str, str]
+    count: int
+    nan_only: int
+    """Of those, cases where both results are NaN."""
+    checked: int
+    exhaustive: bool
+
+
+class BackendInfo(_Record):
+    name: str
+    stands_for: str = ""
+    build_of: str | None = None
+    skipped: str | None = None
+    notes: list[str] = []
+    warnings: list[str] = []
+
+
+class BuildGroup(_Record):
+    """Builds of one implementation that agree bit for bit on all that was compared."""
+
+    builds: list[str]
+    differs: list[str] = []
+    """What divides them from the first group."""
+
+
+class FormatInfo(_Record):
+    bits: int
+    signed: bool = True
+    exponent_bits: int | None = None
+    fraction_bits: int | None = None
+    bias: int | None = None
+    specials: str | None = None
+    subnormals: bool | None = None
+
+
+class BaselineChange(_Record):
+    backend: str
+    op: str
+    change: Literal["new", "changed", "fixed"]
+    text: str
+
+
+class BaselineOutcome(_Record):
+    name: str
+    known: list[tuple[str, str]] = []
+    """Backend and operation of each failure that is as the baseline has it."""
+    changes: list[BaselineChange] = []
+    notes: list[str] = []
+
+
+class Shard(_Record):
+    index: int
+    count: int
+    state: dict[str, Any]
+    """What `halfcheck merge` of the same release needs. Its layout is not part of the format."""
+
+
+class Report(_Record):
+    format: Literal["halfcheck-report"] = "halfcheck-report"
+    version: int = VERSION
+    halfcheck: str = ""
+    command: str = ""
+    depth: str = ""
+    seed: int = 0
+    partial: bool = False
+    """The run was interrupted."""
+    exit_code: int = 2
+    verdict: str = ""
+    notices: list[str] = []
+    """What stands beside the verdict: the claim, and all that was narrowed, skipped or ignored."""
+    environment: dict[str, str] = {}
+    backends: list[BackendInfo] = []
+    formats: dict[str, FormatInfo] = {}
+    bugs: list[Bug] = []
+    """The distinct faults, worst first."""
+    results: list[Result] = []
+    disagreements: list[Disagreement] = []
+    build_groups: list[BuildGroup] = []
+    baseline: BaselineOutcome | None = None
+    shard: Shard | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+    def __bool__(self) -> bool:
+        """So that `assert audit(...)` can fail."""
+        return self.passed
+
+    def is_known(self, result: Result) -> bool:
+        return self.baseline is not None and (result.backend, result.op) in self.baseline.known

@@ -1,0 +1,427 @@
+"""What a kind of operation must say about itself. The rest of halfcheck knows only this."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfcheck._core.arrays import Mask, Numbers, Words, is_nan
+from halfcheck._core.batch import Batch, Sample
+from halfcheck._core.causes import Cause
+from halfcheck._core.checker import Checker, best_fitting
+from halfcheck._core.claims import Claim, RoundingClaim
+from halfcheck._core.counts import NANS, Counts
+from halfcheck._core.examples import Counterexample
+from halfcheck._core.formats import Format
+from halfcheck._core.function import Function
+from halfcheck._core.inputs import EdgeCases, Effort, InputSet, Plan
+from halfcheck._core.ops import Op
+from halfcheck._core.stored import Stored
+from halfcheck._core.units import Search, Unit
+from halfcheck._core.words import plural
+
+if TYPE_CHECKING:
+    from halfcheck._core.report import Result
+
+MATCHES = ("exact", "any-nan", "quiet-nan", "varies", "any")  # How a vector's result may vary.
+
+
+@dataclass(frozen=True)
+class BindingFacts:
+    """What is known of the code before it is run."""
+
+    unused: tuple[str, ...] = ()  # The binding leaves out these names, or members of a table.
+    errors: tuple[tuple[str, str], ...] = ()  # These members of a table failed to build, and why.
+    function: str = ""  # The binding only passes the operands to this function, in their order.
+    overload: str = ""  # --type found the operation under this spelling.
+    is_discovered: bool = False  # The code is a type that was searched for its operations.
+    thread_rounding: RoundingClaim | None = None  # The build may follow this rounding mode too.
+    flags: str | None = None  # If flags are judged, this is their expression or "".
+    against: str = ""  # This backend's bits stand in for the claim.
+
+
+class NotThereError(Exception):
+    """The results show that the code does not have the operation after all."""
+
+    def __init__(self, reason: str, warning: str = "") -> None:
+        super().__init__(reason, warning)
+        self.reason, self.warning = reason, warning
+
+
+class Expected(NamedTuple):
+    outputs: Batch
+    specified: Mask | None = None  # None means that every case has a specified result.
+    flags: Words | None = None
+
+
+class Vectors(NamedTuple):
+    """The contents of a vector file."""
+
+    inputs: Batch
+    expected: Expected | None
+    matches: NDArray[Any]  # These are indices into MATCHES.
+    tags: NDArray[Any] | None = None  # These are indices into the spec's tags, or one past them.
+
+
+class Line(NamedTuple):
+    """One line of what `explain` prints. A value with a format is a bit pattern."""
+
+    label: str
+    value: int | str = ""
+    format: Format | None = None
+    remark: str = ""
+
+
+class Verdict(NamedTuple):
+    """What `explain` says of one result."""
+
+    remark: str
+    is_wrong: bool
+    shown: Batch  # These are the outputs to show.
+
+
+class Picture(NamedTuple):
+    title: str
+    svg: str  # It is safe to put into a page as it is.
+    caption: str
+    shades: tuple[
+        str, ...
+    ] = ()  # They say what each strength of the fill stands for, palest first.
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A wrong result that comes of a wrong result of another operation, its origin."""
+
+    outcome: int
+    origin: str
+    case: tuple[int, ...]  # These two are the origin's.
+    got: int
+
+
+@dataclass
+class Diagnosis:
+    """What was inferred from the edge cases."""
+
+    checker: Checker  # It holds the model of the code's faults, which the sweep then tests.
+    counts: Counts | None = None  # These are the edge cases' counts, if they were made anyway.
+    as_claimed: list[str] = field(default_factory=list)  # Each completes the sentence "This ...".
+    passes_with: Claim | None = None
+    held_to: Claim | None = None  # This is the claim with its open choices as the code makes them.
+    traces: list[Trace] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: str = ""
+    fields: dict[str, Any] = field(default_factory=dict)  # They go into the report's result.
+
+
+class Inspected(NamedTuple):
+    """Faults that make a sweep pointless."""
+
+    counterexamples: list[Counterexample]
+    sample: Sample  # These results are sound, and are judged in place of the edge cases'.
+    cut_short: str = ""  # It says why some of the code's values were not judged at all.
+
+
+@dataclass(frozen=True)
+class Pass:
+    """A further sweep, which the results of the main one call for."""
+
+    sets: tuple[InputSet, ...]
+    checker: Checker
+    label: str = ""  # It follows the operation's name in the progress bar.
+    reads_flags: bool = False
+    nanoseconds: int = 0  # The checker may take so long for each case.
+    # With a rank, every shard runs all of it, and `merge` keeps only the pass with the lowest.
+    rank: int | None = None
+    is_repeat: bool = False  # Its cases were counted already, so its counts add to no total.
+    warning: str = ""
+
+
+@dataclass
+class Counted:
+    """The counts of one named input set."""
+
+    input_set: str
+    counts: Counts
+    checker: Checker | None = None  # None stands for the checker of the diagnosis.
+    rank: int | None = None
+    is_repeat: bool = False
+
+
+def main_counts(counted: Iterable[Counted]) -> Counts:
+    """Add up all that the diagnosis's checker counted."""
+    return Counts.total(each.counts for each in counted if not (each.checker or each.is_repeat))
+
+
+class Swept(NamedTuple):
+    """What the main sweep did and found."""
+
+    plan: Plan
+    checker: Checker
+    counts: Counts
+    edge_results: Sample
+    is_listed: Mask  # It marks the edge results that the sweep did not repeat.
+    has_failures: bool  # Some cases gave no result.
+    whole_size: int  # The sweeps of all shards have so many cases.
+
+
+class Differences(NamedTuple):
+    """How two backends differ on some cases."""
+
+    checked: int = 0
+    differing: int = 0
+    nan_only: int = 0  # Of those that differ, so many are NaN on both sides.
+
+    @classmethod
+    def total(cls, parts: Iterable[Differences]) -> Differences:
+        return cls(*map(sum, zip(cls(), *parts, strict=True)))
+
+
+class Subject(Protocol):
+    """The code under test, as a spec may call it. Crashes and hangs are caught."""
+
+    @property
+    def effort(self) -> Effort: ...
+
+    def run(self, inputs: Batch) -> Sample:
+        """Return the cases that gave a result. After a few failures it runs no more of them."""
+
+    def run_for_flags(self, inputs: Batch) -> Sample:
+        """Do the same, with the exception flags as the outputs."""
+
+    def sibling(self, name: str) -> tuple[Spec, Subject] | None:
+        """Return another operation of the same code, if it has it."""
+
+    def operation(self, name: str) -> Op | None:
+        """Look up any operation that halfcheck knows, as the claim restates it."""
+
+
+@dataclass(frozen=True)
+class Spec(Stored, ABC):
+    """One operation under one claim. A kind of operation is a subclass of this.
+
+    It needs the five abstract methods, and usually `diagnose` and `describe`. All others have a
+    default that is right for most. docs/architecture.md has a whole example.
+    """
+
+    op: Op
+    claim: Claim = field(default_factory=Claim)
+    binding: BindingFacts = field(default_factory=BindingFacts)
+
+    causes: ClassVar[Sequence[Cause]] = ()  # Of two that explain the same, the earlier is named.
+    default_claim: ClassVar[str] = "exact results"
+    tags: ClassVar[tuple[str, ...]] = ()  # A case in a vector file has the first that fits it.
+    raises_flags: ClassVar[bool] = False  # A standard says which, so an audit can judge them.
+    has_rounding_modes: ClassVar[bool] = False
+    reference_joins_runs: ClassVar[bool] = False  # Unasked, since as a backend it is slow.
+
+    @classmethod
+    @abstractmethod
+    def operations(cls, fmt: Format) -> Iterable[Op]:
+        """List the operations that stand under this format."""
+
+    @abstractmethod
+    def reference(self, inputs: Batch) -> Expected:
+        """Work out the right results, exactly and in Python."""
+
+    @abstractmethod
+    def edge_cases(self, effort: Effort) -> EdgeCases:
+        """Make the cases that are most likely to show a fault."""
+
+    @abstractmethod
+    def plan(self, effort: Effort) -> Plan:
+        """Name the other cases to check. This must be quick, so it makes none of them."""
+
+    @abstractmethod
+    def checkers(self) -> list[Checker]:
+        """List the readings that the claim allows. Code must follow one of them on every input."""
+
+    def diagnose(self, sample: Sample, subject: Subject | None) -> Diagnosis:
+        """Infer what the code does. There is no subject if the results come from a file."""
+        return Diagnosis(best_fitting(self.checkers(), sample))
+
+    def describe(self, result: Result, diagnosis: Diagnosis, counted: list[Counted]) -> None:
+        """Give a result that has its findings a summary, and any fields of this kind's own."""
+        scope = f"On the {plural(result.checked, 'case')} checked, this"
+        if self.binding.against:
+            verdict = f"differs on {result.wrong:,} from" if result.wrong else "is bit for bit"
+            result.summary = f"{scope} {verdict} {self.binding.against}."
+        else:
+            verdict = f"is wrong on {result.wrong:,}" if result.wrong else "is exact"
+            result.summary = f"{scope} {verdict}."
+
+    def under(self, claim: Claim) -> Self:
+        return replace(self, claim=claim)
+
+    # Operations that a claim or the user defines.
+
+    @classmethod
+    def restated(cls, op: Op, claim: Claim) -> Op | None:
+        """Return this kind's form of an operation, if the claim gives it other operands."""
+        return None
+
+    @classmethod
+    def defined(
+        cls, formulas: Sequence[str], formats: Sequence[Format], known: Mapping[str, Op]
+    ) -> dict[str, Op]:
+        """Return the operations that the user defines, each by NAME=EXPR."""
+        return {}
+
+    # What the claim covers.
+
+    def uses(self, option: str, with_reference: bool = False) -> bool:
+        """Whether a claim option bears on the verdict, or on reference results that are shown."""
+        return False
+
+    def is_claimed(self, inputs: Batch) -> Mask:
+        return np.ones(len(inputs), np.bool_)
+
+    def claimed_count(self) -> int:
+        return 1 << self.op.input_bits
+
+    def is_specified(self, inputs: Batch) -> Mask:
+        """Mark the cases that have a right result at all. Any other may even crash."""
+        return np.ones(len(inputs), np.bool_)
+
+    def unclaimed_cases(self, seed: int) -> Batch | None:
+        """Make cases that the claim leaves out. Their results are shown, and never fail."""
+        return None
+
+    @property
+    def is_random(self) -> bool:
+        """Whether right code gives other results from call to call."""
+        return False
+
+    def cases_id(self, effort: Effort) -> str:
+        """Return a text that is equal for equal cases. Baselines hold it, so it never changes."""
+        edge_cases = self.edge_cases(effort).inputs.words.tobytes()
+        sets = [each.identity for each in self.plan(effort).sets]
+        return sha256(f"{sets} {effort.seed}".encode() + edge_cases).hexdigest()[:16]
+
+    # Steps of an audit.
+
+    def prepare(self, sets: Sequence[InputSet] = ()) -> None:
+        """Compile what the checker needs for these sets, while no time limit is running."""
+
+    def easy_case(self, inputs: Batch) -> Batch:
+        """Pick one case that rightly bound code can do, whatever its faults."""
+        return inputs[[len(inputs) // 3]]
+
+    def smoke_cases(self) -> Batch | None:
+        """Make cases so simple that code which gets most of them wrong is bound wrongly."""
+        return None
+
+    def check_binding(self, sample: Sample, subject: Subject) -> None:
+        """Raise if wrong results show that the binding means something else."""
+
+    def kinds(self, inputs: Batch) -> Numbers:
+        """Sort cases into numbered kinds, so that calling tests can mix unlike ones."""
+        return np.zeros(len(inputs), np.int64)
+
+    def inspect(self, sample: Sample, subject: Subject) -> Inspected | None:
+        """Look for faults in how the code treats the values within one case."""
+        return None
+
+    def further_passes(self, swept: Swept, subject: Subject) -> list[Pass]:
+        return []
+
+    def further_nanoseconds(self) -> int:
+        """Say roughly how long those passes take, for each case of the main sweep."""
+        return 0
+
+    def comparison(
+        self, first: Swept, second: Swept, among: int, on_gpu: bool
+    ) -> tuple[Differences, Sequence[InputSet]] | None:
+        """Compare the sweeps of two of `among` backends, or return None if that costs too much.
+
+        It gives the differences that follow from their counts, and the cases to run side by side.
+        """
+        return Differences(), first.plan.sets
+
+    def differences(self, sample: Sample) -> Differences:
+        """Count the specified results that are not the `others`. All NaNs count as equal."""
+        assert sample.others is not None
+        differs = sample.outputs.differs_from(sample.others, any_nan=True)
+        return Differences(len(sample), int(self.is_specified(sample.inputs[differs]).sum()))
+
+    def sweep_differences(self, piece: InputSet, first: Function, second: Function) -> Differences:
+        batches = (each.batch() for each in piece.cut(first.batch_size))
+        samples = (Sample(each, first.evaluate(each), second.evaluate(each)) for each in batches)
+        return Differences.total(map(self.differences, samples))
+
+    def by_element(self, sample: Sample) -> tuple[Spec, Sample]:
+        """Restate results as those of `op.element`, if the operation has one.
+
+        Where the cases have no ids, there is one for each element of each row, in order.
+        """
+        return self, sample
+
+    # How the code is found in C++.
+
+    def overloads(self, search: Search) -> Iterable[Unit]:
+        """List what --type, --divider or --shim may offer for the operation."""
+        return ()
+
+    def implied_claim(self, search: Search) -> Claim:
+        """Return the claim for code that was found so, which the language gives a meaning."""
+        return self.claim
+
+    def members(self) -> list[Op]:
+        """List the members of a table of constants."""
+        return []
+
+    def consults(self) -> list[str]:
+        """Name the other operations that are run to judge this one."""
+        return []
+
+    # Explaining, plotting, and writing vectors.
+
+    def facts(self, case: Batch) -> list[Line]:
+        """Say what `explain` knows of one case that has a single result."""
+        expected = self.reference(case)
+        if expected.specified is not None and not expected.specified[0]:
+            return [Line("expected", "unspecified")]
+        return [Line("expected", expected.outputs.case(0)[0], self.op.result)]
+
+    def why_not_run(self, case: Batch) -> str:
+        """Say why `explain` must not run a case that nobody promised to survive."""
+        return ""
+
+    def verdict(self, case: Sample, subject: Subject) -> Verdict:
+        """Judge one claimed case for `explain`."""
+        checker = best_fitting(self.checkers(), case)
+        if checker.judge(case).wrong[0]:
+            return Verdict("WRONG", True, case.outputs)
+        remark = "another NaN" if checker.count(case).count(*NANS) else "ok"
+        return Verdict(remark, False, case.outputs)
+
+    def pictures(self, result: Result) -> list[Picture | None]:
+        return []
+
+    def vectors(self, effort: Effort, count: int | None, with_results: bool) -> Vectors:
+        """Choose the cases of a vector file. A smaller count gives a subset of a larger one."""
+        inputs = self.edge_cases(effort).inputs[:count]
+        expected = self.reference(inputs)
+        matches = np.zeros(len(inputs), np.uint8)
+        for operand, array in zip(self.op.outputs, expected.outputs.arrays, strict=True):
+            has_nan = is_nan(operand.format, array).reshape(len(inputs), -1).any(axis=1)
+            matches[has_nan] = MATCHES.index("any-nan")
+        if expected.specified is not None:
+            matches[~expected.specified] = MATCHES.index("any")
+        return Vectors(inputs, expected, matches)
+
+    def column_names(self) -> dict[str, str]:
+        """Say what other headings mean in a vector file."""
+        return {}
+
+
+def spec_of(op: Op, claim: Claim | None = None, binding: BindingFacts | None = None) -> Spec:
+    spec: Spec = op.spec_class(op, claim or Claim(), binding or BindingFacts())
+    return spec

@@ -1,0 +1,97 @@
+"""From the oracle's counts to the findings of a report."""
+
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from halfcheck._core.causes import Severity, Stage
+from halfcheck._core.checker import Findings
+from halfcheck._core.common_causes import (
+    DIFFERS_FROM_BACKEND,
+    NAN_CAUSES,
+    NO_DEFINED_RESULT,
+    UNEXPLAINED,
+)
+from halfcheck._core.counts import STEPS, Cell, Counts, Outcome
+from halfcheck._core.findings import finding_of
+from halfcheck._core.report import Finding
+from halfcheck._oracle.examples import counted_example
+from halfcheck._oracle.model import Model
+from halfcheck._oracle.regions import regions, worst_among
+from halfcheck._oracle.rulebook import Rulebook
+
+_MAX_RANGES = 16
+
+
+def findings(spec: Rulebook[Any], model: Model, counts: Counts) -> Findings:
+    groups: list[tuple[str, Severity, list[int]]] = [
+        *((cause, "violation", own) for cause, own in _violations(spec, model, counts).items()),
+        *((nan.name, "permitted", [Outcome.PERMITTED_NAN + k]) for k, nan in NAN_CAUSES.items()),
+        (NO_DEFINED_RESULT.name, "unspecified", [Outcome.UNSPECIFIED]),
+    ]
+    found: Findings = {}
+    for cause, severity, outcomes in groups:
+        if cells := counts.by_bucket(*outcomes):
+            finding = found[tuple(outcomes)] = _finding(spec, model, cells, cause, severity)
+            if Outcome.UNEXPLAINED not in outcomes:
+                _add_steps(finding, model, counts, [each for each in outcomes if each in STEPS])
+    return found
+
+
+def _violations(spec: Rulebook[Any], model: Model, counts: Counts) -> dict[str, list[int]]:
+    """For each cause, list the outcomes that are reported under it."""
+    against = spec.binding.against
+    other = (DIFFERS_FROM_BACKEND if against else UNEXPLAINED).name
+    found: dict[str, list[int]] = {}
+    for i, step in enumerate(model.steps):
+        cause = step.cause if against or model.holds(i, counts) else other
+        found.setdefault(cause, []).append(Outcome.STEP + i)
+    found.setdefault(other, []).append(Outcome.UNEXPLAINED)
+    for kind, nan in NAN_CAUSES.items():
+        found.setdefault(nan.name, []).append(Outcome.FORBIDDEN_NAN + kind)
+    return found
+
+
+def _add_steps(finding: Finding, model: Model, counts: Counts, steps: list[int]) -> None:
+    finding.detail = "; ".join(model.steps[i].phrase for i in steps if counts.count(i))
+    if misses := counts.count(*(Outcome.MISSED + i for i in steps)):
+        finding.affected = finding.count + misses
+
+
+def _finding(
+    spec: Rulebook[Any], model: Model, cells: dict[int, Cell], cause: str, severity: Severity
+) -> Finding:
+    total, worst = reduce(Cell.joined, cells.values()), worst_among(spec.op, cells.values())
+    rules, first = model.job.chain[0], spec.op.sorted_inputs[0].format
+    is_specified = severity != "unspecified"
+    finding = finding_of(
+        cause,
+        total.cases,
+        counted_example(spec, rules, total.lowest, is_specified),
+        replace(counted_example(spec, rules, worst.worst, is_specified), error=worst.error),
+        severity=severity,
+        ranges=[(first.hex(low), first.hex(high)) for low, high in _ranges(cells)],
+        digest=f"{total.digest:016x}",
+    )
+    if cause == UNEXPLAINED.name:
+        finding.regions = regions(spec, rules, cells)
+    if severity == "violation":
+        finding.places = {bucket: cell.cases for bucket, cell in cells.items()}
+    if any(step.cause == cause and step.stage == Stage.PATCH for step in model.steps):
+        finding.is_local = True
+    return finding
+
+
+def _ranges(cells: dict[int, Cell]) -> list[tuple[int, int]]:
+    """The cells' extents, joined across the narrowest gaps until there are few."""
+    merged: list[tuple[int, int]] = []
+    for low, high in sorted((cell.first, cell.last) for cell in cells.values()):
+        if merged and low <= merged[-1][1] + 1:
+            low, before = merged.pop()
+            high = max(high, before)
+        merged.append((low, high))
+    gaps = sorted(range(1, len(merged)), key=lambda i: merged[i - 1][1] - merged[i][0])
+    # A gap narrower than what lies on both sides of it only splits one region.
+    wide = [i for i in gaps if merged[i][0] - merged[i - 1][1] > merged[i][1] - merged[i][0]]
+    starts = [0, *sorted(wide[: _MAX_RANGES - 1])]
+    return [(merged[a][0], merged[b - 1][1]) for a, b in zip(starts, [*starts[1:], 0], strict=True)]

@@ -1,0 +1,33 @@
+"""Which results get pictures. Only the modules below this one import matplotlib."""
+
+from halfcheck._core.spec import spec_of
+from halfcheck._report.html.sections import Card
+
+MAX_ILLUSTRATED = 24  # results; keeps the size and the time of any report in bounds
+
+
+def illustrate(cards: list[Card]) -> None:
+    wanted = [card for card in cards if _has_shape(card)]
+    if not wanted:
+        return
+    try:
+        from halfcheck._plots import svg
+    except (ImportError, ValueError) as error:  # a bad MPLBACKEND must not cost a run its verdict
+        for card in wanted:
+            card.no_pictures = f"matplotlib can't be imported: {error}"
+        return
+
+    wanted.sort(key=lambda card: not card.open)
+    for card in wanted[MAX_ILLUSTRATED:]:
+        card.no_pictures = f"a report illustrates {MAX_ILLUSTRATED} results; choose fewer with --op"
+    with svg.style():
+        for card in wanted[:MAX_ILLUSTRATED]:
+            drawn = spec_of(card.op).pictures(card.result) if card.op else []
+            card.pictures = [picture for picture in drawn if picture]
+
+
+def _has_shape(card: Card) -> bool:
+    """A single wrong case is told better by its witness."""
+    result = card.result
+    placed = sum(finding.count for finding in result.violations if finding.places)
+    return (placed > 1 or bool(result.curve)) and card.op is not None

@@ -1,1 +1,0 @@
-"""Trying array code at many lengths, positions and alignments, among unlike neighbours."""

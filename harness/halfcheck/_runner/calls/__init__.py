@@ -1,0 +1,1 @@
+"""The calling tests: many lengths, positions and alignments, among unlike neighbours."""

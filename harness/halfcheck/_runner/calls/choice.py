@@ -1,0 +1,96 @@
+"""Which calls the code gets."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from halfcheck._core.arrays import Numbers, operand_type
+from halfcheck._core.batch import Batch
+from halfcheck._core.convention import Convention
+from halfcheck._core.memory import BOUNDARY, Calls
+from halfcheck._core.ops import Op
+from halfcheck._core.random import random_words
+from halfcheck._core.spec import Spec
+
+_AROUND_VECTORS = [23, 24, 31, 32, 33, 47, 48, 63, 64, 65, 71, 95, 127, 128, 129, 255, 257]
+# These are beyond where libraries split the work, and beyond 16 bits. Dealt out among up to 10
+# threads, or in vectors, the first two leave the largest remainder, and the last the smallest.
+_LONG = [5_039, 80_639, 65_537]
+# For each cost of a call, these are the lengths, and how often each is tried with other cases.
+_EFFORTS = {
+    "native": ([*range(131), 255, 256, 257, 511, 513, 1023, 1024, 1031], 16),
+    "python": ([*range(18), *_AROUND_VECTORS, 1024, 1031], 12),
+    "process": ([0, 1, 3, 7, 15, 31, 63, 64, 127, 1023], 1),
+}
+_ROW_COUNTS = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 63, 65, 127, 129, 257, 1025, 4099]
+_ROW_ROUNDS = 4
+_MIXED = 1 << 17  # Code of any length gets so many values of the edge cases in a random order.
+_STEPS = ((0, 0), (1, 1), (0, 1), (1, 0), (0, 0), (3, 6))  # These are elements past a boundary.
+
+
+class Variety:
+    """Indices of cases by their kind, so that NaNs and ties meet every position alike."""
+
+    def __init__(self, spec: Spec, inputs: Batch) -> None:
+        kinds = spec.kinds(inputs)
+        self.count, sizes = len(inputs), np.bincount(kinds)
+        self._kinds = np.split(np.argsort(kinds, kind="stable"), np.cumsum(sizes[sizes > 0])[:-1])
+
+    def spread(self, each: int) -> Numbers:
+        """Pick so many of each kind, from its lowest to its highest."""
+        return np.concatenate(
+            [own[np.linspace(0, len(own) - 1, each).astype(np.intp)] for own in self._kinds]
+        )
+
+
+def of_many_lengths(
+    spec: Spec, convention: Convention, pool: Batch, seed: int, slow: bool
+) -> Calls:
+    """Aligned calls come first, and among them the short ones."""
+    op, (lengths, rounds) = spec.op, _EFFORTS[convention.effort]
+    if op.takes_rows:
+        lengths, rounds = _ROW_COUNTS, min(rounds, _ROW_ROUNDS)
+    elif slow:
+        rounds = min(rounds, len(_STEPS))
+    counts = np.tile([convention.lanes] * len(lengths) if convention.lanes else lengths, rounds)
+    steps = np.zeros((rounds, 2), np.int64)
+    if convention.addressed:
+        sizes = np.maximum([operand_type(op).itemsize, op.result.size], convention.align)
+        steps = np.resize(_STEPS, (rounds, 2)) * sizes % BOUNDARY
+    offsets = np.repeat(steps, len(lengths), axis=0).T
+    if not (convention.lanes or op.takes_rows):
+        counts, offsets = np.append(counts, _LONG), np.pad(offsets, [(0, 0), (0, len(_LONG))])
+    order = np.lexsort([counts, offsets.any(axis=0)])
+    drawn = random_words(seed, 9, int(counts.sum())) % len(pool)
+    calls = Calls(pool[drawn], counts[order], offsets[:, order])
+    return _sharing_held(spec, calls) if convention.holds else calls
+
+
+def _sharing_held(spec: Spec, calls: Calls) -> Calls:
+    """Give all the cases of a call the held operand of its first."""
+    words, firsts = calls.inputs.words.copy(), calls.inputs.words[:, calls.starts[calls.call_of]]
+    words[0] = firsts[0]
+    has_no_result = ~spec.is_specified(Batch.of_words(spec.op.inputs, words))
+    words[:, has_no_result] = firsts[:, has_no_result]
+    return replace(calls, inputs=Batch.of_words(spec.op.inputs, words))
+
+
+def uniform(width: int, cases: Batch) -> Calls:
+    """Make whole vectors of one case each, for the fast paths that test all lanes at once."""
+    return Calls.aligned(cases[np.arange(len(cases)).repeat(width)], width)
+
+
+def shuffles(op: Op, convention: Convention, variety: Variety, seed: int) -> Iterator[Numbers]:
+    """Yield orders of the edge cases that put each in every lane, and among strange neighbours."""
+    is_cheap, most = convention.effort == "native", _MIXED // op.inputs[-1].length
+    if convention.lanes or variety.count <= most:
+        order = np.argsort(random_words(seed, 10, variety.count))
+    else:
+        order = (random_words(seed, 10, most) % variety.count).astype(np.int64)
+    for shift in range(min(convention.lanes or 1, 64) if is_cheap else 1):
+        yield np.roll(order, shift)
+    # A carry out of one lane needs an extreme value there, and a tie or the like beside it.
+    others = 4 if op.takes_rows else 200 if is_cheap else 25
+    pairs = np.stack(np.meshgrid(variety.spread(others), variety.spread(2)), axis=-1)
+    yield np.concatenate([pairs.ravel(), pairs[..., ::-1].ravel()])

@@ -1,1 +1,0 @@
-"""Trying wide code on mixed rows, in calls of many lengths."""

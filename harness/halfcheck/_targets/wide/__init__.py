@@ -1,1 +1,0 @@
-"""Code that takes whole rows, such as blocks. A family's layout puts its cases into them."""
