@@ -14,6 +14,16 @@ from helpers import DATA
 FUSED = DATA / "fused.h"
 # Some thousand values of each operand, among them products on a tie and far smaller addends.
 TRIPLES = ["--depth", "exhaustive", "--x-range", "0.5:1", "--x-range", "16:8192"]
+# Audits of operations whose cases are not the rows of a sweep.
+_SLOW = ["audit", DATA / "slow.py", "--bind"]
+OTHER_KINDS = {
+    "dot": [*_SLOW, "f16_dot_f32=dot_without_last_term", "--length=8", "--tensors=numpy"],
+    "stochastic": [
+        *_SLOW,
+        "f32_to_bf16=round_with_half_the_noise",
+        *("--rounding=stochastic", "--random-bits=10", "--depth=quick"),
+    ],
+}
 
 
 def _heed_ctrl_c():

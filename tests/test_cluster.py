@@ -15,6 +15,7 @@ from distributed import Client
 from helpers import ROOT
 from long_runs import (
     FUSED,
+    OTHER_KINDS,
     TRIPLES,
     finished,
     report_in,
@@ -125,7 +126,7 @@ def test_two_workers_of_which_one_is_killed_give_the_report_of_a_plain_run(dask,
     assert not list(dask._folder.glob("spared/cache/sent-*"))
 
 
-def test_crashes_flags_and_bundled_code_are_as_in_a_plain_run(dask, tmp_path):
+def test_crashes_and_every_kind_of_operation_are_as_in_a_plain_run(dask, tmp_path):
     worker = dask.worker("only")
     rare = "a == 0x3fa7 && b == 0x3fc5 && c == 0x4013"
     crashing = (
@@ -138,6 +139,8 @@ def test_crashes_flags_and_bundled_code_are_as_in_a_plain_run(dask, tmp_path):
         ((*crashing, *SMALL), "crash"),
         (("audit", FUSED, "--bind", "bf16_mulAdd=once", "--flags", *SMALL), "flag"),
         (("run", "fastdeploy", "cutlass-2017", "--op", "f16_mul"), "rounds"),
+        (OTHER_KINDS["dot"], "term"),
+        (OTHER_KINDS["stochastic"], "bias"),
     ]:
         before = dask.tasks_done()[worker.address]
         finished(*words, "--cluster", dask.address, "--out", tmp_path / "out")

@@ -6,6 +6,7 @@ import signal
 import pytest
 from long_runs import (
     FUSED,
+    OTHER_KINDS,
     TRIPLES,
     build_core,
     finished,
@@ -189,3 +190,34 @@ def test_a_long_run_says_first_how_long_it_will_take(tmp_path):
         process.communicate(timeout=20)
     assert line.startswith("This will take about") and " days." in line
     assert process.returncode == 2
+
+
+def cases_run(folder, *words):
+    """Run an audit of slow.py to its end, and count the cases that the code was given."""
+    (log := folder / "cases").write_text("")
+    done = finished(*words, env=with_environment(CASES=log))
+    assert done.returncode == 1, done.stderr
+    return sum(map(int, log.read_text().split()))
+
+
+@pytest.mark.parametrize("kind", OTHER_KINDS)
+def test_other_kinds_of_operation_go_on_and_are_split_into_shards(tmp_path, kind):
+    def into(name, *more):
+        return *OTHER_KINDS[kind], "--jobs", 2, "--out", tmp_path / name, *more
+
+    whole = cases_run(tmp_path, *into("whole"))
+    expected = report_in(tmp_path / "whole")
+
+    with running(*into("resumed"), env=with_environment(SLOW=1)) as process:
+        wait_for(lambda: saved_pages(tmp_path / "resumed"))
+        process.kill()
+        process.communicate()
+    assert cases_run(tmp_path, *into("resumed", "--resume")) < whole
+    assert report_in(tmp_path / "resumed") == expected
+
+    for shard in "12":
+        finished(*into(shard, "--shard", f"{shard}/2"))
+        share = report_in(tmp_path / shard)["results"][0]["checked"]
+        assert 0.4 < share / expected["results"][0]["checked"] < 0.6
+    finished("merge", tmp_path / "1", tmp_path / "2", "--out", tmp_path / "merged")
+    assert report_in(tmp_path / "merged")["results"] == expected["results"]
