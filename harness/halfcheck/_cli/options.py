@@ -58,8 +58,8 @@ def _binding(text: str) -> tuple[str, str]:
 
 def _claim_option(option: Option) -> Callable[[Any], Any]:
     name, read = f"--{option.key}", option.read
-    if option.words:
-        return click.option(name, type=click.Choice(option.words), help=option.help)
+    if option.choices:
+        return click.option(name, type=click.Choice(option.choices), help=option.help)
     if read is None:
         return click.option(name, is_flag=True, help=option.help)
     if not option.is_ranges:

@@ -1,4 +1,4 @@
-"""What the code says it does. Each family turns that into the exact behaviours that satisfy it.
+"""What the code says it does. Each kind of operation turns that into exact behaviours.
 
 A claim option is declared once, as a field of `Claim`. The command line, halfcheck.toml, the Python
 API and the header of a vector file all take it from there.
@@ -49,8 +49,8 @@ class Option:
     metavar: str = ""
     # Two values that give different rules for every operation that the option bears on.
     contrast: tuple[Any, Any] | None = None
-    name: str = ""  # The field's name. It and the words are filled in from the field.
-    words: tuple[str, ...] = ()
+    name: str = ""  # The field's name. It and the choices are filled in from the field.
+    choices: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -168,8 +168,8 @@ class Claim:
             if value is not None and value is not False
         }
 
-    def fixed(self, what: str) -> "Claim":
-        """For what holds one result for each case."""
+    def require_one_rounding(self, what: str) -> "Claim":
+        """Refuse a dynamic rounding, since `what` holds one result for each case."""
         if self.rounding == "dynamic":
             raise HalfcheckError(f"{what} needs one rounding, so name it in place of dynamic")
         return self
@@ -178,14 +178,14 @@ class Claim:
         return replace(self, **{k: v for k, v in vars(other).items() if v is not None})
 
 
-def _words_of(annotation: Any) -> tuple[str, ...]:
+def _choices_of(annotation: Any) -> tuple[str, ...]:
     """The choices of a field whose type is `Literal[...] | None`."""
     kind = get_args(annotation)[0]
     return get_args(kind) if get_origin(kind) is Literal else ()
 
 
 OPTIONS: dict[str, Option] = {
-    each.name: replace(each.metadata["option"], name=each.name, words=_words_of(each.type))
+    each.name: replace(each.metadata["option"], name=each.name, choices=_choices_of(each.type))
     for each in fields(Claim)
 }
 

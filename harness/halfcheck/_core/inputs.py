@@ -122,9 +122,8 @@ class Listed(InputSet):
 class Numbered(InputSet):
     """The cases with the numbers from `start` to before `stop`. A case's number is its id."""
 
-    make: Callable[[int, int], Batch] = field(
-        repr=False
-    )  # It is sent to workers, so it must pickle.
+    # It is sent to workers, so it must pickle.
+    make: Callable[[int, int], Batch] = field(repr=False)
     start: int
     stop: int
     values: int = 1  # It says how many values one case holds, so that a batch can stay small.

@@ -11,9 +11,8 @@ from halfcheck._core.batch import Batch
 from halfcheck._core.ops import Op, Operand, Operands, sort_order
 
 BOUNDARY = 256  # Every array starts at a multiple of this many bytes, plus its offset.
-SLACK = (
-    1 << 16
-)  # This lies around all memory that code writes, so an overrun harms nothing of ours.
+# This lies around all memory that code writes, so an overrun harms nothing of ours.
+SLACK = 1 << 16
 POISON = (
     0xA5  # It fills the outputs before a call, or a result that is not written could look right.
 )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._core.arrays import Mask, Numbers, Words, is_nan
+from halfcheck._core.arrays import Mask, Numbers, Words, is_nan, thinned
 from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.causes import Cause
 from halfcheck._core.checker import Checker, best_fitting
@@ -90,9 +90,8 @@ class Picture(NamedTuple):
     title: str
     svg: str  # It is safe to put into a page as it is.
     caption: str
-    shades: tuple[
-        str, ...
-    ] = ()  # They say what each strength of the fill stands for, palest first.
+    # They say what each strength of the fill stands for, palest first.
+    shades: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -316,7 +315,9 @@ class Spec(Stored, ABC):
 
     def smoke_cases(self) -> Batch | None:
         """Make cases so simple that code which gets most of them wrong is bound wrongly."""
-        return None
+        inputs = self.edge_cases(Effort()).inputs
+        inputs = inputs[self.is_claimed(inputs) & self.is_specified(inputs)]
+        return inputs[thinned(len(inputs), 64)] if self.op.inputs else None
 
     def check_binding(self, sample: Sample, subject: Subject) -> None:
         """Raise if wrong results show that the binding means something else."""

@@ -49,9 +49,8 @@ def _from_counterexamples(evidence: Evidence) -> Iterator[Finding]:
             each.detail if each.cause == UNDEFINED_BEHAVIOUR.name else "",
         )
 
-    distinct = {
-        replace(each, input_set="") for each in evidence.counterexamples
-    }  # Shards repeat some.
+    # Shards repeat some.
+    distinct = {replace(each, input_set="") for each in evidence.counterexamples}
     for (cause, severity, site), alike in groupby(
         sorted(distinct, key=lambda e: (kind(e), _call(e))), kind
     ):

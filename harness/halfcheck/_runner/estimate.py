@@ -40,9 +40,8 @@ def announce(context: Context, planned: Sequence[Planned], against: Backend | No
     seconds, slowdown = {}, 1.0
     for each in sorted(planned, key=rough, reverse=True):
         if time.monotonic() < deadline and rough(each) >= 1:
-            with suppress(
-                HalfcheckError, CrashError, HangError, NotThereError
-            ):  # the check will tell
+            # the check will tell
+            with suppress(HalfcheckError, CrashError, HangError, NotThereError):
                 seconds[each.backend.name, each.op.name] = _seconds(context, each, against)
                 slowdown = seconds[each.backend.name, each.op.name] / rough(each) or slowdown
         guess = rough(each) * (slowdown if rough(each) >= 1 else 1)

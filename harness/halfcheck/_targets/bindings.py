@@ -17,7 +17,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._operations.catalog import select
 from halfcheck._targets import arrays
 from halfcheck._targets.config import Implementation
-from halfcheck._targets.flags import KEY_END
+from halfcheck._targets.flags import FLAGS_SUFFIX
 from halfcheck._targets.glue import c_type
 from halfcheck._targets.rows import single_results, whole_arrays
 from halfcheck._targets.signatures import Signature
@@ -155,7 +155,7 @@ def _check_brackets(op: Op, text: str) -> None:
 
 def bindings(patterns: Mapping[str, object], known: Mapping[str, Op]) -> Iterator[tuple[Op, str]]:
     """Each operation or table member that a key of `bind` matches, and that key."""
-    for key in (key for key in patterns if not key.endswith(KEY_END)):
+    for key in (key for key in patterns if not key.endswith(FLAGS_SUFFIX)):
         name, _, member_name = key.partition(".")
         for op in select([name], known):
             if op.inputs and not member_name:

@@ -12,7 +12,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._operations.catalog import select
 from halfcheck._targets.backend import Backend, Binding
 
-KEY_END = ".flags"  # of a key of `bind`
+FLAGS_SUFFIX = ".flags"  # of a key of `bind`
 ENTRY_END = "_flags"  # after a unit's number, or an operation's name
 # From the thread or an expression after the call; from an expression that runs the case itself;
 # from a program, under the operation's name and ENTRY_END; from a port; or not at all.
@@ -42,8 +42,10 @@ def expressions(
 ) -> dict[str, str]:
     """By operation, of those that the code has."""
     found: dict[str, str] = {}
-    for key, text in ((key, text) for key, text in bind.items() if key.endswith(KEY_END)):
-        names = [op.name for op in select([key.removesuffix(KEY_END)], known) if op.name in offered]
+    for key, text in ((key, text) for key, text in bind.items() if key.endswith(FLAGS_SUFFIX)):
+        names = [
+            op.name for op in select([key.removesuffix(FLAGS_SUFFIX)], known) if op.name in offered
+        ]
         if not (names and isinstance(text, str)):
             raise HalfcheckError(f"{key} must be an expression, for an operation that is bound")
         found |= dict.fromkeys(names, text)
@@ -87,7 +89,7 @@ def _problem(op: Op, text: str, way: Way) -> str:
     names = rf"\b({'|'.join(op.operand_names)})(_bits)?\b|^lambda\b"
     if way == "expression" and not re.search(names, text):
         return (
-            f"--flags needs --bind '{op.name}{KEY_END}=EXPR', where EXPR uses "
+            f"--flags needs --bind '{op.name}{FLAGS_SUFFIX}=EXPR', where EXPR uses "
             f"{', '.join(op.operand_names)}: it must run that case, and give its flags"
         )
     return ""

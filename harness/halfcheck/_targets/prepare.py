@@ -162,7 +162,7 @@ class _Preparation:
         unused = usage.unused_options(impl, self._kind, bound, self._format, backend)
         unused += usage.unused_formulas(impl.function, offered)
         winners = {op.name: key for op, key in bindings(impl.bind, self._known)}.values()
-        keys = [key for key in impl.bind if not key.endswith(flags.KEY_END)]
+        keys = [key for key in impl.bind if not key.endswith(flags.FLAGS_SUFFIX)]
         unused += [f"bind.{key}" for key in keys if key not in winners]
         held = ((op, impl.claim) for op in offered)
         unused += [f"claim.{name}" for name in unused_claims(impl.claim, held)]

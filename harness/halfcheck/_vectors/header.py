@@ -94,11 +94,11 @@ def claim_of(stated: Mapping[str, str], where: str) -> Claim:
                 fields[option.name] = option.read(text)
             except ValueError as error:
                 raise HalfcheckError(f"{where}: the claim's {name}: {error}") from None
-        elif option and text in option.words:
+        elif option and text in option.choices:
             fields[option.name] = text
         else:
             raise HalfcheckError(f"{where}: {name}={text} is not a claim that halfcheck knows")
-    return Claim(**fields).fixed(f"{where}: a file")
+    return Claim(**fields).require_one_rounding(f"{where}: a file")
 
 
 def has_ranges(op: Op) -> bool:

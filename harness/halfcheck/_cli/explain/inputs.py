@@ -57,9 +57,8 @@ def read_call(op: Op, words: Sequence[str], offsets: str | None) -> Calls:
         raise HalfcheckError(f"no such option: {unknown[0]}")
     if offsets is not None and (op.takes_rows or not op.inputs):
         raise HalfcheckError(f"{op.name} takes no --offsets, which place arrays of single cases")
-    if (
-        op.inputs and op.inputs[-1].shape and len(words) > op.arity
-    ):  # That row may be several words.
+    # That row may be several words.
+    if op.inputs and op.inputs[-1].shape and len(words) > op.arity:
         last = ",".join(word.removesuffix(",") for word in words[op.arity - 1 :])
         words = [*words[: op.arity - 1], last]
     if len(words) != max(op.arity, 1):

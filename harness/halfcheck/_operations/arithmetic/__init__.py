@@ -145,9 +145,8 @@ class Arithmetic(FloatSpec[RoundingRules]):
         return spellings.of_type(self.op, search) if search.type else ()
 
     def implied_claim(self, search: Search) -> Claim:
-        return (
-            replace(self.claim, rounding=None) if self.op.to_integer else self.claim
-        )  # A cast truncates.
+        # A cast truncates.
+        return replace(self.claim, rounding=None) if self.op.to_integer else self.claim
 
     def check_binding(self, sample: Sample, subject: Subject) -> None:
         overload = self.binding.overload

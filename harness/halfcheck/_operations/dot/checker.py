@@ -112,9 +112,8 @@ class DotChecker(RowChecker):
         found, is_misfit = np.full(len(got), -1), self._misfits(rows, got)
         for index, hypothesis in enumerate(self._all_hypotheses()):
             left = found < 0
-            if (
-                hypothesis in self.hypotheses
-            ):  # A model's faults explain only results that it gives.
+            # A model's faults explain only results that it gives.
+            if hypothesis in self.hypotheses:
                 left &= ~is_misfit
             if left.any():
                 left[left] = hypothesis.explains(self.shape, self.promise, rows[left], got[left])

@@ -83,12 +83,12 @@ def clean_ranges(spec: Spec, result: Result, cells: list[Cell]) -> tuple[list[Cl
     return [r for r in others if r not in best] + best, " ".join(options)
 
 
-def _below(limit: int, is_all: bool) -> int:
-    """Where few numerators are checked, only a round bound below the first failure is stated."""
-    if is_all:
-        return limit - 1
-    power = 1 << (limit.bit_length() - 1) if limit else 0
-    return power if power < limit else power - 1
+def _below(first_failure: int, is_exhaustive: bool) -> int:
+    """Return the bound to state. After a sample, it is only the power of two below the failure."""
+    if is_exhaustive:
+        return first_failure - 1
+    power = 1 << (first_failure.bit_length() - 1) if first_failure else 0
+    return power if power < first_failure else power - 1
 
 
 def _sides(spec: Spec, result: Result, cells: list[Cell]) -> list[_Side]:

@@ -20,13 +20,15 @@ def numerators_each(op: Op) -> int:
 
 
 def critical_cases(job: Job, divisors: Words) -> Cases:
-    """Each divisor with its critical numerators and two random ones."""
+    """Pair each divisor with two random numerators, and with those where a divider fails first.
+
+    Those are the ends of the claimed ranges, and the values beside multiples of the divisor.
+    """
     oracle, ranges = oracle_of(job.op), claimed_numerators(word(job.op), job.domain)
     cases = np.empty((2, numerators_each(job.op) * len(ranges) * len(divisors) + 1), np.uint64)
     arrays = pointers(oracle.ffi, divisors, *cases)
-    return cases[
-        :, : oracle.library.expand_divisors(oracle.c_job(job), len(divisors), *arrays)
-    ].copy()
+    written = oracle.library.expand_divisors(oracle.c_job(job), len(divisors), *arrays)
+    return cases[:, :written].copy()
 
 
 class _Judge(Judge):

@@ -119,7 +119,7 @@ def _divisors(op: Op) -> dict[Divisors, str]:
 
 def step(op: Op, patch: Patch) -> Step:
     cause, phrase = _LAWS[patch.law]
-    is_lone = patch.divisors in (*_ONES, Divisors.MOST_NEGATIVE)
+    is_one_divisor = patch.divisors in (*_ONES, Divisors.MOST_NEGATIVE)
     if patch.divisors in _ONES:
         cause = causes.divisor_one
     where = _NUMERATORS[patch.numerators][word(op).signed]
@@ -127,7 +127,8 @@ def step(op: Op, patch: Patch) -> Step:
     phrase += f" for {_divisors(op)[patch.divisors]}{but}"
     if where:
         phrase += f", where {where}"
-    support = 1 if is_lone and not where else 4 if is_lone else 8
+    # The more cases a rule covers, the more wrong results it must explain to be believed.
+    support = 1 if is_one_divisor and not where else 4 if is_one_divisor else 8
     return cause.step(phrase, Stage.PATCH, support, patches=(patch,))
 
 

@@ -55,9 +55,8 @@ class FlagChecker(Checker):
         if not len(sample):
             return counts
         keys, counts.checked = self._keys(sample), len(sample)
-        starts = np.append(
-            0, np.flatnonzero(keys[1:] != keys[:-1]) + 1
-        )  # Runs of one key are long.
+        # Runs of one key are long.
+        starts = np.append(0, np.flatnonzero(keys[1:] != keys[:-1]) + 1)
         kinds, firsts, which = np.unique(keys[starts], return_index=True, return_inverse=True)
         totals = np.bincount(which, np.diff(starts, append=len(keys)))
         for key, total, i in zip(kinds.tolist(), totals, starts[firsts].tolist(), strict=True):

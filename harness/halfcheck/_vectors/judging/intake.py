@@ -1,4 +1,4 @@
-"""The one pass over a file: check that it is whole, spool it, and note what it covers."""
+"""The one pass over a file: check that it is whole, store it, and note what it covers."""
 
 from dataclasses import dataclass
 
@@ -13,8 +13,8 @@ from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
 from halfcheck._vectors.header import has_ranges
 from halfcheck._vectors.judging.nans import check_nans
-from halfcheck._vectors.judging.outside import Outside
-from halfcheck._vectors.judging.sample import EdgeResults, Lottery
+from halfcheck._vectors.judging.outside import UnclaimedCases
+from halfcheck._vectors.judging.sample import EdgeResults, RandomSample
 from halfcheck._vectors.judging.spool import Spool
 from halfcheck._vectors.reading.batches import Reading, Records
 
@@ -22,8 +22,8 @@ from halfcheck._vectors.reading.batches import Reading, Records
 @dataclass
 class Intake:
     edge_cases: EdgeResults | None  # They are too large to look for where a case holds rows.
-    sample: Lottery
-    outside: Outside
+    sample: RandomSample
+    outside: UnclaimedCases
     digest: int = 0  # It covers the inputs, in any order.
 
 
@@ -45,9 +45,9 @@ def take_in(reading: Reading, spec: Spec, seed: int, spool: Spool, flags: bool) 
     edge_cases = (
         None if op.takes_rows else EdgeResults(spec.edge_cases(Effort(seed=seed)).inputs.words)
     )
-    intake = Intake(edge_cases, Lottery(op), Outside(spec))
+    intake = Intake(edge_cases, RandomSample(op), UnclaimedCases(spec))
     stated = reading.header.count if reading.header else None
-    count = line = following = 0
+    count = line = next_start = 0
     for batch in (batch for batch in reading.batches if len(batch.lines)):
         if stated is not None and count + len(batch.lines) > stated:
             place = reading.place(int(batch.lines[stated - count]))
@@ -61,7 +61,7 @@ def take_in(reading: Reading, spec: Spec, seed: int, spool: Spool, flags: bool) 
         cases, got = points(reading, batch)
         keys = keys_of(cases)
         if edge_cases and reading.ranges:
-            following = _check_ranges(reading, batch, following)
+            next_start = _check_ranges(reading, batch, next_start)
             edge_cases.add_ranges(batch.cases[0], batch.cases[1], batch.got)
         elif edge_cases:
             edge_cases.add(got, keys)
@@ -74,17 +74,17 @@ def take_in(reading: Reading, spec: Spec, seed: int, spool: Spool, flags: bool) 
     short = ""
     if stated is not None and count < stated:
         short = f"it has {plural(count, 'case')}, and its header says {stated:,}"
-    elif reading.ranges and following <= F32.mask:
-        short = f"the ranges end at {following - 1:08x}, not at {F32.mask:08x}"
+    elif reading.ranges and next_start <= F32.mask:
+        short = f"the ranges end at {next_start - 1:08x}, not at {F32.mask:08x}"
     if short:
         raise HalfcheckError(f"{reading.place(line)}: the file is cut short: {short}")
     return intake
 
 
-def _check_ranges(reading: Reading, batch: Records, following: int) -> int:
+def _check_ranges(reading: Reading, batch: Records, next_start: int) -> int:
     """Returns the input at which the next range must start."""
     firsts, lasts = batch.cases
-    expected = np.append(np.uint64(following), lasts[:-1] + 1)
+    expected = np.append(np.uint64(next_start), lasts[:-1] + 1)
     for i in np.flatnonzero((firsts != expected) | (lasts < firsts))[:1]:
         problem = f"starts at {firsts[i]:08x}, not at {expected[i]:08x}: ranges ascend, with no gap"
         problem = "ends before it starts" if lasts[i] < firsts[i] else problem

@@ -26,8 +26,7 @@ from halfcheck._report.findings import case_in, findings
 from halfcheck._runner.evidence import Evidence
 from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS, at_length
 from halfcheck._vectors.judging.intake import Intake, points, take_in
-from halfcheck._vectors.judging.outside import Outside
-from halfcheck._vectors.judging.sample import Lottery
+from halfcheck._vectors.judging.sample import RandomSample
 from halfcheck._vectors.judging.spool import Spool, count_distinct
 from halfcheck._vectors.reading.batches import Reading
 
@@ -73,7 +72,9 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
     return evidence, places
 
 
-def _count_unjudged(evidence: Evidence, counts: Counts, reading: Reading, outside: Outside) -> None:
+def _count_unjudged(
+    evidence: Evidence, counts: Counts, reading: Reading, outside: UnclaimedCases
+) -> None:
     unspecified = counts.count(Outcome.UNSPECIFIED)
     if counts.checked == unspecified:
         why = (
@@ -138,7 +139,7 @@ class _File:
 
     def _surprises(self, checker: Checker) -> Words:
         """Draw some of the results that the model does not give, or that have no named fault."""
-        drawn = Lottery(self._op)
+        drawn = RandomSample(self._op)
         for cases, got in (points(self._reading, batch) for batch in self.spool):
             sample = Sample.of_words(self._op, cases, got)
             odd = checker.misfits(sample) | (checker.outcomes_of(sample) == Outcome.UNEXPLAINED)

@@ -12,7 +12,7 @@ from halfcheck._runner.probes import outside_claim
 from halfcheck._vectors.reading.batches import Records
 
 
-class Outside:
+class UnclaimedCases:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self.count = self.undefined = 0

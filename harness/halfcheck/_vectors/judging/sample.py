@@ -11,15 +11,14 @@ _MOST_WORDS = 1 << 23
 _INDEX_BITS = 20
 
 
-class Lottery:
+class RandomSample:
     """The cases with the lowest keys, so that neither order nor repeats change it."""
 
     def __init__(self, op: Op) -> None:
         words = sum(operand.length for operand in (*op.inputs, *op.outputs))
         self._size = min(_SAMPLE, max(_MOST_WORDS // words, 1024))
-        self._held = [
-            np.empty((1 + words, 0), np.uint64)
-        ]  # The rows are the key, the case and the result.
+        # The rows are the key, the case and the result.
+        self._held = [np.empty((1 + words, 0), np.uint64)]
         self._limit, self._count = np.uint64(2**64 - 1), 0
 
     def add(self, cases: Cases, got: Words, keys: Words) -> None:
