@@ -70,18 +70,18 @@ def causes() -> dict[str, Cause]:
 
 
 def as_claimed(op: Op, claim: Claim) -> Op:
-    """Return the operation that goes by this one's name under the claim."""
+    """Return the operation that has this one's name under the claim."""
     restated = (spec.restated(op, claim) for spec in spec_classes())
     return next(filter(None, restated), op) if claim.restates else op
 
 
 def canonical(name: str) -> str:
-    """Our spelling of a name or a glob: TestFloat's ui32 and ui64 are u32 and u64."""
+    """Return our spelling of a name or a glob: TestFloat's ui32 and ui64 are u32 and u64."""
     return re.sub(r"(?<![A-Za-z0-9])ui(?=(32|64)(?![A-Za-z0-9])|[*?])", "u", name)
 
 
 def select(patterns: Iterable[str], known: Mapping[str, Op]) -> list[Op]:
-    """The operations that match any glob. A glob that matches none is the user's mistake."""
+    """Return the operations that match any glob. Raise if a glob matches none."""
     chosen: set[str] = set()
     for pattern in patterns:
         glob = canonical(pattern)
@@ -95,7 +95,7 @@ def select(patterns: Iterable[str], known: Mapping[str, Op]) -> list[Op]:
 
 
 def find(name: str, known: Mapping[str, Op] | None = None) -> Op:
-    """The one operation with this name."""
+    """Return the one operation with this name."""
     ops = select([name], known or catalog())
     if len(ops) > 1:
         raise HalfcheckError(f"{name!r} matches {len(ops)} operations; name one")

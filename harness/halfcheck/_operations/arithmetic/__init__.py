@@ -57,7 +57,7 @@ from halfcheck._oracle.rulebook import Evaluate
 
 
 def _departures_of_cuda(op: Op) -> list[Nan]:
-    """What NVIDIA's conversions give where they do not follow their own rule for NaNs."""
+    """Return the NaN rules that NVIDIA's conversions follow in place of their usual one."""
     nans = []
     if (op.source, op.result) == (BF16, F32):
         nans.append(Nan.SHIFTED)
@@ -117,8 +117,8 @@ class Arithmetic(FloatSpec[RoundingRules]):
         if getattr(op.result, "fraction_bits", 1):
             return found
         if claim.rounding in (None, "nearest-even"):
-            # With no fraction, "even" may be said of the significand, so that ties go up, or of
-            # the code.
+            # In a format with no fraction bits, "even" may refer to the significand, so that ties
+            # go up, or to the bit pattern.
             found = [rules.changed(rounding=Rounding.NEAREST_AWAY) for rules in found] + found
         return [rules.changed(lowest_binade=way) for way in LowestBinade for rules in found]
 
@@ -145,7 +145,7 @@ class Arithmetic(FloatSpec[RoundingRules]):
         return spellings.of_type(self.op, search) if search.type else ()
 
     def implied_claim(self, search: Search) -> Claim:
-        # A cast truncates.
+        # A cast to an integer truncates, whatever rounding is claimed.
         return replace(self.claim, rounding=None) if self.op.to_integer else self.claim
 
     def check_binding(self, sample: Sample, subject: Subject) -> None:

@@ -15,7 +15,7 @@ from halfcheck._oracle.arrays import call, compute
 
 
 class _Tool:
-    """An operation needs no more of its class than this to be computed."""
+    """A stand-in for a spec class, with only what is needed to compute an operation."""
 
     oracle = ORACLE
 
@@ -28,7 +28,7 @@ def convert(
 
 
 def magnitudes(op: Op, rules: RoundingRules, cases: Cases) -> Words:
-    """Each result's magnitude before rounding, as a float64 pattern; 0 unless it is finite."""
+    """Return each result's magnitude before rounding, as float64 bits, or 0 if not finite."""
     keys = np.empty(cases.shape[1], np.uint64)
     call("measure_all", op, rules, cases, keys)
     return keys

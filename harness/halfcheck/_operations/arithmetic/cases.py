@@ -30,7 +30,7 @@ def nearest(fmt: Format, values: Reals) -> Words:
 
 @cache
 def boundaries(fmt: FloatFormat) -> Reals:
-    """Every magnitude of the format and every midpoint, up to the one at which overflow starts."""
+    """Return every magnitude of the format and every midpoint, up to where overflow starts."""
     values = reals(fmt, np.arange(fmt.max_finite + 1, dtype=np.uint64))
     values = np.append(values, values[-1] + 2.0 ** (fmt.max_exponent - fmt.fraction_bits))
     return np.sort(np.concatenate([values, (values[1:] + values[:-1]) / 2]))
@@ -74,7 +74,7 @@ def _edge_inputs(op: Op, seed: int) -> Words:
 
 
 def _boundary_near(fmt: FloatFormat, codes: Words, steps: Words) -> Reals:
-    """A boundary within a few units of each value, with its sign."""
+    """Return a boundary within a few units of each value, with its sign."""
     edges = boundaries(fmt)
     index = 2 * (codes % fmt.sign_bit).astype(np.int64) + (steps % 7).astype(np.int64) - 3
     return np.where(codes & fmt.sign_bit, -1.0, 1.0) * edges[np.clip(index, 1, len(edges) - 1)]
@@ -82,7 +82,7 @@ def _boundary_near(fmt: FloatFormat, codes: Words, steps: Words) -> Reals:
 
 @np.errstate(all="ignore")
 def _pairs_near_boundaries(kind: str, fmt: FloatFormat, a: Words, b: Words) -> list[list[Words]]:
-    """Pick a and a boundary, and solve for the b that comes closest."""
+    """Make pairs by picking a and a boundary, and solving for the b that comes closest."""
     x, built = reals(fmt, a), []
     ends = np.array([0, fmt.min_normal, fmt.max_finite], np.uint64)[np.arange(len(a)) % 3]
     for target in (_boundary_near(fmt, near, b >> 1) for near in (a, b, ends | b & fmt.sign_bit)):
@@ -94,7 +94,7 @@ def _pairs_near_boundaries(kind: str, fmt: FloatFormat, a: Words, b: Words) -> l
 
 @np.errstate(all="ignore")
 def _fused_near_boundaries(fmt: FloatFormat, a: Words, b: Words, c: Words) -> list[list[Words]]:
-    """Triples on which rounding a * b + c twice shows."""
+    """Make triples on which rounding a * b + c twice changes the result."""
     x, z = reals(fmt, a), reals(fmt, c)
     y = (_boundary_near(fmt, c, b) - z) / x
     solved = beside(fmt, nearest(fmt, np.where(np.isnan(y), 1.0, y)))
@@ -106,7 +106,7 @@ def _fused_near_boundaries(fmt: FloatFormat, a: Words, b: Words, c: Words) -> li
 
 
 def sampling_cuts(op: Op) -> list[int]:
-    """Cuts of the packed cases that give results within the format's range their share."""
+    """Cut the packed cases so that results within the format's range get a fair share."""
     cuts = {0, 1 << op.input_bits}
     if op.arity == 1 and isinstance(op.result, FloatFormat):
         edges = boundaries(op.result)

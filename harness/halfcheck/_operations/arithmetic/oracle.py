@@ -71,7 +71,7 @@ class RoundingOracle(Oracle):
             return super().kernels(op)
         of = {F16: "half", BF16: "bfloat16"}.get(cast(FloatFormat, op.source), "another")
         rows = {"block": "sweep_inputs" if op.arity == 1 else f"sweep_rows_of_{of}"}
-        # A GPU is never so slow that 2^32 floats need sampling; the integers may be.
+        # A GPU is always fast enough for all 2^32 floats, but integer inputs may need sampling.
         is_whole = isinstance(op.source, FloatFormat) and op.input_bits == 32
         return rows if is_whole else super().kernels(op) | rows
 

@@ -1,4 +1,4 @@
-"""What code is said to do as claimed: only what some result tells from the alternatives."""
+"""Phrases for what code does as claimed, used only if a result rules out the alternatives."""
 
 from halfcheck._core.encoding import Infinity, Overflow, Rounding
 from halfcheck._core.ops import Op

@@ -23,7 +23,7 @@ class Range(NamedTuple):
 
 
 def ranges(op: Op, rules: Encoding) -> list[Range]:
-    """Ascending ranges of equal result that cover all 2**32 inputs."""
+    """Return ascending ranges of equal result that cover all 2**32 inputs."""
     assert op.source == F32 and isinstance(op.result, FloatFormat)
     magnitudes = {edge + step for edge in _edges(op.result) for step in (0, 1)}
     starts = sorted(sign + m for sign in (0, F32.sign_bit) for m in magnitudes)
@@ -37,7 +37,7 @@ def ranges(op: Op, rules: Encoding) -> list[Range]:
 
 
 def _edges(fmt: FloatFormat) -> Iterator[int]:
-    """float32 magnitudes at which, or just after which, the result can change."""
+    """Yield the float32 magnitudes at which, or just after which, the result can change."""
     smallest = decode(fmt, 1)
     for code in range(fmt.max_finite + 1):
         binade = max(code >> fmt.fraction_bits, 1) - 1
@@ -52,7 +52,7 @@ def _edges(fmt: FloatFormat) -> Iterator[int]:
 
 
 def normal_edges(op: Op) -> Words:
-    """The inputs at the ends of the normal ranges, where the ways to flush part."""
+    """Return the inputs at the ends of the normal ranges, where the ways to flush differ."""
     fmt = op.result
     assert isinstance(fmt, FloatFormat)
     tiny = np.ldexp(4.0 * fmt.min_normal - np.arange(5), fmt.min_exponent - fmt.fraction_bits - 2)

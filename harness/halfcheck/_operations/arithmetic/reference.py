@@ -9,7 +9,7 @@ from halfcheck._core.numbers import Answer, Flag, Number, decode, encode, passed
 from halfcheck._core.ops import Op
 from halfcheck._operations.arithmetic.rules import SIGNS, Kind
 
-_INVALID = Number(False, 0, kind="quiet")  # the result of 0 * inf and the like
+_INVALID = Number(False, 0, kind="quiet")  # This is the result of 0 * inf and the like.
 
 
 def compute(op: Op, operands: Sequence[int], rules: Encoding) -> Answer:

@@ -21,7 +21,8 @@ class Kind(StrEnum):
 
 
 BINARY = (Kind.ADD, Kind.SUB, Kind.MUL, Kind.DIV)
-ARITHMETIC: dict[str, int] = {**dict.fromkeys(BINARY, 2), Kind.SQRT: 1, Kind.MULADD: 3}  # arities
+# Each kind maps to its number of operands.
+ARITHMETIC: dict[str, int] = {**dict.fromkeys(BINARY, 2), Kind.SQRT: 1, Kind.MULADD: 3}
 SIGNS = (Kind.NEG, Kind.ABS)
 
 
@@ -29,7 +30,7 @@ class Invalid(StrEnum):
     """What infinity - infinity, 0 * infinity, 0 / 0 and the like give."""
 
     NAN = "nan"
-    INFINITY = "infinity"  # with the sign of the product, or of the first term
+    INFINITY = "infinity"  # It has the sign of the product, or of the first term.
     POSITIVE_INFINITY = "positive-infinity"
     ZERO = "zero"
     POSITIVE_ZERO = "positive-zero"
@@ -46,7 +47,7 @@ class Cancelling(StrEnum):
 
 @dataclass(frozen=True)
 class RoundingRules(FloatRules):
-    unfused: bool = False  # mulAdd rounds its product
+    unfused: bool = False  # If true, mulAdd rounds its product before it adds.
     invalid: Invalid = Invalid.NAN
     cancelling: Cancelling = Cancelling.RIGHT
     cancels_zeros_rightly: bool = False
@@ -57,7 +58,7 @@ def rounded_format(op: Op) -> Format | None:
 
 
 def narrowed_format(op: Op) -> FloatFormat | None:
-    """The result's format, if a value is rounded to it and can leave its range."""
+    """Return the result's format, if a value is rounded to it and can leave its range."""
     fmt = rounded_format(op)
     return fmt if isinstance(fmt, FloatFormat) and is_narrow(fmt) else None
 

@@ -23,11 +23,11 @@ _F32_INFINITY = F32.max_finite + 1
 _VIA_FLOAT32 = (24, -126)
 # Below this, a product that was rounded to odd may give another float32 sum than the exact one.
 _TINY_SUM = 4 * F32.min_normal
-_HARDWARE = {F16: 1, BF16: 2}  # as in setup.h
+_HARDWARE = {F16: 1, BF16: 2}  # These numbers must match setup.h.
 
 
 def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) -> dict[str, Any]:
-    """The C Setup. It stays disabled where the screen could not stand in for the whole model.
+    """Return the C Setup's fields, or none if the fast check can't replace the full model.
 
     `canonical` holds the NaNs that the code may give in place of any other, or zeros.
     """
@@ -94,7 +94,7 @@ def screen_fields(op: Op, chain: Sequence[Rules], canonical: tuple[int, int]) ->
 
 
 def _patched_ends(op: Op, model: Rules) -> tuple[int, int]:
-    """As float32 patterns, the bounds of the band about 1 that no patch touches."""
+    """Return, as float32 patterns, the bounds of the band around 1 that no patch touches."""
     below = max((p.high for p in model.patches if p.low <= F64.one), default=0)
     start = min((p.low for p in model.patches if p.low > F64.one), default=END_KEY)
     ends = np.minimum(np.array([below, start], np.uint64), INFINITY_KEY)
@@ -103,14 +103,14 @@ def _patched_ends(op: Op, model: Rules) -> tuple[int, int]:
 
 
 def _is_ieee(chain: Sequence[Rules]) -> bool:
-    """Whether the claim is IEEE 754's default, and the model too or that after float32."""
+    """Return whether the claim is IEEE 754's default, and the model adds at most a float32 step."""
     claim, model = chain[0], chain[-1]
     twice = claim.changed(via_bits=_VIA_FLOAT32[0], via_min_exponent=_VIA_FLOAT32[1])
     return claim.departures() <= {"nan"} and (len(chain), model) in ((1, claim), (2, twice))
 
 
 def _misrounding_step(chain: Sequence[Rules], is_fused: bool) -> int | None:
-    """The one step that changes ordinary results, if there is at most one."""
+    """Return the index of the step that changes ordinary results, or None if several do."""
     steps = [
         step
         for step, (before, after) in enumerate(pairwise(chain))
@@ -145,7 +145,7 @@ def _huge_results(op: Op, rules: Rules) -> list[int]:
 
 @lru_cache(maxsize=8)
 def operand_values(op: Op, chain: tuple[Rules, ...]) -> NDArray[np.float32]:
-    """Every code as a float32, with NaN for those that the screen must leave alone."""
+    """Return every code as a float32, with NaN for those that the screen must leave alone."""
     fmt, codes = op.source, np.arange(1 << 16)
     assert isinstance(fmt, FloatFormat)
     bits = _convert(op, fmt, F32, codes).astype(np.uint32)
@@ -166,6 +166,6 @@ def _convert(
     codes: NDArray[Any],
     rounding: Rounding = Rounding.NEAREST_EVEN,
 ) -> Words:
-    """Convert with the oracle of `op`, which is set up here and so can't be imported."""
+    """Convert with the oracle of `op`. Importing that oracle here would be circular."""
     cases = codes.astype(np.uint64)[None]
     return compute(conversion(op.spec_class, source, target), Rules(rounding), cases)[0]

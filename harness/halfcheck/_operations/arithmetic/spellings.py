@@ -34,7 +34,7 @@ def _key(op: Op, fmt: Format) -> str | None:
 
 
 def moves_raw_bits(op: Op, cases: Cases, got: Results) -> bool:
-    """Whether a cast between a type and an integer hands over the bits, and converts nothing."""
+    """Return whether a cast to or from an integer copies the bits instead of converting."""
     if not any(isinstance(fmt, IntFormat) for fmt in (op.source, op.result)):
         return False
     codes, kept = cases[0], (1 << 8 * op.result.size) - 1

@@ -16,9 +16,9 @@ Numbers = NDArray[np.int64]
 
 @np.errstate(all="ignore")
 def _position(size: NDArray[np.float64], unit: Numbers) -> tuple[NDArray[np.float64], Mask]:
-    """How far each lies from the tie between two units, and whether the lower unit is odd."""
+    """Return each value's offset from the tie between two units, and whether the lower is odd."""
     part, whole = np.modf(np.ldexp(size, -unit))
-    # Not by a cast: what is too large for an integer becomes even on x86, and odd on Arm.
+    # A cast would not do: a value too large for an integer becomes even on x86, and odd on Arm.
     return part - 0.5, np.modf(whole / 2)[0] == 0.5
 
 
@@ -32,7 +32,7 @@ def result_marks(op: Op, cases: Cases) -> Marks:
         unit = np.zeros_like(binade)
     offset, odd = _position(size, unit)
     tie, inexact = offset == 0, offset != -0.5
-    # As near as the operands' precision lets a result come.
+    # A near tie is as close to a tie as the operands' precision lets a result come.
     spare = getattr(op.source, "fraction_bits", 64) - getattr(fmt, "fraction_bits", 0)
     near = np.abs(offset) <= (2.0**-10 if op.arity == 3 else 0.25 if 0 < spare < 5 else 2.0**-4)
     yield from (("tie", tie), ("near-tie", near), ("inexact", inexact))
@@ -58,7 +58,7 @@ def result_marks(op: Op, cases: Cases) -> Marks:
     yield from (("subnormal-tie", tiny & tie), ("subnormal-near-tie", tiny & near))
     yield "subnormal-result", tiny
     yield "carry", ~tiny & (np.frexp(size)[0] >= 1 - 2.0 ** (-fmt.fraction_bits - 2))
-    # The bit that parts it from the tie lies this far below its leading one.
+    # The bit that separates the result from the tie lies this far below its leading bit.
     depth = binade - unit - np.frexp(offset)[1]
     yield "sticky", inexact & ~tie & (depth >= fmt.fraction_bits + (17 if op.arity == 3 else 8))
     yield "", np.clip(binade - fmt.max_exponent + 1, 0, 4)

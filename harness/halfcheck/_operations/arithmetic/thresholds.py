@@ -34,7 +34,7 @@ def read_off(op: Op, rules: RoundingRules, cases: Cases, results: Results) -> It
 def sharpened(
     op: Op, claim: RoundingRules, step: Step, edge_cases: Cases, evaluate: Evaluate
 ) -> Step:
-    """Move a threshold from between two edge cases to the very input at which the code changes."""
+    """Narrow a threshold between two edge cases to the exact input where the result changes."""
     field, key = step.changes[0]
     if field not in ("zero_below", "infinite_from", "nan_from") or not isinstance(key, int):
         return step

@@ -85,7 +85,8 @@ class Comparisons(FloatSpec[OrderingRules]):
         raises = 0 if op.arity == 1 else Mark.SIGNALLING_NAN if is_quiet else nans
         marks[marks & np.uint32(raises) != 0] |= np.uint32(Flag.INVALID)
         compares = op.kind in CHOICES and rules.unordered in (Unordered.FIRST, Unordered.SECOND)
-        if compares or op.kind == Kind.NONZERO:  # as a < b ? a : b, or x != 0
+        # These may be written as a < b ? a : b, or as x != 0.
+        if compares or op.kind == Kind.NONZERO:
             marks[marks & np.uint32(nans) != 0] |= np.uint32(Mark.MAY_BE_INVALID)
         return marks
 

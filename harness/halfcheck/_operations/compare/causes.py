@@ -73,7 +73,7 @@ def compares_bits(op: Op, claim: OrderingRules) -> Variants:
     support = 1 if op.kind == Kind.NONZERO else 4
     for rule, phrase in _COMPARED.items():
         yield compares_bits.step(f"compares {phrase}", Stage.WRITE, support, comparing=rule)
-    # These come last, as some equal a simpler one.
+    # These come last, because some give the same results as a simpler fault.
     if op.kind in COMPARISONS and op.arity == 2:
         for rule, phrase in _COMPARED.items():
             yield from _after_tests(rule, phrase)

@@ -33,7 +33,7 @@ def compute(op: Op, operands: Sequence[int], rules: OrderingRules) -> Answer:
 
 
 def _order(a: Number, b: Number) -> int:
-    """Negative, zero or positive as a is below, equal to or above b."""
+    """Return a negative number if a < b, zero if they are equal, and else a positive number."""
     a_side, b_side = (x.signed_top * (x.kind == "infinite") for x in (a, b))
     if a_side or b_side:
         return a_side - b_side
@@ -41,7 +41,7 @@ def _order(a: Number, b: Number) -> int:
 
 
 def _choose(kind: str, a: Number, b: Number, rules: OrderingRules) -> int:
-    """Which operand min or max returns."""
+    """Return the index of the operand that min or max chooses."""
     if a.is_nan or b.is_nan:
         if rules.unordered in (Unordered.FIRST, Unordered.SECOND):
             return int(rules.unordered == Unordered.SECOND)

@@ -37,7 +37,7 @@ class Unordered(StrEnum):
 
 
 class Tie(StrEnum):
-    """What they do with equal operands, such as the two zeros."""
+    """What min and max do with equal operands, such as the two zeros."""
 
     ORDERED = "ordered"
     FIRST = "first"
@@ -46,7 +46,7 @@ class Tie(StrEnum):
 
 
 class Comparing(StrEnum):
-    """Faults, which only the C oracle models."""
+    """The faulty ways to compare, which only the C oracle models."""
 
     RIGHT = "right"
     UNSIGNED = "unsigned"
@@ -65,10 +65,10 @@ class NanTest(StrEnum):
     RIGHT = "right"
     EQUALS = "equals"
     MAGNITUDE_EQUALS = "magnitude-equals"
-    ANY_SET = "any-set"  # beside a right test of the exponent
+    ANY_SET = "any-set"  # The exponent is tested correctly, but only these fraction bits are.
 
 
-# Each definition that --minmax names. Stricter ones come first.
+# These are the definitions that --minmax can name. Stricter ones come first.
 DEFINITIONS = {
     "minimum": [(Unordered.PROPAGATE, Tie.ORDERED)],
     "minimum-number": [(Unordered.IGNORE, Tie.ORDERED)],
@@ -84,10 +84,10 @@ class OrderingRules(FloatRules):
     unordered: Unordered = Unordered.PROPAGATE
     tie: Tie = Tie.ORDERED
     comparing: Comparing = Comparing.RIGHT
-    tests_first: bool = False  # for NaN, before it compares bits
+    tests_first: bool = False  # The code tests its first operand for NaN before it compares bits.
     tests_second: bool = False
     tests_zeros: bool = False
-    equal_is_flipped: int = 0  # < for <=, or the reverse; for these signs, as in a Patch
+    equal_is_flipped: int = 0  # For these signs (as in a Patch), < and <= are confused.
     nan_test: NanTest = NanTest.RIGHT
     nan_test_bits: int = 0
 

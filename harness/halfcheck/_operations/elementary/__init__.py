@@ -66,7 +66,7 @@ class Functions(FloatSpec[FunctionRules]):
     def defined(
         cls, formulas: Sequence[str], formats: Sequence[Format], known: Mapping[str, Op]
     ) -> dict[str, Op]:
-        """A user's function goes before one of ours, so that a new release breaks no script."""
+        """Make the --function operations. They override ours, so a release breaks no script."""
         found: dict[str, Op] = {}
         for name, formula, _ in map(parse, formulas):
             for op in (cls._op(fmt, name, formula) for fmt in formats if has_arithmetic(fmt)):
@@ -82,7 +82,7 @@ class Functions(FloatSpec[FunctionRules]):
         found = claimed.behaviours(
             self.op, claim, [bounds], claimed.nan_rules(self.op, claim), True
         )
-        # These rules allow flushing and never demand it, so one way of it is enough.
+        # These rules allow flushing but never demand it, so one way of flushing is enough.
         flushing = (True, Flush.EXACT), (False, Flush.NEVER)
         return [rules for rules in found if (rules.flush_inputs, rules.flush_results) in flushing]
 

@@ -45,7 +45,7 @@ _KINDS = {
     "flips_sign": (WRONG_SIGN, "has the wrong sign"),
     "is_inaccurate": (INACCURATE, "is inaccurate"),
 }
-_TAIL = 16  # units; a larger error is better bounded absolutely, if that bound is small
+_TAIL = 16  # Above this many units, a small absolute bound is suggested instead.
 _SMALL = 0.01
 
 
@@ -75,7 +75,7 @@ def _bounds(errors: Errors, wrong: Mask) -> tuple[float, float]:
 
 
 def nearest_claim(op: Op, claim: Claim, model: FunctionRules, cases: Cases, got: Results) -> Claim:
-    """With the model's flushing and saturation, and a bound that allows its errors."""
+    """Return a claim with the model's flushing and saturation, and a bound for its errors."""
     claim = replace(claim, nan=None)
     if model.flush_inputs or model.flush_results != Flush.NEVER:
         claim = replace(claim, subnormals="flush")

@@ -15,12 +15,15 @@ _KEPT = 0.0, -0.0
 
 class Function(NamedTuple):
     of: Callable[[Ball], Ball]
-    at_infinities: tuple[float, float] | None  # below and above
-    at_zeros: tuple[float, float] | None = None  # at +0 and at -0, if it is 0 or infinite there
-    above: float = -inf  # below this it is NaN, and at this -inf unless `at_zeros` says
-    # For an x far from 0: a number that it comes too near for any precision, and from which side.
+    at_infinities: tuple[float, float] | None  # These are the values at -inf and at +inf.
+    # These are the values at +0 and at -0, if the function is 0 or infinite there.
+    at_zeros: tuple[float, float] | None = None
+    # The value is NaN below this, and -inf at it unless `at_zeros` says otherwise.
+    above: float = -inf
+    # Far from 0, the value may come closer to a limit than any precision can resolve. Given x, this
+    # returns that limit and a number on the side from which it is approached.
     approaches: Callable[[float], tuple[float, float]] | None = None
-    is_activation: bool = False  # no standard gives the sign of its zeros
+    is_activation: bool = False  # No standard gives the sign of an activation's zeros.
 
 
 def _sigmoid(x: Ball) -> Ball:
@@ -32,14 +35,14 @@ def _softplus(x: Ball) -> Ball:
 
 
 def _gelu(x: Ball) -> Ball:
-    if x < -(2**16):  # where Arb's erfc loses the sign; Mills' ratio bounds it
+    if x < -(2**16):  # Arb's erfc loses the sign here, so Mills' ratio bounds the value.
         return -(-x * x / 2).exp() / (2 * balls().pi()).sqrt() * balls()(1, 2.0**-31)
     return x * (-x / balls()(2).sqrt()).erfc() / 2
 
 
 def _gelu_tanh(x: Ball) -> Ball:
     inner = (2 / balls().pi()).sqrt() * (x + x**3 * 44715 / 1_000_000)
-    return x * _sigmoid(2 * inner)  # the same as (1 + tanh(inner)) / 2
+    return x * _sigmoid(2 * inner)  # The sigmoid equals (1 + tanh(inner)) / 2.
 
 
 def _one(x: float) -> tuple[float, float]:
@@ -99,11 +102,11 @@ HELPERS = {
 
 
 class NoValueError(Exception):
-    """A formula meets 0/0, infinity - infinity or the like, so it does not say what is right."""
+    """A formula met 0/0, infinity - infinity or the like, so it defines no result."""
 
 
 def applied(function: Function, x: Ball | float) -> Ball | float:
-    """Only infinities and NaN are floats, and a zero has no sign."""
+    """Apply a function to a ball. Only infinities and NaN are floats, and zero has no sign."""
     if isinstance(x, float):
         if not function.at_infinities:
             raise NoValueError
@@ -119,7 +122,7 @@ def applied(function: Function, x: Ball | float) -> Ball | float:
 
 @cache
 def balls() -> Any:
-    """Arb's class, which is slow to import and is not needed once a table is made."""
+    """Return Arb's class. It is slow to import, and not needed once a table is cached."""
     from flint import arb
 
     return arb

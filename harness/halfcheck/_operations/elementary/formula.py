@@ -33,7 +33,8 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Div: operator.truediv,
     ast.Pow: operator.pow,
 }
-_TESTS: dict[type, tuple[Callable[[Any, Any], Any], ...]] = {  # each with its opposite
+# Each comparison is paired with its opposite.
+_TESTS: dict[type, tuple[Callable[[Any, Any], Any], ...]] = {
     ast.Lt: (operator.lt, operator.ge),
     ast.LtE: (operator.le, operator.gt),
     ast.Gt: (operator.gt, operator.le),
@@ -43,7 +44,7 @@ _TESTS: dict[type, tuple[Callable[[Any, Any], Any], ...]] = {  # each with its o
 
 @cache
 def parse(definition: str) -> tuple[str, str, Term]:
-    """Of NAME=EXPR: the name, the same on one line, and the function."""
+    """Parse NAME=EXPR into the name, the definition on one line, and the function."""
     name, equals, text = (" ".join(part.split()) for part in definition.partition("="))
     if len(definition) > MAX_LENGTH:
         raise HalfcheckError(f"--function: a formula may have {MAX_LENGTH} characters")
@@ -77,7 +78,7 @@ def _term(node: ast.expr, text: str) -> Term:
         case ast.Name(id="e"):
             return lambda x: applied(FUNCTIONS["exp"], as_value(1))
         case ast.Constant() if re.fullmatch(r"[\d.]+([eE][-+]?\d{1,2})?", spelled):
-            top, bottom = Decimal(spelled).as_integer_ratio()  # as written, not as a float
+            top, bottom = Decimal(spelled).as_integer_ratio()  # A float would round the number.
             return lambda x: as_value(1) * top / bottom
         case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
             (inner,) = terms(node.operand)
@@ -149,6 +150,7 @@ def _choice(tests: tuple[Callable[[Any, Any], Any], ...], *terms: Term) -> Term:
             return nan
         if tests[0](a, b):
             return chosen(x)
-        return otherwise(x) if tests[1](a, b) else balls().nan()  # not sure yet
+        # A NaN ball means that this precision can't decide the test.
+        return otherwise(x) if tests[1](a, b) else balls().nan()
 
     return term

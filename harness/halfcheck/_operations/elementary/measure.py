@@ -20,13 +20,13 @@ _BANDS = 128
 
 class Accuracy(NamedTuple):
     max_ulp: float
-    at: int | None  # This is the input with that error.
+    at: int | None  # This is the input with the largest error.
     misrounded: int
     oddities: dict[str, int]
 
 
 class Errors:
-    """Each array has an element for each case."""
+    """The errors of a function's results, as arrays with one element for each case."""
 
     @np.errstate(all="ignore")
     def __init__(self, op: Op, rules: FunctionRules, cases: Cases, got: Results) -> None:
@@ -51,7 +51,7 @@ class Errors:
 
     @cached_property
     def _excused(self) -> Mask:
-        """The results that only the claimed flushing allows."""
+        """Mark the results that only the claimed flushing allows."""
         rules, both = self._rules, (self._cases, self._got)
         keeping = rules.changed(flush_inputs=False, flush_results=Flush.NEVER)
         if keeping == rules:
@@ -59,7 +59,7 @@ class Errors:
         return matches(self._op, rules, *both) & ~matches(self._op, keeping, *both)
 
     def worst(self, among: Mask | bool = True) -> int | None:
-        """The index of the largest error."""
+        """Return the index of the largest error."""
         some = self.measured & among
         return int(np.argmax(np.where(some, self.units, -1))) if some.any() else None
 
@@ -95,12 +95,12 @@ class Errors:
         return usable[np.argsort(self.x[usable], kind="stable")]
 
     def _breaks(self) -> int:
-        """Successive inputs between which the results go one way, and the function the other."""
+        """Count successive inputs between which the results and the function go opposite ways."""
         came, exact = (np.sign(np.diff(row[self._by_value()])) for row in (self.came, self.exact))
         return int(np.count_nonzero(came * exact < 0))
 
     def curve(self) -> list[tuple[int, float, float]]:
-        """For each band of inputs: that with the largest error, its error, and what is allowed."""
+        """Return, for each band of inputs, the worst input, its error, and the allowed error."""
         rules, bands = self._rules, np.array_split(self._by_value(), _BANDS)
         worst = [band[np.argmax(self.units[band])] for band in bands if len(band)]
         allowed = np.maximum(rules.ulp, rules.abs_error / self.unit)
@@ -111,7 +111,7 @@ class Errors:
 
 
 def just_above(error: float) -> float:
-    """A bound of three digits that allows it."""
+    """Round an error up to a bound of three significant digits."""
     return float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(error * (1 + 1e-12)))
 
 

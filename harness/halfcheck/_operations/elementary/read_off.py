@@ -22,13 +22,14 @@ from halfcheck._operations.floats.rules import FloatRules
 from halfcheck._oracle.arrays import compute, matches
 from halfcheck._oracle.model import MIN_SHARE
 
-Describe = Callable[[str, Mask], Step]  # given a field of the rules, and the results that it lets
+# This makes a step from a field of the rules and the results that the field allows.
+Describe = Callable[[str, Mask], Step]
 
 
 def read_off(
     op: Op, claim: FloatRules, cases: Cases, got: Results, kinds: Iterable[str], describe: Describe
 ) -> list[Step]:
-    """First the faults that have a model; then each kind of wrong result that is left."""
+    """Return the faults that have a model, and then each kind of wrong result that is left."""
 
     def right(rules: FloatRules) -> Mask:
         return matches(op, rules, cases, got)
@@ -64,20 +65,21 @@ def _models() -> list[Step]:
 
 
 def _holds(op: Op, rules: FloatRules, other: FloatRules, cases: Cases, got: Results) -> bool:
-    """Whether the code goes wrong wherever the other rules would, and just as they would."""
+    """Return whether the code goes wrong wherever the other rules do, and in the same way."""
     fmt, expected, modelled = op.result, compute(op, rules, cases)[0], compute(op, other, cases)[0]
     assert isinstance(fmt, FloatFormat)
     affected = ~matches(op, rules, cases, modelled)
     follows = matches(op, other, cases, got) & ~matches(op, rules, cases, got)
     if other.flush_results == Flush.NEVER != rules.flush_results:
-        follows = matches(op, other, cases, got)  # a zero may be right under both
+        follows = matches(op, other, cases, got)  # A zero may be right under both sets of rules.
     elif other.flush_results != rules.flush_results:
         # Where normal results vanish too, it is more likely that a difference cancels.
         is_normal = expected % fmt.sign_bit > fmt.min_normal + fmt.hidden_bit // 2
         is_read = cases[0] % op.source.sign_bit >= getattr(op.source, "min_normal", 0)
         if (is_normal & is_read & (got % fmt.sign_bit == 0)).any():
             return False
-    if other.flush_inputs != rules.flush_inputs:  # likewise, if small normal operands fail too
+    # If small normal operands fail too, flushing is not the likely cause.
+    if other.flush_inputs != rules.flush_inputs:
         is_small = cases[0] % op.source.sign_bit // getattr(op.source, "min_normal", 1) == 4
         if is_small.any() and matches(op, rules, cases, got)[is_small].mean() < 0.5:
             return False
@@ -85,7 +87,7 @@ def _holds(op: Op, rules: FloatRules, other: FloatRules, cases: Cases, got: Resu
 
 
 def where(op: Op, codes: Results) -> str:
-    """These inputs, in words."""
+    """Describe these inputs in words."""
     xs = reals(op.source, codes)
     words = []
     for some in (np.sort(xs[side & np.isfinite(xs)]) for side in (np.signbit(xs), ~np.signbit(xs))):

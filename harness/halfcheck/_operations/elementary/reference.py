@@ -1,4 +1,4 @@
-"""A function's correctly rounded result, and which others will do."""
+"""A function's correctly rounded result, and the other results that are allowed."""
 
 import math
 from fractions import Fraction

@@ -14,7 +14,7 @@ class Kind(StrEnum):
 class FunctionRules(FloatRules):
     ulp: float = 1.0
     abs_error: float = 0.0
-    # Faults. Each lets one kind of wrong result through, and no result is of two kinds.
+    # The rest are faults. Each allows one kind of wrong result, and no result is of two kinds.
     loses_zero_sign: bool = False
     misses_specials: bool = False
     gives_nan: bool = False

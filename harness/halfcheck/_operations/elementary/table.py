@@ -28,20 +28,20 @@ from halfcheck._operations.elementary.definitions import (
 from halfcheck._operations.elementary.formula import Term, parse
 
 PRECISIONS = (96, 448, 2048, 8192)
-_MOST_AT_HIGHEST = 1024  # inputs that get the last of them, which is slow
-_HUGE, _TINY = 2.0**900, 2.0**-900  # stand for all that is further from 1
+_MOST_AT_HIGHEST = 1024  # Only this many inputs get the highest precision, which is slow.
+_HUGE, _TINY = 2.0**900, 2.0**-900  # These stand for all values further from 1.
 _NEAR = 2.0**-400
 _ENTRY = np.dtype([("value", np.float64), ("marks", np.int64)])
-_LOCK = Lock()  # Arb's precision is global
+_LOCK = Lock()  # Arb's precision is global.
 
 
 class Mark(IntFlag):
-    """oracle.h has the first three."""
+    """Flags on a table entry. The first three must match oracle.h."""
 
     EITHER_ZERO = 1
-    EITHER_SIDE = 2  # a formula came within 2^-400 of this value, and may well equal it
+    EITHER_SIDE = 2  # A formula came within 2^-400 of this value, and may well equal it.
     UNSPECIFIED = 4
-    UNKNOWN = 8  # no precision was enough
+    UNKNOWN = 8  # No precision was enough.
 
 
 Entry = tuple[float, int]
@@ -69,7 +69,7 @@ def _version() -> list[str]:
 
 
 def make(fmt: Format, definition: str) -> NDArray[np.void]:
-    """`definition` is a function's name, or NAME=EXPR."""
+    """Compute the table for `definition`, which is a function's name or NAME=EXPR."""
     from flint import ctx
 
     function = FUNCTIONS.get(definition)
@@ -98,7 +98,7 @@ def _special(function: Function | None, x: float) -> Entry | None:
 
 
 def _entry(term: Term, function: Function | None, x: float) -> Entry | None:
-    """None if this precision is not enough."""
+    """Return the table entry for x, or None if the current precision is not enough."""
     try:
         y = term(as_value(x))
     except NoValueError:

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 _FOLDER = Path(__file__).parent
 _SHIFT = FORMATS["i32"]
-_NEAR = 300  # ldexp's result no longer changes beyond this n, in any narrow format
+_NEAR = 300  # Beyond this n, ldexp's result no longer changes in any narrow format.
 
 
 class ExactOperations(FloatSpec[ExactRules]):
@@ -162,7 +162,7 @@ class ExactOperations(FloatSpec[ExactRules]):
 
 
 def _near_shifts(op: Op, most: int) -> list[list[int]]:
-    """The ends of the packed cases with n from 0 up, and from -1 down."""
+    """Return the bounds of the packed cases with n from 0 to `most`, and from -`most` to -1."""
     ends = [[0, most + 1], [_SHIFT.mask + 1 - most, _SHIFT.mask + 1]]
     return [[n << op.source.bits for n in pair] for pair in ends]
 

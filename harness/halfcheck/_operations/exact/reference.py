@@ -18,7 +18,7 @@ from halfcheck._core.numbers import (
 from halfcheck._core.ops import Op
 from halfcheck._operations.exact.rules import STEPS, TESTS, TO_WHOLE, Kind
 
-FAR = 400  # a shift by this many places takes any value out of any narrow format's range
+FAR = 400  # A shift by this many places takes any value out of any narrow format's range.
 _UNSPECIFIED = Answer(0, specified=False)
 
 
@@ -29,7 +29,7 @@ def compute(op: Op, operands: Sequence[int], rules: Encoding) -> Answer:
     xs = [decode(fmt, code, rules.flush_inputs) for code in floats]
     a, b = xs[0], xs[-1]
     if op.kind in (Kind.SIGNBIT, Kind.COPYSIGN) and b.is_nan and fmt.specials == "fnuz":
-        return _UNSPECIFIED  # that NaN has no sign
+        return _UNSPECIFIED  # The NaN of an fnuz format has no sign.
     if op.kind in TESTS:
         is_normal = a.kind == "finite" and operands[0] % fmt.sign_bit >= fmt.min_normal
         return Answer(int(a.negative if op.kind == Kind.SIGNBIT else is_normal))
@@ -50,7 +50,7 @@ def compute(op: Op, operands: Sequence[int], rules: Encoding) -> Answer:
         whole, inexact = round_to_units(a, 0, rules.rounding)
         answer = encode(fmt, Number(a.negative, whole), rules)
         if answer.flags & Flag.OVERFLOW:
-            return _UNSPECIFIED  # the format's largest value is no whole number
+            return _UNSPECIFIED  # The format's largest value is not a whole number.
         return answer._replace(flags=Flag.INEXACT * (inexact and op.kind == Kind.RINT))
     count = op.inputs[1].format
     assert isinstance(count, IntFormat)

@@ -23,7 +23,7 @@ class Kind(StrEnum):
     ISNORMAL = "isnormal"
 
 
-# Those that round to a whole number, and how. rint follows the claim.
+# These operations round to a whole number in these modes. rint also follows the claim.
 TO_WHOLE: dict[str, Rounding] = {
     Kind.FLOOR: Rounding.DOWN,
     Kind.CEIL: Rounding.UP,
@@ -37,12 +37,12 @@ TESTS = (Kind.SIGNBIT, Kind.ISNORMAL)
 
 
 class Stepping(StrEnum):
-    """Faults, which only the C oracle models."""
+    """The faulty ways to step to the next value, which only the C oracle models."""
 
     RIGHT = "right"
     AS_IF_POSITIVE = "as-if-positive"
-    AS_IF_POSITIVE_BITS = "as-if-positive-bits"  # -0 too
-    ZERO_BY_BITS = "zero-by-bits"  # only a zero is stepped as an integer
+    AS_IF_POSITIVE_BITS = "as-if-positive-bits"  # This also steps -0 as an integer.
+    ZERO_BY_BITS = "zero-by-bits"  # Only a zero is stepped as an integer.
 
 
 class Quotient(StrEnum):
@@ -56,9 +56,9 @@ class Quotient(StrEnum):
 @dataclass(frozen=True)
 class ExactRules(FloatRules):
     stepping: Stepping = Stepping.RIGHT
-    keeps_infinity: bool = False  # where a step should leave it
+    keeps_infinity: bool = False  # A step toward zero wrongly stays at infinity.
     quotient: Quotient = Quotient.TRUNCATED
-    compares_with_zero: bool = False  # in place of reading a sign bit
+    compares_with_zero: bool = False  # The code compares with zero instead of reading the sign bit.
     drops_nan_sign: bool = False
     subnormals_are_normal: bool = False
     zero_is_normal: bool = False

@@ -1,1 +1,1 @@
-"""What the families of float operations share: how numbers are read and written, and misread."""
+"""What all float operations share: how numbers are read and written, and the faults of that."""

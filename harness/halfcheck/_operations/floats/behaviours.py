@@ -15,7 +15,10 @@ R = TypeVar("R", bound=FloatRules)
 
 
 def behaviours(op: Op, claim: Claim, variants: list[R], nans: list[Nan], rounds: bool) -> list[R]:
-    """Each of the family's own `variants` under each. `rounds`: the result can overflow."""
+    """Combine each of the operation's own `variants` with each behaviour that the claim allows.
+
+    `rounds` says that the result is rounded, and so can overflow.
+    """
     if claim.rounding == "stochastic":
         if rounds or op.to_integer:
             raise HalfcheckError(
@@ -23,7 +26,7 @@ def behaviours(op: Op, claim: Claim, variants: list[R], nans: list[Nan], rounds:
                 f"to a narrow float; so leave out {op.name} with --op"
             )
         claim = replace(claim, rounding=None)
-    if claim.rounding == "dynamic":  # each mode is checked under a claim of its own
+    if claim.rounding == "dynamic":  # Each mode is checked under a claim of its own.
         claim = replace(claim, rounding="nearest-even")
     if claim.overflow == "any":
         choices: tuple[OverflowClaim, ...] = ("default", "saturate")
@@ -36,7 +39,8 @@ def behaviours(op: Op, claim: Claim, variants: list[R], nans: list[Nan], rounds:
     elif rounds and claim.overflow == "infinity":
         overflow = Overflow.INFINITE
     elif claim.overflow == "saturate" and is_narrow(op.result):
-        infinities.append(Infinity.SATURATE)  # neg, abs, min and max may go through a conversion
+        # neg, abs, min and max may go through a saturating conversion.
+        infinities.append(Infinity.SATURATE)
     if rounds and claim.infinity and claim.infinity != "any":
         infinities = [Infinity(claim.infinity)]
     flushes = [(False, Flush.NEVER)]
@@ -58,9 +62,9 @@ def behaviours(op: Op, claim: Claim, variants: list[R], nans: list[Nan], rounds:
 
 
 def nan_rules(op: Op, claim: Claim) -> list[Nan]:
-    """What the hardware that the claim is named after does, and then its plain rule."""
+    """Return the NaN rules that the claim allows, with the hardware's own rule first."""
     if claim.nan not in ("arm", "cuda", "canonical"):
         return [Nan.X86]
     if claim.nan == "canonical" and op.result.name == "e5m2":
-        return [Nan.CUDA, Nan.CANONICAL]  # RISC-V's is 0x7f, and Arm's 0x7e
+        return [Nan.CUDA, Nan.CANONICAL]  # RISC-V's NaN is 0x7f, and Arm's is 0x7e.
     return [Nan(claim.nan)]

@@ -22,7 +22,7 @@ def beside(fmt: Format, codes: Words) -> Words:
 
 @cache
 def special_values(fmt: Format) -> Words:
-    """Zeros, the ends of each range, small whole numbers, infinities and NaNs, in both signs."""
+    """Return zeros, range ends, small whole numbers, infinities and NaNs, in both signs."""
     single_bits = np.uint64(1) << np.arange(fmt.bits, dtype=np.uint64)
     if isinstance(fmt, IntFormat):
         return distinct(beside(fmt, single_bits), beside(fmt, 0 - single_bits))
@@ -42,7 +42,7 @@ def random_operands(fmt: Format, seed: int) -> list[Words]:
 
 
 def special_pairs(op: Op, seed: int) -> Words:
-    """Special values with each other and with random ones, and operands that nearly cancel."""
+    """Pair special values with each other and with random ones, and add near cancellations."""
     fmt, (a, b, _) = op.source, random_operands(op.source, seed)
     special = special_values(fmt)
     any_special = np.resize(special, len(a))
@@ -52,7 +52,7 @@ def special_pairs(op: Op, seed: int) -> Words:
 
 
 def random_cases(cuts: list[int], seed: int, count: int) -> Words:
-    """An equal share between each two cuts of the packed cases; or all, if there are no more."""
+    """Draw equally many cases between each two cuts, or every case if `count` covers them."""
     strata = spread_between(cuts, count) if count < cuts[-1] else [Strata(0, cuts[-1])]
     return distinct(*(each.values(seed) for each in strata))
 

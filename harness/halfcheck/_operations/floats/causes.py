@@ -7,7 +7,7 @@ from halfcheck._operations.floats.rules import FloatRules, Reading, ZeroSign
 
 
 def _shows_values(op: Op) -> bool:
-    """A comparison shows only the order of its operands, which misreading them keeps."""
+    """Return whether results reveal the operands' values. A comparison reveals only order."""
     return isinstance(op.source, FloatFormat) and not (op.arity == 2 and op.result == BOOL)
 
 

@@ -1,4 +1,4 @@
-"""What bears on a case's exception flags, by the reference."""
+"""The properties of a case that affect its exception flags, according to the reference."""
 
 from collections.abc import Sequence
 from typing import Any

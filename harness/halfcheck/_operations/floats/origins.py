@@ -19,7 +19,7 @@ from halfcheck._oracle.checker import OracleChecker
 from halfcheck._oracle.model import MIN_SHARE
 from halfcheck._oracle.rulebook import rulebook
 
-_TRIED = 48  # So many wrong cases of each outcome are worked out.
+_TRIED = 48  # This many wrong cases of each outcome are worked out.
 
 
 def traces(checker: OracleChecker, sample: Sample, subject: Subject) -> list[Trace]:

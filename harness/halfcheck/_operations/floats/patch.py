@@ -12,33 +12,35 @@ POSITIVE, NEGATIVE, BOTH_SIGNS = 1, 2, 3
 
 
 class Law(IntEnum):
-    """What is given in place of the result. The words in quotes are fields of the patch."""
+    """What faulty code gives in place of the result. Quoted words are fields of the patch."""
 
-    # Of two that explain the same, the earlier is named.
+    # If two laws explain the same results, the earlier one is reported.
     NONE = 0
     NEGATED = 1
-    CONSTANT = 2  # "value"
-    SIGNED_CONSTANT = 3  # "value", with the result's sign
-    ROUNDED = 4  # in the mode numbered "value"
-    STUCK = 5  # the bits "value" are set, and the bits "other" are clear
-    OFFSET = 6  # "shift" is added to the code
-    SCALED = 7  # the result for 2^"shift" times the value
-    FRACTION_SHIFTED = 8  # left by "shift"
+    CONSTANT = 2  # The result is "value".
+    SIGNED_CONSTANT = 3  # The result is "value", with the right result's sign.
+    ROUNDED = 4  # It rounds in the mode numbered "value".
+    STUCK = 5  # The bits "value" are set, and the bits "other" are clear.
+    OFFSET = 6  # "shift" is added to the result's bit pattern.
+    SCALED = 7  # It gives the result for 2^"shift" times the value.
+    FRACTION_SHIFTED = 8  # The fraction is shifted left by "shift".
     BYTES_SWAPPED = 9
-    # Rounded up if the dropped bits reach "value". Its lowest bit stands for the operand's last
-    # place, and one such is taken off if bit "shift" of the kept ones equals "other".
+    # It rounds up if the dropped bits reach "value". The lowest bit of "value" stands for the
+    # operand's last place, and one such place is subtracted if kept bit "shift" equals "other".
     THRESHOLD = 10
-    BIT_IGNORED = 11  # rounding does not see the bit "shift" places below the last
-    # As a subnormal of 2^"shift" times the value, plus "value" units; if "other", truncated.
+    BIT_IGNORED = 11  # Rounding ignores the bit that is "shift" places below the last.
+    # It writes 2^"shift" times the value as a subnormal, and adds "value" units. It truncates if
+    # "other" is set.
     SUBNORMAL = 12
-    NO_HIDDEN_BIT = 13  # likewise, of the fraction alone
-    # As a subnormal, but the exponent's distance below "shift" is taken modulo "value".
+    NO_HIDDEN_BIT = 13  # This is like SUBNORMAL, but the hidden bit is dropped.
+    # It writes a subnormal, but takes the exponent's distance below "shift" modulo "value".
     SHIFT_WRAPS = 14
-    LEFT_SHIFT_WRAPS = 15  # a float64's high word is shifted left, modulo 32, in an int32
-    UNCHECKED = 16  # as a normal number (if "other", truncated), cut to the bits "value"
-    TOP_OF_EXPONENT = 17  # the exponent's highest bits, and the fraction's
-    SHORT_EXPONENT = 18  # the exponent plus "shift" is held in a signed byte
-    SHORT_OPERAND = 19  # an integer's magnitude is cut to "shift" bits
+    LEFT_SHIFT_WRAPS = 15  # A float64's high word is shifted left, modulo 32, in an int32.
+    # It packs a normal number (truncated if "other" is set), and keeps the bits "value".
+    UNCHECKED = 16
+    TOP_OF_EXPONENT = 17  # Only the highest bits of the exponent and of the fraction are kept.
+    SHORT_EXPONENT = 18  # The exponent plus "shift" is held in a signed byte.
+    SHORT_OPERAND = 19  # An integer's magnitude is cut to "shift" bits.
 
 
 class Patch(NamedTuple):
@@ -47,11 +49,11 @@ class Patch(NamedTuple):
     other: Word64 = Word64(0)
     shift: int = 0
     signs: int = BOTH_SIGNS
-    low: Word64 = Word64(0)  # the region's first key,
-    high: Word64 = Word64(END_KEY)  # and the first beyond it
-    low_word_zero: bool = False  # only where a float64 operand's low 32 bits are
+    low: Word64 = Word64(0)  # This is the region's first key.
+    high: Word64 = Word64(END_KEY)  # This is the first key beyond the region.
+    low_word_zero: bool = False  # If true, it applies only where a float64's low 32 bits are zero.
 
 
 def law(kind: Law, value: int = 0, other: int = 0, shift: int = 0) -> Patch:
-    """Everywhere."""
+    """Make a patch that applies the law to every input."""
     return Patch(kind, Word64(value), Word64(other), shift)

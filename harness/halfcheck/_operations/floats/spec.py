@@ -1,4 +1,4 @@
-"""What the kinds of float operations answer alike."""
+"""The base spec that all kinds of float operation share."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class FloatSpec(OracleSpec[R]):
         raise NotImplementedError
 
     def sampling_cuts(self) -> list[int]:
-        """Random cases are shared equally between these cuts of the packed cases."""
+        """Return cuts of the packed cases. Random cases are shared equally between them."""
         return [0, 1 << self.op.input_bits]
 
     def domain(self) -> Claim:
@@ -122,7 +122,7 @@ class FloatSpec(OracleSpec[R]):
         return inputs[is_one] if is_one.any() else super().easy_case(inputs)
 
     def is_built_on_conversions(self) -> bool:
-        """Whether it gives the same in float32, so that a fault may come from a conversion."""
+        """Return whether it can be computed in float32, so a conversion may be at fault."""
         return False
 
     def diagnose(self, sample: Sample, subject: Subject | None) -> Diagnosis:
@@ -166,7 +166,7 @@ class FloatSpec(OracleSpec[R]):
             raise HalfcheckError(advice)
 
     def observe(self, diagnosis: Diagnosis, model: Model, cases: Cases, got: Results) -> None:
-        """Say what it does as claimed, and find the claim that is nearest to the model."""
+        """Record what the code does as claimed, and find the claim nearest to the model."""
         claimed, seen = model.job.chain[0], model.job.chain[-1]
         assert isinstance(claimed, FloatRules) and isinstance(seen, FloatRules)
         shows = partial(_shows, self.op, seen, cases, got)
@@ -186,7 +186,7 @@ class FloatSpec(OracleSpec[R]):
             diagnosis.passes_with = nearest
 
     def would_pass(self, claim: Claim, cases: Cases, got: Results) -> bool:
-        """Whether another claim admits all these results, NaNs apart."""
+        """Return whether another claim admits all these results, ignoring NaN payloads."""
         behaviours = self.under(claim).behaviours()
         return any(matches(self.op, rules, cases, got).all() for rules in behaviours)
 
@@ -216,8 +216,8 @@ def changes_any(faults: Sequence[Step], *fields: str) -> bool:
 
 
 def _shows(op: Op, model: FloatRules, cases: Cases, got: Results, **otherwise: object) -> bool:
-    """Whether some cases tell the model from this other one, and the code follows the model."""
-    for stride in dict.fromkeys([cases.shape[1] // 2048 | 1, 1]):  # a few are mostly enough
+    """Return whether the code follows the model where `otherwise` would change its results."""
+    for stride in dict.fromkeys([cases.shape[1] // 2048 | 1, 1]):  # A few cases are usually enough.
         some, results = cases[:, ::stride], got[::stride]
         telling = ~matches(op, model.changed(**otherwise), some, compute(op, model, some)[0])
         if telling.any():

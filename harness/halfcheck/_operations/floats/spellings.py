@@ -21,7 +21,10 @@ def table_beside(module: str) -> dict[str, Any]:
 
 
 def units(op: Op, search: Search, table: dict[str, Any], key: str) -> Iterator[Unit]:
-    """A type with lanes has the spellings under `packed`. `a += b` stands in for `a + b`."""
+    """Yield the spellings to try for an operation.
+
+    A type with lanes uses those under `packed`. `a += b` stands in for `a + b`.
+    """
     table = table["packed"] if search.lanes > 1 else table
     for own in (key, f"{key}_assign"):
         for spelling, texts in table.get(own, {}).items():

@@ -19,11 +19,11 @@ from halfcheck._oracle.cases.parts import Block, Scatter
 from halfcheck._oracle.cases.rows import Spans
 from halfcheck._oracle.cases.sweeps import Coverage, sample_of
 
-Codes = list[tuple[int, int]]  # inclusive ranges of bit patterns, ascending
+Codes = list[tuple[int, int]]  # These are inclusive ranges of bit patterns, in ascending order.
 
 
 def claimed_codes(op: Op, claim: Claim) -> Codes | None:
-    """None if the claim covers every input."""
+    """Return the bit patterns within --x-range, or None if the claim covers every input."""
     fmt = op.source
     if not claim.x_range or not isinstance(fmt, FloatFormat):
         return None
@@ -57,7 +57,7 @@ def holds(codes: Codes, cases: Cases) -> Mask:
 
 
 def restricted(op: Op, codes: Codes, packed: Words, seed: int, count: int) -> Words:
-    """The claimed ones among the packed cases, the ends of the claim, and `count` random ones."""
+    """Keep the claimed cases of `packed`, and add the claim's ends and `count` random cases."""
     ends = {min(max(end + step, a), b) for a, b in codes for end in (a, b) for step in (-1, 0, 1)}
     corners = np.array(list(product(sorted(ends)[:32], repeat=op.arity)), np.uint64).T
     firsts, lasts = np.array(codes, np.uint64).T

@@ -167,7 +167,7 @@ class Division(OracleSpec[DivisionRules]):
 
     def column_names(self) -> dict[str, str]:
         names = {"numerator": "n", "dividend": "n", "denominator": "d", "divisor": "d"}
-        other = "r" if self.op.kind == Kind.QUOTIENT else "q"  # only one of the two is the result
+        other = "r" if self.op.kind == Kind.QUOTIENT else "q"  # Only one of q and r is the result.
         return names | {other: other}
 
 

@@ -21,7 +21,7 @@ from halfcheck._oracle.cases.parts import Block, Scatter, spans_without
 from halfcheck._oracle.cases.sweeps import Coverage, Listing, sample_of
 from halfcheck._oracle.rulebook import rulebook
 
-MORE_DIVISORS = "more divisors"  # These are those of signed schemes, and of 32-bit shortcuts.
+MORE_DIVISORS = "more divisors"  # This set tests signed schemes and 32-bit shortcuts.
 
 
 def edge_cases(op: Op, claim: Claim, seed: int) -> Listing:
@@ -113,6 +113,6 @@ def all_divisions(fmt: IntFormat, claim: Claim) -> list[Block]:
 def numerator_spans(
     fmt: IntFormat, claim: Claim, d: int, done: list[int]
 ) -> tuple[tuple[int, int], ...]:
-    """Every claimed numerator that has a quotient by d, but for those already checked."""
+    """Return every claimed numerator that has a quotient by d, except those in `done`."""
     overflows = [fmt.sign_bit] if fmt.signed and d == fmt.mask else []
     return spans_without(pattern_ranges(fmt, claimed_numerators(fmt, claim)), done + overflows)

@@ -107,7 +107,8 @@ def multiplier_too_short(op: Op, claim: DivisionRules) -> Variants:
     for rule, multiplier in multipliers:
         phrase = f"multiplies by {multiplier} with no correction"
         yield multiplier_too_short.step(phrase, Stage.ROUNDING, multiplier=rule)
-        if rule == Multiplier.BELOW:  # the only one that is wrong at d = 1 and fits the word
+        # Only this multiplier is wrong at d = 1 and still fits the word.
+        if rule == Multiplier.BELOW:
             yield multiplier_too_short.step(
                 phrase, Stage.ROUNDING, multiplier=rule, multiplies_for_one=True
             )

@@ -9,11 +9,11 @@ from halfcheck._core.report import CleanRange, Result
 from halfcheck._core.spec import Spec
 from halfcheck._operations.integer_division.rules import claimed_numerators, word
 
-Span = tuple[int, int]  # inclusive
+Span = tuple[int, int]  # Both ends are included.
 
 
 class _Failure(NamedTuple):
-    """Divisors of one sign, by magnitude, and the smallest magnitude of n that fails, by sign."""
+    """A range of divisor magnitudes, and the smallest failing magnitude of n for each sign."""
 
     first: int
     last: int
@@ -26,11 +26,14 @@ class _Failure(NamedTuple):
 
 class _Side(NamedTuple):
     sign: int
-    claimed: Span  # magnitudes
+    claimed: Span  # This is a range of magnitudes.
     failures: list[_Failure]
 
     def clean(self, n: Span) -> CleanRange | None:
-        """It starts from the smallest divisors, or else takes in most, as a sample misses some."""
+        """Return a range of divisors that has no failure for these numerators.
+
+        It starts at the smallest divisors or else covers most of them, since a sample misses some.
+        """
         low, high = self.claimed
         failures = [each for each in self.failures if each.is_within(n)]
         start = max(low, 2) if any(each.last == 1 for each in failures) else low
@@ -44,7 +47,10 @@ class _Side(NamedTuple):
 
 
 def clean_ranges(spec: Spec, result: Result, cells: list[Cell]) -> tuple[list[CleanRange], str]:
-    """List the ranges for every n, for every d and with the most cases, and spell the last."""
+    """List the clean ranges for every n, for every d, and with the most cases.
+
+    Also return the options that claim the last of these.
+    """
     fmt, sides, is_all = word(spec.op), _sides(spec, result, cells), result.exhaustive
     if not any(side.failures for side in sides) or any(f.witness.array for f in result.findings):
         return [], ""

@@ -10,14 +10,14 @@ from halfcheck._core.claims import pattern_ranges
 from halfcheck._core.formats import IntFormat
 from halfcheck._core.random import Strata, spread
 
-# The prime factors of 2^w - 1 and of 2^w + 1.
+# These are the prime factors of 2^w - 1 and of 2^w + 1.
 _FACTORS = {
     8: ([3, 5, 17], [257]),
     16: ([3, 5, 17, 257], [65537]),
     32: ([3, 5, 17, 257, 65537], [641, 6700417]),
     64: ([3, 5, 17, 257, 641, 65537, 6700417], [274177, 67280421310721]),
 }
-# Those of 2^(w-1) - 1 and of 2^(w-1) + 1, where a signed scheme's bound on n is exact.
+# These are the factors of 2^(w-1) - 1 and 2^(w-1) + 1, where a signed scheme's bound on n is exact.
 _SIGNED_FACTORS = {
     16: ([7, 31, 151], [3, 3, 11, 331]),
     32: ([2147483647], [3, 715827883]),
@@ -35,7 +35,7 @@ def _products(factorings: tuple[list[int], ...]) -> list[int]:
 
 
 def families(fmt: IntFormat) -> dict[str, list[int]]:
-    """Magnitudes, some of them perhaps beyond the format."""
+    """Return the magnitudes in each family of divisors. Some may lie beyond the format."""
     powers = [1 << k for k in range(fmt.bits + 1)]
     return {
         "small": list(range(4097)),
@@ -47,7 +47,7 @@ def families(fmt: IntFormat) -> dict[str, list[int]]:
 
 
 def family_members(fmt: IntFormat, claimed: list[tuple[int, int]]) -> list[int]:
-    """The families in both signs and the ends of the claim, as bit patterns within the claim."""
+    """Return the claimed bit patterns among the families (both signs) and the claim's ends."""
     ends = {code for low, high in claimed for i in range(64) for code in (low + i, high - i)}
     magnitudes = [d for family in families(fmt).values() for d in family]
     return _claimed(_in_both_signs(fmt, magnitudes) | ends, claimed)
@@ -67,7 +67,7 @@ def _claimed(codes: set[int], claimed: list[tuple[int, int]]) -> list[int]:
 
 
 def around_32_bits(fmt: IntFormat, divisors: Words) -> Cases:
-    """64-bit code often has a path for operands that fit 31 or 32 bits. These lie at its ends."""
+    """Make cases around 2^31 and 2^32, where 64-bit code often leaves a fast path."""
     size = np.where((divisors >= fmt.sign_bit) & fmt.signed, 0 - divisors, divisors)
     rows = []
     for edge in (1 << 31, 1 << 32):
@@ -78,7 +78,7 @@ def around_32_bits(fmt: IntFormat, divisors: Words) -> Cases:
 
 
 def sample(fmt: IntFormat, claimed: list[tuple[int, int]], dense: int, count: int) -> list[Strata]:
-    """Every |d| up to 2^dense, and at least `count` more, shared among the octaves above."""
+    """Choose every |d| up to 2^dense, and at least `count` more from the octaves above."""
 
     def within(low: int, high: int) -> list[tuple[int, int]]:
         return [

@@ -20,7 +20,10 @@ FIRST_FAILING = "first failing divisor"
 
 
 def every_numerator(spec: Rulebook[Any], swept: Swept, effort: Effort) -> list[Pass]:
-    """One pass counts that divisor's cases so far by themselves, and another runs the rest."""
+    """Plan the passes that try every numerator of the first failing divisor.
+
+    One pass recounts the cases already run for that divisor, and another runs the rest.
+    """
     fmt, plan, job = word(spec.op), swept.plan, spec.first_job(effort.seed)
     failures = swept.counts.by_bucket(*VIOLATIONS)
     is_affordable = fmt.bits <= 32 and (plan.exhaustive or (plan.sets and not effort.is_slow))

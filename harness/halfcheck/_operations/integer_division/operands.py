@@ -8,7 +8,7 @@ _SAMPLE = 1024
 
 
 def other_operands(op: Op, call: str, cases: Cases, got: Results) -> str:
-    """Advice, if the function `call` computes something else of its two parameters."""
+    """Return advice if the function `call` takes other parameters than (n, d)."""
     if _is_swapped(op, cases, got):
         return f"it takes the divisor first, so bind '{op.name}={call}(d, n)'"
     is_positive = (cases <= op.source.mask >> 1).all(axis=0)

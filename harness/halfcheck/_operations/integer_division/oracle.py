@@ -15,7 +15,7 @@ from halfcheck._oracle.library import Oracle
 
 
 def numerators_each(op: Op) -> int:
-    """The most that one divisor is tried at, in one claimed range."""
+    """Return the most numerators that one divisor is tried at, in one claimed range."""
     return int(oracle_of(op).library.NUMERATORS)
 
 

@@ -101,7 +101,7 @@ _UNSIGNED_DIVISORS = {
     Divisors.WIDE_MULTIPLIER: "divisors that need a multiplier wider than the word",
     Divisors.ADD_STEP: "divisors that take the add step",
 }
-_NUMERATORS = {  # of an unsigned word, and of a signed one
+_NUMERATORS = {  # Each has a phrase for an unsigned word, and one for a signed word.
     Numerators.ALL: ("", ""),
     Numerators.NEGATIVE: ("n has its top bit set", "n is negative"),
     Numerators.POSITIVE: ("n has its top bit clear", "n is not negative"),
@@ -133,7 +133,7 @@ def step(op: Op, patch: Patch) -> Step:
 
 
 def search(op: Op, rules: DivisionRules, cases: Cases, got: Results) -> list[Step]:
-    """Greedily, the patch that fixes most and breaks nothing."""
+    """Find patches greedily, each time taking the one that fixes most and breaks nothing."""
     steps: list[Step] = []
     while len(steps) < MAX_PARTS and (patch := _best(op, rules, cases, got)):
         steps.append(step(op, patch))

@@ -11,7 +11,7 @@ from halfcheck._plots import svg
 def draw(result: Result, fmt: Format) -> Picture | None:
     if not result.lowest_failures:
         return None
-    zero = -fmt.bits / 12  # a log scale has no place for it
+    zero = -fmt.bits / 12  # A log scale has no place for zero, so it is drawn here.
 
     def size(value: int) -> float:
         return math.log2(abs(value)) if value else zero

@@ -22,13 +22,14 @@ class Adding(StrEnum):
 
     NEVER = "never"
     ALWAYS = "always"
-    NEEDED = "needed"  # those that no word-sized multiplier serves
-    SEARCHED = "searched"  # Hacker's Delight's search also finds 2^(bits - 1) + 1, by overflow
-    CAUTIOUS = "cautious"  # those that fail the usual cheap test for one
+    NEEDED = "needed"  # It adds for divisors that no word-sized multiplier serves.
+    SEARCHED = "searched"  # Hacker's Delight's search also finds 2^(bits - 1) + 1, by overflow.
+    # It adds for divisors that fail the usual cheap test for a word-sized multiplier.
+    CAUTIOUS = "cautious"
 
 
 class Multiplier(StrEnum):
-    """2^p / d with no correction: p is the width, or the largest that fits, or one more."""
+    """An uncorrected multiplier 2^p / d: p is the width, the largest that fits, or one more."""
 
     RIGHT = "right"
     CEILING = "ceiling"
@@ -47,40 +48,40 @@ class ByOne(StrEnum):
 
 
 class Divisors(IntEnum):
-    """The families that code tends to treat apart."""
+    """The families of divisors that code tends to treat apart."""
 
     ALL = 0
     ONE = 1
     MINUS_ONE = 2
     EITHER_ONE = 3
-    POSITIVE_POWERS = 4  # of two
+    POSITIVE_POWERS = 4  # "Powers" means powers of two.
     NEGATIVE_POWERS = 5
     POWERS = 6
     NO_POWERS = 7
     POSITIVE = 8
     NEGATIVE = 9
     MOST_NEGATIVE = 10
-    TOP_HALF = 11  # the top bit of an unsigned divisor is set
+    TOP_HALF = 11  # The top bit of an unsigned divisor is set.
     ABOVE_HALF = 12
-    EVEN = 13  # and no power of two
+    EVEN = 13  # This leaves out the powers of two.
     ODD = 14
-    WIDE_MULTIPLIER = 15  # as Adding.NEEDED
-    ADD_STEP = 16  # as Adding.CAUTIOUS
-    SHORT = 17  # above 1, and it fits half the word
+    WIDE_MULTIPLIER = 15  # These are the divisors of Adding.NEEDED.
+    ADD_STEP = 16  # These are the divisors of Adding.CAUTIOUS.
+    SHORT = 17  # The divisor is above 1 and fits half the word.
 
 
 class Numerators(IntEnum):
     ALL = 0
-    NEGATIVE = 1  # the top bit is set
+    NEGATIVE = 1  # The top bit is set.
     POSITIVE = 2
     MULTIPLES = 3
     MOST_NEGATIVE = 4
     HIGHEST = 5
-    SHORT = 6  # it fits half the word
+    SHORT = 6  # The numerator fits half the word.
 
 
 class Law(IntEnum):
-    """What is taken for the quotient, or from NEGATED_RESULT on, given as the result."""
+    """What faulty code takes for the quotient or, from NEGATED_RESULT on, for the result."""
 
     NONE = 0
     ZERO = 1
@@ -90,7 +91,7 @@ class Law(IntEnum):
     CEILED = 5
     EUCLIDEAN = 6
     NEAREST = 7
-    ONE_LESS = 8  # in magnitude
+    ONE_LESS = 8  # ONE_LESS and ONE_MORE change the magnitude.
     ONE_MORE = 9
     MINUS_ONE = 10
     PLUS_ONE = 11
@@ -100,7 +101,7 @@ class Law(IntEnum):
     LOGICAL_SHIFT = 15
     LOW_HALVES = 16
     FLOAT32 = 17
-    SIGNED_PRODUCT = 18  # by a multiplier for one bit less than half the word
+    SIGNED_PRODUCT = 18  # It uses a multiplier made for one bit less than half the word.
     NEGATED_RESULT = 19
     ZERO_RESULT = 20
     MASKED_RESULT = 21
@@ -112,7 +113,7 @@ class Patch(NamedTuple):
     law: Law
     divisors: Divisors
     numerators: Numerators
-    spares_ones: bool = False  # code often has a branch of its own for 1 and -1
+    spares_ones: bool = False  # Code often has a separate branch for 1 and -1.
 
 
 class MostNegative(StrEnum):
@@ -124,7 +125,7 @@ class MostNegative(StrEnum):
 
 @dataclass(frozen=True)
 class DivisionRules(Rules):
-    """There is one right answer, so these are all faults."""
+    """The faults of a division. There is only one right answer, so no field is a choice."""
 
     sum_overflows: Adding = Adding.NEVER
     shift_wraps: Adding = Adding.NEVER
@@ -133,7 +134,7 @@ class DivisionRules(Rules):
     by_one: ByOne = ByOne.RIGHT
     most_negative: MostNegative = MostNegative.RIGHT
     floors: bool = False
-    patches: tuple[Patch, ...] = ()  # where two overlap, the later holds
+    patches: tuple[Patch, ...] = ()  # Where two patches overlap, the later one applies.
 
 
 def word(op: Op) -> IntFormat:
@@ -146,7 +147,7 @@ def claimed_numerators(fmt: IntFormat, claim: Claim) -> Ranges:
 
 
 def claimed_divisors(fmt: IntFormat, claim: Claim) -> list[tuple[int, int]]:
-    """Inclusive ranges of bit patterns, ascending. Zero has no quotient, and is left out."""
+    """Return the claimed divisors but zero, as ascending inclusive ranges of bit patterns."""
     ranges = pattern_ranges(fmt, _within(fmt, claim.d_range, "--d-range"))
     return [(max(low, 1), high) for low, high in ranges if high]
 

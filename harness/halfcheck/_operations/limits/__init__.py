@@ -68,10 +68,10 @@ class Limits(Spec):
             yield from (Unit(member.op, member.expression) for member in members(self.op))
 
     def consults(self) -> list[str]:
-        return [f"f32_to_{self.op.source.name}"]  # round_style speaks of this conversion.
+        return [f"f32_to_{self.op.source.name}"]  # round_style describes this conversion.
 
     def uses(self, option: str, with_reference: bool = False) -> bool:
-        return option in ("subnormals", "rounding")  # They bear on denorm_min and round_style.
+        return option in ("subnormals", "rounding")  # They affect denorm_min and round_style.
 
     def reference(self, inputs: Batch) -> Expected:
         expected = [members(self.op)[index].expected for index in inputs.arrays[0].tolist()]
@@ -113,7 +113,7 @@ class Limits(Spec):
                 "std::numeric_limits is not specialised for the type, so generic code reads max(), "
                 "lowest() and infinity() as 0."
             )
-        # Every type has a size, so that alone is no table that passed.
+        # Every type has a size, so a right size alone does not count as a pass.
         is_bare = set(got) <= set(_OF_ANY_TYPE) and not checker.judge(sample).wrong.any()
         if is_bare and not diagnosis.error:
             raise NotThereError("it has none of these members", " ".join(diagnosis.warnings))
@@ -122,7 +122,7 @@ class Limits(Spec):
         return diagnosis
 
     def _with_round_style(self, checker: TableChecker, got: int, subject: Subject) -> Diagnosis:
-        """round_style is held to what the type's conversion does, if a model describes that."""
+        """Check round_style against how the type's conversion rounds, if a model describes that."""
         if not (sibling := subject.sibling(self.consults()[0])):
             return Diagnosis(checker)
         spec, code = sibling
@@ -134,7 +134,7 @@ class Limits(Spec):
         claimed, seen = (_ROUND_STYLES.get(vars(model.job.chain[i])["rounding"]) for i in (0, -1))
         checker = replace(checker, round_style=seen)
         for i, step in enumerate(model.steps):
-            # If round_style tells what is claimed, the conversion's fault is what makes it wrong.
+            # If round_style matches the claim, it is wrong only because of the conversion's fault.
             if got == claimed and changes_any([step], "rounding") and counts.count(STEPS[i]):
                 lowest = counts.summary(STEPS[i]).lowest
                 outcome = Outcome.FAULT + len(members(self.op)) - 1

@@ -13,16 +13,16 @@ from halfcheck._core.numbers import decode
 from halfcheck._core.spec import Spec
 from halfcheck._operations.limits.members import WRONG_CONSTANT, Member, members
 
-_INDETERMINATE = -1  # round_style may always say this.
+_INDETERMINATE = -1  # round_style is always allowed to have this value.
 
 
 @dataclass(frozen=True)
 class TableChecker(Checker):
-    """Each member is counted under an outcome of its own."""
+    """A checker that counts each member of a table under an outcome of its own."""
 
     spec: Spec
-    has_signalling_nan: bool = True  # A type need not, and signaling_NaN() then means nothing.
-    round_style: int | None = None  # This is how its conversion was seen to round.
+    has_signalling_nan: bool = True  # If the type has none, signaling_NaN() is not judged.
+    round_style: int | None = None  # This is how the type's conversion was seen to round.
     is_style_as_claimed: bool = False  # Then a wrong round_style only echoes the conversion.
 
     def _expected(self, member: Member) -> int | None:

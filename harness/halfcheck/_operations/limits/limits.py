@@ -6,7 +6,7 @@ from halfcheck._core.numbers import Number, decode, encode
 
 
 def limit_values(fmt: FloatFormat) -> dict[str, int]:
-    """Members that return a value of the format, as bit patterns."""
+    """Return the members that are values of the format, as bit patterns."""
     epsilon = encode(fmt, Number(False, 1, fmt.min_normal), IEEE).bits
     values = {
         "min": fmt.min_normal,
@@ -25,7 +25,7 @@ def limit_values(fmt: FloatFormat) -> dict[str, int]:
 
 
 def limit_numbers(fmt: FloatFormat) -> dict[str, int]:
-    """Members that are integers or truth values, and the size and alignment of the type."""
+    """Return the integer and boolean members, and the size and alignment of the type."""
     digits = fmt.fraction_bits + 1
     largest, smallest = decode(fmt, fmt.max_finite), decode(fmt, fmt.min_normal)
     return {

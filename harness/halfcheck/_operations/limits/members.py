@@ -21,8 +21,8 @@ _I64 = FORMATS["i64"]
 class Member(NamedTuple):
     name: str
     op: Op
-    expression: str  # C++, with $T for the type or the namespace
-    expected: int | None  # None for round_style, which is checked against what was measured
+    expression: str  # This is C++, with $T for the type or the namespace.
+    expected: int | None  # It is None for round_style, which is checked against what was measured.
 
 
 @cache

@@ -90,7 +90,7 @@ class SweepsItself(Protocol):
 
 @dataclass(frozen=True)
 class BlockChecker(Checker):
-    """A block is wrong if any of its elements is. The counts are of elements."""
+    """A checker that counts elements, and finds a block wrong if any of its elements is."""
 
     elements: OracleChecker
 
@@ -104,7 +104,7 @@ class BlockChecker(Checker):
         return self.elements.spec.layout
 
     def judge_elements(self, sample: Sample) -> Verdicts:
-        """Each array has a row for each block, and in that an entry for each element."""
+        """Return verdicts with a row for each block and a column for each element."""
         every = self.layout.sample(replace(sample, inputs=sample.inputs.with_ids(None)))
         wrong, errors = self.elements.judge(every)
         return Verdicts(wrong.reshape(-1, self.layout.size), errors.reshape(-1, self.layout.size))
@@ -128,7 +128,7 @@ class BlockChecker(Checker):
         return self.elements.findings(counts)
 
     def example(self, case: Batch, got: Batch | None, element: int | None = None) -> Example:
-        """Unless one is chosen, show the first wrong element, or the first that is no filler."""
+        """Show the chosen element, else the first wrong one or the first that is not filler."""
         layout = self.layout
         if element is None:
             telling = (

@@ -10,10 +10,10 @@ from halfcheck._core.ops import Op
 
 E8M0, UE4M3 = SCALES
 SOURCES = (F32, BF16, F16)
-INT8_FRACTION_BITS = 6  # MXINT8's elements count 64ths
+INT8_FRACTION_BITS = 6  # MXINT8's elements are multiples of 1/64.
 
-# A result is a scale's byte above a code's. Or it is a decoded value, and from this bit up stands
-# the number of its format in SOURCES, from 1.
+# A result is either a scale's byte above a code's byte, or a decoded value. For a decoded value,
+# the bits from this one up hold 1 plus its format's index in SOURCES.
 FORM_SHIFT = 32
 
 
@@ -39,7 +39,7 @@ class BlockFormat:
 
     @cached_property
     def unit_exponent(self) -> int:
-        """Of the smallest element above zero."""
+        """Return the exponent of the smallest element above zero."""
         lowest = self.element.min_exponent if isinstance(self.element, FloatFormat) else 0
         return lowest - self.fraction_bits
 
@@ -71,12 +71,12 @@ _BY_NAME = {block.name: block for block in BLOCKS}
 
 
 def block_of(op: Op) -> BlockFormat:
-    """Of a quantizer or a decoder."""
+    """Return the block format of a quantizer or a decoder."""
     source, _, result = op.name.partition("_to_")
     return _BY_NAME.get(source) or _BY_NAME[result]
 
 
 def format_in(word: int) -> FloatFormat | None:
-    """That of a decoded value, or None for a scale and a code."""
+    """Return the format of a decoded value, or None if the word is a scale and a code."""
     form = word >> FORM_SHIFT
     return SOURCES[form - 1] if form else None

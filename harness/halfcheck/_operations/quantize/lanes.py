@@ -23,7 +23,7 @@ _EXAMPLES = 5
 
 
 class Tried(NamedTuple):
-    """Some blocks. The other fields have an entry for each of their elements."""
+    """Blocks that were run. The other fields have an entry for each of their elements."""
 
     blocks: Sample
     cases: Cases
@@ -32,7 +32,7 @@ class Tried(NamedTuple):
 
 
 class LaneTests:
-    """A result counts here only if it is wrong, and the same element gets another one elsewhere."""
+    """Tests for wrong results of elements that get a different result in another place."""
 
     def __init__(self, spec: ElementSpec[Any], edge_results: Sample, subject: Subject) -> None:
         self._spec, self._subject, self.layout = spec, subject, spec.layout
@@ -50,7 +50,7 @@ class LaneTests:
     def run(
         self, own_test: Callable[["LaneTests"], Counterexample | None] | None = None
     ) -> Inspected | None:
-        """`own_test` looks for a fault that only one kind of operation can have."""
+        """Run the tests. `own_test` looks for a fault that only one kind of operation has."""
         cases = self._edge_results.inputs.words
         if not cases.shape[1]:
             return None
@@ -90,7 +90,7 @@ class LaneTests:
         return Batch.joined([Batch(self.layout.inputs, arrays) for arrays in turns])
 
     def _dependence(self, tried: Tried) -> tuple[Counterexample | None, bool]:
-        """Also tells whether the fault is only of some lanes."""
+        """Find a result that depends on its place, and say whether only some lanes are faulty."""
         if not tried.wrong.any():
             return None, True
         # An element's result in isolation is a right one if it ever has one, and else its first.

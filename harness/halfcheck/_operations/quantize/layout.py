@@ -13,8 +13,8 @@ from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.ops import Op, Operands
 from halfcheck._operations.quantize.formats import block_of
 
-# In a block's id, each of the low bits says that the element there is one of the set's cases, and
-# no filler. A high bit says that a sweep counts that element, so that it must not be counted again.
+# In a block's id, each low bit says that the element there is one of the set's cases, not filler. A
+# high bit says that a sweep counts that element, so it must not be counted again.
 _REPEATED_SHIFT = 32
 
 
@@ -26,7 +26,7 @@ class Layout(ABC):
     @property
     @abstractmethod
     def inputs(self) -> Operands:
-        """The operands of a whole block."""
+        """Return the operands of a whole block."""
 
     @abstractmethod
     def place(self, cases: Cases) -> tuple[Batch, Words]:
@@ -46,7 +46,7 @@ class Layout(ABC):
 
     @abstractmethod
     def outputs(self, results: Results) -> Batch:
-        """Do the reverse, for the reference's results."""
+        """Turn the reference's results for elements back into the outputs of blocks."""
 
     def blocks(self, cases: Cases, repeated: Mask | None = None) -> Batch:
         """Make blocks that hold these elements, with ids that mark them."""
@@ -76,7 +76,10 @@ class Layout(ABC):
 
 
 def grouped(firsts: Words, size: int) -> tuple[Words, Words, Words]:
-    """Cut runs of equal values into rows. Gives each value's row and slot, and each row's value."""
+    """Cut runs of equal values into rows.
+
+    Return each value's row and slot, and each row's value.
+    """
     count = np.arange(len(firsts))
     starts = np.maximum.accumulate(np.where(np.r_[True, firsts[1:] != firsts[:-1]], count, 0))
     slots = (count - starts) % size

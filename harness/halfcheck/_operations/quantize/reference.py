@@ -20,7 +20,7 @@ def is_power_of_two(x: Fraction) -> bool:
 
 
 def quotients(x: Number, divisor: Fraction) -> list[Number]:
-    """The exact one, and then the ends of its slack. A power of two leaves none."""
+    """Return the exact quotient and the ends of its slack. A power of two has no slack."""
     if x.kind != "finite":
         return [x]
     sides = (0,) if is_power_of_two(divisor) else (0, -1, 1)

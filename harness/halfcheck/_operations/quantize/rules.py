@@ -7,19 +7,19 @@ from halfcheck._operations.arithmetic.rules import RoundingRules
 
 
 class Division(StrEnum):
-    NEAR = "near"  # as near as any of the others; only this is ever claimed
+    NEAR = "near"  # The quotient is within the slack of any way below. Only this is ever claimed.
     EXACT = "exact"
     FLOAT32 = "float32"
     RECIPROCAL = "reciprocal"
-    RECIPROCAL_FIRST = "reciprocal-first"  # (1 / the tensor's scale) / the block's
+    RECIPROCAL_FIRST = "reciprocal-first"  # It multiplies by (1 / tensor scale) / block scale.
 
 
 @dataclass(frozen=True)
 class ScalingRules(RoundingRules):
     division: Division = Division.NEAR
-    tensor_scale: int = 0x3F800000  # as float32 bits
-    divisor_bits: int = 0  # the divisor is first rounded to this precision
-    reciprocal_bits: int = 0  # or its reciprocal is
+    tensor_scale: int = 0x3F800000  # This is a float32 bit pattern.
+    divisor_bits: int = 0  # If set, the divisor is first rounded to this precision.
+    reciprocal_bits: int = 0  # If set, the divisor's reciprocal is rounded to this precision.
 
     @property
     def leaves_a_choice(self) -> bool:

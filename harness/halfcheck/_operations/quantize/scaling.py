@@ -1,4 +1,4 @@
-"""Operations whose results come of a plain conversion, and so can have all its faults."""
+"""Operations that end in a plain conversion, and so can have all of its faults."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class ScalingSpec(FloatSpec[R]):
         return np.asarray(np.any([matches(self.op, rules, cases, each) for each in beside], axis=0))
 
     def marks(self, cases: Cases) -> Marks:
-        """They are those of its plain conversion."""
+        """Yield the marks of the plain conversion that the operation ends in."""
         op, rules = self.op, self.under(Claim()).behaviours()[0]
         values, _, is_plain = inner_conversions(op, rules, cases, compute(op, rules, cases)[0])
         yield from self.conversion().marks(values[None])
@@ -79,13 +79,16 @@ def _plain(rules: ScalingRules) -> RoundingRules:
 
 
 def _is_a_fault(hypothesis: Hypothesis) -> bool:
-    """A quotient may well go through float32, and no element is x86's indefinite integer."""
+    """Return False for rounding via float32 or float64, and for x86's indefinite integer.
+
+    A quotient is allowed to do the first, and no element is ever the second.
+    """
     changes = dict(change for step in hypothesis for change in step.changes)
     return changes.get("via_bits") not in (24, 53) and "clamps_integers" not in changes
 
 
 def inner_conversions(op: Op, rules: ScalingRules, cases: Cases, got: Results) -> Words:
-    """Rows of the scaled values as float64, their codes, and whether each is sure."""
+    """Return rows of the scaled values as float64, their codes, and whether each is certain."""
     found = np.zeros((3, cases.shape[1]), np.uint64)
     call("convert_all", op, rules, cases, got, *found)
     return found
@@ -103,7 +106,7 @@ def tensor_scale_bits(claim: Claim) -> int:
 
 
 def narrow_divisions() -> Iterable[Hypothesis]:
-    """Part of the division is done in a narrow format, and perhaps all of it."""
+    """Yield the faults in which part or all of the division is done in a narrow format."""
     for fmt in (BF16, F16):
         bits, stage = fmt.fraction_bits + 1, Stage.FIRST_ROUNDING
         changes = {"via_bits": bits, "via_min_exponent": fmt.min_exponent}
@@ -114,7 +117,7 @@ def narrow_divisions() -> Iterable[Hypothesis]:
 
 
 def division_seen(op: Op, model: ScalingRules, cases: Cases, got: Results) -> dict[str, str]:
-    """The ways of dividing that give every bit that the model gives, unless all do or none."""
+    """Name the ways of dividing that reproduce the model's results, unless all or none do."""
     if model.via_bits or model.divisor_bits or model.reciprocal_bits:
         return {}
     fitting = matches(op, model, cases, got)

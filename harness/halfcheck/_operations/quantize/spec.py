@@ -108,7 +108,7 @@ class BlockSpec(Spec):
         return blocks[:1]
 
     def kinds(self, inputs: Batch) -> Numbers:
-        """Blocks differ most in what their elements share, and in whether they are full."""
+        """Classify blocks by the maximum or scale that they share, and by whether they are full."""
         shared = self.layout.elements(inputs)[0, :: self.layout.size]
         is_full = np.count_nonzero(inputs.arrays[-1], axis=1) > self.layout.size // 2
         return np.asarray(2 * (shared >> self.op.source.bits - 4).astype(np.int64) + is_full)
@@ -148,7 +148,7 @@ class BlockSpec(Spec):
         return self.elements.pictures(result)
 
     def vectors(self, effort: Effort, count: int | None, with_results: bool) -> Vectors:
-        """A block's tag is that of its hardest element, and its match that of its freest."""
+        """Give each block the tag of its hardest element, and the loosest match of any."""
         inputs, hardest = self._hardest_blocks(effort, count)
         cases = self.layout.elements(inputs)
         matches = allowed_matches(self.elements, cases).reshape(-1, self.layout.size).max(axis=1)
@@ -156,7 +156,7 @@ class BlockSpec(Spec):
         return Vectors(inputs, self.reference(inputs) if with_results else None, matches, tags)
 
     def _hardest_blocks(self, effort: Effort, count: int | None) -> tuple[Batch, Words]:
-        """Also says where the hardest element of each lies among all of theirs."""
+        """Return the hardest blocks, and the flat index of the hardest element of each."""
         elements, layout, seed = self.elements, self.layout, effort.seed
         inputs, places = layout.place(elements.listed(seed).cases)
         places = places[hardest_first(elements, seed)]
@@ -174,7 +174,7 @@ class BlockSpec(Spec):
 
 
 class _ElementSubject:
-    """Lets the diagnosis of elements run more of them."""
+    """An adapter that lets the diagnosis of elements run more of them, packed into blocks."""
 
     def __init__(self, blocks: Subject, layout: Layout) -> None:
         self._blocks, self._layout = blocks, layout

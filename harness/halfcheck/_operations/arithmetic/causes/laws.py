@@ -1,4 +1,4 @@
-"""The laws that a conversion or an operation may follow in a region, and what each is called."""
+"""The simple laws that faulty code may follow in a region, and the cause of each."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,11 +23,11 @@ from halfcheck._operations.floats.patches.zones import magnitude_key
 from halfcheck._operations.floats.rules import FloatRules
 
 _HALF = 1 << 63
-_NO_PARITY = 2  # no bit equals it
+_NO_PARITY = 2  # No bit equals 2, so parity is ignored.
 
 
 def laws(op: Op, expected: Words, got: Words) -> Iterator[Patch]:
-    """Those whose parameters are read off these results, and those that have only a few."""
+    """Yield candidate laws, with parameters read from these results or from a short list."""
     fmt = op.result
     yield from (law(Law.CONSTANT, code) for code in _commonest(got))
     yield law(Law.NEGATED)
@@ -52,7 +52,7 @@ def laws(op: Op, expected: Words, got: Words) -> Iterator[Patch]:
 
 def _read_off(fmt: Format, expected: Words, got: Words) -> Iterator[Patch]:
     if isinstance(fmt, FloatFormat) and (got % fmt.sign_bit > fmt.max_finite).all():
-        return  # many changes to the bits give a NaN, so none is shown
+        return  # Many different bit changes give a NaN, so a NaN is no evidence for one.
     gained, lost = (int(np.bitwise_or.reduce(bits)) for bits in (got & ~expected, expected & ~got))
     if not gained & lost:
         yield law(Law.STUCK, gained, lost)
@@ -162,7 +162,7 @@ CAUSES = [
 
 
 def named(op: Op, claim: FloatRules, found: Found) -> tuple[Cause, str]:
-    """The cause, and what the code does, to be followed by where."""
+    """Return the patch's cause, and a phrase for what it does. The caller adds the region."""
     patch, fmt = found.patch, op.result
     if patch.law in (Law.CONSTANT, Law.SIGNED_CONSTANT):
         signed = ", with its sign," if patch.law == Law.SIGNED_CONSTANT else ""

@@ -47,7 +47,7 @@ def double_rounding(op: Op, claim: RoundingRules) -> Iterator[Step]:
 
 
 class Mode(NamedTuple):
-    """Code that rounds so, where the claim says otherwise."""
+    """A rounding mode, as the fault of code whose claim names another mode."""
 
     rounding: Rounding
     name: str

@@ -16,7 +16,7 @@ _STEPS = 1024
 
 
 def locate(op: Op, rules: FloatRules, cases: Cases) -> Words:
-    """Each case's key, with its sign as the top bit."""
+    """Return each case's key, with its sign as the top bit."""
     keys = np.empty(cases.shape[1], np.uint64)
     call("locate_all", op, rules, cases, keys)
     return keys
@@ -25,7 +25,7 @@ def locate(op: Op, rules: FloatRules, cases: Cases) -> Words:
 def narrowed(
     op: Op, rules: FloatRules, patch: Patch, pair: Cases, evaluate: Evaluate | None
 ) -> tuple[int, int]:
-    """The keys of a case that needs the law and of one that forbids it, as close as can be."""
+    """Return the keys of the closest two cases of which one needs the law and one forbids it."""
     fmt, patched = op.source, rules.changed(patches=(patch,))
     if evaluate and op.arity == 1 and isinstance(fmt, FloatFormat) and fmt.bits > 16:
         needs, forbids = pair[0].tolist()
@@ -46,7 +46,7 @@ def narrowed(
 
 
 def start(op: Op, before: int, first: int) -> Word64:
-    """The likeliest key above `before`, up to `first`."""
+    """Return the likeliest key above `before`, up to `first`."""
     marks = [mark for mark in landmarks(op) if before < mark <= first]
     if not marks:
         return _roundest(before, first)
@@ -67,6 +67,6 @@ def end(op: Op, last: int, after: int, reach: int) -> Word64:
 
 
 def _roundest(low: int, high: int) -> Word64:
-    """The key after `low`, if that is rounder than any up to `high`."""
+    """Return the roundest key up to `high`, or the key after `low` if `low` is rounder."""
     spare = max((low ^ high).bit_length() - 1, 0)
     return Word64(low + 1 if low % (2 << spare) == 0 else high >> spare << spare)

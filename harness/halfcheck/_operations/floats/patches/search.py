@@ -31,19 +31,19 @@ from halfcheck._oracle.arrays import compute, matches, specified
 from halfcheck._oracle.model import MIN_SHARE
 from halfcheck._oracle.rulebook import Evaluate
 
-_PRICE = 1000  # of a result that the law does not give, in results that it fixes
-_SCREENED = 32  # wrong cases of each zone and sign, from which laws are proposed
-_RANKED = 1024  # right and wrong cases of each zone, on which they are compared
-_SUPPORT = 8  # wrong results, where the region's ends are no landmarks
+_PRICE = 1000  # A result that the law gets wrong outweighs this many that it fixes.
+_SCREENED = 32  # Laws are proposed from this many wrong cases of each zone and sign.
+_RANKED = 1024  # Laws are ranked on this many right and wrong cases of each zone.
+_SUPPORT = 8  # A region whose ends are not both landmarks must fix this many results.
 _MANY = 256
 
-# Given what the rules give for a few wrong cases of one zone, and what the code gave.
+# This proposes laws from the expected and actual results of a few wrong cases of one zone.
 Laws = Callable[[Words, Words], Iterable[Patch]]
 
 
 class Found(NamedTuple):
     patch: Patch
-    first: int  # the keys of the lowest and the highest case that it fixes
+    first: int  # `first` and `last` are the keys of the lowest and the highest case that it fixes.
     last: int
     support: int
 
@@ -73,8 +73,8 @@ class _Line:
 class _Stretch(NamedTuple):
     fixed: int
     patch: Patch
-    members: NDArray[np.intp]  # the cases of its signs
-    start: int  # among those
+    members: NDArray[np.intp]  # These index the cases that have the patch's signs.
+    start: int  # `start` and `stop` are positions in `members`.
     stop: int
 
 
@@ -107,7 +107,7 @@ def search(
 
 
 def _nans_apart(found: Found) -> list[Found]:
-    """A test for large values that also catches NaNs is two faults to its user."""
+    """Split a patch that covers both large values and NaNs, since a user sees two faults."""
     patch, nans = found.patch, Word64(INFINITY_KEY + 1)
     is_constant = patch.law in (Law.CONSTANT, Law.SIGNED_CONSTANT)
     if not (is_constant and F64.one < found.first < nans <= found.last):
@@ -119,7 +119,7 @@ def _nans_apart(found: Found) -> list[Found]:
 
 
 def _is_telling(fixed: NDArray[np.intp], wrong: NDArray[np.intp], left: NDArray[np.intp]) -> bool:
-    """Most laws fit any code over a short stretch, so a patch must do more in each zone."""
+    """Return whether a patch explains enough in each zone. Most laws fit a short stretch."""
     is_settled = left <= (1 - MIN_SHARE) * wrong
     is_most = (2 * fixed > wrong) & (fixed >= _MANY)
     return bool((is_settled | is_most)[fixed > 0].all())
@@ -132,7 +132,7 @@ def _patched(rules: FloatRules, *patches: Patch) -> FloatRules:
 def _screened(
     op: Op, rules: FloatRules, line: _Line, right: Mask, zones: NDArray[np.intp], laws: Laws
 ) -> Iterator[Patch]:
-    """The laws that give a good share of the wrong results of some zone."""
+    """Yield the laws that give a good share of the wrong results of some zone."""
     parts = (zones * 2 + line.negative) * ~right
     samples = [some_of(parts == part, _SCREENED) for part in np.unique(parts[~right])]
     few = line.only(np.concatenate(samples))
@@ -180,7 +180,7 @@ def _best(
 
 
 def _stretch(op: Op, patch: Patch, line: _Line, fits: Mask, right: Mask) -> _Stretch:
-    """The signs and the keys within which the law fixes most."""
+    """Find the signs and the range of keys within which the law fixes most."""
     gains = np.where(fits, ~right, -_PRICE)
     found = []
     for short in (False, True)[: 1 + (op.source == F64)]:
@@ -202,7 +202,7 @@ def _stretch(op: Op, patch: Patch, line: _Line, fits: Mask, right: Mask) -> _Str
 def _bounded(
     op: Op, rules: FloatRules, line: _Line, fits: Mask, stretch: _Stretch, evaluate: Evaluate | None
 ) -> Found:
-    """Each end lies between the last case that needs the law and the next that forbids it."""
+    """Put each end between the last case that needs the law and the next that forbids it."""
     own, patch = line.only(stretch.members), stretch.patch
     misfits = np.flatnonzero(~fits[stretch.members])
     below, above = misfits[misfits < stretch.start][-1:], misfits[misfits >= stretch.stop][:1]
@@ -217,7 +217,7 @@ def _bounded(
     last, after = gap(stretch.stop - 1, above, END_KEY)
     beyond = own.only(np.arange(stretch.stop - 1, above[0] if len(above) else len(own.keys)))
     is_told = specified(op, rules, beyond.cases)
-    if patch.law == Law.NEGATED:  # a NaN of either sign will do
+    if patch.law == Law.NEGATED:  # A NaN of either sign is right, so it is no evidence.
         is_told &= beyond.keys <= INFINITY_KEY
     reach = int(beyond.keys[is_told].max(initial=0))
     fixed = int(own.keys[stretch.start]), int(own.keys[stretch.stop - 1])

@@ -35,7 +35,11 @@ def _formats(op: Op) -> list[FloatFormat]:
 
 @cache
 def zone_starts(op: Op) -> list[int]:
-    """Zero; too small for the format; subnormal; normal; too large; infinity; two of NaNs."""
+    """Return the first key of each zone.
+
+    The zones are zero, too small for the format, subnormal, normal, too large, infinity, signalling
+    NaNs and quiet NaNs.
+    """
     starts = {0, 1, INFINITY_KEY, INFINITY_KEY + 1, _QUIET_KEY}
     for fmt in _formats(op):
         starts |= {magnitude_key(fmt, code) for code in (1, fmt.min_normal)}
@@ -45,7 +49,7 @@ def zone_starts(op: Op) -> list[int]:
 
 @cache
 def landmarks(op: Op) -> list[int]:
-    """Where a region may well begin or end."""
+    """Return the keys at which a region is likely to begin or end."""
     marks = {*zone_starts(op), END_KEY}
     for fmt in _formats(op):
         half, largest = magnitude_key(fmt, 1) - _BINADE, magnitude_key(fmt, fmt.max_finite)
@@ -55,14 +59,14 @@ def landmarks(op: Op) -> list[int]:
 
 
 def in_words(op: Op, patch: Patch, last: int) -> str:
-    """It follows what the code gives: "... for NaNs". `last` is the highest key that is wrong."""
+    """Describe a patch's region, such as "for NaNs". `last` is the highest key that is wrong."""
     low, high = int(patch.low), int(patch.high)
     sign = (
         "" if patch.signs == BOTH_SIGNS else "negative " if patch.signs == NEGATIVE else "positive "
     )
     if (low, high) == (0, END_KEY):
         return f"for every {sign}{'input' if op.arity == 1 else 'result'}"
-    if last <= INFINITY_KEY:  # the law may go on, but does no harm there
+    if last <= INFINITY_KEY:  # The law may hold beyond this, but does no harm there.
         high = min(high, INFINITY_KEY + (last == INFINITY_KEY))
     specials = getattr(op.source, "specials", "") if op.arity == 1 else "ieee"
     parts = [f"{sign}zero"] if low == 0 and high == 1 else []
@@ -90,7 +94,7 @@ def in_words(op: Op, patch: Patch, last: int) -> str:
 
 
 def _magnitudes(low: int, high: int, noun: str) -> str:
-    """An odd key is just past a round one."""
+    """Describe a range of keys. An odd key is described as just past the round one before it."""
     start = f"above {spell(low - 1)}" if low & 1 else f"from {spell(low)}"
     end = f"up to {spell(high - 1)}" if high & 1 else f"below {spell(high)}"
     if (low, high) == (0, INFINITY_KEY):

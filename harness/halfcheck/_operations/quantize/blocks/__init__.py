@@ -51,7 +51,7 @@ class Quantizers(BlockSpec):
             )
 
     def smoke_cases(self) -> Batch:
-        """The elements are exact, under a maximum on which all the rules for a scale agree."""
+        """Make exact elements, under a maximum on which all the scale rules agree."""
         block, tensor = block_of(self.op), tensor_scale(self.op, self.claim)
         amax = 2.0**block.max_exponent if block.is_mx else float(block.largest)
         values = element_boundaries(block)[2::2]
@@ -76,7 +76,7 @@ class Quantizers(BlockSpec):
             )
 
     def _fits_better(self, tensor: float, subject: Subject) -> bool:
-        """Whether an easy block is right under another tensor scale, and not under the claimed."""
+        """Return whether an easy block is right under this tensor scale but not the claimed one."""
         other = self.under(replace(self.claim, tensor_scale=tensor))
         sample = subject.run(other.smoke_cases())
 
@@ -89,7 +89,7 @@ class Quantizers(BlockSpec):
         return LaneTests(self.elements, sample, subject).run(self._missed_elements)
 
     def _missed_elements(self, tests: LaneTests) -> Counterexample | None:
-        """Put one large value among small ones. It was missed if they come out as without it."""
+        """Put one large value among small ones. If they come out unchanged, it was missed."""
         block, tensor, source = block_of(self.op), tensor_scale(self.op, self.claim), self.op.source
         sizes = (2.0**-24, 2.0**15) if block.is_mx else (tensor * 6 / 16, tensor * 6 * 64)
         small, large = nearest(source, np.array(sizes)).tolist()

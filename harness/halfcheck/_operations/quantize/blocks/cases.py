@@ -23,7 +23,7 @@ from halfcheck._oracle.cases.sweeps import Coverage
 
 _NEAR_A_STEP = np.array([0, 1, 2, 4, 8, 16, 64, 1 << 10, 1 << 16], np.uint64)
 _NEAR_A_TIE = np.array([0, 1, 2, 12, 1 << 8, 1 << 14], np.uint64)
-WINDOW = 512  # maxima on each side of a step that the default depth sweeps
+WINDOW = 512  # The default depth sweeps this many maxima on each side of a step.
 _HARD = "every step of every rule, rounding boundaries, special values"
 
 
@@ -33,7 +33,7 @@ def source_of(op: Op) -> FloatFormat:
 
 
 def claimed_maxima(op: Op, claim: Claim) -> Codes | None:
-    """--x-range is said of a block's largest magnitude."""
+    """Return the block maxima that --x-range claims. It bounds the largest magnitude."""
     if not (codes := claimed_codes(op, claim)):
         return None
     if not (maxima := [each for each in codes if each[0] < op.source.sign_bit]):
@@ -52,7 +52,7 @@ def tensor_scale(op: Op, claim: Claim) -> float:
 
 @cache
 def element_boundaries(block: BlockFormat) -> Reals:
-    """Every magnitude of an element and every midpoint."""
+    """Return every magnitude of an element and every midpoint."""
     fmt = block.element
     return boundaries(fmt) if isinstance(fmt, FloatFormat) else np.arange(257) / 128
 
@@ -63,7 +63,7 @@ def _finite(op: Op, values: Reals) -> Words:
 
 
 def steps(op: Op, tensor: float) -> Words:
-    """The maxima at which the scale of any rule changes."""
+    """Return the maxima at which the scale of any rule changes."""
     block = block_of(op)
     if not block.is_mx:
         return _finite(op, boundaries(block.scale) * float(block.largest) * tensor)
@@ -76,7 +76,7 @@ def steps(op: Op, tensor: float) -> Words:
 
 
 def unusual_maxima(op: Op, tensor: float) -> dict[str, int]:
-    """Those whose blocks a report shows, whether or not they are right."""
+    """Return the maxima whose blocks a report shows, whether or not they are right."""
     block, source = block_of(op), source_of(op)
     tiny = 2.0 ** (block.max_exponent - 128) if block.is_mx else tensor / 256
     infinity = source.max_finite + 1
@@ -117,7 +117,7 @@ def edge_cases(op: Op, tensor: float, seed: int, claimed: Codes | None = None) -
 
 
 def _within(op: Op, tensor: float, claimed: Codes) -> list[tuple[float, float]]:
-    """Maxima at the top and in the middle of each claimed range, each with its likely scales."""
+    """Return the top and the middle of each claimed range, each with its likely scales."""
     block, found = block_of(op), []
     ends = [(low, min(high, source_of(op).max_finite)) for low, high in claimed]
     codes = [code for low, high in ends for code in (high, (low + high) // 2) if 0 < code >= low]
@@ -132,7 +132,7 @@ def _within(op: Op, tensor: float, claimed: Codes) -> list[tuple[float, float]]:
 
 
 def _at_boundaries(op: Op, tensor: float, seed: int, claimed: Codes) -> list[list[Words]]:
-    """Elements on and beside each boundary, under the scales that the rules may give a maximum."""
+    """Make elements on and beside each boundary, under each scale that a maximum may get."""
     block, source, built = block_of(op), source_of(op), []
     edges = element_boundaries(block)
     if block.is_mx:
@@ -165,7 +165,7 @@ def _at_boundaries(op: Op, tensor: float, seed: int, claimed: Codes) -> list[lis
 
 
 def drawn(op: Op, seed: int, maxima: Words) -> Cases:
-    """For each maximum, a block of random elements from all the binades that show in it."""
+    """Draw a block of random elements for each maximum, from all binades that matter in it."""
     block, source = block_of(op), source_of(op)
     maxima = maxima.repeat(block.size - 1)
     chance = random_at(

@@ -42,7 +42,7 @@ def other_rule(op: Op, claim: BlockRules) -> Variants:
         phrase = f"chooses a scale 2^{binades} times the rule's"
         step = other_rule.step(phrase, Stage.READ, scale_offset=binades * (1 if is_mx else 8))
         yield step
-        yield from ((rule, step) for rule in rules)  # the offset makes another rule fit better
+        yield from ((rule, step) for rule in rules)  # With the offset, another rule may fit better.
 
 
 def near_rule_step(op: Op, rule: ScaleRule, early: int, late: int) -> Step:
@@ -61,7 +61,10 @@ def threshold_step(fraction: int, offset: int) -> Step:
 
 
 def window_step(side: str, window: int, distance: str = "") -> Step:
-    """The window is in float32 units; the distance, if it was measured, in words."""
+    """Make the fault of a scale that steps early or late.
+
+    `window` is in float32 units. `distance` is the measured distance in words, if there is one.
+    """
     distance = distance or f"by no more than {plural(window, 'float32 unit')}"
     found = steps_early if side == "early" else steps_late
     return found.step(f"steps its scale {side}, {distance}", Stage.READ, 2, **{side: window})
@@ -167,7 +170,7 @@ CAUSES += [infinity_lost]
 
 
 def as_in_conversions(op: Op, claim: BlockRules) -> list[Step]:
-    """Faults that have the name of a conversion's, and a model of their own."""
+    """Return the faults that share a conversion's cause, but have a model of their own."""
     block, steps = block_of(op), []
     if claim.propagates:
         phrase = "turns NaN into a number"

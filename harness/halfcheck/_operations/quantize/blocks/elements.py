@@ -1,4 +1,4 @@
-"""One element of a quantized block. Its case is the block's largest magnitude, and itself."""
+"""One element of a quantized block. Its case is the block's largest magnitude and its value."""
 
 from __future__ import annotations
 

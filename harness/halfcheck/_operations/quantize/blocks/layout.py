@@ -11,7 +11,10 @@ from halfcheck._operations.quantize.layout import Layout, grouped
 
 
 class BlockLayout(Layout):
-    """A result is a scale's byte and a code, or a decoded value with its format in the top bits."""
+    """A quantizer's layout.
+
+    A result is a scale's byte and a code, or a decoded value with its format in the top bits.
+    """
 
     @property
     def inputs(self) -> Operands:
@@ -43,7 +46,7 @@ class BlockLayout(Layout):
 
     def elements(self, inputs: Batch) -> Cases:
         blocks = inputs.arrays[0].astype(np.uint64)
-        maxima = (blocks & self.op.source.sign_bit - 1).max(axis=1)  # A NaN lies above all else.
+        maxima = (blocks & self.op.source.sign_bit - 1).max(axis=1)  # A NaN is the largest.
         return np.stack([maxima.repeat(self.size), blocks.ravel()])
 
     def results(self, outputs: Batch) -> Results:

@@ -24,7 +24,7 @@ from halfcheck._operations.quantize.scaling import division_seen
 from halfcheck._oracle.arrays import matches
 from halfcheck._oracle.model import MIN_SHARE, Model
 
-_WIDE_WINDOW = 1 << 17  # float32 units; steps as far off as this follow no rule
+_WIDE_WINDOW = 1 << 17  # Steps that are off by this many float32 units follow no rule.
 
 
 def observe(
@@ -74,7 +74,7 @@ def _rule_seen(
         return float(fits[is_told].mean()) if is_told.any() else 0
 
     def support(rules: BlockRules) -> float:
-        """Decoded values may be those of several scales, so there each case counts."""
+        """Return the share that fits. Decoded values may fit several scales, so count cases."""
         return (
             float(matches(op, rules, cases, got).mean()) if format_in(int(got[0])) else share(rules)
         )
@@ -113,7 +113,7 @@ def _unusual_blocks(
 def _curve(
     op: Op, claim: BlockRules, maxima: Words, used: Numbers
 ) -> list[tuple[int, float, float]]:
-    """Both ends of each stretch on which neither the code's scale nor the rule's changes."""
+    """Return both ends of each stretch where neither the code's scale nor the rule's changes."""
     scales = scales_of(op, claim, maxima)
     is_known = (used != UNKNOWN) & (maxima > 0)
     expected = np.where((used >= scales.low) & (used <= scales.high), used, scales.expected)

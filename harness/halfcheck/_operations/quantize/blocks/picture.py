@@ -8,7 +8,7 @@ from halfcheck._core.spec import Picture
 from halfcheck._operations.arithmetic.cases import reals
 from halfcheck._plots import svg
 
-_CLOSE = 3  # steps on each side
+_CLOSE = 3  # The close-up shows this many steps on each side.
 _CAPTION = "Solid: the rule's scale. Dashed: the code's. A cross marks a maximum where they differ."
 
 

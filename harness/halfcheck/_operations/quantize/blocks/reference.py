@@ -31,11 +31,11 @@ _BEYOND_FLOAT32 = 2 << F32.max_exponent
 
 
 class Scales(NamedTuple):
-    allowed: list[int]  # bytes, the due one first
+    allowed: list[int]  # These are the scale's bytes, with the expected one first.
     may_vanish: bool  # The block is so small that it may decode to zeros, under any scale.
 
 
-@lru_cache(256)  # the elements of a block come one after the other
+@lru_cache(256)  # The elements of a block come one after another, so a small cache is enough.
 def scales_of(block: BlockFormat, rules: BlockRules, amax: Fraction) -> Scales:
     if not amax:
         return Scales([0, *range(1, _smallest_normal(block) + 1)], True)
@@ -55,12 +55,12 @@ def scales_of(block: BlockFormat, rules: BlockRules, amax: Fraction) -> Scales:
 
 
 def _smallest_normal(block: BlockFormat) -> int:
-    """The scale's byte. For MX, it is the smallest that is normal in a float32."""
+    """Return the byte of the smallest normal scale. For MX, that means normal in float32."""
     return 1 if block.is_mx else block.scale.min_normal
 
 
 def _ratios(rules: BlockRules, ratio: Fraction) -> list[Fraction]:
-    """NVFP4's scale before it is rounded: the exact one, and the ends of its slack."""
+    """Return NVFP4's exact scale before it is rounded, and the ends of its slack."""
     low, high = ratio * (1 - SLACK), ratio * (1 + SLACK)
     if is_power_of_two(tensor_scale(rules)):
         # Every way of dividing by 6 alone is exact at a step, so none takes the quotient past one.
@@ -85,7 +85,7 @@ def _exponent_of_scale(block: BlockFormat, rule: ScaleRule, amax: Fraction) -> i
 
 
 def codes_of(block: BlockFormat, rules: BlockRules, byte: int, x: Number) -> list[int]:
-    """Those allowed under this scale, the due one first."""
+    """Return the element codes that are allowed under this scale, the expected one first."""
     divisor, fmt = decode(block.scale, byte).magnitude * tensor_scale(rules), block.element
     found = quotients(x, divisor) if divisor else [x._replace(top=0)]
     if isinstance(fmt, FloatFormat):
@@ -97,7 +97,7 @@ def codes_of(block: BlockFormat, rules: BlockRules, byte: int, x: Number) -> lis
         ]
         codes = [code + (rules.symmetric and code == fmt.sign_bit) for code in codes]
         nearer_zero = 1 if x.negative else -1
-    # A code that would decode beyond float32 may give way to the one before it.
+    # A code that would decode beyond float32 may be replaced by the next one toward zero.
     beyond = (code for code in codes if block.value(code).magnitude * divisor >= _BEYOND_FLOAT32)
     return codes + [code + nearer_zero for code in beyond]
 
@@ -152,7 +152,7 @@ def _has_nan_scale(block: BlockFormat, rules: BlockRules, got: int) -> bool:
 
 
 def _is_kept(x: Number, value: Number) -> bool:
-    """NaN must stay NaN. Infinity may become one, or any value beyond float32."""
+    """Return whether a NaN stays NaN, or an infinity is NaN or still beyond float32."""
     is_beyond = value.kind == "infinite" or value.magnitude >= _BEYOND_FLOAT32
     return value.is_nan or (not x.is_nan and is_beyond and value.negative == x.negative)
 

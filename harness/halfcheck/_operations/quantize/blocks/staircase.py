@@ -20,7 +20,7 @@ from halfcheck._oracle.rulebook import Evaluate
 
 Numbers = NDArray[np.int64]
 UNKNOWN = -1
-_NEAR = 1 << 12  # float32 units: a step that is always further off than this is another rule
+_NEAR = 1 << 12  # A step that is always off by more float32 units than this is another rule.
 
 
 class Scales(NamedTuple):
@@ -40,9 +40,10 @@ def scales_of(op: Op, rules: BlockRules, maxima: Words) -> Scales:
 
 
 def scales_used(op: Op, rules: BlockRules, cases: Cases, got: Results) -> tuple[Words, Numbers]:
-    """The finite maxima, and the byte that the code gave each.
+    """Return the finite maxima, and the scale byte that the code gave each.
 
-    Decoded values only imply one: the nearest to the rules' that gives all of that maximum's.
+    Decoded values only imply a byte. The one taken is the nearest to the rules' byte that gives all
+    the results under that maximum.
     """
     finite = cases[0] <= source_of(op).max_finite
     cases, got = cases[:, finite], got[finite].astype(np.uint64)
@@ -58,11 +59,12 @@ def scales_used(op: Op, rules: BlockRules, cases: Cases, got: Results) -> tuple[
 
 
 def _steps(op: Op, rules: BlockRules, side: str) -> tuple[Numbers, Numbers]:
-    """The lowest maximum of each scale that the rules give, and that scale."""
+    """Return the lowest maximum of each scale that the rules give, and that scale."""
     top = source_of(op).max_finite
     ends = scales_of(op, rules, np.array([1, top], np.uint64)).expected
     first = ends[0] if block_of(op).is_mx else max(ends[0], 8)
-    wanted = np.arange(first + 1, ends[1] + 1 + (side == "early"))  # early, toward one more
+    # Code that steps early may reach one more scale than the rules do.
+    wanted = np.arange(first + 1, ends[1] + 1 + (side == "early"))
     low, high = np.zeros_like(wanted), np.full_like(wanted, top + 1)
     while (high - low > 1).any():
         middle = (low + high) // 2
@@ -101,7 +103,8 @@ def sharpened(op: Op, claim: BlockRules, step: Step, evaluate: Evaluate) -> Step
         low, high = np.where(off & unsettled, middle, low), np.where(off | ~unsettled, high, middle)
     if not low.any() or low.max() >= limit - 1:
         return step
-    firsts = (beside(low) + (side == "late")).astype(np.uint64)  # where the code's scale steps
+    # These are the maxima at which the code's scale steps.
+    firsts = (beside(low) + (side == "late")).astype(np.uint64)
     fractions = firsts % source.hidden_bit << spare
     is_usual = fractions == fractions[len(at) // 2]
     is_far = np.median(low) > max(_NEAR >> spare, 1)

@@ -19,18 +19,18 @@ from halfcheck._oracle.device import Fields, read_counts, start_counting
 from halfcheck._oracle.job import Job, oracle_of
 from halfcheck._oracle.judge import Judge
 
-_AT_ONCE = 1 << 13  # blocks in one call: few enough to stay in the cache
+_AT_ONCE = 1 << 13  # One call gets this many blocks, which is few enough to stay in the cache.
 _ON_DEVICE = 1 << 20
 _PER_THREAD = 4
 
 
 def signed_maxima(op: Op, maxima: Words) -> Words:
-    """As it stands in its block. Its low bits choose its lane, and the next one its sign."""
+    """Give each maximum its sign. Its low bits choose its lane, and the next bit its sign."""
     return maxima | (maxima // block_of(op).size & 1) * np.uint64(op.source.sign_bit)
 
 
 def probes(op: Op, maxima: Words) -> Words:
-    """For each, an element whose decoded value shows the scale; as `probe_of` in sweeps.h."""
+    """Return an element for each maximum that reveals the scale, like `probe_of` in sweeps.h."""
     block, source = block_of(op), op.source
     assert isinstance(source, FloatFormat)
     fields = (maxima >> source.fraction_bits).astype(np.int64) - block.max_exponent
@@ -75,11 +75,14 @@ def _whole(count: int) -> int:
 
 @dataclass(frozen=True)
 class Maxima(Block):
-    """A block for each float32 maximum in the spans, with its probe and zeros: two cases."""
+    """A sweep of each float32 maximum in the spans, in a block with its probe and zeros.
+
+    Each maximum gives two cases.
+    """
 
     @property
     def size(self) -> int:
-        return 32 * self.row_length  # the code's time follows the elements
+        return 32 * self.row_length  # The code's running time depends on the number of elements.
 
     @property
     def identity(self) -> str:
@@ -129,7 +132,10 @@ class Maxima(Block):
 
 @dataclass(frozen=True)
 class Pairs(Block):
-    """For each 16-bit maximum in `rows`, every element that is no larger, in both signs."""
+    """A sweep of each 16-bit maximum in `rows` with every element that is no larger.
+
+    Each element is tried in both signs.
+    """
 
     @classmethod
     def of(cls, maxima: Strata) -> "Pairs":
@@ -144,12 +150,12 @@ class Pairs(Block):
         return cases[:, is_within(cases[0] - cases[1] % job.op.source.sign_bit, [(0, 1 << 16)])]
 
     def _batches(self, job: Job, most_blocks: int) -> list[tuple[Words, int]]:
-        """The maxima of each call, and the blocks that each of them gets."""
+        """Return the maxima of each call, and the number of blocks that each maximum gets."""
         assert self.rows
         maxima, lanes, batches = self.rows.values(job.seed), block_of(job.op).size, []
         while len(maxima):
             count = max(most_blocks // (2 * int(maxima[0]) // (lanes - 1) + WHOLE), 1)
-            count = 1 << count.bit_length() - 1  # which needs little padding
+            count = 1 << count.bit_length() - 1  # A power of two needs little padding.
             some, maxima = maxima[:count], maxima[count:]
             length = 2 * (int(some[-1]) + 1) // (lanes - 1) + 1
             multiple = WHOLE // np.gcd(len(some), WHOLE)

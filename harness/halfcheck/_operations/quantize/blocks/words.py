@@ -15,7 +15,7 @@ def brief(x: Number) -> str:
 
 
 def spell_result(block: BlockFormat, rules: BlockRules, word: int) -> tuple[str, str]:
-    """Such as 0x7e05, and 1.5 = 3 (0x5) * 2^-1 (0x7e)."""
+    """Spell a result's bits and value, such as 0x7e05 and 1.5 = 3 (0x5) * 2^-1 (0x7e)."""
     if fmt := format_in(word):
         return fmt.hex(word & fmt.mask), shown(fmt, word & fmt.mask)
     byte, code = divmod(word, 256)

@@ -85,7 +85,7 @@ class ScaledCasts(ScalingSpec[ScalingRules]):
         return [((0, 1 << 32),), claimed_spans(self.op, self.claim)]
 
     def claimed(self, cases: Cases) -> Mask:
-        return super().claimed(cases[1:])  # --x-range does not speak of the scale.
+        return super().claimed(cases[1:])  # --x-range does not apply to the scale.
 
     def claimed_count(self) -> int:
         return 1 << self.op.input_bits

@@ -1,4 +1,4 @@
-"""Pairs whose quotients lie at rounding boundaries."""
+"""The pairs of x and s whose quotients lie at rounding boundaries."""
 
 import numpy as np
 
@@ -11,13 +11,13 @@ from halfcheck._operations.floats.cases import beside, special_values
 from halfcheck._operations.quantize.scaled.reference import SCALES
 
 _SOLVED = 1 << 12
-# Within the slack of a quotient, and just beyond it for each narrower format.
+# These offsets lie within a quotient's slack, and just beyond it for each narrower format.
 _OFFSETS = np.array([0, 1, 2, 3, 12, 100, 1000, 10_000], np.uint64)
 
 
 @np.errstate(all="ignore")
 def boundary_cases(op: Op, seed: int) -> Words:
-    """Packed."""
+    """Return packed pairs whose quotients lie at or near rounding boundaries."""
     source = op.source
     assert isinstance(source, FloatFormat) and isinstance(op.result, FloatFormat)
     edges = np.concatenate([boundaries(op.result), -boundaries(op.result)])
@@ -41,6 +41,6 @@ def boundary_cases(op: Op, seed: int) -> Words:
 
 
 def sampling_cuts(op: Op) -> list[int]:
-    """Of the packed cases: the scales from 2^-16 to 2^16 get as many as each side of them."""
+    """Cut the packed cases so that scales below, within and above 2^-16..2^16 share equally."""
     scales = SCALES[0], F32.one - (16 << 23), F32.one + (16 << 23), SCALES[1]
     return [s << op.source.bits for s in scales]

@@ -8,7 +8,7 @@ from halfcheck._core.ops import Op
 from halfcheck._operations.quantize.reference import SLACK, quotients
 from halfcheck._operations.quantize.rules import ScalingRules
 
-SCALES = (0x00800000, 0x7E800000)  # from 2^-126 to 2^126, so that the reciprocal is normal too
+SCALES = (0x00800000, 0x7E800000)  # From 2^-126 to 2^126, the reciprocal is normal too.
 
 
 def answer_to(op: Op, operands: Sequence[int], rules: ScalingRules, got: int | None) -> Answer:
