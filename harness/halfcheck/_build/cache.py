@@ -35,7 +35,7 @@ def cannot_execute() -> HalfcheckError:
 
 
 def cached(key: str, build: Callable[[Path], None]) -> Path:
-    """The folder for `key`, which `build` fills unless it is there and undamaged.
+    """Return the folder for `key`, which `build` fills unless it is there and undamaged.
 
     A build that raises leaves nothing.
     """

@@ -13,7 +13,7 @@ from functools import cache
 from halfcheck._errors import HalfcheckError, UnavailableError
 
 _CANDIDATES = {"c": ("CC", "cc", "gcc", "clang"), "c++": ("CXX", "c++", "g++", "clang++")}
-# What a compiler says when the machine failed it, and not the code.
+# These messages mean that the machine failed, not that the code is wrong.
 _MISHAP = re.compile(
     r"No space left|Disk quota|File (size limit|too large)|Input/output error|[Oo]ut of memory"
     r"|memory exhausted|Cannot allocate memory|(terminated with|due to) signal|signal terminated"
@@ -42,7 +42,7 @@ class Compiler:
         )
 
     def complaints(self, arguments: Sequence[str], source: str = "") -> str:
-        """What it finds wrong with the code, if anything. Raises if it did not get to finish."""
+        """Return the compiler's errors, or "" if none. Raise if it could not finish."""
         done = self.run(arguments, source)
         if not done.returncode:
             return ""
@@ -62,7 +62,7 @@ def describe_exit(code: int) -> str:
 
 
 def find_compiler(language: str, command: str | None = None) -> Compiler:
-    """The named compiler, or else the one in $CC or $CXX, or else the first on the PATH."""
+    """Return the named compiler, else the one in $CC or $CXX, else the first on the PATH."""
     variable, *usual = _CANDIDATES[language]
     named = command or os.environ.get(variable)
     for words in [shlex.split(named)] if named else [[name] for name in usual]:
@@ -84,5 +84,5 @@ def _identify(command: tuple[str, ...]) -> Compiler:
 
 
 def is_named(language: str, command: str | None) -> bool:
-    """Whether the user chose the compiler, so that no other may take its place."""
+    """Return whether the user chose the compiler, so that no other may replace it."""
     return bool(command or os.environ.get(_CANDIDATES[language][0]))

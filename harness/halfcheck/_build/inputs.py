@@ -14,19 +14,19 @@ _REPORTS = "report.json", "report.md", "report.html", "junit.xml"  # --out may l
 
 
 def digests(files: Iterable[Path]) -> list[tuple[str, str]]:
-    """Each file's name and content, whatever its folder and its date."""
+    """Return each file's name and digest, ignoring its folder and its date."""
     return sorted({(file.name, content_digest(file)) for file in files})
 
 
 def content_digest(path: Path) -> str:
     if path.suffix.lower() != ".jar" or not zipfile.is_zipfile(path):
         return file_digest(path)
-    with zipfile.ZipFile(path) as jar:  # Its bytes hold the date of each member.
+    with zipfile.ZipFile(path) as jar:  # A jar's bytes include each member's date.
         return fingerprint(sorted((m.filename, m.file_size, m.CRC) for m in jar.infolist()))
 
 
 def files_within(folder: Path) -> Iterator[Path]:
-    """Those that may be sources: nothing hidden, built, installed or written by halfcheck."""
+    """Yield possible sources, skipping hidden, built and installed files and our reports."""
     for above, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name[0] != "." and name not in _NOT_SOURCES]
         paths = (Path(above, name) for name in names if name[0] != "." and name not in _REPORTS)
@@ -34,7 +34,7 @@ def files_within(folder: Path) -> Iterator[Path]:
 
 
 def included_by(files: Iterable[Path], folders: Sequence[Path]) -> set[Path]:
-    """What their #include or `include lines may mean, at any depth."""
+    """Return the files that their #include or `include lines may refer to, at any depth."""
     queue, found = list(files), set[Path]()
     while queue:
         path = queue.pop()

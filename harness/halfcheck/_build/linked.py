@@ -14,14 +14,14 @@ from halfcheck._build.platforms import Linker
 _SOURCE = re.compile(r"[^-].*\.(c|cc|cpp|cxx|C)")
 _RUNTIME = re.compile(
     r"lib(c|m|mvec|gcc|stdc\+\+|c\+\+|pthread)[-_.]|[Sr]?crt|ld-"
-    r"|libclang_rt\.osx|.*\.tbd$"  # macOS has only stubs of its libraries
+    r"|libclang_rt\.osx|.*\.tbd$"  # MacOS has only stubs of its libraries.
 )
 
 
 def linked_files(
     compiler: Compiler, linker: Linker, language: str, flags: Sequence[str]
 ) -> dict[Path, str]:
-    """Every file that these flags name or link, with its digest.
+    """Return every file that these flags name or link, with its digest.
 
     Where that can't be known, a digest is random, so that no earlier build is taken for this one.
     """
@@ -40,12 +40,12 @@ def linked_files(
 
 
 def users_own(files: dict[Path, str]) -> dict[Path, str]:
-    """Those that say which code this is, whatever the machine."""
+    """Return the user's own files, leaving out the C and C++ runtime of this machine."""
     return {p: digest for p, digest in files.items() if p.is_file() and not _RUNTIME.match(p.name)}
 
 
 def search_flags(files: dict[Path, str]) -> list[str]:
-    """So that the shared libraries that are loaded are those that were linked."""
+    """Return rpath flags, so that the shared libraries that were linked are the ones loaded."""
     shared = [path for path in users_own(files) if {".so", ".dylib"} & set(path.suffixes)]
     folders = dict.fromkeys(str(path.absolute().parent) for path in shared)
     return [word for folder in folders for word in ("-Xlinker", "-rpath", "-Xlinker", folder)]
@@ -54,7 +54,7 @@ def search_flags(files: dict[Path, str]) -> list[str]:
 def _is_file(path: Path) -> bool:
     try:
         return path.is_file()
-    except OSError:  # a flag too long to be a name
+    except OSError:  # The flag is too long to be a file name.
         return False
 
 
@@ -66,5 +66,5 @@ def _digest(path: Path) -> str:
 @cache
 def _digest_as_of(path: Path, *version: int) -> str:
     with path.open("rb") as file:
-        is_thin = file.read(7) == b"!<thin>"  # an archive that holds only its members' names
+        is_thin = file.read(7) == b"!<thin>"  # A thin archive holds only its members' names.
     return secrets.token_hex() if is_thin else file_digest(path)

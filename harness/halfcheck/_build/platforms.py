@@ -19,12 +19,12 @@ LIBRARY_PATH = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_
 
 @dataclass(frozen=True)
 class Linker:
-    """The flags that ask a linker for each thing."""
+    """The flags that one linker needs for each purpose."""
 
-    strict: tuple[str, ...]  # refuse undefined symbols, but not those of unused code
-    lenient: tuple[str, ...]  # allow them after all
-    static: tuple[str, ...]  # make a program that needs no libraries, if the system allows one
-    trace: tuple[str, ...]  # print every file that is read, whether or not it is needed
+    strict: tuple[str, ...]  # These refuse undefined symbols, except those of unused code.
+    lenient: tuple[str, ...]  # These allow undefined symbols again.
+    static: tuple[str, ...]  # These link statically, if the system allows it.
+    trace: tuple[str, ...]  # These print every file that is read, whether or not it is needed.
 
 
 GNU = Linker(
@@ -37,7 +37,7 @@ APPLE = Linker(
     strict=("-Wl,-dead_strip",),
     lenient=("-Wl,-undefined,dynamic_lookup",),
     static=(),
-    trace=("-Wl,-t,-all_load",),  # it names an archive only with a member that it has loaded
+    trace=("-Wl,-t,-all_load",),  # Apple's linker names an archive only if it loads a member.
 )
 
 # Apple's linker lists each undefined symbol, and below it the functions that need it.
@@ -48,7 +48,7 @@ _NOT_FOR_DYLD = re.compile(r"incompatible architecture|not (a|valid) mach-o file
 
 
 def linker_for(macros: str) -> Linker:
-    """Goes by a compiler's own macros, as it may build for another system than it runs on."""
+    """Choose the linker by the compiler's macros, since it may build for another system."""
     return APPLE if "\n#define __APPLE_CC__ " in macros else GNU
 
 
@@ -57,7 +57,7 @@ def own_linker() -> Linker:
 
 
 def in_gnu_words(log: str) -> str:
-    """A compiler's messages, with those of Apple's linker as GNU's would put them."""
+    """Rewrite the messages of Apple's linker in a compiler's log as GNU's linker words them."""
 
     def undefined(found: re.Match[str]) -> str:
         error = f"ld: undefined reference to `{_c_name(found[1])}'\n"
@@ -68,15 +68,15 @@ def in_gnu_words(log: str) -> str:
 
 
 def _c_name(symbol: str) -> str:
-    """Mach-O puts an underscore before a name, which demangling has taken from those of C++."""
+    """Remove Mach-O's leading underscore. Demangling has already removed it from C++ names."""
     return symbol.removeprefix("_") if symbol.isidentifier() else symbol
 
 
 def exported_functions(library: Path) -> list[str]:
-    """Empty where nm is missing or can't read the file."""
+    """List a library's functions. The list is empty if nm is missing or can't read the file."""
     if not shutil.which("nm"):
         return []
-    for flag, prefix in (("-D", ""), ("-g", "_")):  # it refuses -D for Mach-O
+    for flag, prefix in (("-D", ""), ("-g", "_")):  # nm refuses -D for a Mach-O file.
         done = subprocess.run(["nm", flag, library], capture_output=True, text=True)
         if not done.returncode:
             return re.findall(rf" T {prefix}(\w+)", done.stdout)
@@ -84,13 +84,16 @@ def exported_functions(library: Path) -> list[str]:
 
 
 def is_for_another_machine(library: str, reason: str) -> bool:
-    """Whether that is why the loader refused it. glibc's says that there is no such file."""
+    """Return whether the loader refused a library because it is for another architecture.
+
+    In that case glibc's loader says that there is no such file.
+    """
     said = reason.startswith(f"{library}: cannot open") or _NOT_FOR_DYLD.search(reason)
     return bool(said) and Path(library).is_file()
 
 
 def loaded_libraries() -> set[str]:
-    """The paths of this process's native code. Linux also tells those of its children."""
+    """Return the paths of this process's native code and, on Linux, of its children's."""
     if sys.platform == "darwin":
         return _dyld_images()
     tasks, found = Path("/proc/self/task"), set[str]()
@@ -119,12 +122,18 @@ def is_arm() -> bool:
 
 
 def native_flag() -> str:
-    """To build for this processor. On Arm, clang refuses -march=native or leaves features out."""
+    """Return the flag that builds for this processor.
+
+    On Arm, clang refuses -march=native or leaves features out.
+    """
     return "-mcpu=native" if is_arm() else "-march=native"
 
 
 def widen_pipe(pipe: IO[bytes], size: int) -> bool:
-    """Whether it now holds so many bytes. Only Linux can do it, and only speed depends on it."""
+    """Try to enlarge a pipe, and return whether that worked.
+
+    Only Linux can do it, and only speed depends on it.
+    """
     if sys.platform != "linux":
         return False
     try:

@@ -15,7 +15,7 @@ _OTHERS = """aarch64 arm_neon arm_feature_fp16_scalar_arithmetic arm_feature_fp1
 arm_feature_fp16_fml arm_feature_bf16_vector_arithmetic arm_feature_dotprod arm_feature_matmul_int8
 arm_feature_sve arm_feature_sve2 arm_feature_sme arm_feature_sme2 arm_feature_fp8
 riscv riscv_vector riscv_zfh riscv_zfhmin riscv_zvfh riscv_zfbfmin altivec vsx"""
-# As /proc/cpuinfo and the makers' manuals spell them.
+# These are the spellings of /proc/cpuinfo and of the makers' manuals.
 _OTHER_NAMES = {
     "x86_64": "amd64 x64",
     "sse3": "pni",
@@ -52,13 +52,16 @@ def _known() -> dict[str, str]:
 
 @cache
 def host_features(compiler: Compiler) -> frozenset[str]:
-    """The compiler's macros for this processor, such as f16c and avx512bf16."""
+    """Return the compiler's macros for this processor, such as f16c and avx512bf16."""
     macros = compiler.run([native_flag(), "-dM", "-E", "-x", "c", "-"]).stdout
     return frozenset(_plain(line.split()[1]) for line in macros.splitlines())
 
 
 def has_feature(name: str) -> bool:
-    """Raises ValueError for a name that no processor has, as that would skip on every machine."""
+    """Return whether this processor has a feature.
+
+    Raise ValueError for an unknown name, since a typo would otherwise skip on every machine.
+    """
     plain, here = _plain(name), host_features(find_compiler("c"))
     if plain not in _known() and plain not in here:
         raise ValueError(f"no processor has {name!r}; name one feature, such as f16c, avx2 or neon")

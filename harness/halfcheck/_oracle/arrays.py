@@ -28,7 +28,7 @@ def call(entry: str, op: Op, rules: Rules, cases: Cases, *more: NDArray[Any]) ->
 
 
 def compute(op: Op, rules: Rules, cases: Cases) -> tuple[Words, Mask]:
-    """The results, and whether each is specified."""
+    """Return the results, and whether each is specified."""
     results, defined = np.empty(cases.shape[1], np.uint64), np.empty(cases.shape[1], np.bool_)
     call("compute_all", op, rules, cases, results, defined)
     return results, defined
@@ -41,14 +41,14 @@ def specified(op: Op, rules: Rules, cases: Cases) -> Mask:
 
 
 def matches(op: Op, rules: Rules, cases: Cases, got: Results) -> Mask:
-    """Whether the rules give each result, taking any NaN for a NaN."""
+    """Mark the results that the rules give. Any NaN matches any other."""
     agreed = np.empty(cases.shape[1], np.bool_)
     call("match_all", op, rules, cases, got, agreed)
     return agreed
 
 
 def violations(job: Job, cases: Cases, got: Results) -> Mask:
-    """Whether each result breaks the job's claim, forbidden NaNs included."""
+    """Mark the results that break the job's claim, forbidden NaNs included."""
     oracle, found = oracle_of(job.op), np.empty(cases.shape[1], np.bool_)
     oracle.library.flag_violations(
         oracle.c_job(job), len(found), *pointers(oracle.ffi, cases, got, found)

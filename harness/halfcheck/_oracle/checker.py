@@ -32,12 +32,12 @@ class OracleChecker(Checker):
 
     @property
     def rules(self) -> Any:
-        """The rules that the code is held to."""
+        """Return the rules that the code is held to."""
         return self.model.job.chain[0]
 
     @property
     def _job_against(self) -> Job:
-        """Another backend's NaNs must be matched bit for bit."""
+        """Return the job for comparing backends, in which NaNs must match bit for bit."""
         return replace(self.model.job, allowed_nan=AllowedNan.EXACT)
 
     def judge(self, sample: Sample) -> Verdicts:

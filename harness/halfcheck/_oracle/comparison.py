@@ -92,7 +92,10 @@ def _share_a_reference(first: Swept, second: Swept) -> bool:
 
 
 def _is_too_costly(op: Op, first: Swept, second: Swept, among: int, on_gpu: bool) -> bool:
-    """Short of the longest sweeps, the edge cases decide, so that every shard decides alike."""
+    """Return whether the two backends cost too much to run again side by side.
+
+    Except in the longest sweeps, the edge cases decide, so that every shard decides alike.
+    """
     if (size := first.whole_size) <= _TOO_MANY_TO_REPEAT:
         return False
     if size > _NEVER_REPEATED and not _is_of_blocks(op):

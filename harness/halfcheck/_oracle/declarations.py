@@ -28,7 +28,7 @@ def _numbered(prefix: str, words: Iterable[str]) -> str:
 
 
 def enum(words: type[Enum], prefix: str = "") -> str:
-    """The member DROPPED of the class Carry is CARRY_DROPPED."""
+    """Declare a C enum. The member DROPPED of the class Carry becomes CARRY_DROPPED."""
     prefix = prefix or re.sub(r"(?<=.)(?=[A-Z])", "_", words.__name__).upper()
     if issubclass(words, IntEnum):
         return constants({f"{prefix}_{word.name}": word.value for word in words})
@@ -48,7 +48,7 @@ def rules_struct(rules: type[Rules]) -> str:
 
 
 def _struct(record: type, name: str) -> str:
-    """With the enums and structs of its fields before it."""
+    """Declare a C struct, preceded by the enums and structs of its fields."""
     hints, before, fields = get_type_hints(record), [], ""
     for field, hint in hints.items():
         if get_origin(hint) is tuple:
@@ -63,7 +63,7 @@ def _struct(record: type, name: str) -> str:
 
 
 def common() -> str:
-    """What all families share. It has no directives, so that cffi can read it."""
+    """Return the C that all oracles share. It has no directives, so that cffi can read it."""
     limits = {
         "MAX_PARTS": MAX_PARTS,
         "BUCKETS": BUCKETS,

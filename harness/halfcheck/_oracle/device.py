@@ -76,7 +76,7 @@ def _pieces(function: Function, part: Part) -> list[Part]:
 
 
 def _sweep_piece(function: Function, part: Part, shared: Fields) -> int:
-    """Returns how many values of a held operand had a wrong result."""
+    """Sweep one piece, and return how many values of a held operand had a wrong result."""
     strata = part.strata if isinstance(part, Scatter) else part.rows or Strata(0, 1)
     if isinstance(strata, PackedPairs):
         assert isinstance(part, Block)

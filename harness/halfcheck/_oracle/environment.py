@@ -18,7 +18,7 @@ def library() -> tuple[Any, Any]:
 
 
 class Environment:
-    """A floating-point state of its own. What code in `with` does to it stays in it."""
+    """A separate floating-point state. Changes made inside `with` stay in it."""
 
     def __init__(self, like: "Environment | None" = None) -> None:
         ffi, self._library = library()
@@ -36,7 +36,7 @@ class Environment:
         self._swap(self._saved)
 
     def in_state(self, state: str) -> "Environment":
-        """A copy with a rounding mode or a flushing mode set."""
+        """Return a copy with a rounding mode or a flushing mode set."""
         copy, name = Environment(self), f"STATE_{state.replace('-', '_').upper()}"
         with copy:
             entered = self._library.enter_state(getattr(self._library, name))

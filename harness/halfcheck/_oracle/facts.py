@@ -1,4 +1,4 @@
-"""What `explain` says of one case: its operands, its exact value, and the neighbours of that."""
+"""What `explain` says of one case: its operands, its exact result, and the neighbours."""
 
 from decimal import Context as DecimalContext
 from decimal import Decimal
@@ -22,7 +22,7 @@ def _exact(x: Number, most: int = 40) -> str:
 
 
 def facts(spec: Rulebook[Any], case: Batch, plain: Op) -> list[Line]:
-    """`plain` is the operation whose directed roundings give the neighbours."""
+    """List the facts of a case. The directed roundings of `plain` give the neighbours."""
     op, operands, rules = spec.op, spec.op.in_call_order(case.case(0)), spec.behaviours()[0]
     lines = []
     for operand, code in zip(op.inputs, operands, strict=True):

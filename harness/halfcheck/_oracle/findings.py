@@ -83,7 +83,7 @@ def _finding(
 
 
 def _ranges(cells: dict[int, Cell]) -> list[tuple[int, int]]:
-    """The cells' extents, joined across the narrowest gaps until there are few."""
+    """Return the cells' extents, joined across the narrowest gaps until there are few."""
     merged: list[tuple[int, int]] = []
     for low, high in sorted((cell.first, cell.last) for cell in cells.values()):
         if merged and low <= merged[-1][1] + 1:

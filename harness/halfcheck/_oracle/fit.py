@@ -37,7 +37,7 @@ def fit(
     got: Results,
     evaluate: Evaluate | None = None,
 ) -> tuple[Model, Counts]:
-    """Return the model that best explains the results, and their tally under it.
+    """Return the model that best explains the results, and their counts under it.
 
     `evaluate` runs the code on more cases, to find exactly where a threshold lies.
     """
@@ -71,7 +71,7 @@ def fit(
 
     proposed = searched(())
     best = _supported(job, proposed, cases, words)
-    # A named fault may fit only beside a patch, or only for want of one.
+    # A named fault may fit only together with a patch, or only because a patch is missing.
     for start in dict.fromkeys([proposed, best[0].steps, ()]):
         if best[1].misfits:
             best = min([best, *patched(start)], key=lambda each: each[1].misfits)
@@ -125,9 +125,9 @@ def _needed(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> S
 
 
 def _is_noise(model: Model, cases: Cases, got: Results) -> bool:
-    """Whether the model misses many ordinary results: those that are normal and in range.
+    """Return whether the model misses many results that are normal and in range.
 
-    Then a fault that fits a few other results does so by chance, and must not be named.
+    If so, a fault that fits a few other results does so by chance, and must not be named.
     """
     op, stride = model.job.op, cases.shape[1] // 8192 | 1
     cases, got = cases[:, ::stride], got[::stride]
@@ -192,7 +192,7 @@ def _search(op: Op, claim: Rules, steps: Steps, cases: Cases, got: Results) -> S
 def _climb(
     op: Op, claim: Rules, steps: Steps, candidates: list[Hypothesis], cases: Cases, got: Results
 ) -> Steps:
-    """Add or drop one hypothesis at a time, while that explains more cases or as many with less."""
+    """Add or drop one hypothesis at a time, while the model explains more or gets simpler."""
 
     def score(trial: Steps) -> tuple[int, int]:
         return int(np.count_nonzero(matches(op, _chain(claim, trial)[-1], cases, got))), -len(trial)

@@ -18,7 +18,7 @@ class AllowedNan(StrEnum):
 @dataclass(frozen=True)
 class Job:
     op: Op
-    chain: tuple[Rules, ...]  # The claimed rules come first, and each other has one more fault.
+    chain: tuple[Rules, ...]  # The claimed rules come first, and each later entry adds one fault.
     allowed_nan: AllowedNan = AllowedNan.ANY
     canonical_nan: tuple[int, int] = (0, 0)  # The code may give these NaNs in place of all others.
     seed: int = 0

@@ -11,14 +11,14 @@ from halfcheck._core.counts import BUCKETS, GROUP, NO_CASE, Cell, Counts, Outcom
 from halfcheck._oracle.arrays import pointers
 from halfcheck._oracle.job import Job, oracle_of
 
-_COUNTS = 3  # the words of a C Counts before its cells
+_COUNTS = 3  # A C Counts has this many words before its cells.
 _CELLS = (Outcome.UNSPECIFIED + 1) * BUCKETS
 _USED_WORDS = _COUNTS + _CELLS * len(Cell._fields)
 _WORDS = _USED_WORDS + 3 * _CELLS + _CELLS // 8
 
 
 def blank_memory() -> NDArray[np.uint64]:
-    """A C Counts with nothing in it, for a device."""
+    """Return the memory of an empty C Counts, for a device."""
     memory = np.zeros(_WORDS, np.uint64)
     minima = [Cell._fields.index(name) for name in ("first", "rest", "least", "least_negative")]
     cells_in(memory)[:, minima] = NO_CASE
@@ -30,14 +30,14 @@ def cells_in(memory: Any) -> Any:
 
 
 def read_memory(memory: Any, used: Any) -> Counts:
-    """From NumPy's or CuPy's arrays. `used` holds the indices of the cells that have cases."""
+    """Read a C Counts from a NumPy or CuPy array. `used` indexes the cells that have cases."""
     checked, groups, wrong_groups = memory[:_COUNTS].tolist()
     cells = map(Cell._make, cells_in(memory)[used].tolist())
     return Counts(checked, groups, wrong_groups, dict(zip(used.tolist(), cells, strict=True)))
 
 
 class Judge:
-    """Gathers the verdicts on any number of results of one job, case by case.
+    """A collector of verdicts on any number of results of one job, case by case.
 
     An oracle's subclass has shortcuts, each of which must give the very same counts.
     """
@@ -63,7 +63,7 @@ class Judge:
         return self
 
     def cases(self, cases: Cases, got: Results) -> Self:
-        """Those that share a held operand must stand together."""
+        """Judge these results. Cases that share a held operand must be adjacent."""
         return self._call(self._oracle.library.judge_cases, cases, got)
 
     def against(self, cases: Cases, got: Results, expected: Results) -> Self:
@@ -76,7 +76,7 @@ class Judge:
         return self.cases(cases, evaluate(cases))
 
     def row(self, major: int | None, first: int, got: Results) -> bool:
-        """Consecutive values of the last operand. Tells whether a held `major` went wrong.
+        """Judge consecutive values of the last operand, and say whether a held `major` failed.
 
         It counts no groups, since a row may come in pieces.
         """
@@ -88,12 +88,12 @@ class Judge:
         return bool(is_wrong)
 
     def rows(self, majors: Words, first: int, got: Results) -> list[int]:
-        """A row of results for each. Gives the held `majors` that went wrong."""
+        """Judge a row of results for each of `majors`, and return the held ones that failed."""
         each = zip(majors.tolist(), got.reshape(len(majors), -1), strict=True)
         return [major for major, row in each if self.row(major, first, row)]
 
     def _whole_groups(self, major: int, first: int, got: Results) -> tuple[int, Results]:
-        """Judge the ends of a row case by case, and leave what lies in whole groups."""
+        """Judge the ends of a row case by case, and return the part that lies in whole groups."""
         start = min(-first % GROUP, len(got))
         stop = start + (len(got) - start) // GROUP * GROUP
         for begin, end in ((0, start), (stop, len(got))):
@@ -102,7 +102,7 @@ class Judge:
         return first + start, got[start:stop]
 
     def ranges(self, ends: Cases, got: Results) -> Self:
-        """From `ends[0]` to `ends[1]` inclusive, for an operation that has ranges."""
+        """Judge a result for each inclusive range of inputs from `ends[0]` to `ends[1]`."""
         raise NotImplementedError
 
     def counts(self) -> Counts:

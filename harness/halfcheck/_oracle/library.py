@@ -27,7 +27,7 @@ _VECTOR_SETS = "avx2", "f16c", "bmi2", "lzcnt", "avx512f", "avx512vl", "avx512bw
 class Oracle:
     """The C in an operation's folder. Only the first of these files is needed.
 
-    oracle.h     `compute`: the answer under any of the family's rules, for the host and the device
+    oracle.h     `compute`: the answer under any of its rules, for the host and the device
     setup.h      the `Setup` of its shortcuts, and the prototypes of the next two; cffi reads it
     entries.c    more entry points
     rows.c       those for whole rows, which are slow to compile and so are built when first needed
@@ -35,11 +35,12 @@ class Oracle:
     """
 
     judge: ClassVar[type[Judge]] = Judge
-    # The fields of the rules that the shortcuts allow for. Any other is judged case by case.
+    # The shortcuts handle these fields of the rules. If any other is set, each case is judged
+    # alone.
     shortcuts_know: ClassVar[frozenset[str]] = frozenset()
 
     def __init__(self, kinds: type[StrEnum], rules: type[Rules], folders: Sequence[Path]) -> None:
-        """The operation's own folder comes first, then any that it includes files from."""
+        """In `folders`, the operation's own comes first, then any that it includes files from."""
         self._kinds, self._rules, self._folders = kinds, rules, folders
         self.name = folders[0].name
         self._enum_fields = declarations.enum_fields(rules)
@@ -53,7 +54,7 @@ class Oracle:
         """Raise if the C would give wrong answers for this signature."""
 
     def inner_formats(self, op: Op) -> Sequence[Format]:
-        """Up to two that are neither an operand's nor the result's."""
+        """Return up to two formats that are used but are neither an operand's nor the result's."""
         return ()
 
     def lanes(self, op: Op) -> int:
@@ -65,19 +66,19 @@ class Oracle:
         raise NotImplementedError
 
     def table(self, op: Op) -> NDArray[Any] | None:
-        """An array that `compute` reads on the host."""
+        """Return an array for `compute` to read on the host, if it needs one."""
         return None
 
     def setup(self, job: Job) -> dict[str, Any]:
-        """The fields of the C Setup."""
+        """Return the fields of the C Setup."""
         return {}
 
     def row_table(self, job: Job) -> NDArray[Any] | None:
-        """An array that the shortcut for rows reads."""
+        """Return an array for the shortcut for rows to read, if it needs one."""
         return None
 
     def kernels(self, op: Op) -> dict[str, str]:
-        """The function that sweeps a "scatter" on the device, and the one for a "block"."""
+        """Name the functions that sweep a "scatter" and a "block" on the device."""
         return {"scatter": "sweep_scattered"}
 
     def files(self) -> list[Path]:
@@ -107,12 +108,12 @@ class Oracle:
 
     @property
     def rows(self) -> Any:
-        """The library that is built from rows.c, or None if there is no such file."""
+        """Return the library that is built from rows.c, or None if there is no such file."""
         return self._once("rows", self._load_rows)
 
     def _once(self, name: str, make: Callable[[], Any]) -> Any:
         if name not in self._made:
-            with self._lock:  # two threads would each get types of their own
+            with self._lock:  # Without the lock, two threads would each get their own C types.
                 if name not in self._made:
                     self._made[name] = make()
         return self._made[name]
@@ -154,7 +155,8 @@ class Oracle:
         counts = self.c_kind(op), op.arity, bool(op.held), self.lanes(op)
         inner = list(map(_format_fields, self.inner_formats(op)))
         made = self.ffi.new("Operation *", [*counts, inputs, _format_fields(op.result), inner])
-        if (table := self.table(op)) is not None:  # kept here, so that the pointer stays good
+        # The table is kept, so that the pointer stays valid.
+        if (table := self.table(op)) is not None:
             made.table = self._made.setdefault(repr(op), self.ffi.from_buffer(table))
         return made
 

@@ -31,7 +31,7 @@ class Mark(IntEnum):
 
 
 class Choice(NamedTuple):
-    """What IEEE 754 leaves to an implementation, which must always choose alike."""
+    """The choices that IEEE 754 leaves open. An implementation must make them consistently."""
 
     tininess: str
     integer_inexact: str
@@ -69,7 +69,7 @@ class Raised(NamedTuple):
     marks: int
     flags: int
     cases: int
-    lowest: tuple[int, ...]  # These are its operands, in sort order.
+    lowest: tuple[int, ...]  # These are the operands of the lowest case, in sort order.
     got: int  # This is the result of that case.
 
 

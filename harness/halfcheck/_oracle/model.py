@@ -19,12 +19,12 @@ class Model:
     steps: Steps = ()
 
     def holds(self, index: int, counts: Counts) -> bool:
-        """Whether the code goes wrong nearly everywhere that this step says it will."""
+        """Return whether the code goes wrong nearly everywhere that this step says it will."""
         hits, misses = counts.count(Outcome.STEP + index), counts.count(Outcome.MISSED + index)
         return hits >= MIN_SHARE * (hits + misses)
 
     def is_supported(self, index: int, counts: Counts) -> bool:
-        """Whether the step holds, and explains too many results for that to be chance.
+        """Return whether the step holds, and explains too many results for that to be chance.
 
         A step that is blamed for no result at all is kept, because another step needs it.
         """
@@ -32,7 +32,7 @@ class Model:
         return self.holds(index, counts) and not 0 < hits < self.steps[index].support
 
     def evident_steps(self, counts: Counts) -> list[Step]:
-        """The steps that describe the code."""
+        """Return the steps that describe the code."""
         return [
             step
             for i, step in enumerate(self.steps)

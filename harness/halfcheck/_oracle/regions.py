@@ -18,13 +18,13 @@ from halfcheck._oracle.examples import case_of, counted_example
 from halfcheck._oracle.job import oracle_of
 from halfcheck._oracle.rulebook import Rulebook
 
-_MOST = 12  # There are at most so many regions, before each is joined with its mirror image.
-_GAP = 4  # The codes of an 8-bit format lie so many buckets apart.
+_MOST = 12  # This limits the regions, before each is joined with its mirror image.
+_GAP = 4  # The codes of an 8-bit format lie this many buckets apart.
 _Buckets = list[tuple[int, Cell]]
 
 
 def worst_among(op: Op, cells: Iterable[Cell]) -> Cell:
-    """Of equal errors, the one at the most ordinary input."""
+    """Return the cell with the largest error. Ties go to the most ordinary input."""
     cells = list(cells)
     if not (error := max(cell.error for cell in cells)) and not oracle_of(op).lanes(op):
         return min(cells, key=lambda cell: cell.lowest)
@@ -52,7 +52,7 @@ def regions(spec: Rulebook[Any], rules: Rules, cells: dict[int, Cell]) -> list[R
 
 
 def _kind(fmt: Format, code: int) -> int:
-    """Codes of one kind tend to take one path through the code under test."""
+    """Classify a code. Codes of one kind tend to take the same path through the tested code."""
     if isinstance(fmt, IntFormat):
         return ((abs(fmt.value(code)).bit_length() - 1) // 8).bit_length()
     magnitude = code & ~fmt.sign_bit
@@ -99,7 +99,7 @@ def _magnitude(fmt: Format, code: int) -> int:
 
 
 def _ends(fmt: Format, cells: _Buckets) -> tuple[int, int]:
-    """The lowest and the highest value of the first operand, in cells of one sign."""
+    """Return the lowest and the highest value of the first operand, in cells of one sign."""
     whole = reduce(Cell.joined, (cell for _, cell in cells))
     descends = isinstance(fmt, FloatFormat) and _is_negative(fmt, whole.first)
     return (whole.last, whole.first) if descends else (whole.first, whole.last)
@@ -112,7 +112,7 @@ def _span(name: str, low: str, high: str) -> str:
 
 
 def _in_a_plane(op: Op, cells: dict[int, Cell]) -> Iterator[tuple[str, _Buckets]]:
-    """A bucket is 5 bits of each of the first two operands, so b's bounds are the bucket's."""
+    """Group cells over two operands. A bucket is 5 bits of each, so b has its bucket's bounds."""
     first, second = op.sorted_inputs[:2]
 
     def kind(counted: tuple[int, Cell]) -> tuple[int, ...]:
@@ -134,7 +134,7 @@ def _in_a_plane(op: Op, cells: dict[int, Cell]) -> Iterator[tuple[str, _Buckets]
 
 
 def _codes_at(fmt: Format, top_bits: int) -> tuple[int, int]:
-    """The first and the last code that begin with these five."""
+    """Return the first and the last code that begin with these five bits."""
     first = top_bits << fmt.bits >> 5
     return first, first | fmt.mask >> 5
 

@@ -30,9 +30,10 @@ from halfcheck._oracle.library import Oracle
 from halfcheck._oracle.model import Model
 
 R = TypeVar("R", bound=Rules)
-# It runs the code on more cases, and gives those that had a result, and their results.
+# This runs the code on more cases, and returns those that had a result, with their results.
 Evaluate = Callable[[Cases], tuple[Cases, Results]]
-# Each is a tag and where it fits or, under no name, a feature that tells variants of a tag apart.
+# Each mark is a tag and a mask of the cases that it fits. A mark without a name is a feature that
+# tells the variants of a tag apart.
 Marks = Iterable[tuple[str, Any]]
 
 
@@ -43,10 +44,10 @@ class Tagged(NamedTuple):
 
 class Rulebook(Spec, Generic[R]):
     oracle: ClassVar[Oracle]
-    exact_digits: ClassVar[int] = 40  # `explain` shows so many digits of `before_rounding`.
+    exact_digits: ClassVar[int] = 40  # `explain` shows this many digits of `before_rounding`.
     has_fast_flags: ClassVar[bool] = False  # `flag_marks` is quick enough for a sweep.
 
-    # What is right.
+    # These methods say what is right.
 
     @abstractmethod
     def behaviours(self) -> list[R]:
@@ -60,7 +61,7 @@ class Rulebook(Spec, Generic[R]):
         """
 
     def flag_marks(self, rules: R, cases: Cases) -> Words:
-        """Give each case's flags, and the facts that bear on them, as `Mark` has them."""
+        """Return each case's flags, and the facts that affect them, as bits of `Mark`."""
         calls = map(self.op.in_call_order, cases.T.tolist())
         return np.array([self.answer(operands, rules).flags for operands in calls], np.uint32)
 
@@ -73,7 +74,7 @@ class Rulebook(Spec, Generic[R]):
         allowed = loose.get(self.claim.nan, AllowedNan.EXACT)
         return Job(self.op, (self.behaviours()[0],), allowed, seed=seed, domain=self.domain())
 
-    # Which cases are tried.
+    # These methods choose the cases.
 
     def domain(self) -> Claim:
         """Return the part of the claim that decides which cases are tried."""
@@ -105,7 +106,7 @@ class Rulebook(Spec, Generic[R]):
         """Make cases that the claim leaves out, and that are tried all the same."""
         return None
 
-    # The diagnosis.
+    # These methods diagnose wrong results.
 
     def read_faults(self, rules: R, cases: Cases, got: Results) -> list[Step] | None:
         """Return the faults, if they can be read off the results and need no search."""
@@ -119,7 +120,7 @@ class Rulebook(Spec, Generic[R]):
         return ()
 
     def sharpened(self, rules: R, step: Step, edge_cases: Cases, evaluate: Evaluate) -> Step:
-        """Make such a parameter of a step exact, by running more cases."""
+        """Make a step's measured parameter exact, by running more cases."""
         return step
 
     def patches(
@@ -135,7 +136,7 @@ class Rulebook(Spec, Generic[R]):
     def observe(self, diagnosis: Diagnosis, model: Model, cases: Cases, got: Results) -> None:
         """Add to a diagnosis what can be read straight off the results of ascending cases."""
 
-    # What is told.
+    # These methods describe cases and results.
 
     def spelled(self, result: int) -> Spelled:
         return Spelled(self.op.result.hex(result), values.shown(self.op.result, result))
@@ -145,7 +146,7 @@ class Rulebook(Spec, Generic[R]):
         return None
 
     def how_wrong(self, error: int) -> str:
-        """Describe an error of a result that is no plain number, to complete "It ..."."""
+        """Describe the error of a result that is not a plain number, to complete "It ..."."""
         return ""
 
     def before_rounding(self, operands: Sequence[int]) -> Number | None:
@@ -175,7 +176,7 @@ class Rulebook(Spec, Generic[R]):
         return False
 
     def has_ranges(self) -> bool:
-        """Whether few ranges of equal result cover all inputs, so that a file can hold them."""
+        """Return whether a few ranges of equal result cover all inputs, so they fit a file."""
         return False
 
     def ranges(self) -> tuple[Words, Words]:
@@ -183,11 +184,11 @@ class Rulebook(Spec, Generic[R]):
         raise NotImplementedError
 
     def range_edges(self) -> Words:
-        """List the inputs at which the allowed results can change, though the first does not."""
+        """List the inputs at which the allowed results can change, though the default does not."""
         raise NotImplementedError
 
 
-@lru_cache(8)  # So many operations are checked at once.
+@lru_cache(8)  # This many operations are checked at once.
 def _listed(spec: Rulebook[Any], seed: int) -> Listing:
     return spec.listing(seed)
 

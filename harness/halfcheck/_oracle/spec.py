@@ -54,7 +54,8 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Rules)
 _SCOUTED_PIECES = 1024
 _AT_ONCE = 1 << 16
-_EASY_NUMBERS = [(1, 1), (2, 1), (4, 1), (3, 2), (3, 1), (1, 2), (-1, 1), (-2, 1)]  # as fractions
+# Each number is a numerator and a denominator.
+_EASY_NUMBERS = [(1, 1), (2, 1), (4, 1), (3, 2), (3, 1), (1, 2), (-1, 1), (-2, 1)]
 
 
 class OracleSpec(Rulebook[R]):
@@ -109,10 +110,10 @@ class OracleSpec(Rulebook[R]):
         one, other = (self.under(replace(Claim(), **{option: value})) for value in contrast)
         return (one.behaviours(), one.domain()) != (other.behaviours(), other.domain())
 
-    # Which cases are tried.
+    # These methods choose the cases.
 
     def covered(self, effort: Effort) -> Coverage:
-        """Below `full`, a slow backend gets a sample in place of a long sweep."""
+        """Choose what to sweep. Below `full`, a slow backend gets a sample and no long sweep."""
         if self.op.input_bits <= 16:
             return Coverage((), EVERY_INPUT, exhaustive=True)
         if effort.depth != "exhaustive":
@@ -150,7 +151,7 @@ class OracleSpec(Rulebook[R]):
         )
 
     def cases_id(self, effort: Effort) -> str:
-        """What follows a + counts the named sets, and a baseline does not compare it."""
+        """Return an ID of the cases. Baselines ignore the count of named sets after a +."""
         listing = self.listed(effort.seed)
         first = listing.cases[:, next(iter(listing.sets.values()))]
         text = self.covered(effort).cases_id(first, self.domain(), effort.seed)
@@ -163,7 +164,7 @@ class OracleSpec(Rulebook[R]):
         return None if cases is None else self.batch(cases)
 
     def smoke_cases(self) -> Batch | None:
-        """These are small numbers whose results are exact."""
+        """Return small numbers whose results are exact."""
         op, rules, codes = self.op, self.behaviours()[0], []
         for operand in op.sorted_inputs:
             numbers = (Number(top < 0, abs(top), bottom) for top, bottom in _EASY_NUMBERS)
@@ -178,7 +179,7 @@ class OracleSpec(Rulebook[R]):
         is_negative = inputs.words[0] >= self.op.sorted_inputs[0].format.sign_bit
         return np.asarray(2 * self.tagged(inputs.words).tags + is_negative, np.int64)
 
-    # The steps of an audit.
+    # These methods are the steps of an audit.
 
     def prepare(self, sets: Sequence[InputSet] = ()) -> None:
         _ = self.oracle.library
@@ -254,7 +255,7 @@ class OracleSpec(Rulebook[R]):
             found.append(comparison.differences(job, cases, *results))
         return Differences.total(found)
 
-    # Explaining, and writing vectors.
+    # These methods serve `explain` and write vectors.
 
     def facts(self, case: Batch) -> list[Line]:
         return facts(self, case, self.op)

@@ -1,4 +1,4 @@
-"""The fast paths of a sweep. Each gives the very counts that listing the cases would."""
+"""The fast paths of a sweep. Each gives exactly the counts that listing the cases would."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -47,7 +47,10 @@ def _results(function: Function, cases: Cases) -> Results:
 
 
 def _has_ranges(part: Part, job: Job) -> TypeGuard[Block]:
-    """Whether the code can count through the last operand by itself. A subclass has other cases."""
+    """Return whether the code can count through the last operand by itself.
+
+    A subclass of Block has other cases, so it does not qualify.
+    """
     return type(part) is Block and job.op.has_fast_ranges
 
 

@@ -58,7 +58,7 @@ def _in_turns(groups: NDArray[np.integer]) -> Indices:
 
 
 def _stable_order(values: NDArray[np.integer]) -> Indices:
-    """Sorting the values with their indices below them is far faster than a stable argsort."""
+    """Argsort by packing each index below its value, which is far faster than a stable argsort."""
     return np.sort(values.astype(np.int64) << 32 | np.arange(len(values))) & 0xFFFFFFFF
 
 

@@ -11,7 +11,7 @@ MOST_INPUTS = 1 << 48
 
 
 def every_input(op: Op, operands: list[Spans]) -> tuple[Part, ...] | None:
-    """From the claimed values of each operand, in sort order. None if there are too many."""
+    """Cover all the operands' claimed values (in sort order), or return None if too many."""
     if prod(map(count_of, operands)) > MOST_INPUTS:
         return None
     (first, *others), last = operands, operands[-1]

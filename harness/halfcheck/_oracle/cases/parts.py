@@ -17,17 +17,17 @@ class Scatter:
     """Packed cases, or values of a held operand that each stand for several."""
 
     strata: Strata
-    each: int = 1  # the most cases that a value stands for
-    per_task: ClassVar[int] = 1 << 22  # the most cases that a worker gets at once
+    each: int = 1  # One value stands for at most this many cases.
+    per_task: ClassVar[int] = 1 << 22  # A worker gets at most this many cases at once.
 
     @property
     def size(self) -> int:
-        """The number of cases, or an upper bound."""
+        """Return the number of cases, or an upper bound."""
         return self.strata.count * self.each
 
     @property
     def identity(self) -> str:
-        """Baselines hold a digest of this text, so it never changes."""
+        """Return a text for these cases. Baselines hold its digest, so it must never change."""
         return f"Scatter(strata={self.strata.identity}, of_divisors={self.each > 1})"
 
     def piece(self, index: int, pieces: int) -> "Scatter":
@@ -41,21 +41,21 @@ class Scatter:
         return cases
 
     def holds(self, job: Job, cases: Cases, swept: Mask) -> Mask:
-        """`swept` marks the cases that their first operand stands for."""
+        """Mark the cases in this part. `swept` marks those that their first operand stands for."""
         keys = cases[0] if self.each > 1 else pack(job.op, cases)
         return self.strata.holds(keys, job.seed) & swept
 
 
 @dataclass(frozen=True)
 class Block:
-    """The last operand runs through `spans` of (first, count), once for each value in `rows`.
+    """A part in which the last operand runs through `spans`, once for each value in `rows`.
 
-    With one operand there are no rows.
+    Each span is (first, count). With one operand there are no rows.
     """
 
     rows: Strata | PackedPairs | None
     spans: Spans
-    whole_rows: bool = True  # rows are never cut, and each counts as a group
+    whole_rows: bool = True  # If true, rows are never cut, and each counts as a group.
     per_task: ClassVar[int] = 1 << 26
 
     @property
@@ -68,7 +68,7 @@ class Block:
 
     @property
     def identity(self) -> str:
-        """Baselines hold a digest of this text, so it never changes."""
+        """Return a text for these cases. Baselines hold its digest, so it must never change."""
         rows = self.rows and self.rows.identity
         return f"Block(rows={rows}, spans={self.spans}, whole_rows={self.whole_rows})"
 
@@ -110,7 +110,7 @@ def cut(part: Part, size: int, keeps_rows: bool = False) -> list[Part]:
 
 
 def spans_without(ranges: list[tuple[int, int]], gaps: list[int]) -> Spans:
-    """Inclusive ranges as spans, leaving out single values."""
+    """Turn inclusive ranges into spans, leaving out the values in `gaps`."""
     spans = []
     for first, last in ranges:
         for gap in [*sorted(gap for gap in gaps if first <= gap <= last), last + 1]:

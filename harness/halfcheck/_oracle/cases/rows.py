@@ -9,7 +9,7 @@ import numpy as np
 from halfcheck._core.arrays import Words
 from halfcheck._core.random import Strata
 
-Spans = tuple[tuple[int, int], ...]  # of consecutive values: the first and the count
+Spans = tuple[tuple[int, int], ...]  # Each span is a first value and a count.
 
 
 def count_of(spans: Spans) -> int:
@@ -17,7 +17,7 @@ def count_of(spans: Spans) -> int:
 
 
 def between(spans: Spans, start: int, stop: int) -> Spans:
-    """The values from the one at `start` to that before `stop`."""
+    """Return the values at the positions from `start` up to, but not including, `stop`."""
     found = []
     for first, count in spans:
         if max(start, 0) < min(stop, count):
@@ -28,7 +28,7 @@ def between(spans: Spans, start: int, stop: int) -> Spans:
 
 @dataclass(frozen=True)
 class PackedPairs:
-    """Each of `highs` with each of `lows`, ascending; and of those `count`, from `start` on."""
+    """A slice of the ascending pairs of `highs` and `lows`: `count` of them from `start`."""
 
     highs: Spans
     lows: Spans
@@ -48,7 +48,7 @@ class PackedPairs:
         return replace(self, start=self.start + start, count=stop - start)
 
     def runs(self) -> Iterator[Strata]:
-        """As ranges of packed values."""
+        """Yield the pairs as ranges of packed values."""
         each, stop = count_of(self.lows), self.start + self.count
         if each == 1 << self.low_bits:
             packed = tuple((first * each, count * each) for first, count in self.highs)

@@ -66,7 +66,7 @@ class Listing:
 
     @classmethod
     def merged(cls, groups: list[tuple[Cases, str, bool]]) -> "Listing":
-        """Each group has the name of its set and whether it is swept. A case stays in its first."""
+        """Merge groups of (cases, set name, swept). A repeated case stays in its first group."""
         arrays, names, swept = zip(*groups, strict=True)
         cases = np.concatenate(arrays, axis=1)
         kept = ascending(cases)

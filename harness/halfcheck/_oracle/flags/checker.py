@@ -25,17 +25,20 @@ from halfcheck._oracle.job import Job
 from halfcheck._oracle.marks import ALL, Raised, choices, spelled
 from halfcheck._oracle.rulebook import Rulebook
 
-_AT_ONCE = 1 << 16  # So many cases stay in the cache.
+_AT_ONCE = 1 << 16  # This many cases fit in the cache.
 _OPEN_CHOICES = Claim(tininess="any", integer_inexact="any")
 
 
 @dataclass(frozen=True)
 class FlagChecker(Checker):
-    """A sample's outputs are flags. If it has results as `others`, wrong ones are left out."""
+    """A checker of flags, which are a sample's outputs.
+
+    If the sample has results in `others`, cases with a wrong result are left out.
+    """
 
     spec: Rulebook  # type: ignore[type-arg]  # Pydantic can't store a generic alias.
     job: Job
-    # Every result is known to be right, so a sweep need not ask for them again.
+    # If true, every result is known to be right, so a sweep need not compute them again.
     are_results_right: bool = field(default=False, compare=False)
 
     def _judged(self, sample: Sample) -> Mask:
@@ -55,7 +58,7 @@ class FlagChecker(Checker):
         if not len(sample):
             return counts
         keys, counts.checked = self._keys(sample), len(sample)
-        # Runs of one key are long.
+        # Equal keys come in long runs, so only the start of each run is sorted.
         starts = np.append(0, np.flatnonzero(keys[1:] != keys[:-1]) + 1)
         kinds, firsts, which = np.unique(keys[starts], return_index=True, return_inverse=True)
         totals = np.bincount(which, np.diff(starts, append=len(keys)))
@@ -100,7 +103,7 @@ class FlagChecker(Checker):
         return Verdicts(wrong, np.zeros(len(sample), np.uint64))
 
     def example(self, case: Batch, got: Batch | None, element: int | None = None) -> Example:
-        """Its results are the flags, with those expected under the first choice of the claim."""
+        """Show a case's flags, and those that the claim's first choice expects."""
         marks = int(self.spec.flag_marks(self.job.chain[0], case.words)[0])
         expected = choices(self.spec.claim)[0].expected(marks)
         example = example_of(self.spec, case.case(0), None, None)
@@ -151,6 +154,6 @@ def _spelled(flags: int) -> Spelled:
 
 
 def _digest(raised: list[Raised]) -> str:
-    """The digests of several findings add up, as those of cells do."""
+    """Return a digest that adds up across findings, as those of cells do."""
     words = (sha256(repr(each[1:4]).encode()).digest()[:8] for each in raised)
     return f"{sum(map(int.from_bytes, words)) % 2**64:016x}"

@@ -1,4 +1,4 @@
-"""The faults that code has in its exception flags, and which of them give those that it raised."""
+"""The known faults in exception flags, and which of them explain the flags that were raised."""
 
 from collections.abc import Callable, Iterator
 from itertools import combinations
@@ -67,13 +67,15 @@ CAUSES = [
 ]
 NAMES = {cause.name for cause in CAUSES}
 _NANS = Mark.QUIET_NAN | Mark.SIGNALLING_NAN
-_SUPPORT, _SHARE = 2, 0.95  # the fewest cases that can show a fault, and how many of its own must
+# A fault needs this many cases, and must show in this share of the cases that it affects.
+_SUPPORT, _SHARE = 2, 0.95
 
 
 class FlagFault(NamedTuple):
     cause: Cause
     phrase: str
-    changed: Callable[[int, int], int]  # given a case's marks and its flags without this fault
+    # This maps a case's marks and its flags without the fault to its flags with the fault.
+    changed: Callable[[int, int], int]
 
 
 def _drops(cause: Cause, phrase: str, flags: int, where: int = 0) -> FlagFault:
@@ -91,7 +93,7 @@ def _moves(phrase: str, places: dict[int, int]) -> FlagFault:
 
 
 def _hypotheses(choice: Choice) -> Iterator[FlagFault]:
-    """Of two that explain as much, the earlier is named."""
+    """Yield the possible faults. If two explain equally much, the earlier is reported."""
     inexact, underflow, overflow, by_zero, invalid = Flag
     if choice.tininess == "after":
         yield _adds(OTHER_TININESS, "detects tininess before rounding", underflow, Mark.TINY_BEFORE)
@@ -145,7 +147,7 @@ def best_choice(claim: Claim, raised: list[Raised]) -> Choice:
 
 
 def _gain(fault: FlagFault, modelled: dict[Raised, int]) -> int:
-    """How many kinds of case it brings nearer, if its changes are nearly always what is seen."""
+    """Count the flags that a fault explains, or return 0 unless it nearly always fits."""
     right = missed = kinds = 0
     for each, old in modelled.items():
         new = fault.changed(each.marks, old)
@@ -153,12 +155,13 @@ def _gain(fault: FlagFault, modelled: dict[Raised, int]) -> int:
             is_seen = not (new ^ each.flags) & changes
             right, missed = right + each.cases * is_seen, missed + each.cases * (not is_seen)
             kinds += changes.bit_count() * (1 if is_seen else -1)
-    support = 1 if fault.cause.or_claim else _SUPPORT  # a legitimate choice is likelier than chance
+    # A choice that IEEE 754 allows is likelier than chance, so one case is enough.
+    support = 1 if fault.cause.or_claim else _SUPPORT
     return kinds if right >= max(support, _SHARE * (right + missed)) else 0
 
 
 def blamed(choice: Choice, raised: list[Raised]) -> dict[FlagFault | None, list[Raised]]:
-    """The wrong ones, by the first fault that bears on each; None if the faults don't give it."""
+    """Group the wrong flags by the first fault that affects each, or under None if unexplained."""
     modelled = {each: choice.expected(each.marks) for each in raised}
     hypotheses, first = list(_hypotheses(choice)), dict[Raised, FlagFault]()
     while (

@@ -11,7 +11,7 @@ from halfcheck._oracle.flags.checker import FlagChecker
 from halfcheck._oracle.marks import ALL
 
 NANOSECONDS = 40
-_SLOW_CASES = 1 << 16  # Where only the Python reference knows the flags, it gets so many cases.
+_SLOW_CASES = 1 << 16  # If only the Python reference knows the flags, this many cases are checked.
 
 
 def flags_pass(checker: FlagChecker, swept: Swept, subject: Subject) -> Pass:
@@ -30,7 +30,7 @@ def flags_pass(checker: FlagChecker, swept: Swept, subject: Subject) -> Pass:
 
 
 def _refuse_if_they_stick(checker: FlagChecker, edge_cases: Batch, subject: Subject) -> None:
-    """Flags that a binding never clears would accuse the code of those of earlier calls."""
+    """Refuse a binding that never clears its flags, since earlier calls would be blamed."""
     if not (checker.spec.binding.flags and len(edge_cases)):
         return
     some = edge_cases[thinned(len(edge_cases), 256)]
