@@ -16,14 +16,15 @@ from halfcheck._core.words import plural
 from halfcheck._plots import svg
 
 _PLACE_BITS = 10
-# Columns: the finite magnitudes, with zero and the non-finite values set apart on either side.
+# The finite magnitudes get columns 0 to 150. Zero and the non-finite values lie on either side.
 _COLUMNS, _ZERO, _SPECIAL = 150, -9, 162
 _SIGNS = "+\N{MINUS SIGN}"
 
 
 class _Span(NamedTuple):
     negative: bool
-    low: float  # log2 of the magnitude: -inf for zero, inf for infinity and NaN
+    # `low` and `high` are log2 of a magnitude: -inf for zero, and inf for infinity and NaN.
+    low: float
     high: float
     cases: int
 
@@ -78,7 +79,7 @@ def draw(result: Result, source: Format, target: Format) -> Picture | None:
 
 
 def _landmarks(ax: Axes, name: str, subnormals: tuple[float, float] | None, largest: float) -> None:
-    """The narrow format's subnormal range and its largest number."""
+    """Draw the narrow format's subnormal range and its largest number."""
     top = ax.get_ylim()[1]
     crowded = subnormals is not None and largest - subnormals[1] < _COLUMNS / 3
     note = partial(ax.text, y=top + 0.06, size=8, color=svg.MUTED)
@@ -92,7 +93,7 @@ def _landmarks(ax: Axes, name: str, subnormals: tuple[float, float] | None, larg
 def _bars(
     row: list[_Span], negative: bool, column: Callable[[float], float]
 ) -> Iterator[tuple[int, int, float]]:
-    """Left, right and height. Whole columns and a least height keep a single case in sight."""
+    """Yield each bar's left, right and height. A minimum size keeps a single case visible."""
     tallest = max((span.cases for span in row), default=1)
     heights = dict.fromkeys(range(_ZERO - 2, _SPECIAL + 2), 0.0)
     for span in (span for span in row if span.negative == negative):
@@ -110,7 +111,7 @@ def _bars(
 
 
 def _spans(finding: Finding, fmt: Format) -> Iterator[_Span]:
-    """Each place, cut down to the finding's ranges: one place can hold most of a number line."""
+    """Yield each place, cut to the finding's ranges, since one can span most of the line."""
     ranges = [(int(low, 16), int(high, 16)) for low, high in finding.ranges] or [(0, fmt.mask)]
     for place, cases in finding.places.items():
         first = place << fmt.bits >> _PLACE_BITS
@@ -123,7 +124,7 @@ def _spans(finding: Finding, fmt: Format) -> Iterator[_Span]:
 
 
 def _between(fmt: Format, low: int, high: int, seen: set[int], cases: int) -> Iterator[_Span]:
-    """A range may pass over zero or infinity, so those count only if known to be wrong."""
+    """Yield a range's spans. Zero and infinity count only if they are known to be wrong."""
     negative = low >= fmt.sign_bit and getattr(fmt, "signed", True)
     if isinstance(fmt, FloatFormat):
         last_finite = fmt.max_finite | high & fmt.sign_bit
@@ -132,7 +133,8 @@ def _between(fmt: Format, low: int, high: int, seen: set[int], cases: int) -> It
         high = min(high, last_finite)
     if low == 0 or (low == fmt.sign_bit and isinstance(fmt, FloatFormat)):
         if low in seen or low == high:
-            size = math.inf if math.isnan(number(fmt, low)) else -math.inf  # fnuz: NaN for -0
+            # In an fnuz format, the code of -0 is NaN.
+            size = math.inf if math.isnan(number(fmt, low)) else -math.inf
             yield _Span(negative, size, size, cases)
         low += 1
     if low <= high:

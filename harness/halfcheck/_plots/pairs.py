@@ -11,7 +11,7 @@ from halfcheck._core.values import number
 from halfcheck._plots import svg
 
 _BAND_BITS = 5
-_OPACITIES = (0.2, 0.42, 0.68, 1)  # the same as the legend's, in report.css
+_OPACITIES = (0.2, 0.42, 0.68, 1)  # These must match the legend in report.css.
 _MARKERS = {"o": "○", "x": "\N{MULTIPLICATION SIGN}", "+": "+"}
 
 
@@ -20,7 +20,7 @@ def draw(result: Result, fmt: Format) -> Picture:
     half = 1 << (bits - 1)
 
     def square(place: int) -> tuple[int, int]:
-        """By value: the negative bands run backwards from zero."""
+        """Return a place's square in order of value, so negative bands run back from zero."""
         a, b = (band >> (_BAND_BITS - bits) for band in divmod(place, 1 << _BAND_BITS))
         return (a if a < half else half - 1 - a), (b if b < half else half - 1 - b)
 
@@ -71,7 +71,7 @@ def draw(result: Result, fmt: Format) -> Picture:
 
 
 def _limits(least: int, most: int) -> list[int]:
-    """The highest count of each shade, evenly spaced and rounded."""
+    """Return the highest count of each shade, evenly spaced and rounded."""
     count = len(_OPACITIES)
     limits = (least + (most - least) * i / count for i in range(1, count))
     rounded = {int(float(f"{limit:.2g}")) for limit in limits}

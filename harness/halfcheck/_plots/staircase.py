@@ -10,7 +10,7 @@ from halfcheck._core.values import decimal, number
 from halfcheck._plots import svg
 
 _MAX_LABELS = 8
-_STEPS_BEFORE, _STEPS_AFTER = 2, 5  # any more are too small to tell apart
+_STEPS_BEFORE, _STEPS_AFTER = 2, 5  # More steps would be too small to tell apart.
 
 
 def draw(result: Result, source: Format, target: Format) -> Picture | None:
@@ -52,7 +52,7 @@ def draw(result: Result, source: Format, target: Format) -> Picture | None:
 
 
 def _close_up(cases: list[list[int]], fmt: Format) -> list[list[int]]:
-    """The cases on the few steps around the first one with a wrong value."""
+    """Return the cases on the few steps around the first one with a wrong value."""
     steps = [list(step) for _, step in groupby(cases, lambda case: case[2])]
     for i, step in enumerate(steps):
         if any(_level(fmt, got) != _level(fmt, right) for _, got, right in step):
@@ -61,13 +61,16 @@ def _close_up(cases: list[list[int]], fmt: Format) -> list[list[int]]:
 
 
 def _level(fmt: Format, code: int) -> tuple[bool, float]:
-    """Sorts by value, with all the NaNs as one level on top."""
+    """Return a key that sorts by value, with all NaNs as one level on top."""
     value = number(fmt, code)
     return (True, 0) if math.isnan(value) else (False, value)
 
 
 def _positions(inputs: list[float]) -> tuple[list[float], bool]:
-    """From 0 to 1, and whether that is to scale: it can't be across a NaN or a change of sign."""
+    """Return positions from 0 to 1, and whether they are to scale.
+
+    They can't be to scale across a NaN or a change of sign.
+    """
     finite = all(map(math.isfinite, inputs))
     low, high = min(inputs), max(inputs)
     if finite and low < high and inputs in (sorted(inputs), sorted(inputs, reverse=True)):

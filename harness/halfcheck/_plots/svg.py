@@ -21,7 +21,7 @@ from halfcheck._core.spec import Picture
 from halfcheck._core.words import plural
 from halfcheck._errors import printable
 
-# Stand-ins, each replaced by the page's variable of that name.
+# These colours are placeholders. Each is replaced by one of the page's CSS variables.
 INK, MUTED, LINE, BAND, BAD, GOOD, CARD = (f"#00000{i}" for i in range(1, 8))
 _VARIABLES = {
     INK: "ink",
@@ -32,7 +32,7 @@ _VARIABLES = {
     GOOD: "right",
     CARD: "card",
 }
-WIDTH = 330  # points: legible on a phone, and two fit side by side on a desktop
+WIDTH = 330  # This width, in points, is legible on a phone, and two fit side by side on a desktop.
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -54,16 +54,16 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 @contextmanager
 def style() -> Iterator[None]:
-    """The same pictures whatever the user's matplotlibrc says, and no trace left in theirs."""
+    """Apply our style whatever the user's matplotlibrc says, and restore theirs afterwards."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the text
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser supplies the glyphs.
         yield
 
 
 def axes(height: float, left: float, right: float, top: float, bottom: float) -> Axes:
-    """A new figure's axes. Margins are in points, since automatic layout is slow."""
+    """Make a new figure's axes. Margins are given in points, since automatic layout is slow."""
     figure = Figure(figsize=(WIDTH / 72, height / 72))
     box = left / WIDTH, bottom / height, 1 - (left + right) / WIDTH, 1 - (top + bottom) / height
     made = figure.add_axes(box)
@@ -73,14 +73,14 @@ def axes(height: float, left: float, right: float, top: float, bottom: float) ->
 
 
 def label(ax: Axes, text: str, x: float, y: float, dx: float, dy: float, **options: Any) -> None:
-    """Text some points away from a place given in fractions of the axes."""
+    """Draw text (dx, dy) points away from a place that is given in fractions of the axes."""
     width, height = (size * 72 / ax.figure.dpi for size in (ax.bbox.width, ax.bbox.height))
     options = {"ha": "center", "va": "baseline", "color": MUTED, **options}
     ax.text(x + dx / width, y + dy / height, text, transform=ax.transAxes, **options)
 
 
 def x_axis(ax: Axes, ticks: Sequence[tuple[float, str]], title: str) -> None:
-    """Ticks as plain text and marks: matplotlib's own would be most of a picture's time."""
+    """Draw the ticks as plain text and marks, since matplotlib's own ticks are slow."""
     low, high = ax.get_xlim()
     places = [(at - low) / (high - low) for at, _ in ticks]
     _marks(ax, places, [0] * len(places), 3)
@@ -106,7 +106,7 @@ def _marks(ax: Axes, xs: Sequence[float], ys: Sequence[float], tick: int) -> Non
 
 
 def boxes(ax: Axes, each: Iterable[tuple[float, float, float, float]], **options: Any) -> None:
-    """Rectangles (left, right, bottom, top) as one path, which is small and has no seams."""
+    """Draw rectangles (left, right, bottom, top) as one path, which is small and seamless."""
     corners = [
         corner
         for left, right, bottom, top in each
@@ -128,8 +128,8 @@ def power(exponent: int) -> str:
 def picture(
     ax: Axes, result: Result, title: str, caption: str, inputs: int | None = None
 ) -> Picture:
-    """`inputs` is how many cases are drawn, if not all that were checked."""
-    # Inside the figure, so that a cropped screenshot still says it.
+    """Finish a picture. `inputs` is the number of cases drawn, if not all that were checked."""
+    # The scope is drawn inside the figure, so that a cropped screenshot still shows it.
     scope = "all" if result.exhaustive and not inputs else "a sample of"
     words = f"{scope} {plural(inputs or result.checked, 'case')}"
     ax.figure.text(0.995, 1, words, ha="right", va="top", size=8, color=MUTED, style="italic")
@@ -140,7 +140,7 @@ def picture(
 
 
 def _inline(document: str, description: str) -> Markup:
-    """Without ids, which would clash between figures, and without anything that isn't drawn."""
+    """Reduce an SVG to what is drawn. Ids are dropped, since they would clash between figures."""
     source = fromstring(document)
     root = Element("svg", {"viewBox": source.attrib["viewBox"], "role": "img"})
     root.set("aria-label", description)

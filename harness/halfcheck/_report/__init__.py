@@ -1,1 +1,1 @@
-"""What is written and read: the report in its forms, and baselines."""
+"""The report in all its forms, and baselines."""

@@ -36,14 +36,20 @@ class Run:
     seed: int = 0
     backends: list[BackendInfo] = field(default_factory=list)
     seen: Observations = field(default_factory=Observations)
-    named_backends: list[str] = field(default_factory=list)  # these must run, for any verdict
-    named_ops: list[str] = field(default_factory=list)  # globs, each on some backend
-    required: dict[str, list[str]] = field(default_factory=dict)  # operations, by backend
-    builds: dict[str, str] = field(default_factory=dict)  # Of a shard: what identifies its code.
+    # Each of these must run, or there is no verdict.
+    named_backends: list[str] = field(default_factory=list)
+    # Each of these globs must be judged on some backend.
+    named_ops: list[str] = field(default_factory=list)
+    # Each backend maps to the operations that must be judged on it.
+    required: dict[str, list[str]] = field(default_factory=dict)
+    # In a shard, these identify the code, so that `merge` can compare them.
+    builds: dict[str, str] = field(default_factory=dict)
     uses_bundled_baseline: bool = False
-    # Under the bundled baseline: the backends that are whatever version is installed here.
+    # Under the bundled baseline, faults of these backends are only shown, since they depend on the
+    # installed version.
     only_shown: list[str] = field(default_factory=list)
-    reruns: list[Evidence] = field(default_factory=list)  # On the cases that a baseline pins.
+    # These are the results on the cases that a baseline pins.
+    reruns: list[Evidence] = field(default_factory=list)
     environment: dict[str, str] = field(
         default_factory=lambda: {"machine": platform.machine(), "python": platform.python_version()}
     )
@@ -122,7 +128,7 @@ def _build_groups(report: Report) -> list[BuildGroup]:
 
 
 def _difference(report: Report, disagreement: Disagreement) -> str:
-    """One operation on which two builds differ, with the causes that only one of them has."""
+    """Describe an operation on which two builds differ, with the causes that only one has."""
     first, second = (
         {finding.cause for finding in result.findings}
         for name in disagreement.backends
@@ -136,7 +142,7 @@ def _difference(report: Report, disagreement: Disagreement) -> str:
 
 
 def conclude(report: Report, run: Run, baseline: Path | None, update: bool = False) -> None:
-    """Hold the report against its baseline, and set the verdict."""
+    """Compare the report with its baseline, and set the verdict."""
     blocked, evidence = _no_verdict(report, run), run.seen.evidence
     errors, undecided = _errors(report, set(run.only_shown) - set(run.named_backends)), ""
     if update and baseline:
@@ -193,7 +199,7 @@ def _errors(report: Report, excused: set[str]) -> str:
 
 
 def _cut_short(report: Report, run: Run) -> str:
-    """Why a baseline of this run would leave cases unchecked."""
+    """Return why a baseline of this run would leave cases unchecked, or ""."""
     if report.shard:
         return "a shard is only part of a run"
     for each in (*run.seen.evidence, *run.reruns):

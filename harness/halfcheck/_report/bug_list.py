@@ -13,9 +13,10 @@ class Entry:
 
     bug: Bug
     backends: list[str]
-    result: Result  # the origin's, unless only another shows how bad it is
-    findings: list[Finding]  # the bug's, in that result; a table has one for each member
-    is_known: bool  # the baseline has every result that it shows in
+    result: Result  # This is the origin's result, unless only another one shows how bad the bug is.
+    # These are the bug's findings in that result. A table has one for each member.
+    findings: list[Finding]
+    is_known: bool  # The baseline covers every result that the bug shows in.
 
     @property
     def finding(self) -> Finding:
@@ -33,7 +34,7 @@ class Entry:
 
     @property
     def what(self) -> str:
-        """What the code does, in a sentence, if more than the cause's name is known."""
+        """Say in a sentence what the code does, if more than the cause's name is known."""
         detail = self.finding.detail
         if not detail or self.finding.cause in ("wrong-constant", "wrong-flags"):
             return ""

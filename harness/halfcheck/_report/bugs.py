@@ -24,7 +24,7 @@ class _Seen(NamedTuple):
 
     @property
     def key(self) -> Hashable:
-        """Equal for findings that are one fault on their own showing."""
+        """Return a key that is equal for findings that look like the same fault."""
         op, finding = self.evidence.op, self.finding
         fmt = op.result if is_narrow(op.result) else op.source
         what: Hashable = finding.detail
@@ -36,7 +36,7 @@ class _Seen(NamedTuple):
 
     @property
     def urgency(self) -> tuple[bool, int, float, float]:
-        """Lowest for calls that fail, then for large errors on everyday inputs."""
+        """Return a sort key that puts failing calls first, then large errors on common inputs."""
         op, finding = self.evidence.op, self.finding
         kind = 0 if finding.cause in _FATAL else 1 if op.inputs else 2
         is_slight, share = finding.harm == "slight", finding.count / max(self.result.checked, 1)
@@ -45,7 +45,7 @@ class _Seen(NamedTuple):
 
 
 def bugs(evidence: Sequence[Evidence], results: Sequence[Result]) -> list[Bug]:
-    """Also points each violation at its bug."""
+    """Group the violations into bugs, worst first, and point each violation at its bug."""
     groups: list[tuple[list[_Seen], list[_Seen]]] = []
     for backend in dict.fromkeys(result.backend for result in results):
         pairs = (each for each in zip(evidence, results, strict=True) if each[1].backend == backend)
@@ -73,7 +73,7 @@ def bugs(evidence: Sequence[Evidence], results: Sequence[Result]) -> list[Bug]:
 
 
 def _grouped(seen: list[_Seen]) -> list[tuple[list[_Seen], list[_Seen]]]:
-    """Each bug's findings, its origin's first; and those that it has only a lesser part in."""
+    """Return each bug's findings (its origin's first), and those that it only partly causes."""
     by_name = {(each.result.op, each.finding.cause): each for each in reversed(seen)}
     groups: dict[Hashable, tuple[list[_Seen], list[_Seen]]] = {}
     traced = []

@@ -49,7 +49,7 @@ def _from_counterexamples(evidence: Evidence) -> Iterator[Finding]:
             each.detail if each.cause == UNDEFINED_BEHAVIOUR.name else "",
         )
 
-    # Shards repeat some.
+    # Several shards may report the same counterexample.
     distinct = {replace(each, input_set="") for each in evidence.counterexamples}
     for (cause, severity, site), alike in groupby(
         sorted(distinct, key=lambda e: (kind(e), _call(e))), kind

@@ -29,7 +29,7 @@ def render(report: Report) -> str:
         node.attrib.update(
             {key: str(len(node.findall(f".//{tag}"))) for key, tag in counted.items()}
         )
-    del root.attrib["skipped"]  # the schema allows it only on a suite
+    del root.attrib["skipped"]  # The schema allows it only on a suite.
     indent(root)
     return tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 

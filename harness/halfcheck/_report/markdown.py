@@ -7,10 +7,10 @@ from halfcheck._core.report import Report, Result
 from halfcheck._errors import printable
 from halfcheck._report import bug_list, outline
 
-LIMIT = 60_000  # GitHub refuses a comment of more than 65,536 characters
-_VERDICT_LIMIT = 500  # it may quote a compiler; the notices have more of that
+LIMIT = 60_000  # GitHub refuses a comment of more than 65,536 characters.
+_VERDICT_LIMIT = 500  # A verdict may quote a compiler, and the notices hold more of that.
 _NOTICE_LIMIT = 4000
-_LONG = 12  # rows of a table, or items of a list, beyond which it is folded
+_LONG = 12  # A table or a list with more rows than this is folded.
 
 _MARKUP = re.compile(r"[\\`*\[\]|#~!$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 _STARTS_BLOCK = re.compile(r"^(?:(?=[-+=])|\d+(?=[.)](?: |$)))")
@@ -22,13 +22,13 @@ _LINKED = re.compile(
 
 
 def _text(text: str) -> str:
-    """Escaped so that it is no markup, no link and no mention."""
+    """Escape text, so that it can't become markup, a link or a mention."""
     escaped = _MARKUP.sub(r"\\\g<0>", escape(printable(text), quote=False))
     return _LINKED.sub(r"\g<0>&#8203;", escaped).replace("\n", "<br>")
 
 
 def _line(text: str) -> str:
-    """Text at the start of a line, where it could also open a list or draw a rule."""
+    """Escape text for the start of a line, where it could also open a list or draw a rule."""
     return _STARTS_BLOCK.sub(r"\g<0>\\", _text(text).lstrip())
 
 
@@ -53,7 +53,7 @@ def _table(table: outline.Table, align: str = "---", folded: bool = False) -> st
 
 
 def _matrix(report: Report) -> list[str]:
-    """A long one is folded, under its rows that fail."""
+    """Render the matrix. A long one is folded, below a table of its failing rows."""
     full = outline.matrix(report)
     if len(full.rows) <= _LONG:
         return [_table(full, "---:")]

@@ -12,7 +12,7 @@ _NAMED = 6
 
 
 def notices(report: Report, chosen: Sequence[str], ops: Mapping[str, Op]) -> list[str]:
-    """`chosen` holds the globs of --op."""
+    """Return the lines that stand beside the verdict. `chosen` holds the globs of --op."""
     judged = [result for result in report.results if result.status in ("pass", "fail")]
     lines = [_claims(judged, ops)] if judged else []
     if narrowed := _narrowed(report, judged, chosen):
@@ -22,7 +22,7 @@ def notices(report: Report, chosen: Sequence[str], ops: Mapping[str, Op]) -> lis
 
 
 def in_brief(report: Report) -> str:
-    """For the end of the verdict's own line."""
+    """Summarise the skips and the warnings, for the end of the verdict's line."""
     skipped = {backend.name for backend in report.backends if backend.skipped}
     results = sum(r.status == "skipped" and r.backend not in skipped for r in report.results)
     what = "file" if report.command == "verify" else "backend"
@@ -64,7 +64,7 @@ def _folded_builds(report: Report) -> set[str]:
 
 
 def not_run(report: Report) -> list[str]:
-    """What could not run and why, with operations of one reason together."""
+    """List what could not run and why, grouping operations that have the same reason."""
     skipped = {backend.name: backend.skipped for backend in report.backends if backend.skipped}
     by_reason: dict[str, list[str]] = {}
     for name, reason in skipped.items():
@@ -83,7 +83,7 @@ def not_run(report: Report) -> list[str]:
 
 
 def warnings(report: Report) -> list[str]:
-    """Each once, with all that it is about."""
+    """List each warning once, with the backends and the results that it is about."""
     about: dict[str, list[str]] = {}
     for backend in report.backends:
         for text in backend.warnings:

@@ -23,7 +23,7 @@ class Table(NamedTuple):
 
 
 def folded(report: Report) -> dict[str, str]:
-    """The backends to show, with their labels. Builds that behave alike fold into the first."""
+    """Return the backends to show, with labels. Builds that behave alike fold into the first."""
     labels = {backend.name: backend.name for backend in report.backends if not backend.skipped}
     for first, *alike in (group.builds for group in report.build_groups):
         labels = {name: label for name, label in labels.items() if name not in alike}
@@ -49,7 +49,7 @@ def matrix(report: Report) -> Table:
 
 
 def nan_tables(report: Report) -> list[Table]:
-    """For the conversions to and from float32 that have any NaN samples."""
+    """Return a table for each conversion to or from float32 that has NaN samples."""
     labels, tables = folded(report), []
     results = [r for r in report.results if r.backend in labels and len(r.nan_samples) > 2]
     results = [r for r in results if "f32" in (r.operand_format, r.result_format)]
@@ -68,7 +68,7 @@ def nan_tables(report: Report) -> list[Table]:
 
 
 def sample_tables(report: Report) -> list[Table]:
-    """What each backend makes of unusual inputs. Those that agree share a column."""
+    """Tabulate each backend's results on unusual inputs. Backends that agree share a column."""
     labels, tables = folded(report), []
     results = [r for r in report.results if r.backend in labels and r.samples]
     for op in dict.fromkeys(result.op for result in results):
@@ -85,7 +85,7 @@ def sample_tables(report: Report) -> list[Table]:
 
 
 def accuracy_tables(report: Report) -> list[Table]:
-    """The errors of every function, whether or not the claim allows them."""
+    """Tabulate the errors of every function, whether or not the claim allows them."""
     labels = folded(report)
     results = [r for r in report.results if r.backend in labels and r.max_ulp is not None]
     results = [r for r in results if r.backend != "reference"]
@@ -150,7 +150,7 @@ def builds(report: Report) -> Table:
 
 
 def noteworthy(report: Report) -> list[Result]:
-    """Failures; and of one implementation, also what its passing operations do beyond the claim."""
+    """Return the failures, and the passing results that are few or say more than "ok"."""
     labels = folded(report)
     results = [r for r in report.results if r.backend in labels and r.status in ("pass", "fail")]
 
@@ -204,7 +204,7 @@ def remarks(result: Result) -> list[str]:
 
 
 def ways_out(result: Result) -> list[str]:
-    """What could be claimed, if the code is to stay as it is."""
+    """List the claims under which the code would pass as it is."""
     lines = [
         f"No checked case failed with {low} <= n <= {high} and "
         + " or ".join(f"{r.d[0]} <= d <= {r.d[1]}" for r in alike)

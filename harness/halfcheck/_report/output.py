@@ -10,7 +10,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._report import html, junit, markdown
 
 _VERDICT = r"(Pass|Fail|No verdict): "
-# How each file starts, in every release. Nothing else tells it from a user's file of that name.
+# Each file starts like this in every release. Nothing else tells it from a user's file.
 _OPENINGS = {
     "report.json": r'\{\n "format": "halfcheck-report",\n "version": \d+,\n "halfcheck": "',
     "report.md": rf"## halfcheck: {_VERDICT}",
@@ -27,7 +27,7 @@ NAMES = tuple(_OPENINGS)
 
 
 def is_report(path: Path) -> bool:
-    """Whether halfcheck wrote this file into a folder of --out."""
+    """Return whether halfcheck wrote this file into a folder of --out."""
     return path.name in _OPENINGS and is_own_file(path, re.compile(_OPENINGS[path.name].encode()))
 
 
@@ -61,7 +61,7 @@ def write(report: Report, folder: Path) -> None:
     write_atomically(folder / "report.json", report.model_dump_json(indent=1) + "\n")
     write_atomically(folder / "report.md", markdown.render(report))
     write_atomically(folder / "junit.xml", junit.render(report))
-    # Last, since it is the slowest: an interrupt here leaves the other forms whole.
+    # The HTML is slowest and comes last, so an interrupt here leaves the other forms whole.
     write_atomically(folder / "report.html", html.render(report))
 
 

@@ -23,7 +23,7 @@ def add(
     path: Path | None,
     is_update: bool,
 ) -> None:
-    """Fills in `run.reruns`. A shard always does, since only `merge` may be given the baseline."""
+    """Fill in `run.reruns`. A shard always does, since only `merge` may get the baseline."""
     is_shard = settings.shard != (1, 1)
     if run.uses_bundled_baseline:
         path = baselines.BUNDLED

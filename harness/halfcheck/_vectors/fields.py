@@ -8,11 +8,11 @@ from halfcheck._core.spec import MATCHES
 from halfcheck._operations.catalog import spec_classes
 
 FLAGS = IntFormat("flags", 5, False)
-PLAIN = "plain"  # the tag of a case that no other fits
+PLAIN = "plain"  # This tags a case that no other tag fits.
 
 
 def words() -> dict[str, tuple[str, ...]]:
-    """The columns that hold words. In an array, each is its index here."""
+    """Return the columns that hold words. An array holds each word's index in these tuples."""
     tags = (tag for spec in spec_classes() for tag in spec.tags)
     return {"match": MATCHES, "tag": (*dict.fromkeys(tags), PLAIN)}
 
@@ -28,7 +28,7 @@ def operand_of(op: Op, column: str) -> Operand | None:
 
 
 def length_of(op: Op, column: str) -> int:
-    """How many values of one line the column holds."""
+    """Return how many values of one line the column holds."""
     operand = operand_of(op, column)
     return operand.length if operand else 1
 

@@ -29,7 +29,7 @@ TESTFLOAT_ROUNDINGS = {
 class Header(BaseModel):
     format: Literal["halfcheck-vectors"] = "halfcheck-vectors"
     version: int = VERSION
-    function: str | None = None  # NAME=EXPR, which defines the operation
+    function: str | None = None  # This is the NAME=EXPR that defines the operation.
     op: str
     claim: dict[str, str] = {}
     source: str = ""
@@ -48,7 +48,7 @@ def read_header(data: Any, where: str) -> Header:
         raise HalfcheckError(f'{where}: not a file of vectors (no "format": "{FORMAT}")')
     if "version" not in data:
         raise HalfcheckError(f"{where}: the header has no version")
-    # First, as a newer version may have other fields.
+    # The version is checked first, since a newer one may have other fields.
     check_version(data, VERSION, where)
     header = validated(Header, data, where)
     check_version({"version": header.version}, VERSION, where)
@@ -67,7 +67,7 @@ def operation(name: str, where: str, formula: str | None = None) -> Op:
 
 
 def in_brief(stated: Mapping[str, str]) -> dict[str, str]:
-    """For a name. Parameters are too long for one, so a digest stands for them."""
+    """Shorten a claim for use in a name. A digest replaces the parameters, which are long."""
     return {
         name: sha256(value.encode()).hexdigest()[:8] if name == "parameters" else value
         for name, value in stated.items()
@@ -85,7 +85,7 @@ def with_operands(op: Op) -> Op:
 
 
 def claim_of(stated: Mapping[str, str], where: str) -> Claim:
-    """The reverse of `Claim.stated`."""
+    """Parse a claim. This is the reverse of `Claim.stated`."""
     fields: dict[str, Any] = {}
     for name, text in stated.items():
         option = OPTIONS.get(name.replace("-", "_"))
@@ -102,5 +102,5 @@ def claim_of(stated: Mapping[str, str], where: str) -> Claim:
 
 
 def has_ranges(op: Op) -> bool:
-    """Whether a file can hold all of its results as ranges. Only the oracle can judge those."""
+    """Return whether a file can hold all its results as ranges. Only an oracle judges those."""
     return issubclass(op.spec_class, Rulebook) and rulebook(op).has_ranges()

@@ -15,7 +15,7 @@ _OF_FLAGS = ("tininess", "integer_inexact")
 
 
 def refuse_unused(claim: Claim, formulas: Sequence[str], ops: Sequence[Op]) -> None:
-    """Each option must apply to at least one of the operations."""
+    """Refuse an option that applies to none of the operations."""
     names = list(dict.fromkeys(op.name for op in ops))
     listed = names[0] if len(names) == 1 else "any of these operations"
     for option in claim.stated():
@@ -31,7 +31,7 @@ def refuse_unused(claim: Claim, formulas: Sequence[str], ops: Sequence[Op]) -> N
 
 
 def refuse_flag_choices(claim: Claim, reason: str) -> None:
-    """For a run that has nothing to do with flags."""
+    """Refuse the options about flags, in a run that has no flags."""
     for name in _OF_FLAGS:
         if getattr(claim, name):
             raise HalfcheckError(f"--{name.replace('_', '-')} is only about flags: {reason}")

@@ -21,7 +21,7 @@ __all__ = ["BUNDLED", "Baseline", "Comparison", "compare", "lacks_counts", "read
 
 class Comparison(NamedTuple):
     outcome: BaselineOutcome
-    undecided: str  # Why it can't say that nothing has changed, if it can't.
+    undecided: str  # If not empty, this is why the comparison can't rule out a change.
 
 
 def _with_same_cases(entries: list[Entry], evidence: Evidence) -> list[Entry]:
@@ -34,7 +34,7 @@ def _reruns_of(evidence: Evidence, reruns: Sequence[Evidence]) -> list[Evidence]
 
 
 def lacks_counts(baseline: Baseline, evidence: Evidence, reruns: Sequence[Evidence]) -> bool:
-    """Whether it pins this operation, but on none of the sets of cases that were run."""
+    """Return whether the baseline pins this operation, but not on any cases that were run."""
     entries = baseline.about(result_of(evidence))
     seen = [evidence, *_reruns_of(evidence, reruns)]
     return bool(entries) and not any(_with_same_cases(entries, each) for each in seen)
@@ -79,7 +79,7 @@ def compare(
     reruns: Sequence[Evidence],
     only_shown: Sequence[str] = (),
 ) -> Comparison:
-    """The faults of the backends in `only_shown` are no changes."""
+    """Compare a run with its baseline. Faults of the backends in `only_shown` are not changes."""
     outcome, whole = BaselineOutcome(name=name), not report.shard and not report.partial
     by_cause = added = newer = 0
     undecided, shown = "", []
@@ -137,7 +137,7 @@ def compare(
 def _on_other_cases(
     match: Match, entries: list[Entry], same: list[Entry], reruns: list[Evidence], whole: bool
 ) -> list[Change]:
-    """The reruns must be as they are pinned, and the run's own cases may show no other cause."""
+    """Check that the reruns match their pins, and that the run's own cases show no new cause."""
     known: list[str] = []
     for rerun in reruns:
         for entry in _with_same_cases(entries, rerun):

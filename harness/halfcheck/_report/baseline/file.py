@@ -49,7 +49,7 @@ class Entry(BaseModel):
         return [pin for each in self.pinned for pin in each.violations]
 
     def has_cases_of(self, evidence: Evidence) -> bool:
-        """What follows a + in an ID only counts the named sets."""
+        """Return whether the cases are the same, ignoring the count of named sets after a +."""
         return self.cases_id.partition("+")[0] == evidence.cases_id.partition("+")[0]
 
 
@@ -60,7 +60,8 @@ def _all_topics() -> list[str]:
 class Baseline(BaseModel):
     format: Literal["halfcheck-baseline"] = "halfcheck-baseline"
     version: int = VERSION
-    topics: list[str] = Field(default_factory=_all_topics)  # halfcheck knew these when it wrote it.
+    # halfcheck knew these topics when it wrote the baseline.
+    topics: list[str] = Field(default_factory=_all_topics)
     entries: list[Entry] = []
 
     @model_validator(mode="before")

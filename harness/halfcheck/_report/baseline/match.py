@@ -10,16 +10,17 @@ from halfcheck._report.baseline.file import Entry, Pin, Pinned, pins_of
 from halfcheck._report.results import result_of
 from halfcheck._runner.evidence import Evidence
 
-# These say nothing of which results are wrong, so only a count and a digest can pin them.
+# These causes don't say which results are wrong, so only a count and a digest can pin them.
 _WITHOUT_PATTERN = {"unexplained", "differs-from-backend", "crash", "timeout", "not-a-value"}
 _OF_BIAS = {"biased", "not-random"}
-_DEVIATIONS = 6  # Chance moves a count by more standard deviations about once in 10^9 runs.
+# Chance moves a count by more standard deviations than this about once in 10^9 runs.
+_DEVIATIONS = 6
 
 Change = tuple[Literal["new", "changed", "fixed"], str]
 
 
 def _substance(pins: Sequence[Pin]) -> dict[object, tuple[int, int]]:
-    """Which results are wrong, however they are divided among causes: their digests add up."""
+    """Total the counts and digests, so that it does not matter how causes divide them."""
     totals: dict[object, tuple[int, int]] = {}
     for pin in pins:
         adds = bool(re.fullmatch("[0-9a-f]{16}", pin.digest))
@@ -36,7 +37,7 @@ def biases_of(evidence: Evidence) -> tuple[dict[str, float], float]:
 
 
 class Match:
-    """One result against the entries that are about it."""
+    """A comparison of one result with its entries in a baseline."""
 
     def __init__(self, result: Result, evidence: Evidence) -> None:
         self._result, self._evidence = result, evidence
@@ -79,7 +80,7 @@ class Match:
         ]
 
     def _bias_changes(self, entry: Entry) -> list[Change]:
-        """Inputs are compared one by one, since which are counted depends on the depth and seed."""
+        """Compare biases input by input, since the depth and seed decide which are counted."""
         was_biased = any(pin.cause in _OF_BIAS for pin in entry.violations)
         found = [each for each in self._result.violations if each.cause in _OF_BIAS]
         if found and not was_biased:
@@ -99,7 +100,7 @@ class Match:
         return [("changed", text)]
 
     def beyond_totals(self, entry: Entry) -> list[Change]:
-        """For a part of the entry's cases, which can't hold more wrong results than all do."""
+        """Report a change if a part of the entry's cases has more wrong results than all had."""
         total, wrong = (
             sum(pin.count for pin in entry.violations),
             self.within(entry.input_sets).wrong,
@@ -129,7 +130,7 @@ class Match:
     def by_cause(
         self, entries: list[Entry], also_known: Collection[str], whole: bool
     ) -> list[Change]:
-        """`also_known` are today's names for the pinned faults, where a rerun has shown them."""
+        """Compare by cause. `also_known` has the names that reruns gave the pinned faults."""
         result, pins = self._result, [pin for entry in entries for pin in entry.violations]
         if any(not self.exactly(entry) for entry in entries):  # The very same results are wrong.
             return []
@@ -155,7 +156,8 @@ def _as_detailed_as(then: list[Pin], now: list[Pin]) -> list[Pin]:
         return [then[0].model_copy(update={"count": total})] if now else []
     if not any(pin.spelling for pin in then):
         now = [pin.model_copy(update={"spelling": ""}) for pin in now]
-    if not any(";" in pin.digest for pin in then):  # They pin only the first of several crashes.
+    # The stored pins have only the first of several crashes.
+    if not any(";" in pin.digest for pin in then):
         now = [pin.model_copy(update={"digest": pin.digest.partition(";")[0]}) for pin in now]
     return now
 
@@ -165,7 +167,7 @@ def _without_bias(pins: list[Pin]) -> list[Pin]:
 
 
 def _differences_beyond_chance(now: list[Pin], then: list[Pin]) -> list[Change]:
-    """For code that draws its own random numbers, whose counts vary from run to run."""
+    """Compare counts that vary from run to run, as the code draws its own random numbers."""
     changes: list[Change] = []
     for cause in dict.fromkeys(pin.cause for pin in [*now, *then]):
         count, before = (sum(p.count for p in pins if p.cause == cause) for pins in (now, then))

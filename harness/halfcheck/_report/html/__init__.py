@@ -27,13 +27,13 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def _shown(value: object) -> object:
-    """Autoescape stops markup; this shows the control characters that it would let through."""
+    """Make control characters visible, since autoescape stops only markup."""
     is_text = isinstance(value, str) and not isinstance(value, Markup)
     return printable(str(value)) if is_text else value
 
 
 def _repeats(notice: str, verdict: str) -> bool:
-    """A compiler's error is long, and the verdict has it."""
+    """Return whether the verdict already quotes this notice's error, which may be long."""
     reason = notice.partition(": error: ")[2]
     return bool(reason) and reason in verdict
 

@@ -12,7 +12,8 @@ from halfcheck._core.values import decimal
 
 class Field(NamedTuple):
     name: str
-    runs: list[tuple[str, bool]]  # digits, and whether they differ from the expected ones
+    # Each run has its digits, and whether they differ from the expected ones.
+    runs: list[tuple[str, bool]]
 
 
 class Row(NamedTuple):
@@ -23,7 +24,7 @@ class Row(NamedTuple):
 
 
 def witness_rows(op: Op | None, witness: Witness) -> list[Row]:
-    """Nothing where the witness is not made of bit patterns: its text has to do."""
+    """Return a witness's rows of bits, or none if it is not made of bit patterns."""
     if not op or op.takes_rows or not witness.inputs:
         return []
     target, rows = op.result, []

@@ -6,14 +6,14 @@ from halfcheck._core.report import Report
 from halfcheck._report import bug_list
 from halfcheck._report.html.sections import Card, Section
 
-_IN_FULL = 6  # with more, most get a row each, which keeps the tables near the top
+_IN_FULL = 6  # With more bugs than this, most get one row each, to keep the tables near the top.
 
 
 class Item(NamedTuple):
     number: int
     entry: bug_list.Entry
     anchor: str
-    cards: list[Card]  # all that it shows in
+    cards: list[Card]  # These are all the cards that the bug shows in.
 
 
 class Listing(NamedTuple):

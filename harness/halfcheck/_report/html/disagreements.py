@@ -10,7 +10,8 @@ class Pair(NamedTuple):
     anchor: str
     first: Section
     second: Section
-    compared: list[Disagreement]  # one for each operation, those that differ first
+    # There is one for each operation, and those that differ come first.
+    compared: list[Disagreement]
 
     @property
     def differing(self) -> int:
@@ -20,7 +21,7 @@ class Pair(NamedTuple):
 class Table(NamedTuple):
     pairs: list[Pair]
     backends: list[Section]
-    rows: list[list[Pair | None]]  # each pair twice, so that either name finds it
+    rows: list[list[Pair | None]]  # Each pair appears twice, so that either name finds it.
 
 
 def table(report: Report, sections: list[Section]) -> Table:

@@ -9,7 +9,7 @@ ANY = "*"
 
 
 class Filter:
-    """Backends and operations go by number, so that no user's text gets into a mark."""
+    """The page's filter. Marks number backends and operations, to keep user text out of them."""
 
     def __init__(self, sections: list[Section]) -> None:
         harms = {harm for section in sections for card in section.cards for harm in card.harms}
@@ -20,12 +20,12 @@ class Filter:
         self._ops = {op: i for i, op in enumerate(self.ops)}
 
     def mark(self, backend: str, op: str | None = None, harm: str | None = ANY) -> str:
-        """Backend, operation and harm, such as "2/17/gross"."""
+        """Return the mark of a backend, an operation and a harm, such as "2/17/gross"."""
         number = ANY if op is None else self._ops.get(op, "")
         return f"{self._backends[backend]}/{number}/{harm or ''}"
 
     def about(self, cards: Iterable[Card], harm: str | None = None) -> str:
-        """For what is shown if any of these results matches, by its own harms or by this one."""
+        """Return marks that show an element if any card matches, by `harm` or its own harms."""
         return " ".join(
             self.mark(card.result.backend, card.result.op, each)
             for card in cards

@@ -16,13 +16,13 @@ _WORST_FIRST = ("fail", "error", "known", "pass", "skipped")
 
 class Cell(NamedTuple):
     cards: list[Card]
-    topic: str  # what they have in common, if they are several
+    topic: str  # If there are several cards, this is what they have in common.
     state: str
     anchor: str
     text: str
     causes: list[str]
     change: str
-    nans: list[str]  # the permitted NaN findings of a conversion from float32
+    nans: list[str]  # These are the permitted NaN findings of a conversion from float32.
 
 
 class Row(NamedTuple):
@@ -46,7 +46,7 @@ class Grid(NamedTuple):
 
 
 def matrix(sections: list[Section]) -> Grid:
-    """Every operation on every backend."""
+    """Return the grid of every operation on every backend."""
     by_op = [{card.result.op: card for card in section.cards} for section in sections]
     rows = [
         Row(op, "", [_cell([cards[op]]) if op in cards else None for cards in by_op])
@@ -60,7 +60,7 @@ def overview(sections: list[Section]) -> Grid:
 
 
 def folds(grid: Grid, section: Section) -> list[Cell]:
-    """The cells of several results with nothing amiss. Each leads to a fold of just those."""
+    """Return the cells with several results and no problem. Each links to a fold of those."""
     cells = (cell for row in grid.rows for cell in row.cells if cell and len(cell.cards) > 1)
     own = (cell for cell in cells if cell.cards[0].result.backend == section.info.name)
     return [cell for cell in own if not any(card.needs_attention for card in cell.cards)]
@@ -73,7 +73,7 @@ def operations(sections: list[Section]) -> list[str]:
 
 
 def _by_operation(sections: list[Section]) -> Grid:
-    """The matrix, with the rows that hold no surprise gathered into one."""
+    """Return the matrix, with the rows that hold no surprise gathered into one."""
     full = matrix(sections)
     kept = {c.result.op for s in sections for c in s.cards if c.needs_attention}.union(LEAD_OPS)
     rows = [row for row in full.rows if row.label in kept]
@@ -86,7 +86,7 @@ def _by_operation(sections: list[Section]) -> Grid:
 
 
 def _by_topic(sections: list[Section]) -> Grid:
-    """A row for each backend, and a column for each kind of operation."""
+    """Return a row for each backend, and a column for each kind of operation."""
     ops = operations(sections)
     topics = {c.result.op: c.op.topic if c.op else "others" for s in sections for c in s.cards}
     columns: dict[str, list[str]] = {}

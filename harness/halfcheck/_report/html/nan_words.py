@@ -16,7 +16,7 @@ class _Nan(NamedTuple):
     payload: int
 
 
-_Pairs = list[tuple[_Nan, _Nan]]  # what went in, and what came out
+_Pairs = list[tuple[_Nan, _Nan]]  # Each pair is an input and its result.
 
 
 def behaviour(samples: list[NanSample], source: FloatFormat, result: Format) -> str:

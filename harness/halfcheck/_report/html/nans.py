@@ -13,13 +13,13 @@ from halfcheck._report.html.sections import Card
 class Output(NamedTuple):
     hex: str
     value: str
-    differs: bool  # from the first row
+    differs: bool  # It differs from the output in the first row.
 
 
 class Row(NamedTuple):
     cards: list[Card]
     behaviour: str
-    findings: str  # on all the NaNs that were checked, of which the table shows a few
+    findings: str  # These cover all the NaNs that were checked, of which the table shows a few.
     outputs: list[Output]
 
 
@@ -30,7 +30,7 @@ class Table(NamedTuple):
 
 
 def tables(cards: list[Card]) -> list[Table]:
-    """f32_to_f16 leads, as in the terminal; then what most backends have, narrowing first."""
+    """Return the NaN tables: f32_to_f16, then those with most backends, narrowing first."""
     by_op: dict[str, list[Card]] = {}
     for card in cards:
         result = card.result

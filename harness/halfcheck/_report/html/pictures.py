@@ -3,7 +3,7 @@
 from halfcheck._core.spec import spec_of
 from halfcheck._report.html.sections import Card
 
-MAX_ILLUSTRATED = 24  # results; keeps the size and the time of any report in bounds
+MAX_ILLUSTRATED = 24  # This limit on results bounds the size of a report and the time to make it.
 
 
 def illustrate(cards: list[Card]) -> None:
@@ -12,7 +12,7 @@ def illustrate(cards: list[Card]) -> None:
         return
     try:
         from halfcheck._plots import svg
-    except (ImportError, ValueError) as error:  # a bad MPLBACKEND must not cost a run its verdict
+    except (ImportError, ValueError) as error:  # A bad MPLBACKEND must not cost a run its verdict.
         for card in wanted:
             card.no_pictures = f"matplotlib can't be imported: {error}"
         return
@@ -27,7 +27,7 @@ def illustrate(cards: list[Card]) -> None:
 
 
 def _has_shape(card: Card) -> bool:
-    """A single wrong case is told better by its witness."""
+    """Return whether a picture would help. One wrong case is shown better by its witness."""
     result = card.result
     placed = sum(finding.count for finding in result.violations if finding.places)
     return (placed > 1 or bool(result.curve)) and card.op is not None

@@ -12,14 +12,14 @@ from halfcheck._report.operations import operations_of
 
 @dataclass
 class Card:
-    anchor: str  # numbered, so that no user's text gets into an address
+    anchor: str  # It is a number, so that no user text gets into a URL.
     result: Result
-    op: Op | None  # None if it is not one that this release knows
+    op: Op | None  # It is None if this release does not know the operation.
     known: bool
     changes: list[BaselineChange]
     open: bool = False
     pictures: list[Picture] = field(default_factory=list)
-    no_pictures: str = ""  # why not, where there was something to draw
+    no_pictures: str = ""  # This is why there are no pictures, if there was something to draw.
 
     @property
     def state(self) -> str:
@@ -27,7 +27,7 @@ class Card:
 
     @property
     def violations(self) -> list[Finding]:
-        """Worst first, as the bugs are."""
+        """Return the violations worst first, in the order of the bugs."""
         return sorted(self.result.violations, key=lambda f: (f.harm == "slight", f.bug or 0))
 
     @property
@@ -71,12 +71,12 @@ def by_backend(report: Report) -> list[Section]:
         if cards and info.name in labels:
             _open_the_telling(cards, everything=len(report.results) <= 3)
             sections.append(Section(f"b{number}", labels[info.name], info, cards))
-    # The point of comparison is the least interesting of the things measured.
+    # The reference is only a point of comparison, so it comes last.
     return sorted(sections, key=lambda section: section.info.name == "reference")
 
 
 def _open_the_telling(cards: list[Card], everything: bool) -> None:
-    """One bug shows in many operations; only the first to have each cause starts unfolded."""
+    """Unfold only the first card with each cause, since one bug shows in many operations."""
     seen: set[str] = set()
     for card in cards:
         card.open = everything or card.state == "error" or not seen.issuperset(card.causes)

@@ -23,7 +23,7 @@ def as_text(report: Report, verbose: bool = False) -> str:
 
 
 def show_findings(report: Report, out: Console, verbose: bool) -> None:
-    """All that comes before the verdict."""
+    """Print everything that comes before the verdict."""
     bugs.show(report, out, verbose)
     if verbose:
         details.show(report, out)
@@ -57,7 +57,7 @@ def _show_essentials(report: Report, out: Console) -> None:
 
 
 def _without_repeat(notice: str, report: Report) -> str:
-    """A compiler's error is long, and the verdict has it."""
+    """Shorten a notice whose long error the verdict already quotes."""
     where, _, reason = notice.partition(": error: ")
     is_repeat = reason and reason in report.verdict
     return f"{where}: error, as below." if is_repeat else notice

@@ -7,7 +7,7 @@ from halfcheck._report import bug_list, outline
 from halfcheck._report.bug_list import Entry
 from halfcheck._report.terminal.printing import command, line, show_table
 
-_IN_FULL = 6  # with more, most get a row each
+_IN_FULL = 6  # With more bugs than this, most get one row each.
 _ROWS = 24
 _REGIONS = 3
 

@@ -25,7 +25,7 @@ def heading(out: Console, title: str) -> None:
 
 
 def line(out: Console, text: str, indent: int, style: str = "") -> None:
-    """Broken only at spaces, so that names and numbers can be copied."""
+    """Print text, wrapped only at spaces so that names and numbers can be copied."""
     for each in printable(text).splitlines():
         wrapped = fill(
             each,
@@ -39,7 +39,7 @@ def line(out: Console, text: str, indent: int, style: str = "") -> None:
 
 
 def command(out: Console, text: str, indent: int) -> None:
-    """Continued with backslashes, so that it can be pasted."""
+    """Print a command, continued with backslashes so that it can be pasted."""
     lines, words = [" " * indent + "$"], [""]
     for word in map(shlex.quote, shlex.split(text)):
         is_value = words[-1].startswith("-") and " " not in words[-1] and word[0] != "-"
@@ -59,7 +59,7 @@ def _cell_style(text: str) -> str:
 def show_table(
     out: Console, table: outline.Table, numeric: bool = False, in_pages: bool = False
 ) -> None:
-    """One of numbers, or `in_pages`, is split if it is too wide, so that no cell is ever cut."""
+    """Print a table. If it is `numeric` or `in_pages` and too wide, split it by columns."""
     widths = [max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)]
     pages: list[list[int]] = [[0]]
     for column in range(1, len(widths)):

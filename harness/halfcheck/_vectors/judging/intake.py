@@ -21,14 +21,15 @@ from halfcheck._vectors.reading.batches import Reading, Records
 
 @dataclass
 class Intake:
-    edge_cases: EdgeResults | None  # They are too large to look for where a case holds rows.
+    # It is None if a case holds rows, since those are too large to find.
+    edge_cases: EdgeResults | None
     sample: RandomSample
     outside: UnclaimedCases
-    digest: int = 0  # It covers the inputs, in any order.
+    digest: int = 0  # This digests the inputs, whatever their order.
 
 
 def points(reading: Reading, batch: Records) -> tuple[Cases, Words]:
-    """Cases and their results; of ranges, both ends, which is where every threshold lies."""
+    """Return the cases and their results. A range gives both ends, where thresholds lie."""
     if reading.ranges:
         return batch.cases.reshape(1, -1), np.tile(batch.got, 2)
     return batch.cases, batch.got
@@ -82,7 +83,7 @@ def take_in(reading: Reading, spec: Spec, seed: int, spool: Spool, flags: bool) 
 
 
 def _check_ranges(reading: Reading, batch: Records, next_start: int) -> int:
-    """Returns the input at which the next range must start."""
+    """Check that the ranges ascend without gaps, and return where the next must start."""
     firsts, lasts = batch.cases
     expected = np.append(np.uint64(next_start), lasts[:-1] + 1)
     for i in np.flatnonzero((firsts != expected) | (lasts < firsts))[:1]:

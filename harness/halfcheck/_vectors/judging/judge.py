@@ -94,7 +94,7 @@ def key_of(op: Op, witness: Witness) -> tuple[tuple[int, ...], int]:
 
 
 class _File:
-    """The claimed cases of a file, which can be gone through again and again."""
+    """The claimed cases of a file, which can be read any number of times."""
 
     def __init__(self, reading: Reading, spec: Spec, spool: Spool) -> None:
         self._reading, self.spec, self._op, self.spool = reading, spec, spec.op, spool
@@ -157,7 +157,10 @@ class _File:
         return Counts.total(map(checker.count, self._flag_samples()))
 
     def has_right_flags(self, checker: Checker, checked: int) -> bool:
-        """A stuck output gives zeros too, so they count only if `generate` named the file."""
+        """Return whether the column that was taken for flags holds the right ones.
+
+        A stuck output is all zeros too, so that counts only if `generate` named the file.
+        """
         op, *rest = PurePath(self._reading.name).name.split(".")
         is_ours = op == self._op.name and not set(rest).isdisjoint(TESTFLOAT_ROUNDINGS.values())
         raised = any(batch.flags is not None and batch.flags.any() for batch in self.spool)
@@ -169,7 +172,7 @@ class _File:
         return of_flags.passing_options(self.count_flags(of_flags)) is not None
 
     def count_groups(self, checker: Checker, counts: Counts) -> None:
-        """A checker counts a group each time that it turns up, and a file has any order."""
+        """Count distinct groups. A checker counts one each time that it turns up in the file."""
         counts.groups = count_distinct(batch.cases[0] for batch in self.spool)
         if counts.wrong:
             wrong = (b.cases[0, checker.judge(b.sample(self._op)).wrong] for b in self.spool)
@@ -199,7 +202,7 @@ class _File:
             evidence.notes.append(f"The file covers {share}.")
 
     def locate(self, evidence: Evidence, checker: Checker) -> Places:
-        """Find the first line that holds each witness which does not know its own."""
+        """Find the first line that holds each witness that has no location yet."""
         witnesses = (each for finding in findings(evidence) for each in finding.witnesses)
         sought = {key_of(self._op, each) for each in witnesses if case_in(self._op, each)}
         places: Places = {}
@@ -221,7 +224,7 @@ class _File:
         return places
 
     def _shown(self, checker: Checker, case: tuple[int, ...], word: int) -> int:
-        """A witness shows a result's bits, which may be only a part of its word."""
+        """Return the bits that a witness shows for a result, which may be only part of its word."""
         inputs, outputs = (
             Batch.of_case(self._op.inputs, case),
             Batch.of_case(self._op.outputs, [word]),

@@ -48,7 +48,7 @@ def check_nans(reading: Reading, claim: Claim, batch: Records, flags: bool) -> N
 
 
 def _depends_on_nan(op: Op, claim: Claim, cases: Cases, row: int, fmt: FloatFormat) -> Mask:
-    """Where a NaN of the other sign, or a signalling one, has another result."""
+    """Mark the cases where a NaN of the other sign, or a signalling one, changes the result."""
     candidates = fmt.max_finite + 1, fmt.max_finite + 2, fmt.sign_bit - 1
     codes = [sign | code for sign in (0, fmt.sign_bit) for code in candidates]
     depends = np.zeros(cases.shape[1], np.bool_)

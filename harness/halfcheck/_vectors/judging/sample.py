@@ -50,7 +50,8 @@ class EdgeResults:
         self._got = np.zeros(cases.shape[1], np.uint64)
         keys = keys_of(cases)
         self._order = np.argsort(keys)
-        self._keys = np.append(keys[self._order], np.uint64(2**64 - 1))  # the last stops a search
+        # The last key is a sentinel that stops a search.
+        self._keys = np.append(keys[self._order], np.uint64(2**64 - 1))
         # A binary search would cost more than parsing the line did; this starts a step or two away.
         sizes = np.bincount(_top(keys), minlength=1 << _INDEX_BITS)
         self._starts = (np.cumsum(sizes) - sizes).astype(np.int32)
@@ -68,7 +69,7 @@ class EdgeResults:
         self.seen[indices], self._got[indices] = True, got[found]
 
     def add_ranges(self, firsts: Words, lasts: Words, got: Words) -> None:
-        """The ranges are ascending, with no gaps."""
+        """Record the edge cases within these ranges, which must ascend without gaps."""
         inputs = self.cases[0]
         inside = slice(inputs.searchsorted(firsts[0]), inputs.searchsorted(lasts[-1], "right"))
         self.seen[inside], self._got[inside] = True, got[lasts.searchsorted(inputs[inside])]

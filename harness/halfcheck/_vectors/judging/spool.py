@@ -22,7 +22,7 @@ def _narrow(array: NDArray[Any]) -> NDArray[Any]:
 
 
 class Spool:
-    """Batches that can be gone through again, as a pipe can't."""
+    """A temporary file of batches, which unlike a pipe can be read again."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._batches = file, 0
@@ -38,7 +38,7 @@ class Spool:
     def __iter__(self) -> Iterator[Records]:
         self._file.seek(0)
         for _ in range(self._batches):
-            first, arrays = pickle.load(self._file)  # only ever what `add` wrote
+            first, arrays = pickle.load(self._file)  # This only ever reads what `add` wrote.
             wide: list[Any] = [a if a is None else a.astype(np.uint64) for a in arrays]
             cases, got, gaps, flags = wide
             lines = np.arange(first, first + cases.shape[1], dtype=np.uint64)
@@ -46,7 +46,7 @@ class Spool:
 
 
 def count_distinct(arrays: Iterator[Words]) -> int:
-    """Exact. Many values are dealt into files by hash, and each file is counted alone."""
+    """Count distinct values exactly. If there are many, split them by hash into files first."""
     held: list[Words] = [np.empty(0, np.uint64)]
     with ExitStack() as stack:
         parts: list[IO[bytes]] = []

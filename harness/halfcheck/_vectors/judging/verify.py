@@ -77,7 +77,7 @@ def verify(
 
 
 def _shown(path: str | Path) -> str:
-    """Reports are UTF-8, and a file's name need not be."""
+    """Return a path as valid text. Reports are UTF-8, and a file's name need not be."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
@@ -90,7 +90,7 @@ def _files(paths: Sequence[str], run: Run) -> Iterator[str]:
             raise HalfcheckError(f"{_shown(name)}: {error.strerror}") from None
         files = []
         for path in (path for path in found if path.name != MANIFEST and path.name[0] != "."):
-            if output.is_report(path):  # the folder may be that of --out too
+            if output.is_report(path):  # The folder may also be that of --out.
                 continue
             if reason := "it is a folder" if path.is_dir() else _NOT_RESULTS.get(path.suffix):
                 run.backends.append(BackendInfo(name=_shown(path), skipped=reason))
@@ -102,7 +102,7 @@ def _files(paths: Sequence[str], run: Run) -> Iterator[str]:
 
 
 def _column_shapes(paths: list[str], wishes: Wishes) -> list[Shape]:
-    """The shape of each file if they hold one set of cases between them, or else nothing."""
+    """Return each file's shape if together they hold one set of cases, or else an empty list."""
     if len(paths) < 2 or len(wishes.ops) != 1:
         return []
     op = wishes.ops[0]
@@ -126,7 +126,7 @@ def _is_pipe(path: str) -> bool:
 
 @contextmanager
 def _read(paths: list[str], shapes: list[Shape], wishes: Wishes) -> Iterator[Reading]:
-    """One whole file, or with their `shapes`, a file for each column."""
+    """Read one whole file or, if `shapes` is given, a file for each column."""
     with ExitStack() as stack:
         streams = {_shown(path): stack.enter_context(_opened(path)) for path in paths}
         if shapes:

@@ -1,4 +1,4 @@
-"""What every reader is asked, and what it gives."""
+"""The options that every reader takes, and the records that it returns."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,7 @@ class Records(NamedTuple):
     cases: (
         Cases  # They are words in sort order. A range file has each range's first and last input.
     )
-    got: Words  # It has a row for each value of a result, or is flat if that is one.
+    got: Words  # It has a row for each value of a result, or is flat if there is only one.
     lines: Words
     flags: Words | None = None
 
@@ -31,7 +31,7 @@ class Records(NamedTuple):
         return Records(self.cases[:, chosen], self.got[..., chosen], self.lines[chosen], flags)
 
     def sample(self, op: Op) -> Sample:
-        """A case's id is its line."""
+        """Return the records as a sample, in which each case's id is its line."""
         sample = Sample.of_words(op, np.ascontiguousarray(self.cases), self.got)
         return replace(sample, inputs=sample.inputs.with_ids(self.lines))
 
@@ -44,7 +44,7 @@ class Wishes:
     notations: Stated = field(default_factory=dict)
 
     def only_op(self, name: str) -> Op:
-        """The operation of a file that doesn't say."""
+        """Return the operation of a file that does not name its own."""
         if len(self.ops) == 1:
             return self.ops[0]
         guess = PurePath(name).name.partition(".")[0]
@@ -61,17 +61,18 @@ class Reading:
     header: Header | None
     batches: Iterator[Records]
     ranges: bool = False
-    unit: str = ""  # what `lines` counts, if not lines
+    unit: str = ""  # This names what `lines` counts, if it is not lines.
     notes: list[str] = field(default_factory=list)
-    marked: bool = False  # it has our `match` column, which says where no result is specified
-    order_doubt: str = ""  # why the columns may be others than were read
+    # The file has our `match` column, which says where no result is specified.
+    marked: bool = False
+    order_doubt: str = ""  # If not empty, this is why the columns may have been mixed up.
     # These three are complete once the batches have been read.
     warnings: list[str] = field(default_factory=list)
-    spelling: Spelling | None = None  # of text
-    doubt: str = ""  # the error, unless the column taken for flags proves to hold the right ones
+    spelling: Spelling | None = None  # Only a text file has one.
+    doubt: str = ""  # This error is raised unless the column taken for flags holds the right flags.
 
     def misreading(self) -> str:
-        """The error to give in place of a failure, if the file may have been misread."""
+        """Return the error to give in place of a failure, if the file may have been misread."""
         if self.order_doubt:
             return self.order_doubt
         return self.spelling.doubt(self.name) if self.spelling else ""
@@ -81,7 +82,7 @@ class Reading:
 
 
 def batch_of(rows: Words, inputs: int, flags: bool) -> Records:
-    """From rows of the inputs, the result, perhaps flags, and last the line numbers."""
+    """Make records from rows of the inputs, the result, perhaps flags, and the line numbers."""
     return Records(rows[:inputs], rows[inputs], rows[-1], rows[inputs + 1] if flags else None)
 
 

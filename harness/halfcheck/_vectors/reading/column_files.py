@@ -23,14 +23,14 @@ from halfcheck._vectors.reading.memory import uncommented, words_of
 from halfcheck._vectors.reading.notation import BINARY, full_width
 from halfcheck._vectors.reading.spelling import SAMPLE, Spelling, spelling_of
 
-# A file's content shows one column, or whole cases; or its lines of several words allow both.
+# A file holds one column or whole cases. With several words on a line, it may be either.
 Shape = Literal["column", "whole", "either"]
 _LINES_FOR_SHAPE = 64
 _BLOCK = 1 << 16
 
 
 def shape_of(name: str, stream: io.BufferedIOBase, op: Op, named: int) -> Shape:
-    """Of a text file that has no header. `named` is how many --columns there are."""
+    """Return the shape of a text file without a header. `named` counts the --columns."""
     lines = [
         fields for _, fields in islice(uncommented(name, Lines(name, stream)), _LINES_FOR_SHAPE)
     ]
@@ -47,7 +47,7 @@ def shape_of(name: str, stream: io.BufferedIOBase, op: Op, named: int) -> Shape:
 
 
 def _are_joined_cases(op: Op, words: list[str]) -> bool:
-    """Whether _ stands between whole fields, as in 3c00_4000_4200, and not between digits."""
+    """Return whether _ separates whole fields, as in 3c00_4000_4200, and not digits."""
     formats = [format_of(op, column) for column in needed_columns(op)]
     if not words or op.takes_rows:
         return False
@@ -60,7 +60,7 @@ def _are_joined_cases(op: Op, words: list[str]) -> bool:
 
 
 def are_columns(op: Op, shapes: Mapping[str, Shape]) -> bool:
-    """Whether these files hold one set of cases between them."""
+    """Return whether these files hold one set of cases between them."""
     single = [name for name, shape in shapes.items() if shape == "column"]
     several = [name for name, shape in shapes.items() if shape != "column"]
     is_named = set(needed_columns(op)) <= set(named_columns(op, list(shapes)))
@@ -75,7 +75,7 @@ def are_columns(op: Op, shapes: Mapping[str, Shape]) -> bool:
 
 
 def _order(op: Op, names: list[str], wishes: Wishes) -> tuple[list[str], bool]:
-    """The column of each file, and whether that is certain."""
+    """Return the column of each file, and whether that is certain."""
     listed, needed = " ".join(names), needed_columns(op)
     if wishes.columns:
         if len(wishes.columns) != len(names):
@@ -149,7 +149,7 @@ class _Memory:
 
 
 def _check_alike(op: Op, memories: Mapping[str, _Memory]) -> None:
-    """Every file must have a value for every case, at the same address."""
+    """Check that every file has a value for every case, at the same address."""
     counts = {len(each.codes) / length_of(op, column) for column, each in memories.items()}
     if len(counts) > 1 or not counts.pop().is_integer():
         has = ", ".join(f"{each.name} has {len(each.codes):,}" for each in memories.values())
@@ -173,7 +173,7 @@ def _check_alike(op: Op, memories: Mapping[str, _Memory]) -> None:
 def read_column_files(
     streams: Mapping[str, io.BufferedIOBase], shapes: Sequence[Shape], wishes: Wishes
 ) -> Reading:
-    """The reading goes by the name and the lines of the file of results."""
+    """Read a file for each column. The file of results supplies the name and line numbers."""
     names = list(streams)
     op = wishes.only_op(names[0])
     columns, is_certain = _order(op, names, wishes)

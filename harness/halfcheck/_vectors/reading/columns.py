@@ -19,7 +19,7 @@ _SYNONYMS = {
 
 
 def is_value(field: str) -> bool:
-    """Whether it was meant for a value, though it may be a faulty one."""
+    """Return whether a field was meant as a value, even a malformed one."""
     field = field.replace("_", "")
     if is_number(field):
         return True
@@ -30,16 +30,16 @@ def is_value(field: str) -> bool:
 
 
 def is_title(fields: list[str], width: int) -> bool:
-    """Whether a line above the cases is words. `width` is the digits of an operand."""
+    """Return whether a line above the cases is a title. An operand has `width` digits."""
     if width > 1 and all(len(field) == 1 and field.isalpha() for field in fields):
-        return True  # such as `a b c`
+        return True  # This is a heading such as `a b c`.
     if is_value(fields[0]) and len(re.sub("^0[xX]|_", "", fields[0])) == width:
         return False
     return not is_value(fields[0]) or sum(not is_value(field) for field in fields[:4]) >= 2
 
 
 def inputs_of(op: Op, columns: list[str]) -> list[str]:
-    """The columns that make a case, in the order that cases sort in."""
+    """Return the columns that make a case, in the order that cases sort in."""
     if set(RANGE_COLUMNS) <= set(columns):
         return list(RANGE_COLUMNS)
     return [operand.name for operand in op.sorted_inputs]
@@ -55,7 +55,7 @@ def by_option(op: Op, names: list[str], fields: int, where: str) -> list[str]:
 
 
 def by_names(op: Op, names: list[str], where: str) -> list[str] | None:
-    """The columns under our names, or None unless these name every input and the result."""
+    """Return the columns under our names, or None unless every input and the result are named."""
     given, names = names, _ours(op, names)
     needed = [*inputs_of(op, names), "result"]
     if not set(needed) <= set(names):
@@ -71,7 +71,7 @@ def by_names(op: Op, names: list[str], where: str) -> list[str] | None:
 
 
 def by_heading(op: Op, heading: list[str], fields: int, where: str) -> list[str] | None:
-    """None for a title, or for names that leave the usual order in no doubt."""
+    """Return the columns that a heading names, or None if the usual order should be used."""
     columns, names = by_names(op, heading, where), _ours(op, heading)
     if columns and len(columns) != fields:
         names_text = f"{len(columns)} columns ({' '.join(heading)})"
@@ -98,7 +98,7 @@ def _ours(op: Op, names: list[str]) -> list[str]:
 
 
 def fields_before_remarks(op: Op, lines: list[str], names: list[str]) -> int | None:
-    """How many fields every line has, if a last column has any number of words, or none.
+    """Return how many fields every line has before a last column of remarks, if there is one.
 
     `lines` are the first of the cases, and `names` are what the columns seem to be called.
     """
@@ -127,7 +127,7 @@ def fields_before_remarks(op: Op, lines: list[str], names: list[str]) -> int | N
 
 
 def by_position(op: Op, fields: list[str], where: str) -> list[str]:
-    """The operands and the result, then perhaps flags, then perhaps words."""
+    """Name columns by position: the operands, the result, perhaps flags, and ignored words."""
     columns = [*op.operand_names, "result"]
     if len(fields) < len(columns):
         needs = f"{op.name} needs {len(columns)}: {' '.join(columns)}"

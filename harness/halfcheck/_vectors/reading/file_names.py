@@ -22,9 +22,9 @@ def needed_columns(op: Op) -> list[str]:
 
 
 def named_columns(op: Op, names: Sequence[str]) -> list[str]:
-    """A column for each file, or UNKNOWN. No column is given to two files."""
+    """Return a column for each file, or UNKNOWN. No column is given to two files."""
     words = [_words_in(name) for name in names]
-    shared = set.intersection(*words)  # as in add_a.mem and add_b.mem
+    shared = set.intersection(*words)  # A shared word, as in add_a.mem and add_b.mem, says nothing.
     own = [each - shared for each in words]
     meanings = _meanings(op, own)
     columns = _with_numbered_operands(op, [_column_named(each, meanings) for each in own], words)
@@ -38,7 +38,10 @@ def named_columns(op: Op, names: Sequence[str]) -> list[str]:
 
 
 def _words_in(name: str) -> set[str]:
-    """Those of in_a.mem, inA.mem and ina.mem are alike. A format, such as f16, is one word."""
+    """Split a file's name into words, treating in_a.mem, inA.mem and ina.mem alike.
+
+    A format, such as f16, is one word.
+    """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", PurePath(name).name).lower()
     spaced = re.sub(r"[^a-z0-9]", " ", spaced)
     inputs = "|".join(sorted(_INPUT_WORDS))
@@ -68,13 +71,13 @@ def _column_named(words: set[str], meanings: dict[str, str]) -> str:
     if words & _FLAG_WORDS:
         return "flags"
     columns = {meanings[word] for word in words if word in meanings}
-    if columns == {"expected", "result"}:  # as in expected_sum.mem
+    if columns == {"expected", "result"}:  # An example is expected_result.mem.
         return "expected"
     return columns.pop() if len(columns) == 1 else UNKNOWN
 
 
 def _with_numbered_operands(op: Op, columns: list[str], words: list[set[str]]) -> list[str]:
-    """As in in1.mem and in2.mem."""
+    """Assign operands to numbered files, such as in1.mem and in2.mem."""
     numbered = []
     for index, each in enumerate(words):
         numbers = [int(word) for word in each if word.isdigit()]

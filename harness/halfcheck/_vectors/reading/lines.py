@@ -10,7 +10,7 @@ import numpy as np
 
 from halfcheck._errors import HalfcheckError
 
-MAX_LINE = 4096  # as in parser.h
+MAX_LINE = 4096  # This must match parser.h.
 TOO_LONG = f"the line is longer than the limit of {MAX_LINE:,} bytes"
 _CHUNK = 1 << 19
 # bytes.split would also split at a form feed or a vertical tab, which the parser does not.
@@ -27,7 +27,7 @@ def cut_short(where: str) -> HalfcheckError:
 
 
 def count_lines(text: bytes) -> int:
-    """Several times faster than bytes.count."""
+    """Count newlines, several times faster than bytes.count."""
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
@@ -36,12 +36,12 @@ def fields_of(line: str) -> list[str]:
 
 
 def has_empty_field(line: str) -> bool:
-    """After the first that is not empty."""
+    """Return whether an empty field follows the first one that is not empty."""
     return bool(_EMPTY_FIELD.search(_COMMENT.split(line, 1)[0].lstrip(' \t",;|')))
 
 
 def all_fields(text: bytes) -> list[bytes]:
-    """The fields of many lines, in one list."""
+    """Return the fields of many lines, in one list."""
     if b"#" in text or b"//" in text:
         text = re.sub(rb"(#|//).*", b"", text)
     return text.translate(_SEPARATORS).split()
@@ -52,16 +52,16 @@ def comment_of(line: str) -> list[str]:
 
 
 class Lines:
-    """Gives blocks of whole lines. Only the last line of all may lack its newline."""
+    """A reader of whole lines, singly or in blocks. Only the last line may lack its newline."""
 
     def __init__(self, name: str, stream: io.BufferedIOBase) -> None:
         self._name, self._stream = name, stream
         self._blocks, self._held = self._read(), io.BytesIO()
-        self.number = 0  # of the line that `next_line` gave last
-        self.is_ended = True  # whether that line has its newline
+        self.number = 0  # This is the number of the line that `next_line` returned last.
+        self.is_ended = True  # This says whether that line has its newline.
 
     def next_line(self) -> bytes:
-        """Empty at the end."""
+        """Return the next line, or empty bytes at the end."""
         if not (line := self._held.readline()):
             self._held = io.BytesIO(next(self._blocks, b""))
             line = self._held.readline()
@@ -72,7 +72,7 @@ class Lines:
         return line
 
     def take(self, count: int) -> list[bytes]:
-        """The next lines, which are fewer at the end."""
+        """Return the next `count` lines, or fewer at the end."""
         return list(islice(iter(self.next_line, b""), count))
 
     def rest(self) -> Iterator[bytes]:

@@ -19,8 +19,8 @@ class Word(NamedTuple):
 
 
 def uncommented(name: str, lines: Lines) -> Iterator[tuple[int, list[str]]]:
-    """The number and the fields of each line that has any."""
-    opened = 0  # the line of a /* that is not closed yet
+    """Yield the number and the fields of each line that has any."""
+    opened = 0  # This is the line of a /* that is not closed yet.
     for line in iter(lines.next_line, b""):
         text = line.decode()
         if opened:

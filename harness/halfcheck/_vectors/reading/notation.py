@@ -1,4 +1,4 @@
-"""The ways in which a value may be written, and from each of them to its bit pattern."""
+"""The notations in which a value may be written, and how each becomes a bit pattern."""
 
 import re
 from decimal import Context, Decimal
@@ -36,24 +36,24 @@ _DIGITS_OF_A_DOUBLE = 17
 
 
 def is_number(word: str) -> bool:
-    """Whether it is spelled as a value, whatever format may hold it."""
+    """Return whether a word is written as a value, whatever format may hold it."""
     patterns = _DECIMAL_NUMBER, _HEX_FLOAT, _INFINITY, _NAN
     return word.lower() in _TRUTHS or any(pattern.fullmatch(word) for pattern in patterns)
 
 
 def digit_count(word: str, notation: Notation) -> int:
-    """How many digits it has in this notation, which is 0 if it is not in it."""
+    """Return how many digits a word has in this notation, or 0 if it is not in it."""
     match = _DIGITS[notation][0].fullmatch(word) if notation in _DIGITS else None
     return len(match[1].replace("_", "")) if match else 0
 
 
 def full_width(fmt: Format, notation: Notation) -> int:
-    """How many digits a bit pattern has with its leading zeros, in hexadecimal or binary."""
+    """Return how many digits a bit pattern has with its leading zeros, in hexadecimal or binary."""
     return fmt.bits if notation == "binary" else (fmt.bits + 3) // 4
 
 
 def code_of(word: str, fmt: Format, notation: Notation) -> int:
-    """The bit pattern. A ValueError has a sentence that starts with the word."""
+    """Return a word's bit pattern, or raise ValueError with a message that starts with it."""
     if notation == "value":
         return _code_of_value(word, fmt)
     pattern, base, name = _DIGITS[notation]
@@ -115,9 +115,9 @@ def _number(word: str) -> Number:
 
 
 def _is_printed_double(word: str, magnitude: Fraction) -> bool:
-    """Whether it is how this double prints without loss: at its shortest, or to 17 digits or more.
+    """Return whether the word prints this double at its shortest, or to 17 digits or more.
 
-    Most languages print 2^-24 so, as 5.960464477539063e-08, which is a digit short of exact.
+    Most languages print 2^-24 as 5.960464477539063e-08, which is a digit short of exact.
     """
     if not _DECIMAL_NUMBER.fullmatch(word):
         return False

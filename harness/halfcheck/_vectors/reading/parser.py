@@ -26,7 +26,7 @@ def _library() -> Any:
 
 
 class Parser:
-    """Reads the `wanted` columns, in that order, from lines that have all the `columns`.
+    """A reader of the `wanted` columns, in that order, from lines that have all the `columns`.
 
     The C code checks each line and reads plain hexadecimal, which is what large files hold. Any
     other notation is read here, word by word.
@@ -64,7 +64,7 @@ class Parser:
             self.state.digits[self._columns.index(column)] = width
 
     def parse(self, text: bytes) -> Words:
-        """A row for each wanted column, and a last one of line numbers."""
+        """Return a row for each wanted column, and a last row of line numbers."""
         state, start, has_underscores = self.state, self.state.line, b"_" in text
         by_word = []
         for row, column in enumerate(self._wanted):

@@ -24,12 +24,12 @@ from halfcheck._vectors.reading.spelling import spelling_of
 
 _HEX = re.compile(r"(0[xX])?[0-9a-fA-F]{1,16}")
 _AT_ONCE = 2048
-_SAMPLE = 256  # rows, each of which has many words
-Rows = tuple[Mapping[str, Words], Words]  # each port's values, and the numbers of their lines
+_SAMPLE = 256  # This many rows are sampled. Each has many words.
+Rows = tuple[Mapping[str, Words], Words]  # These are each operand's values, and their line numbers.
 
 
 def operands_named(op: Op, names: Iterable[str], where: str) -> list[Operand]:
-    """In the order of the names, which must be those of the inputs and of one form of outputs."""
+    """Return the named operands in order. They must be the inputs and one form of outputs."""
     names = [name for name in names if name not in words()]
     wanted = [[operand.name for operand in (*op.inputs, *form)] for form in op.output_forms]
     if sorted(names) not in map(sorted, wanted):
@@ -122,7 +122,7 @@ def of_text(
 def of_memories(
     name: str, op: Op, arrays: Mapping[str, Words], lines: Words, wishes: Wishes
 ) -> Reading:
-    """From a file for each column. `lines` has the line at which each row's results start."""
+    """Read a file for each column. `lines` has the line at which each row's results start."""
     parts = ((some, lines[numbers - 1]) for some, numbers in _in_parts(arrays, len(lines)))
     return _reading(name, op, None, parts, wishes, "")
 
@@ -222,6 +222,6 @@ def _reading(
             has = f"it has {plural(count, op.noun)}, and its header says {stated:,}"
             raise HalfcheckError(f"{name}: {state}{has}")
 
-    # Its count is of rows, and is checked above.
+    # The header counts rows, not elements, and that is checked above.
     own = header and header.model_copy(update={"count": None})
     return Reading(name, op, own, batches(), unit=unit, marked=bool(header))

@@ -19,13 +19,13 @@ from halfcheck._vectors.reading.notation import (
     is_number,
 )
 
-SAMPLE = 4096  # how many lines or words of a file are looked at
-EVERY_COLUMN = ""  # the key of a notation that is stated for no column in particular
+SAMPLE = 4096  # This many lines or words of a file are used to guess its notation.
+EVERY_COLUMN = ""  # This is the key of a notation that is stated without a column.
 Stated = Mapping[str, Notation]
 
 
 def parse_stated(text: str) -> Stated:
-    """--notation is one word, or COLUMN=WORD with commas between them."""
+    """Parse --notation, which is one word, or COLUMN=WORD pairs with commas between them."""
     stated: dict[str, Notation] = {}
     for item in text.lower().replace(",", " ").split():
         column, _, word = item.rpartition("=")
@@ -61,7 +61,7 @@ class _Column:
         return self.could_be_binary() and (is_prefixed or self.is_padded("binary"))
 
     def evident(self) -> Notation | None:
-        """Most words decide, so that a damaged one gets the blame on its own line."""
+        """Return the notation that most words show, so that a damaged word is blamed alone."""
         numbers = [word for word in self.words if is_number(word)]
         only_numbers = sum(not HEX.fullmatch(word) for word in numbers)
         if only_numbers > len(self.words) - len(numbers):
@@ -72,7 +72,7 @@ class _Column:
         return "hex" if any(map(_is_only_hex, self.words)) else None
 
     def mixes_values_and_bits(self) -> bool:
-        """As in 4000, 4400 and nan, where a bench printed only NaN as a value."""
+        """Detect a column like 4000, 4400 and nan, where a bench printed only NaN as a value."""
         widths = [digit_count(word, "hex") for word in self.words if HEX.fullmatch(word)]
         is_padded = set(widths) == {full_width(self.format, "hex")}
         return is_padded and widths[0] > 1 and 2 * len(widths) >= len(self.words)
@@ -97,7 +97,7 @@ class Spelling:
 
     formats: Mapping[str, Format]
     notations: dict[str, Notation]
-    # Columns whose notation is only the likeliest. A pass confirms it; a failure proves nothing.
+    # These columns' notations are guesses. A pass confirms them, but a failure proves nothing.
     guesses: dict[str, str] = field(default_factory=dict)
 
     def codes(self, column: str, words: Iterable[str], where: str) -> list[int]:
@@ -108,23 +108,23 @@ class Spelling:
             raise HalfcheckError(f"{where}: {column} {error}{self.hint(column)}") from None
 
     def see(self, column: str, word: str) -> None:
-        """A word after the sample may yet show that a column is in hexadecimal."""
+        """Drop a column's guess if a word after the sample shows that it is hexadecimal."""
         if column in self.guesses and _is_only_hex(word):
             del self.guesses[column]
 
     def may_be_cut(self, column: str, word: str, shortest: int) -> bool:
-        """Of the last word of a file that ends in it. `shortest` is the least length above it."""
-        # Values differ in length, so theirs says nothing.
+        """Return whether a file's last word may be cut off, being shorter than all above it."""
+        # Values differ in length anyway, so a short one proves nothing.
         return self.notations[column] != "value" and len(word) < shortest
 
     def hint(self, column: str) -> str:
-        """For the end of a complaint about a word."""
+        """Return a hint to append to a complaint about a word, if the notation is a guess."""
         if column not in self.guesses:
             return ""
         return f"; {self.guesses[column]}"
 
     def doubt(self, name: str) -> str:
-        """What to say in place of a failure, if anything."""
+        """Return the error to give in place of a failure, or "" if nothing was guessed."""
         return next((f"{name}: {guess}" for guess in self.guesses.values()), "")
 
     def warnings(self) -> list[str]:
@@ -132,7 +132,7 @@ class Spelling:
         return [f"Without --notation, the digits leave a doubt; read {guessed}."] if guessed else []
 
     def valued(self) -> list[str]:
-        """The columns of floats that hold values, and so don't say which NaN is meant."""
+        """Return the columns of floats that hold values, and so don't say which NaN is meant."""
         return [
             column
             for column, notation in self.notations.items()
@@ -143,7 +143,7 @@ class Spelling:
 def spelling_of(
     op: Op, samples: Mapping[str, Sequence[str]], is_whole: bool, stated: Stated, where: str
 ) -> Spelling:
-    """`samples` has the first words of each column, and `is_whole` is whether there are no more."""
+    """Choose each column's notation from its first words. `is_whole` means there are no more."""
     for name in stated.keys() - {EVERY_COLUMN, *samples}:
         raise HalfcheckError(
             f"{where}: --notation names {name}, but the columns that are read are "
@@ -194,7 +194,7 @@ def _of_flags(column: _Column, beside: set[Notation]) -> Notation:
 def _likeliest(
     column: _Column, others: list[tuple[_Column, Notation]]
 ) -> tuple[Notation, list[Notation]]:
-    """For a column of digits that more than one notation has: the likeliest, and its rivals."""
+    """Return the likeliest notation of a column of ambiguous digits, and its rivals."""
     beside = {notation for _, notation in others}
     if column.format.bits == 1:
         return "hex", []

@@ -27,7 +27,7 @@ _BLOCK = 1 << 16
 _HEX = re.compile(r"(0[xX])?[0-9a-fA-F]+")
 
 Column = Callable[[str, Format], Words]
-Texts = Callable[[str], Iterable[str]]  # the values under a key that is not judged
+Texts = Callable[[str], Iterable[str]]  # This returns the values under a key that is not judged.
 
 
 def read_json(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
@@ -76,7 +76,7 @@ def _refuse_notation(name: str, wishes: Wishes) -> None:
 
 
 def _texts(value: Any) -> Iterator[str]:
-    """Every value in it, however deep, as it would stand in a text file."""
+    """Yield every nested value, as it would be written in a text file."""
     waiting = [value]
     while waiting:
         value = waiting.pop()
@@ -124,7 +124,7 @@ def read_npz(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
     def texts(key: str) -> Iterable[str]:
         array = arrays[key]
         if array.ndim == 0 and any(other.size > 1 for other in arrays.values()):
-            return ["a setting"]  # one value, such as a seed, is not the results of many cases
+            return ["a setting"]  # A single value, such as a seed, can't be many results.
         if array.dtype.kind not in "SUuib":
             # Floats, records, and the raw bytes that bfloat16 is saved as: any might be results.
             return ["0.0"]
@@ -168,7 +168,7 @@ def _too_wide(name: str, index: int, key: str, text: str, fmt: Format) -> Halfch
 
 
 def _columns(op: Op, keys: list[str], wishes: Wishes, name: str) -> list[str]:
-    """What each key is. --columns gives them in the order in which the file first has them."""
+    """Return the column of each key. --columns lists them in the file's order."""
     usual = [*op.operand_names, "result"]
     listed = f"{name}: it has {', '.join(printable(key[:40]) for key in keys)}"
     if not keys:

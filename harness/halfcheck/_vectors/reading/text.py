@@ -86,12 +86,12 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
     samples = {each: [case[columns.index(each)] for case in cases] for each in wanted}
     spelling = spelling_of(op, samples, len(start) < SAMPLE, wishes.notations, name)
     parser = Parser(name, spelling, fixed, wanted, first_line, fixed != columns)
-    if joined:  # or else 3f80_0000 could be one value
+    if joined:  # Otherwise 3f80_0000 could be one value.
         for column in (*inputs, "result"):
             parser.demand_full_width(column)
     if guessed:
         at = columns.index("flags")
-        parser.demand_full_width("flags")  # as TestFloat and we write them
+        parser.demand_full_width("flags")  # TestFloat and halfcheck both write flags at full width.
         ways = ways_on(columns, at, "take it for flags")
         parser.flags_hint = f"{labels[at]} could be the result: {ways}"
 
@@ -137,7 +137,7 @@ def read_text(name: str, stream: io.BufferedIOBase, wishes: Wishes) -> Reading:
 
 
 def _watch(unread: Unread, text: bytes, fixed: int, has_remarks: bool, name: str) -> None:
-    """Show it the words of the columns that it watches. Remarks follow the `fixed` columns."""
+    """Show `unread` the words of its watched columns. Remarks follow the `fixed` columns."""
     if not unread.watched:
         return
     if not has_remarks:
@@ -152,7 +152,7 @@ def _watch(unread: Unread, text: bytes, fixed: int, has_remarks: bool, name: str
 
 
 def _is_table_reversed(op: Op, spelling: Spelling, samples: dict[str, list[str]]) -> bool:
-    """A table of codes and their values serves both directions, and reads as either."""
+    """Return whether a table of codes and values may have been read in the wrong direction."""
     return bool(spelling.valued()) and any(
         max(digit_count(word, notation) for word in samples[column])
         < full_width(format_of(op, column), notation)
@@ -162,7 +162,10 @@ def _is_table_reversed(op: Op, spelling: Spelling, samples: dict[str, list[str]]
 
 
 def _could_be_results(op: Op, values: set[int], looks_alike: bool) -> bool:
-    """Of a column of two digits. `looks_alike` is whether the results are written with two."""
+    """Return whether a two-digit column that was taken for flags could be the results.
+
+    `looks_alike` says whether the results are also written with two digits.
+    """
     if max(values) > op.result.mask:
         return False
     if not op.spec_class.raises_flags or op.result.bits == 1:
@@ -172,7 +175,7 @@ def _could_be_results(op: Op, values: set[int], looks_alike: bool) -> bool:
 
 
 def _heading(op: Op, top: _Top, joined: bool, where: str) -> list[str]:
-    """The title that names the columns, if any does. A rule or units may stand below it."""
+    """Return the title that names the columns, if any. A rule or units may stand below it."""
     titles = [title for title in top.titles.values() if any(map(str.isalpha, "".join(title)))]
     titles = [title[0].split("_") if joined and len(title) == 1 else title for title in titles]
     naming_ones = (title for title in reversed(titles) if naming.by_names(op, title, where))
@@ -180,7 +183,7 @@ def _heading(op: Op, top: _Top, joined: bool, where: str) -> list[str]:
 
 
 def _labels(count: int, heading: list[str], header: Header | None) -> list[str]:
-    """What messages call each column."""
+    """Return what messages call each column."""
     for names in (heading, header.columns if header else []):
         if len(names) == count:
             return [f"column {i} ({name[:24]})" for i, name in enumerate(names, 1)]
@@ -242,7 +245,7 @@ def _read_comment(top: _Top, text: str, where: str) -> None:
 
 
 def _claim_in(text: str) -> dict[str, str]:
-    """Commas divide the fields, but for those within the parameters."""
+    """Parse a header's claim. Commas separate its fields, except within the parameters."""
     parameters = re.search(r'\bparameters=([^\s";|]*)', text)
     words = comment_of(text.replace(parameters[0], "") if parameters else text)[1:]
     stated = dict(word.partition("=")[::2] for word in words if word != "default")
@@ -252,7 +255,7 @@ def _claim_in(text: str) -> dict[str, str]:
 def _columns(
     op: Op, fields: list[str], heading: list[str], header: Header | None, wishes: Wishes, where: str
 ) -> tuple[list[str], Literal["option", "heading", "header", "place"]]:
-    """What each field is, and what told us."""
+    """Return the column of each field, and the source of that knowledge."""
     if wishes.columns:
         return naming.by_option(op, list(wishes.columns), len(fields), where), "option"
     if columns := naming.by_heading(op, heading, len(fields), where):
@@ -262,7 +265,8 @@ def _columns(
         columns := naming.by_heading(op, stated, len(fields), where)
     ):
         return columns, "header"
-    if len(naming.inputs_of(op, stated)) > op.arity:  # a range file without its marks
+    # This is a range file without its `match` column.
+    if len(naming.inputs_of(op, stated)) > op.arity:
         if len(fields) != 3:
             raise HalfcheckError(f"{where}: a range is first, last and result")
         return ["first", "last", "result"], "header"

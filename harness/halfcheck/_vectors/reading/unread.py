@@ -17,17 +17,17 @@ _OTHER_NUMBER = re.compile(
 
 
 def could_be(fmt: Format, text: str) -> bool:
-    """Whether a bench might print a value of this format so, even in a way that we don't read."""
+    """Return whether a bench might print a value like this, even in a way that we don't read."""
     text = _LABEL.sub("", text.lower().strip("()[]{}<>'*! ").replace("_", ""))
     if text.isascii() and text.isdigit():
         is_binary = len(text) == fmt.bits and not text.strip("01")
         return is_binary or int(text.lstrip("0")[:21] or "0") <= fmt.mask
-    # Hexadecimal of any width, since a wider register may hold the result in its low bits.
+    # Any width of hexadecimal counts, since a wider register may hold the result in its low bits.
     return bool(_OTHER_NUMBER.fullmatch(text)) or (fmt.bits == 1 and text in ("true", "false"))
 
 
 class Unread:
-    """Watches every value of each column that is neither an operand, the result nor flags."""
+    """A watch on every value of each column that is not an operand, the result or flags."""
 
     def __init__(self, op: Op, columns: list[str], labels: list[str], explicit: bool) -> None:
         self._op, self._columns, self._labels = op, columns, labels
@@ -38,7 +38,7 @@ class Unread:
         harmless = ("expected", "-") if explicit else ("expected",)
         self.watched = [i for i in others if columns[i] not in harmless]
         self._ignored = set(others) - set(self.watched)
-        self._hypotheses: dict[int, str] = {}  # counters that have fitted the result so far
+        self._hypotheses: dict[int, str] = {}  # These counter columns could still be the result.
         self._known, self._our_words = known, set().union(*words().values())
 
     def see(self, index: int, values: Iterable[str], where: str) -> None:
@@ -46,7 +46,8 @@ class Unread:
         for value in (value for value in values if value not in self._our_words):
             self._ignored.add(index)
             if is_counter:
-                # It starts low, so it is cleared by the first value that no result has.
+                # A counter starts low, so it is cleared by its first value that no result could
+                # have.
                 if not (bits := _BITS.fullmatch(value.lower())) or int(bits[1], 16) > fmt.mask:
                     self._hypotheses.pop(index, None)
                     self.watched = [each for each in self.watched if each != index]
@@ -56,7 +57,7 @@ class Unread:
                 raise self._refusal(index, value, where)
 
     def warnings(self, where: str) -> list[str]:
-        """After the last case."""
+        """After the last case, raise if a column could be the result, or list the ignored ones."""
         for index, value in self._hypotheses.items():
             raise self._refusal(index, value, where)
         ignored = ", ".join(self._labels[i][:40] for i in sorted(self._ignored))

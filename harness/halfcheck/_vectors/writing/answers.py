@@ -18,7 +18,7 @@ _MAX_RANGES = 1 << 25
 
 
 class Staircase(NamedTuple):
-    """Each result holds from its input up to the next."""
+    """A step function, in which each result holds from its input up to the next one."""
 
     firsts: Words
     results: Words
@@ -51,7 +51,7 @@ def staircase_from_backend(callee: Callee) -> Staircase:
 
 
 def _sweep(code: tasks.Code, start: int) -> Staircase:
-    """In the worker, so that only the steps travel."""
+    """Run a stretch of inputs in the worker, so that only the steps are sent back."""
     function, parts = tasks.functions(code)[0], []
     for first in range(start, start + _SWEEP, 4 * _BLOCK):
         got = function.evaluate_range(None, first, 4 * _BLOCK)

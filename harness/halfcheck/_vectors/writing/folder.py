@@ -41,7 +41,7 @@ class Update:
         self.entries: dict[str, Entry] = {}
 
     def check_replaceable(self, names: Iterable[str]) -> None:
-        """Only a file that is as the manifest says is ours. An edited one holds the user's work."""
+        """Refuse to replace a file unless it matches the manifest, since it may be the user's."""
         known = read_manifest(self._folder).files
         for path in (self._folder / name for name in names):
             if not os.path.lexists(path):
@@ -57,13 +57,13 @@ class Update:
             )
 
     def write(self, name: str, write: Callable[[IO[bytes]], None]) -> str:
-        """Returns the file's SHA-256."""
+        """Write a file into the waiting room, and return its SHA-256."""
         with (self._waiting_room / name).open("wb") as file:
             write(file)
         return _sha256(self._waiting_room / name)
 
     def move_in(self) -> None:
-        self.check_replaceable(self.entries)  # again, as writing may have taken minutes
+        self.check_replaceable(self.entries)  # Check again, since writing may have taken minutes.
         files = read_manifest(self._folder).files
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -78,7 +78,7 @@ class Update:
 
 @contextmanager
 def updating(folder: Path) -> Iterator[Update]:
-    """The folder changes only if the block runs to its end."""
+    """Yield an update that changes the folder only if the block runs to its end."""
     try:
         # A file can only be renamed within one file system.
         nearest = next(each for each in (folder, *folder.parents) if each.exists())

@@ -43,7 +43,7 @@ from halfcheck._vectors.writing.writers import LAYOUTS, Content
 
 Columns = dict[str, NDArray[Any]]
 Running = tuple[Context, Backend]
-_WORDS = 32  # A line has so many bytes beside its values.
+_WORDS = 32  # A line has this many bytes besides its values.
 
 
 @dataclass(frozen=True)
@@ -120,12 +120,13 @@ def _items(order: Order) -> list[Item]:
             if not has_ranges(with_operands(order.known[name])) and order.layout == "ranges":
                 raise HalfcheckError(f"{name} has no range file: only conversions from f32 do")
         ops = [op for op in select(order.ops, order.known) if op.inputs]
-        if order.layout == "testfloat":  # That has no place for a row of values.
+        if order.layout == "testfloat":  # That layout has no place for a row of values.
             ops = [op for op in ops if not op.takes_rows]
         items = [Item(op.name) for op in ops]
         items += [Item(op.name, ranges=True) for op in ops if has_ranges(op)]
     else:
-        # The set's own variants would repeat a stated claim, or be none that a backend makes.
+        # The set's own variants would repeat a stated claim, or make claims that a backend does
+        # not.
         varied = not order.claim.stated() and order.backend == sources.REFERENCE
         items = [item for item in default_set() if varied or not item.claim.stated()]
         items = [
@@ -147,7 +148,7 @@ def _items(order: Order) -> list[Item]:
 
 
 def _backend(order: Order, items: list[Item]) -> tuple[Backend, list[Item]]:
-    """The backend, and the items that it has."""
+    """Return the backend, and the items that it has."""
     request = Request(order.known, tuple(dict.fromkeys(item.op for item in items)), order.claim)
     prepared = sources.bundled_backends([order.backend], request, Settings().jobs)
     backend = next(each for each in prepared if each.name == order.backend)

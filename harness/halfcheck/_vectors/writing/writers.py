@@ -21,7 +21,7 @@ _BLOCK = 1 << 16
 
 @dataclass(frozen=True)
 class Content:
-    """Of one file, before it is given a layout."""
+    """The content of one file, before it is given a layout."""
 
     op: Op
     header: Header
@@ -48,7 +48,7 @@ def _field(content: Content, name: str, prefix: str = "", letter: str = "x") -> 
 def _lanes(
     content: Content, name: str, field: str, separator: str = " ", around: str = "{}"
 ) -> str:
-    """The field, once for each value that the column holds."""
+    """Repeat the field once for each value that the column holds."""
     count = length_of(content.op, name)
     return field if count == 1 else around.format(separator.join([field] * count))
 
@@ -113,7 +113,7 @@ def _c(content: Content, file: IO[bytes]) -> None:
     fields = [
         _lanes(content, n, _field(content, n, "0x") + "u", ", ", "{{{}}}") for n in names[:-1]
     ]
-    fields.append("HALFCHECK_%s")  # the match
+    fields.append("HALFCHECK_%s")  # This is the `match` column.
     row = f"    {{{', '.join(fields)}}}, /* %s */\n"
     rows = (
         re.sub(r"HALFCHECK_[a-z-]+", lambda word: word[0].upper().replace("-", "_"), text)
@@ -132,7 +132,7 @@ def _c(content: Content, file: IO[bytes]) -> None:
     file.writelines(map(str.encode, pieces))
 
 
-# The suffix and the writer of each.
+# Each layout has a suffix and a writer.
 LAYOUTS: dict[str, tuple[str, Callable[[Content, IO[bytes]], None]]] = {
     "text": (".txt", _text),
     "ranges": (".ranges.txt", _text),
