@@ -33,18 +33,18 @@ from halfcheck._targets.backend import Backend, Binding
 from halfcheck._targets.travel.kit import Kit
 
 T = TypeVar("T")
-_Answer = tuple[str, Reply]  # with the address of the worker
+_Answer = tuple[str, Reply]  # The string is the worker's address.
 _TASK_SECONDS = 4.0
 _POLL_SECONDS, _RELEASE_SECONDS = 0.25, 1
 _WAIT_FOR_ANY_SECONDS, _WAIT_FOR_ANOTHER_SECONDS = 120, 10
-_MOST_LOSSES = 5  # of one piece, each after Dask's own tries
+_MOST_LOSSES = 5  # One piece may be lost this often, each time after Dask's own retries.
 
 
 class _Sent(NamedTuple):
     piece: Piece
-    allowed: set[str] | None  # the workers that may run it, if not all
+    allowed: set[str] | None  # Only these workers may run it. None allows all.
     losses: int
-    silences: int  # the roster's count when it was sent
+    silences: int  # This is the roster's count of silences when the piece was sent.
 
 
 class Cluster:
@@ -61,7 +61,8 @@ class Cluster:
         self._kits: dict[str, bytes] = {}
         self._builds: dict[str, Build] = {}
         self._equipped: set[NeedsKit] = set()
-        self._unfit: dict[str, dict[str, str]] = {}  # by backend: each address, and why
+        # For each backend, this maps a worker's address to why it can't be used.
+        self._unfit: dict[str, dict[str, str]] = {}
         self._given_up = ""
         self._roster = Roster(self._client, log)
         self._watching = self._start(self._roster.watch())
@@ -79,14 +80,15 @@ class Cluster:
         return len(threads) if on_device else sum(threads.values())
 
     def stop(self) -> None:
-        """Ends every sweep."""
+        """End every sweep."""
         self._is_closed = True
 
     def close(self) -> None:
         with self._held:
             self._watching.cancel()
             if self._client.status == "running":
-                # A worker that misses this lets go by itself, once it has been idle for a while.
+                # A worker that misses this call cleans up by itself after it has been idle for a
+                # while.
                 released = self._start(self._call(None, worker.release_run, self._run))
                 wait([released], _RELEASE_SECONDS)
                 released.cancel()
@@ -97,7 +99,7 @@ class Cluster:
     async def _call(
         self, addresses: list[str] | None, function: Callable[..., None], *arguments: object
     ) -> None:
-        """On those workers, or on all."""
+        """Call a function on these workers, or on all of them if `addresses` is None."""
         await self._client.run(function, *arguments, workers=addresses)
 
     def _check_alive(self) -> None:
@@ -109,7 +111,7 @@ class Cluster:
             )
 
     def _workers(self, backend: str) -> dict[str, int]:
-        """The threads of each worker that may serve the backend. Waits for one."""
+        """Return the thread count of each worker that can serve the backend, waiting for one."""
         start, has_told = time.monotonic(), False
         while True:
             self._check_alive()
@@ -229,7 +231,7 @@ class Cluster:
         return answer
 
     def _reply(self, future: Future[_Answer], losses: int) -> tuple[str, Reply | None]:
-        """None if the piece was lost."""
+        """Return the worker's address and its reply, which is None if the piece was lost."""
         from distributed import KilledWorker
 
         self._check_alive()
@@ -256,7 +258,7 @@ class Cluster:
                 self._log(f"The worker {address} is left out: {reply.reason}.")
 
     def _equip(self, address: str, need: NeedsKit) -> None:
-        """A worker that is out of reach for now will ask again."""
+        """Send a kit to a worker. One that is out of reach for now will ask again."""
         kit = self._run, need.name, self._kits[need.name]
         sent = self._start(self._call([address], worker.equip, *kit))
         try:
@@ -272,7 +274,7 @@ class Cluster:
 
 
 def _confirmed(sweep: Sweep, piece: Piece, found: Found) -> Found:
-    """A worker that was frozen sees its time run out too, so a hang counts only if it is here."""
+    """Rerun a piece here if it timed out, since a frozen worker sees false timeouts."""
     if all(failure.cause != TIMEOUT.name for failure in found.failures):
         return found
     sweep.prepare()

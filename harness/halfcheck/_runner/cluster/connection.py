@@ -11,14 +11,15 @@ _LOOPBACK = "127.0.0.1"
 
 
 def connect(address: str, jobs: int, held: ExitStack) -> Any:
-    """A client, which `held` closes."""
+    """Return a Dask client, which `held` closes."""
     try:
         import distributed
     except ImportError:
         raise HalfcheckError("--cluster needs Dask: pip install 'halfcheck[cluster]'") from None
     if address == "local":
         return held.enter_context(distributed.Client(_local(jobs, held), set_as_default=False))
-    log = logging.getLogger("distributed.client")  # it would tell a lost scheduler again, at length
+    # This logger would report a lost scheduler again, at length.
+    log = logging.getLogger("distributed.client")
     held.callback(log.setLevel, log.level)
     log.setLevel(logging.CRITICAL)
     try:
@@ -36,12 +37,12 @@ def connect(address: str, jobs: int, held: ExitStack) -> Any:
 
 
 def _close(client: Any) -> None:
-    with suppress(TimeoutError):  # the scheduler is frozen
+    with suppress(TimeoutError):  # The scheduler may be frozen.
         client.close(timeout=_CLOSE_SECONDS)
 
 
 def _local(jobs: int, held: ExitStack) -> Any:
-    """Its workers are threads, and talk through no socket. Only Dask's status pages listen."""
+    """Start a cluster of threads that talk through no socket. Only Dask's status pages listen."""
     from distributed import LocalCluster
 
     pages = f"{_LOOPBACK}:0"

@@ -21,16 +21,16 @@ class Build(NamedTuple):
     name: str
     code_id: str
     tools: list[str]
-    used: str  # a digest of the files that it uses as it runs; empty for a bundled one
+    used: str  # This digests the files that it uses as it runs. It is empty for a bundled backend.
 
 
 @dataclass(frozen=True)
 class Order:
-    """All of a sweep but the piece."""
+    """Everything that a worker needs for a sweep, except the piece to run."""
 
     run: str
-    builds: tuple[Build, ...]  # one for each recipe,
-    bindings: tuple[int, ...]  # and the recipe's place in `bindings_of`
+    builds: tuple[Build, ...]  # There is one build for each binding.
+    bindings: tuple[int, ...]  # These are the bindings' indices in `bindings_of`.
     spec: Spec
     checker: Checker
     nanoseconds: int
@@ -47,7 +47,7 @@ class Done(NamedTuple):
 
 class NeedsKit(NamedTuple):
     name: str
-    asker: str  # it changes when the worker starts again, or forgets
+    asker: str  # This ID changes when the worker restarts or forgets the run.
 
 
 class Unfit(NamedTuple):
@@ -55,7 +55,7 @@ class Unfit(NamedTuple):
 
 
 class Failed(NamedTuple):
-    """As the same piece would have on the client."""
+    """A failure that the same piece would also have had on the client."""
 
     message: str
 

@@ -17,28 +17,29 @@ _WORKER_POLLS, _SCHEDULER_POLLS = 40, 80
 
 
 class _Pulse(NamedTuple):
-    last_seen: float  # by the scheduler's clock
+    last_seen: float  # This time is by the scheduler's clock.
     quiet_polls: int
 
 
 class Roster:
-    """Other threads read its attributes, so each is replaced whole and never changed."""
+    """The live workers. Other threads read its attributes, so each is replaced, never mutated."""
 
     def __init__(self, client: Any, log: Callable[[str], None]) -> None:
         self._client, self._log = client, log
         self._pulses: dict[str, _Pulse] = {}
-        self.threads: dict[str, int] = {}  # of each worker that is heard from, by address
+        # This maps each live worker's address to its thread count.
+        self.threads: dict[str, int] = {}
         self.silent: set[str] = set()
-        self.silences = 0  # how often workers have fallen silent
+        self.silences = 0  # This counts how often workers have fallen silent.
 
     async def watch(self) -> None:
-        """Ends only when the scheduler is lost."""
+        """Poll the scheduler until it is lost."""
         while (workers := await self._ask()) is not None:
             self._update(workers)
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _ask(self) -> dict[str, Any] | None:
-        """What the scheduler knows of each worker, or None if it gives no answer."""
+        """Return what the scheduler knows of each worker, or None if it gives no answer."""
         question = asyncio.create_task(self._identity())
         try:
             for _ in range(_SCHEDULER_POLLS):
@@ -52,7 +53,7 @@ class Roster:
 
     async def _identity(self) -> Any:
         while True:
-            with suppress(OSError):  # one broken connection is not yet a lost scheduler
+            with suppress(OSError):  # One broken connection does not yet mean a lost scheduler.
                 return await self._client.scheduler.identity()
             await asyncio.sleep(_POLL_SECONDS)
 

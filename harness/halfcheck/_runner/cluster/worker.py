@@ -1,4 +1,4 @@
-"""What runs in a Dask worker. Code under test runs in processes of ours below it, as anywhere."""
+"""The part that runs in a Dask worker. Code under test still runs in our child processes."""
 
 import pickle
 import secrets
@@ -28,7 +28,7 @@ from halfcheck._targets.travel import kit as kits
 
 T = TypeVar("T")
 _BUILD_SECONDS = 3600.0
-_IDLE_SECONDS = 300.0  # a client that was killed never says that it is done
+_IDLE_SECONDS = 300.0  # A client that was killed never says that it is done.
 
 _lock = Lock()
 _stations: dict[str, "_Station"] = {}
@@ -46,7 +46,8 @@ class _Station:
         self.kits: dict[str, kits.Kit] = {}
         self.expiry: Timer | None = None
         self._threads, self._lock, self._held = threads, Lock(), ExitStack()
-        self._other_files: set[str] = set()  # told only where the results tell nothing more
+        # These builds use different files here. That is reported only if their results agree.
+        self._other_files: set[str] = set()
         self._made: dict[object, Any] = {}
         self._seconds_per_case: dict[object, float] = {}
 
@@ -151,7 +152,10 @@ class _Station:
 
 
 def run(release: str, pickled: bytes, piece: bytes) -> tuple[str, Reply]:
-    """With the worker's address. Nothing of another release is unpickled."""
+    """Run a piece, and return this worker's address and its reply.
+
+    Nothing from another release is unpickled.
+    """
     from distributed import get_worker
 
     dask_worker = get_worker()

@@ -15,7 +15,7 @@ from halfcheck._targets.travel.files import files_of
 
 @cache
 def own_code() -> str:
-    """Of halfcheck itself. A version number does not tell two checkouts apart."""
+    """Return a digest of halfcheck's files, since a version can't tell two checkouts apart."""
     home = Path(__file__).parents[2]
     paths = (path for path in home.rglob("*") if "__pycache__" not in path.parts)
     return fingerprint([file_digest(path) for path in sorted(paths) if path.is_file()])
@@ -40,8 +40,8 @@ def of_run(
 
 
 def of_builds(backends: Sequence[Backend], jobs: int) -> dict[str, str]:
-    """All that went into each, by its content. Saved progress and shards must agree on it."""
-    with ThreadPoolExecutor(jobs) as threads:  # each starts a process of its own
+    """Digest all that went into each backend. Saved progress and shards must agree on it."""
+    with ThreadPoolExecutor(jobs) as threads:  # Each thread starts a process of its own.
         uses = list(threads.map(used_here, backends))
     identity: dict[str, object] = {}
     for backend, used in zip(backends, uses, strict=True):

@@ -26,11 +26,12 @@ _RUN, _LOCK = "run.json", "lock"
 _RUN_OPENING = re.compile(rb'\{"digest": "[0-9a-f]{24}", "data": \{"identity": ')
 _EMPTY = re.compile(rb"\Z")
 _PAGE = re.compile(r"sweep-[0-9a-f]{24}\.json")
-_HALF_WRITTEN = re.compile(rf"\.(run\.json|{_PAGE.pattern})\.[0-9a-f]+\.tmp")  # left by a kill
-_SAVE_SECONDS = 2.0  # a sweep that takes less is simply made again
+# A killed run may leave such temporary files.
+_HALF_WRITTEN = re.compile(rf"\.(run\.json|{_PAGE.pattern})\.[0-9a-f]+\.tmp")
+_SAVE_SECONDS = 2.0  # A sweep that takes less time than this is simply run again.
 _WORTH_KEEPING_SECONDS = 60.0
 
-# What must be the same for a run to go on. Each key completes "it differs in ...".
+# These must be the same for a run to resume. Each key completes "it differs in ...".
 Identity = Mapping[str, str]
 
 
@@ -67,7 +68,7 @@ def _read(path: Path, advice: str) -> Any:
 
 
 def check_folder(out: Path) -> None:
-    """Refuse a folder for the progress that is the user's. It changes nothing."""
+    """Refuse a progress folder that belongs to the user. Nothing is changed."""
     folder = out / FOLDER
     if not is_present(folder):
         return
@@ -85,14 +86,14 @@ def check_folder(out: Path) -> None:
 
 
 def _is_scratch(path: Path) -> bool:
-    """A run that is killed at its first save leaves only such files."""
+    """Return whether it is a lock or a half-written file, which a killed run may leave."""
     if path.name == _LOCK:
         return is_own_file(path, _EMPTY)
     return bool(_HALF_WRITTEN.fullmatch(path.name))
 
 
 class Journal:
-    """It saves nothing until it is opened."""
+    """The saved progress of a run. Nothing is saved until it is opened."""
 
     def __init__(self, log: Callable[[str], None]) -> None:
         self._log, self._lock, self._held = log, Lock(), ExitStack()
@@ -103,7 +104,7 @@ class Journal:
     def open(
         self, out: Path, identity: Callable[[], Identity], resumes: bool, is_precious: bool
     ) -> None:
-        """Unfinished work that `is_precious` is never dropped for want of --resume."""
+        """Start or resume saving. Long work that `is_precious` survives a forgotten --resume."""
         self._folder, self._identity, self._is_precious = out / FOLDER, cache(identity), is_precious
         if not (self._folder / _RUN).exists():
             if resumes:
@@ -174,7 +175,7 @@ class Journal:
             return _WORTH_KEEPING_SECONDS
 
     def _remove(self) -> None:
-        """Whatever the user has put into the folder stays, and the folder with it."""
+        """Remove our files. If the user has put any into the folder, those and the folder stay."""
         folder = self._run_file.parent
         with suppress(OSError):
             scratch = filter(_is_scratch, folder.iterdir())
@@ -199,7 +200,7 @@ class Journal:
         return Remaining(sweep.sets, saved.done).share_done() if saved else 0
 
     def write(self, saved: Callable[[], _Saved]) -> None:
-        """A full disk does not end the run."""
+        """Save one sweep's page. A failure, such as a full disk, does not end the run."""
         if not self._folder:
             return
         try:
@@ -223,7 +224,7 @@ class Journal:
         return Page(self, sweep)
 
     def finish(self) -> None:
-        """The report is written. A long run is kept even so, for --resume to write it again."""
+        """Clean up after the report. A long run is kept, so that --resume can report it again."""
         if self._is_ours and self._saved_seconds() < _WORTH_KEEPING_SECONDS:
             self._remove()
         elif self._is_ours:
@@ -245,7 +246,7 @@ class Page:
         self._expected, self._has_file = self._start + _SAVE_SECONDS, False
 
     def restore(self) -> list[Interval]:
-        """Adds what was found to the sweep, and returns the places that are done."""
+        """Add the saved findings to the sweep, and return the intervals that are done."""
         if not (saved := self._journal.read(self._sweep.title)):
             return []
         if saved.identity != self._sweep.identity:
@@ -260,7 +261,7 @@ class Page:
         if (start := time.monotonic()) >= self._expected:
             self._save(done)
             now = time.monotonic()
-            # The first time, it also finds out which files the code uses.
+            # The first save also finds the files that the code uses, so its time is not counted.
             self._expected = now + max(_SAVE_SECONDS, 50 * (now - start) * self._has_file)
             self._has_file = True
 

@@ -22,21 +22,23 @@ _CASES = 256
 _SYSTEM = (
     *(Path("/usr", name) for name in ("lib", "lib64", "bin", "share", "local")),
     *(Path("/", name) for name in ("lib", "lib64", "etc", "proc", "sys", "dev")),
-    *(Path("/", name) for name in ("System", "Library", "opt/homebrew")),  # on macOS
+    # These folders are on macOS.
+    *(Path("/", name) for name in ("System", "Library", "opt/homebrew")),
     *(Path(sys.base_prefix, name) for name in ("lib", "bin")),
 )
 _INSTALLED = re.compile(r"/(site|dist)-packages/")
-_MADE_ON_THE_WAY = re.compile(r"/\.[^./]|/__pycache__/|/torchinductor_")  # as compilers' caches are
+# These paths are made as the code runs, as compilers' caches are.
+_MADE_ON_THE_WAY = re.compile(r"/\.[^./]|/__pycache__/|/torchinductor_")
 
 _opened: set[str] = set()
 
 
 class Used(NamedTuple):
     own: list[Path]
-    installed: list[Path]  # of Python packages
+    installed: list[Path]  # These files belong to Python packages.
 
     def digest(self) -> str:
-        """Wherever they lie. Packages are large, so their files go by name and size."""
+        """Digest the files, ignoring their folders. Packages are large, so use name and size."""
         packages = {(path.name, path.stat().st_size) for path in self.installed}
         return fingerprint(sorted(set(map(file_digest, self.own))), sorted(packages))
 
@@ -64,14 +66,20 @@ def _seen() -> set[Path]:
 
 
 def used_by(backend: Backend, pool: Pool, sent_to: Path | None = None) -> Used:
-    """`pool` is new, has one worker, and is closed here. Files under `sent_to` are the user's."""
+    """Run the code and return the files that it uses.
+
+    `pool` must be new and have one worker, and is closed here. Files under `sent_to` are the
+    user's.
+    """
     ops = [op for op in backend.ops if op.name in backend.bindings and op.inputs]
     seen: set[Path] = set()
     with closing(pool):
-        for op in ops if backend.may_be_unfit else ops[:1]:  # compiled code is loaded all at once
+        # Compiled code is loaded all at once, so one operation is enough.
+        for op in ops if backend.may_be_unfit else ops[:1]:
             spec = backend.spec(op)
             guard = Guard(pool, Code(op, (backend.bindings[op.name],)), spec, _SECONDS)
-            with suppress(HalfcheckError, CrashError, HangError):  # the check will tell
+            # The audit itself reports these failures.
+            with suppress(HalfcheckError, CrashError, HangError):
                 easy = spec.easy_case(spec.edge_cases(Effort()).inputs)
                 with pool.worker() as worker:
                     worker.call(_SECONDS, _watch)

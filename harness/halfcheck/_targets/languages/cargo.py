@@ -36,14 +36,15 @@ class Package:
     name: str
     edition: str
     features: list[str]
-    library: Path | None  # Its root file.
+    library: Path | None  # This is the library's root file.
     crate_name: str
     programs: list[Path]
-    other_roots: list[Path]  # Of its examples, tests, benchmarks and build script.
+    # These are the roots of its examples, tests, benchmarks and build script.
+    other_roots: list[Path]
 
 
 def package_in(folder: Path) -> Package | None:
-    """None if the manifest there is only that of a workspace."""
+    """Return the package in a folder, or None if its manifest is only a workspace's."""
     command = [language.tool("cargo", "cargo"), "metadata", "--no-deps", "--format-version=1"]
     metadata = json.loads(language.run(command, ERRORS, folder).stdout)
     for package in metadata["packages"]:
@@ -89,7 +90,7 @@ class Build:
         self._mirror, self._top = Mirror(self._home / "mirror"), self._home / "top"
 
     def library(self, root: Path, file: Path, glue: str) -> Built:
-        """The crate whose root is `root`, with the glue at the end of its file `file`."""
+        """Build the crate whose root is `root`, with the glue appended to its file `file`."""
         from filelock import FileLock
 
         self._top.mkdir(parents=True, exist_ok=True)
@@ -170,7 +171,7 @@ class Build:
             raise BuildError(str(error).replace(str(self._mirror.of(Path("/"))), "")) from None
 
     def _drop_stale_products(self) -> None:
-        """Cargo goes by dates, so a file that is replaced by an older one would not be seen."""
+        """Clean packages whose sources changed. Cargo uses dates, so it misses an older file."""
         record = self._home / "inputs.json"
         try:
             stale = {
@@ -186,20 +187,21 @@ class Build:
             shutil.rmtree(self._home / "target", ignore_errors=True)
 
     def _compile(self) -> list[dict[str, Any]]:
-        """Cargo's message for each product. Ours is the last."""
+        """Build, and return Cargo's message for each product. Ours is the last."""
         lines = self._cargo("build", "--message-format=json-render-diagnostics").splitlines()
         messages = [json.loads(line) for line in lines if line.startswith("{")]
         return [each for each in messages if each["reason"] == "compiler-artifact"]
 
     def _inputs(self, artifacts: list[dict[str, Any]]) -> Iterator[tuple[Path, str]]:
-        """Each source with its package. The lock file stands for those that Cargo fetched."""
+        """Yield each source with its package. The lock file stands for the fetched ones."""
         fetched = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
         for artifact in artifacts[:-1]:
             manifest = Path(artifact["manifest_path"])
             if manifest.is_relative_to(fetched):
                 continue
             paths = [manifest]
-            if "custom-build" in artifact["target"]["kind"]:  # It may read any of these.
+            # A build script may read any file of its package.
+            if "custom-build" in artifact["target"]["kind"]:
                 folder = self._mirror.original(manifest.parent)
                 paths += files_within(folder)
             for product in map(Path, artifact["filenames"]):

@@ -21,7 +21,7 @@ class Pin(NamedTuple):
 
 
 def connected(module: str, pins: list[Pin], op: Op, with_flags: bool) -> str:
-    """Operands go by their names, or else in their order. What is left over must be spelled."""
+    """Connect operands to ports by name, or else in order. Raise if that leaves a doubt."""
     wires = {pin.name: wire for pin in pins if (wire := _control(pin))}
     inputs = [pin for pin in pins if pin.is_input and pin.name not in wires]
     by_name = {pin.name: pin for pin in inputs}
@@ -66,7 +66,7 @@ def _control(pin: Pin) -> str:
 
 
 def split(text: str) -> tuple[str, str, str]:
-    """An instance's module, its parameters, and its connections."""
+    """Split an instance into its module, its parameters, and its connections."""
     match = re.fullmatch(
         r"([\w$]+)\s*(#\s*\(.*?\))??\s*(?:\w+\s*)?(\(\s*\.(?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))\s*;?",
         text,
@@ -78,7 +78,7 @@ def split(text: str) -> tuple[str, str, str]:
 
 
 def check(connections: str, pins: list[Pin], op: Op, with_flags: bool) -> None:
-    """A simulator would make up the values of what is not connected."""
+    """Refuse missing connections, for which a simulator would make up values."""
     filled = set(re.findall(r"\.\s*([\w$]+)\s*\(\s*[^\s)]", connections))
     if loose := [pin.name for pin in pins if pin.is_input and pin.name not in filled]:
         raise BuildError(f"its input {loose[0]} is not connected")

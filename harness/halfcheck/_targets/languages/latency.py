@@ -9,12 +9,12 @@ from halfcheck._core.random import random_words
 from halfcheck._targets.languages import server
 
 MOST = 1024
-_HELD = MOST + 64  # Cycles for each case, so that the result has time to settle.
+_HELD = MOST + 64  # Each case is held for this many cycles, so that its result can settle.
 _RANDOM_CASES = 6
 
 
 def _probes(op: Op) -> Cases:
-    """Cases whose results differ for any operation, be it a sum, a comparison or `isinf`."""
+    """Return cases whose results differ for any operation: a sum, a comparison or `isinf`."""
     rows = []
     for index, port in enumerate(op.inputs):
         fmt = port.format
@@ -29,7 +29,7 @@ def _probes(op: Op) -> Cases:
 
 
 def changing_cycles(command: tuple[str, ...], entry: int, op: Op, folder: str | None) -> list[int]:
-    """How many rising edges after a change of the operands some bit of the result changes.
+    """List the cycles, counted from a change of the operands, in which the result changes.
 
     The command must give the result in every cycle, with no latency. The list is empty if the
     result never changes, or never settles.

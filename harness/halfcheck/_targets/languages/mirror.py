@@ -23,7 +23,7 @@ class Mirror:
         return path
 
     def lay_out(self, replacements: Mapping[Path, Path]) -> None:
-        """Each key shows the file that it maps to. All paths are absolute."""
+        """Build the mirror, where each key shows the file that it maps to. Paths are absolute."""
         shutil.rmtree(self._root, ignore_errors=True)
         folders = {folder for path in replacements for folder in path.parents}
         for folder in sorted(folders):
@@ -31,6 +31,7 @@ class Mirror:
         for path, replacement in replacements.items():
             self.of(path).symlink_to(replacement)
         for folder in folders:
-            with contextlib.suppress(PermissionError):  # One may pass through it, and not list it.
+            # A folder may be traversable but not listable.
+            with contextlib.suppress(PermissionError):
                 for path in set(folder.iterdir()) - folders - replacements.keys():
                     self.of(path).symlink_to(path)

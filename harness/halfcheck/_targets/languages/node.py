@@ -31,7 +31,7 @@ try {
 
 
 def installed(name: str, start: Path) -> Path | None:
-    """The folder of an npm package, or of something in it, as Node would find it from `start`."""
+    """Find an npm package, or something in it, as Node would from `start`."""
     if not (match := _PACKAGE.fullmatch(name)):
         return None
     homes = (each / "node_modules" / match[1] for each in (start, *start.parents))
@@ -40,7 +40,7 @@ def installed(name: str, start: Path) -> Path | None:
 
 
 def entry_point(node: list[str], target: Path) -> Path:
-    """The file that importing the target loads. A package's `exports` come before its `main`."""
+    """Return the file that importing the target loads. `exports` takes priority over `main`."""
     if target.name == MANIFEST:
         target = target.parent
     home, is_installed, name = str(target).rpartition("/node_modules/")
@@ -67,7 +67,7 @@ def _resolved(node: list[str], name: str, folder: Path) -> Path:
 
 
 def type_stripper(node: list[str], entry: Path) -> list[str]:
-    """The flags with which Node imports TypeScript."""
+    """Return the flags with which Node imports TypeScript."""
     hooks = language.kept_text("hooks.mjs", language.render("typescript.mjs.j2", []))
     url, base = json.dumps(hooks.as_uri()), json.dumps(entry.as_uri())
     probe = f"(await import({url})).initialize({base})"
@@ -77,7 +77,7 @@ def type_stripper(node: list[str], entry: Path) -> list[str]:
 
 
 def files_of(entry: Path) -> set[Path]:
-    """All that the file may load: what it names, and the code of each package that it imports."""
+    """Return all that the file may load: the files that it names, and imported packages."""
     found: set[Path] = set()
     queue, packages = [entry], set[Path]()
     project = next((up for up in entry.parents if (up / "tsconfig.json").is_file()), None)

@@ -36,7 +36,7 @@ class Bench:
 
 @dataclass(frozen=True)
 class Program:
-    command: tuple[str, ...]  # It takes the latency, the interval and the rounding next.
+    command: tuple[str, ...]  # The latency, the interval and the rounding are appended to it.
     files: set[Path]
 
 
@@ -46,7 +46,7 @@ class Simulator(ABC):
         self.folders = [path.parent, *map(Path, impl.include)]
         self.version, self.command = version, [program, *(f"-D{macro}" for macro in impl.define)]
         self.command += [word for each in self.folders for word in (f"-I{each}", "-y", str(each))]
-        self.command += [*impl.cflags, str(path)]  # a package must come before its users
+        self.command += [*impl.cflags, str(path)]  # A package must come before its users.
 
     @abstractmethod
     def pins(self, module: str, scratch: Path) -> list[Pin]: ...
@@ -56,7 +56,7 @@ class Simulator(ABC):
 
 
 class _Verilator(Simulator):
-    """It has no x or z. So the bench compares copies in which those are 0, 1 and random."""
+    """Verilator. It has no x or z, so the bench compares copies with 0, 1 and random bits."""
 
     def _run(self, *more: str | Path) -> subprocess.CompletedProcess[str]:
         flags = ["-Wno-fatal", "-Wno-lint", "-Wno-style", "+libext+.v+.sv"]
@@ -106,7 +106,7 @@ class _Verilator(Simulator):
             for path in read
             if not (path.is_relative_to(scratch) or path.name.startswith(_OWN_FILES))
         }
-        return files | included_by(files, self.folders)  # Its list lacks the headers of C++.
+        return files | included_by(files, self.folders)  # Verilator's list lacks C++ headers.
 
 
 class _Icarus(Simulator):
@@ -128,7 +128,7 @@ class _Icarus(Simulator):
             lambda into: self._compile("hc_bench", into / "bench", f"-M{listing}", top)
         )
         files = {Path(line).absolute() for line in listing.read_text().splitlines()} - {top}
-        # It takes settings as +NAME=VALUE.
+        # vvp takes settings as +NAME=VALUE.
         words = '+latency="$2" +interval="$3" +rounding="$4" +in="$5" +out="$6" +file="$7"'
         script = f'exec "$0" -N "$1" {words}'
         return Program(("sh", "-c", script, language.tool("vvp", "iverilog"), str(product)), files)

@@ -19,23 +19,24 @@ from halfcheck._targets.languages.language import BuildError, Built, Entry, Lang
 from halfcheck._targets.languages.server import ServerBinding
 from halfcheck._targets.languages.simulators import Bench, Program, find_simulator
 
-# The numbers on the port `rounding`. The first five are RISC-V's.
+# These numbers go to the port `rounding`. The first five are RISC-V's.
 _ROUNDINGS = {"nearest-even": 0, "toward-zero": 1, "down": 2, "up": 3, "nearest-away": 4, "odd": 6}
-_RESULTS, _FLAGS, _TRACE = range(3)  # The program's entries. A trace has 0 for an undefined bit.
+# These are the program's entry points. A trace has 0 for an undefined bit.
+_RESULTS, _FLAGS, _TRACE = range(3)
 
 
 @dataclass(frozen=True)
 class Simulation:
     command: tuple[str, ...]
     folder: str
-    state: str  # the rounding that it is told
+    state: str  # This is the rounding mode that the module is given.
     entry: int = _RESULTS
     latency: int = 0
     interval: int = 1
 
     @property
     def convention(self) -> Convention | None:
-        """A pipeline holds several cases at once, so it is tried as array code is."""
+        """Test a pipeline like array code, since it holds several cases at once."""
         return Convention(effort="process") if self.latency else None
 
     @property
@@ -69,7 +70,7 @@ class _Swapped(Function):
 def _compile(
     impl: Implementation, entry: Entry, backend: Backend
 ) -> tuple[Program, Bench, str, list[Pin]]:
-    """Also returns the instance as a user would bind it, and the module's ports."""
+    """Return the program, its bench, the instance as a user would bind it, and the ports."""
     op, simulator = entry.op, find_simulator(impl, backend)
     with_flags = op.name in backend.flags
     with tempfile.TemporaryDirectory() as scratch:
@@ -120,7 +121,7 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
 
 
 def _data_files(sources: set[Path], own_folder: Path) -> tuple[Path, set[Path]]:
-    """The folder to simulate in, and the files there that $readmemh and its kin may read."""
+    """Return the folder to simulate in, and the files there that $readmemh and such may read."""
     text = "\n".join(source.read_text(errors="replace") for source in sources)
     text = re.sub(r'//.*|/\*[\s\S]*?\*/|`include\s*"[^"]*"', "", text)
     names = set(re.findall(r'"([\w./ -]{1,200})"', text))
@@ -135,7 +136,7 @@ def _data_files(sources: set[Path], own_folder: Path) -> tuple[Path, set[Path]]:
 def _timed(
     impl: Implementation, op: Op, binding: Simulation, backend: Backend
 ) -> tuple[Simulation, list[AlternativeBinding]]:
-    """The simulation with its latency, and the other timings that the user may have meant."""
+    """Return the simulation with its latency, and other timings that the user may have meant."""
     try:
         cycles = latency.changing_cycles(binding.whole_command, _TRACE, op, binding.folder)
     except CrashError:

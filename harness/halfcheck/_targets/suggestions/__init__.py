@@ -1,4 +1,4 @@
-"""For a target with nothing bound: what it holds, and a command to copy. None of it is run."""
+"""Suggestions for a target with nothing bound: its contents and a command. Nothing is run."""
 
 import re
 import shlex
@@ -13,14 +13,14 @@ from halfcheck._targets.languages import LANGUAGES, language, node
 from halfcheck._targets.suggestions import declared
 from halfcheck._targets.suggestions.names import conversion_in
 
-# Given keys of an implementation, the operations that then compile.
+# Given keys of an implementation, this returns the operations that then compile.
 Builds = Callable[[dict[str, object]], set[str]]
 _SHOWN = 20
 _TYPES_TRIED = 4
 
 
 def suggestion(impl: Implementation, shown: str, kind: str, builds: Builds) -> str:
-    """`spec` has its paths located, and `shown` is the target as the user gave it."""
+    """Suggest a command. `impl` has its paths located, and `shown` is the target as given."""
     path, lines = Path(impl.target), [f"nothing in {shown} is bound to an operation."]
     types, functions, bind = list[str](), list[str](), dict[str, str]()
     try:
@@ -28,7 +28,7 @@ def suggestion(impl: Implementation, shown: str, kind: str, builds: Builds) -> s
             types, functions, bind = declared.contents(impl)
         else:
             functions = [name for file in _files(path, kind) for name in _functions(file, kind)]
-            for name in sorted(functions, key=len):  # more words mean something else
+            for name in sorted(functions, key=len):  # A longer name likely does something else.
                 bind.setdefault(conversion_in(name, path.stem) or "", name)
             bind.pop("", None)
     except HalfcheckError as error:

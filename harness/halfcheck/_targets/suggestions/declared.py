@@ -26,7 +26,7 @@ _CASTS = re.compile(
 
 
 def contents(impl: Implementation) -> tuple[list[str], list[str], dict[str, str]]:
-    """Its types, its functions, and the likely function for each operation."""
+    """Return the file's types, its functions, and the likely function for each operation."""
     include, folders = as_included(impl.target), project.implied_folders(impl)
     own = impl.model_copy(update={"include": [*impl.include, *folders]})
     found = list(declarations(_own_text(host.preprocessed(own, include), impl.target.strip("<>"))))
@@ -73,7 +73,7 @@ def _own_text(preprocessed: str, path: str) -> str:
 
 
 def likely_types(name: str) -> list[dict[str, str]]:
-    """The options that a type's name suggests."""
+    """Return the options that a type's name suggests."""
     last = name.rpartition("::")[2]
     if re.search(r"div(ider|isor|mod)?(_|$)", words_of(last)):
         return [{"divider": name}, {"divider": f"{name}<uint32_t>"}]
@@ -98,7 +98,10 @@ def _is_cast(name: str) -> bool:
 
 
 def _likely_operations(name: str, of_file: str | None, of_text: str | None) -> list[Op]:
-    """The signature chooses among them. The others are the formats that the file is about."""
+    """Return the operations that a name suggests. The signature later chooses among them.
+
+    `of_file` and `of_text` are the formats that the file's name and its text mention.
+    """
     last, names = name.rpartition("::")[2], list[str]()
     fmt = narrow_format_in(last, name) or of_file or (of_text if _is_cast(name) else None)
     if kind := _division_in(name):

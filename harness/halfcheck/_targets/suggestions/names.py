@@ -2,7 +2,7 @@
 
 import re
 
-# Those of the same size that hold another's name come first.
+# A format whose name contains another's comes first, so that it matches first.
 _FORMATS = {
     "e4m3fnuz": r"e4m3_?(fn)?uz",
     "e5m2fnuz": r"e5m2_?(fn)?uz",
@@ -19,7 +19,7 @@ NARROW = tuple(_FORMATS)[:7]
 
 
 def words_of(name: str) -> str:
-    """In lower case, with _ between the words, however they were joined."""
+    """Return the name in lower case, with _ between its words however they were joined."""
     spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z]|FP|BF|F\d)|(?<=[a-z])(?=[A-Z])", "_", name)
     return re.sub(r"\W+", "_", spaced).lower()
 
@@ -29,7 +29,7 @@ def formats_in(name: str) -> list[str]:
 
 
 def narrow_format_in(*names: str) -> str | None:
-    """By the first name that has any, if that has just one."""
+    """Return the narrow format of the first name that has any, or None if it has several."""
     for name in names:
         if found := {fmt for fmt in formats_in(name) if fmt in NARROW}:
             return None if len(found) > 1 else found.pop()
@@ -37,7 +37,7 @@ def narrow_format_in(*names: str) -> str | None:
 
 
 def conversion_in(name: str, file: str = "") -> str | None:
-    """For code without types: the conversion that a name such as half_from_float spells."""
+    """Return the conversion that a name such as half_from_float spells, if any."""
     parts = re.split(r"(?:^|_|(?<=[a-z]))(to|from|2)(?:_|(?=[a-z]))", words_of(name), maxsplit=1)
     if len(parts) != 3:
         return None

@@ -17,12 +17,12 @@ from halfcheck._targets.kinds import SOURCES
 from halfcheck._targets.languages import node
 from halfcheck._targets.python.modules import own_modules
 
-# An absolute path in a word of a command, as in /a, -I/a, @/a or -Wl,-rpath,/a.
+# This finds an absolute path in a word of a command, as in /a, -I/a, @/a or -Wl,-rpath,/a.
 PATH_IN_WORD = re.compile(r"(?!-D)(?:^(?:-[A-Za-z]+|@)?(?=/[^:]*$)(/.*)|(?<=[,=:])(/[^,:]*))")
 
 
 def files_of(backend: Backend) -> list[Path]:
-    """Absolute. Those that are part of halfcheck, or installed on the system, are left out."""
+    """Return the absolute paths of a backend's files, except halfcheck's and the system's."""
     if not backend.origin or backend.origin.source.bundled:
         return []
     impl = backend.origin.source.impl
@@ -35,7 +35,8 @@ def files_of(backend: Backend) -> list[Path]:
         if (plain := os.path.normpath(path)) in seen:
             continue
         seen.add(plain)
-        if os.path.isfile(path) and os.access(path, os.R_OK):  # else the code can't use it either
+        # The code can't use a file that we can't read.
+        if os.path.isfile(path) and os.access(path, os.R_OK):
             found.append(path)
             queue += [] if path in backend.files else _referred_to(path, folders)
     return sorted(found)
@@ -65,7 +66,7 @@ def _of_target(impl: Implementation) -> Iterator[Path]:
 
 
 def _referred_to(path: Path, folders: list[Path]) -> Iterable[Path]:
-    """For a file that no compiler has told us about, such as a script that a program runs."""
+    """Find what a file refers to when no compiler told us, as for a script that is run."""
     if path.suffix == ".py":
         return own_modules(str(path))
     if path.suffix in node.SCRIPTS:

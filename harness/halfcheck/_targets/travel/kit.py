@@ -26,10 +26,10 @@ SIZE_LIMIT = 256 << 20
 
 @dataclass(frozen=True)
 class Kit:
-    origin: bytes  # pickled, since it may hold a function of the user's
-    files: dict[Path, tuple[int, bytes]]  # each with its mode
-    folder: Path  # the working folder
-    search_path: list[Path]  # Python's, as far as it leads to these files
+    origin: bytes  # It is pickled, since it may hold a function of the user's.
+    files: dict[Path, tuple[int, bytes]]  # Each path maps to its mode and its content.
+    folder: Path  # This is the working folder.
+    search_path: list[Path]  # These entries of sys.path lead to the files.
 
     @classmethod
     def of(cls, backend: Backend, used: Sequence[Path] = ()) -> "Kit":
@@ -55,14 +55,15 @@ class Kit:
     def unpack(self, root: Path) -> None:
         under(root, self.folder).mkdir(parents=True, exist_ok=True)
         for path, (mode, content) in self.files.items():
-            for above in reversed(path.parents):  # a path may pass through a folder and leave it
+            # A path with .. may enter a folder and leave it again.
+            for above in reversed(path.parents):
                 under(root, above).mkdir(parents=True, exist_ok=True)
             under(root, path).write_bytes(content)
             under(root, path).chmod(mode)
 
 
 def _other_names(path: Path) -> list[Path]:
-    """A library is loaded by the name of a link beside it."""
+    """Return the symbolic links beside a library, since it is loaded by such a name."""
     links = path.parent.glob("*.so*") if ".so" in path.suffixes else []
     return [link for link in links if link.is_symlink() and link.resolve() == path]
 
@@ -72,7 +73,7 @@ def under(root: Path, path: Path | str) -> Path:
 
 
 def build(origin: bytes, root: Path) -> Backend:
-    """This runs in a worker process, in the kit's working folder."""
+    """Build a kit's backend. This runs in a worker process, in the kit's working folder."""
     source, request = pickle.loads(origin)
     if source.bundled:
         source = sources.bundled()[source.impl.name]
@@ -96,5 +97,6 @@ def _moved(impl: Implementation, root: Path) -> Implementation:
     target = shlex.join(map(word, shlex.split(impl.target))) if impl.exec else path(impl.target)
     lists = {"cflags": list(map(word, impl.cflags)), "runner": list(map(word, impl.runner))}
     lists["include"] = list(map(path, impl.include))
-    located = {"package": None, "compile_commands": None}  # their paths and flags are filled in
+    # The paths and flags that these imply are already filled in.
+    located = {"package": None, "compile_commands": None}
     return impl.model_copy(update={"target": target, **lists, **located})
