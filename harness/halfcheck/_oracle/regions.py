@@ -148,7 +148,7 @@ def _how(fmt: Format, worst: Observed, error: int) -> str:
         return f"is off by up to {abs(fmt.value(worst.got) - fmt.value(worst.expected)):,}"
     if error & NOT_FINITE:
         got, expected = (_class_name(fmt, code) for code in (worst.got, worst.expected))
-        return f"gives {got} where {expected} is due"
+        return f"gives {got} where {expected} is expected"
     got_rank, expected_rank = (
         _magnitude(fmt, code) * (-1 if _is_negative(fmt, code) else 1)
         for code in (worst.got, worst.expected)

@@ -29,7 +29,7 @@ class ByBound(IntEnum):
     TOO_FAR = 3
     NAN = 4
     INFINITE = 5
-    WRONG_SPECIAL = 6  # NaN or infinity is due
+    WRONG_SPECIAL = 6  # NaN or infinity is expected
 
 
 JUDGED = np.dtype([("outcome", "i4"), ("terms", "i4"), ("used", "f8"), ("relative", "f8")])

@@ -32,14 +32,14 @@ SPURIOUS_INFINITY = Cause(
 )
 WRONG_SPECIAL_VALUE = Cause(
     "wrong-special-value",
-    "NaN or infinity is due, and a number hides that. Test for NaN, poles, overflow and the ends "
-    "of the domain before any clamp or table.",
+    "NaN or infinity is expected, and a number hides that. Test for NaN, poles, overflow and the "
+    "ends of the domain before any clamp or table.",
 )
 CAUSES = [INACCURATE, SPURIOUS_NAN, SPURIOUS_INFINITY, WRONG_SPECIAL_VALUE]
 
 _KINDS = {
     "loses_zero_sign": (zero_sign_lost, "gives the other zero"),
-    "misses_specials": (WRONG_SPECIAL_VALUE, "misses the NaN or infinity that is due"),
+    "misses_specials": (WRONG_SPECIAL_VALUE, "misses the NaN or infinity that is expected"),
     "gives_nan": (SPURIOUS_NAN, "gives NaN"),
     "gives_infinity": (SPURIOUS_INFINITY, "gives infinity"),
     "flips_sign": (WRONG_SIGN, "has the wrong sign"),

@@ -31,9 +31,9 @@ HC_FN Answer rounded(const Operation *op, const Rules *r, u64 code) {
     if (entry.marks & UNSPECIFIED) return answer(0, 0);
     Number x = field ? scaled(negative, fraction | 1ull << 52, field - 1075) : scaled(negative, 0, 0);
     if (field == 0x7ff) x = fraction ? number(IS_QUIET, r->nan == NAN_X86, 0, 0) : number(IS_INFINITE, negative, 0, 0);
-    Answer due = encode(&op->result, r, is_nan(op->inputs, code) ? decode(op->inputs, r, code) : x);
-    due.either_zero = (entry.marks & EITHER_ZERO) && op->result.specials != SPECIALS_FNUZ;
-    return due;
+    Answer wanted = encode(&op->result, r, is_nan(op->inputs, code) ? decode(op->inputs, r, code) : x);
+    wanted.either_zero = (entry.marks & EITHER_ZERO) && op->result.specials != SPECIALS_FNUZ;
+    return wanted;
 }
 
 HC_FAST u64 flushed(const Format *f, const Rules *r, u64 code) {
@@ -59,9 +59,9 @@ enum { IS_RIGHT, LOSES_ZERO_SIGN, MISSES_SPECIAL, GIVES_NAN, GIVES_INFINITY, FLI
 
 HC_FN int fault_of(const Operation *op, const Rules *r, u64 code, u64 got) {
     const Format *f = &op->result;
-    const Answer due = rounded(op, r, code);
+    const Answer wanted = rounded(op, r, code);
     Entry entry = ((const Entry *)op->table)[code];
-    if (got == due.bits || (is_nan(f, got) && is_nan(f, due.bits))) return IS_RIGHT;
+    if (got == wanted.bits || (is_nan(f, got) && is_nan(f, wanted.bits))) return IS_RIGHT;
     if (got > low_bits(f->bits)) return MISSES_SPECIAL;
     const double largest = real_of(f, f->max_finite), beyond = real_of(f, f->max_finite + 1), size = size_of(entry.value);
     const int negative = entry.value < 0;
@@ -69,12 +69,12 @@ HC_FN int fault_of(const Operation *op, const Rules *r, u64 code, u64 got) {
         const int overflows = f->specials == SPECIALS_IEEE ? got == with_sign(f, negative, f->max_finite + 1) : 1;
         if (overflows && r->overflow != OVERFLOW_SATURATE && size > largest && size < beyond && is_near(f, r, entry, negative ? -beyond : beyond))
             return IS_RIGHT;
-        return is_nan(f, got) ? GIVES_NAN : is_nan(f, due.bits) ? MISSES_SPECIAL : is_finite_code(f, due.bits) ? GIVES_INFINITY : FLIPS_SIGN;
+        return is_nan(f, got) ? GIVES_NAN : is_nan(f, wanted.bits) ? MISSES_SPECIAL : is_finite_code(f, wanted.bits) ? GIVES_INFINITY : FLIPS_SIGN;
     }
-    if (!is_finite_code(f, due.bits) && (is_special(size) || size >= beyond)) return MISSES_SPECIAL;
-    if (is_finite_code(f, due.bits) && size > largest) entry.value = negative ? -largest : largest;
+    if (!is_finite_code(f, wanted.bits) && (is_special(size) || size >= beyond)) return MISSES_SPECIAL;
+    if (is_finite_code(f, wanted.bits) && size > largest) entry.value = negative ? -largest : largest;
     const double value = real_of(f, got);
-    if (value == 0 && (got ^ due.bits) == f->sign_bit && !due.either_zero && !(r->abs_error > 0) && (size == 0 || r->ulp <= 0.5))
+    if (value == 0 && (got ^ wanted.bits) == f->sign_bit && !wanted.either_zero && !(r->abs_error > 0) && (size == 0 || r->ulp <= 0.5))
         return LOSES_ZERO_SIGN;
     if (is_near(f, r, entry, value)) return IS_RIGHT;
     const double normal = two_to(1 - f->bias);
@@ -88,11 +88,11 @@ HC_FN int fault_of(const Operation *op, const Rules *r, u64 code, u64 got) {
 /* Under a claim of flushing, the operand may be read either way. */
 HC_SLOW Answer answer_to(const Operation *op, const Rules *r, Case in, u64 got) {
     const u64 read = flushed(op->inputs, r, in.a);
-    Answer due = rounded(op, r, read);
-    if (!due.specified || (is_nan(&op->result, got) && is_nan(&op->result, due.bits))) return due;
+    Answer wanted = rounded(op, r, read);
+    if (!wanted.specified || (is_nan(&op->result, got) && is_nan(&op->result, wanted.bits))) return wanted;
     const int lets[] = {1, r->loses_zero_sign, r->misses_specials, r->gives_nan, r->gives_infinity, r->flips_sign, r->is_inaccurate};
-    if (lets[fault_of(op, r, in.a, got)] || (read != in.a && fault_of(op, r, read, got) == IS_RIGHT)) due.bits = got;
-    return due;
+    if (lets[fault_of(op, r, in.a, got)] || (read != in.a && fault_of(op, r, read, got) == IS_RIGHT)) wanted.bits = got;
+    return wanted;
 }
 
 #define HC_WEIGHS

@@ -25,16 +25,16 @@ HC_SLOW Answer answer_to(const Operation *op, const Rules *r, Case in, u64 got) 
     const Format *f = &op->result;
     const Number x = decode(op->inputs, r, in.a);
     const u64 inner = neighbour(op, r, x, 0).bits, outer = neighbour(op, r, x, 1).bits, size = got & ~f->sign_bit;
-    Answer due = compute(op, r, in);
-    if (!due.specified || (is_nan(f, got) && is_nan(f, due.bits))) return due;
+    Answer wanted = compute(op, r, in);
+    if (!wanted.specified || (is_nan(f, got) && is_nan(f, wanted.bits))) return wanted;
     const int carries = outer != inner && !(outer & low_bits(f->fraction_bits));
     const int is_let = got == inner || got == outer || (is_nan(f, got) && is_nan(f, outer)) ? 1
                        : is_a_nan(x) ? (size == f->max_finite + 1 ? r->nan_gives_infinity : r->nan_gives_number)
                        : is_nan(f, got) ? r->gives_nan
                        : !size && (got ^ inner) == f->sign_bit ? r->loses_zero_sign
                        : carries && got == (inner & ~low_bits(f->fraction_bits)) ? r->drops_carry : r->strays;
-    if (is_let) due.bits = got;
-    return due;
+    if (is_let) wanted.bits = got;
+    return wanted;
 }
 
 #define HC_ROUNDS

@@ -1,4 +1,4 @@
-"""The two neighbours of a value, and how often the outer one is due."""
+"""The two neighbours of a value, and how often the outer one is expected."""
 
 from collections.abc import Sequence
 from fractions import Fraction

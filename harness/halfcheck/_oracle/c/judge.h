@@ -6,7 +6,7 @@ typedef struct {
     int slot, missed;
 } Verdict;
 
-/* What is due, given what came. A family whose rules leave a choice defines HC_CHOOSES and its own,
+/* What is expected, given what came. An oracle whose rules leave a choice defines HC_CHOOSES and its own,
  * which answers `got` wherever the rules allow that. */
 #ifndef HC_CHOOSES
 HC_FAST Answer answer_to(const Operation *op, const Rules *r, Case in, u64 got) { return compute(op, r, in); }

@@ -41,8 +41,8 @@ UNDERFLOW_WHEN_EXACT = Cause(
 )
 INEXACT_MISSED = Cause(
     "inexact-missed",
-    "Inexact is due whenever the result differs from the exact value. Take in the sticky bit, and "
-    "raise it with every overflow and underflow.",
+    "Inexact is expected whenever the result differs from the exact value. Take in the sticky bit, "
+    "and raise it with every overflow and underflow.",
 )
 OVERFLOW_MISSED = Cause(
     "overflow-missed", "Test the exponent after rounding, when the carry has reached it."

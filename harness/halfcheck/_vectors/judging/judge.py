@@ -26,6 +26,7 @@ from halfcheck._report.findings import case_in, findings
 from halfcheck._runner.evidence import Evidence
 from halfcheck._vectors.header import TESTFLOAT_ROUNDINGS, at_length
 from halfcheck._vectors.judging.intake import Intake, points, take_in
+from halfcheck._vectors.judging.outside import UnclaimedCases
 from halfcheck._vectors.judging.sample import RandomSample
 from halfcheck._vectors.judging.spool import Spool, count_distinct
 from halfcheck._vectors.reading.batches import Reading

@@ -103,9 +103,9 @@ void simulate(const Shape *shape, const Machine *m, int count, const uint32_t *r
 Misses count_misses(const Shape *shape, const Machine *m, int count, const uint32_t *rows, const uint32_t *got, int most) {
     int misses = 0, i = 0;
     for (; i < count && misses <= most; i++, rows += 2 * shape->length + 1) {
-        const uint32_t due = result_of(shape, m, rows);
-        const int both_nan = isnan(decoded(&shape->result, due)) && isnan(decoded(&shape->result, got[i]));
-        misses += due != got[i] && !(both_nan && !m->nan);
+        const uint32_t wanted = result_of(shape, m, rows);
+        const int both_nan = isnan(decoded(&shape->result, wanted)) && isnan(decoded(&shape->result, got[i]));
+        misses += wanted != got[i] && !(both_nan && !m->nan);
     }
     return (Misses){misses, i};
 }

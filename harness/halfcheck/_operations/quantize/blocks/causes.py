@@ -191,7 +191,7 @@ def as_in_conversions(op: Op, claim: BlockRules) -> list[Step]:
         steps.append(does_not_saturate.step(phrase, Stage.WRITE, 2, scale_overflows=True))
         phrase = "picks elements by float32 distances, so huge values get small ones or zero"
         steps.append(does_not_saturate.step(phrase, Stage.RANGE, rounds_distances=True))
-        phrase = "gives the scale 448 wherever 256 or more is due"
+        phrase = "gives the scale 448 wherever 256 or more is expected"
         steps.append(SATURATES_EARLY.step(phrase, Stage.READ, 2, saturates_from=0x78))
         for name, bits in (("bf16", 8), ("f16", 11)):
             phrase = f"rounds its scale twice, first to {name}"

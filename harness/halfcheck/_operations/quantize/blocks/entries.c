@@ -6,7 +6,7 @@
 void scales_all(const Operation *op, const Rules *rules, u64 count, const u64 *maxima, u64 *found) {
     for (u64 i = 0; i < count; i++) {
         const Scales s = scales_of(op, rules, maxima[i]);
-        found[i] = s.due, found[count + i] = s.low, found[2 * count + i] = s.high, found[3 * count + i] = s.is_tiny;
+        found[i] = s.wanted, found[count + i] = s.low, found[2 * count + i] = s.high, found[3 * count + i] = s.is_tiny;
     }
 }
 

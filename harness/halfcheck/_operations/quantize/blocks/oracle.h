@@ -86,7 +86,7 @@ HC_FN int has_lost_scale(const Operation *op, const Rules *r, Scales s, Case in,
     const u64 nan_byte = op->inner[1].max_finite + 1;
     if (r->scale_overflows && s.high == (int)nan_byte) return form_in(got) ? value != value : got >> 8 == nan_byte;
     if (!(r->scale_wraps && s.is_outside)) return 0;
-    if (!form_in(got)) return (int)(got >> 8) != s.low && ((got >> 8) - s.due + 1) % 256 <= 2;
+    if (!form_in(got)) return (int)(got >> 8) != s.low && ((got >> 8) - s.wanted + 1) % 256 <= 2;
     return !(size_of(value) < 2 * real_of(decode(op->inputs, r, in.a)));
 }
 
@@ -105,15 +105,15 @@ HC_FN int follows(const Operation *op, const Rules *r, Scales s, Case in, double
 
 HC_FN Answer special_answer(const Operation *op, const Rules *r, int holds_nan, double x, u64 got, int chooses) {
     const int form = form_in(got), nan_byte = (int)op->inner[1].max_finite + 1;
-    const u64 due = word_of(op, r, form, nan_byte, 0);
+    const u64 wanted = word_of(op, r, form, nan_byte, 0);
     const double value = value_in(op, r, got);
     if (r->has_nan_scale && holds_nan) {
         const int has_it = form ? value != value : (int)(got >> 8 & nan_byte) == nan_byte;
-        return answer(chooses && (has_it || r->loses_nan) ? got : due, 1);
+        return answer(chooses && (has_it || r->loses_nan) ? got : wanted, 1);
     }
-    if (!r->propagates || is_finite(x)) return answer(due, 0);
+    if (!r->propagates || is_finite(x)) return answer(wanted, 0);
     const int is_kept = value != value || (x == x && size_of(value) >= 0x1p128 && (value < 0) == (x < 0));
-    return answer(chooses && (is_kept || (x == x ? r->loses_infinity : r->loses_nan)) ? got : due, 1);
+    return answer(chooses && (is_kept || (x == x ? r->loses_infinity : r->loses_nan)) ? got : wanted, 1);
 }
 
 HC_SLOW Answer answer_in_form(const Operation *op, const Rules *r, Case in, u64 got, int chooses) {
@@ -121,7 +121,7 @@ HC_SLOW Answer answer_in_form(const Operation *op, const Rules *r, Case in, u64 
     const double x = real_of(decode(op->inputs, r, in.b));
     const Scales s = scales_of(op, r, in.a);
     if (chooses && follows(op, r, s, in, x, got)) return answer(got, 1);
-    return answer(word_of(op, r, form_in(got), s.due, code_under(op, r, s, s.due, x, 0).bits), 1);
+    return answer(word_of(op, r, form_in(got), s.wanted, code_under(op, r, s, s.wanted, x, 0).bits), 1);
 }
 
 HC_FAST Answer compute(const Operation *op, const Rules *r, Case in) { return answer_in_form(op, r, in, 0, 0); }
@@ -135,16 +135,16 @@ HC_FAST Answer answer_to(const Operation *op, const Rules *r, Case in, u64 got) 
 HC_SLOW u32 error_of(const Job *job, Case in, u64 got, u64 expected) {
     const Operation *op = &job->op;
     const Rules *r = job->rules;
-    const double value = value_in(op, r, got), due = value_in(op, r, expected), x = real_of(decode(op->inputs, r, in.b));
+    const double value = value_in(op, r, got), wanted = value_in(op, r, expected), x = real_of(decode(op->inputs, r, in.b));
     const u32 is_maximum = (in.b & ~op->inputs->sign_bit) == in.a; /* the plainest witness */
-    if (!is_finite(value) || !is_finite(due)) return 1u << 31 | (value != value) << 1 | is_maximum;
-    const int byte = scales_of(op, r, in.a).due, is_coarser = form_in(got) ? job->steps > 0 : (int)(got >> 8) == byte + 1;
+    if (!is_finite(value) || !is_finite(wanted)) return 1u << 31 | (value != value) << 1 | is_maximum;
+    const int byte = scales_of(op, r, in.a).wanted, is_coarser = form_in(got) ? job->steps > 0 : (int)(got >> 8) == byte + 1;
     const double scale = scale_value(op, byte + is_coarser) * tensor_scale(r);
     const int binade = x && scale ? number_of(x / scale).exponent : 0, lowest = element_min_exponent(op);
     const double unit = scale * power_of_two((binade > lowest && x ? binade : lowest) - element_fraction_bits(op));
-    if (value == due || (size_of(value - x) < unit && value * x >= 0)) return 0;
+    if (value == wanted || (size_of(value - x) < unit && value * x >= 0)) return 0;
     const double amax = real_of(decode(op->inputs, &IEEE_RULES, in.a));
-    return (u32)(bits_of_double(size_of(value - due) / (amax ? amax : 1) * 1.5) >> 52) << 2 | is_maximum << 1 | 1;
+    return (u32)(bits_of_double(size_of(value - wanted) / (amax ? amax : 1) * 1.5) >> 52) << 2 | is_maximum << 1 | 1;
 }
 
 HC_FN int inner_conversion(const Operation *op, const Rules *r, Case in, u64 got, double *value, u64 *code) {
@@ -152,9 +152,9 @@ HC_FN int inner_conversion(const Operation *op, const Rules *r, Case in, u64 got
     *value = x;
     if (in.a > op->inputs->max_finite) return 0;
     const Scales s = scales_of(op, r, in.a);
-    const double divisor = scale_value(op, s.due) * tensor_scale(r), steps = is_integer(op->inner) ? 64 : 1;
+    const double divisor = scale_value(op, s.wanted) * tensor_scale(r), steps = is_integer(op->inner) ? 64 : 1;
     *value = divisor ? x / divisor * steps : 0;
     *code = form_in(got) ? encode(op->inner, &IEEE_RULES, number_of(value_in(op, r, got) / divisor * steps)).bits : got & 255;
-    const int is_plain = !s.is_tiny && s.due && s.low == s.high && is_power_of_two(divisor) && word_of(op, r, form_in(got), s.due, *code) == got;
+    const int is_plain = !s.is_tiny && s.wanted && s.low == s.high && is_power_of_two(divisor) && word_of(op, r, form_in(got), s.wanted, *code) == got;
     return is_plain && !(is_integer(op->inner) && *value < -127);
 }

@@ -3,7 +3,7 @@
 
 /* All that an element's verdict takes from the maximum. */
 typedef struct {
-    int due, low, high; /* bytes */
+    int wanted, low, high; /* bytes */
     int is_zero, is_tiny; /* the rule's scale is below the format's normal range, so it may be raised to that */
     int may_vanish;       /* it is so far below that the block may decode to zeros, under any scale */
     int is_outside;       /* it is beyond either end */
@@ -61,30 +61,30 @@ HC_FN Scales scales_of(const Operation *op, const Rules *r, u64 amax) {
     if (m.kind != IS_FINITE) return s;
     const u64 key = magnitude_key(m), below = key - ((u64)r->late << 29), above = key + ((u64)r->early << 29);
     const int threshold = r->threshold ? r->threshold : threshold_of(op, r->scale_rule), mx = is_mx(op);
-    const int due = r->scale_offset + (mx ? unbounded_byte(op, threshold, key) : nvfp4_byte(op, r, key, 0));
+    const int wanted = r->scale_offset + (mx ? unbounded_byte(op, threshold, key) : nvfp4_byte(op, r, key, 0));
     const int low = r->scale_offset + (mx ? unbounded_byte(op, threshold, below) : nvfp4_byte(op, r, below, -1));
     const int high = r->scale_offset + (mx ? unbounded_byte(op, threshold, above) : nvfp4_byte(op, r, above, 1));
     const int least = r->least_scale, top = r->largest_scale ? r->largest_scale : (int)op->inner[1].max_finite + r->scale_overflows;
-    s.due = clamped(due, least, top), s.low = clamped(low, least, top), s.high = clamped(high, least, top);
+    s.wanted = clamped(wanted, least, top), s.low = clamped(low, least, top), s.high = clamped(high, least, top);
     if (mx && r->scale_overflows) { /* the maximum, rounded to a power of two, is beyond float32 */
         const int last = 254 - element_max_exponent(op);
-        s.due = due > last ? top : s.due, s.low = low > last ? top : s.low, s.high = high > last ? top : s.high;
+        s.wanted = wanted > last ? top : s.wanted, s.low = low > last ? top : s.low, s.high = high > last ? top : s.high;
     }
     s.is_zero = 0;
-    s.is_tiny = mx ? due < r->flush_inputs : double_of(key) < 6 * 0x1p-6 * tensor_scale(r);
+    s.is_tiny = mx ? wanted < r->flush_inputs : double_of(key) < 6 * 0x1p-6 * tensor_scale(r);
     s.may_vanish = mx ? s.is_tiny : double_of(key) <= HC_SLACK_OF(6 * 0x1p-10 * tensor_scale(r), 1) || !s.low;
     /* A subnormal quotient makes the step into the range a little late. */
     s.is_outside = mx && (high > top || r->scale_offset + unbounded_byte(op, threshold, below - (8ull << 29)) < 0);
-    if (s.is_outside && r->scale_wraps) s.due = due & 255;
+    if (s.is_outside && r->scale_wraps) s.wanted = wanted & 255;
     const double ratio = r->applied ? double_of(key) / element_value(op, &IEEE_RULES, largest_code(op)) / tensor_scale(r) : 0;
     if (r->applied == APPLIED_UNROUNDED) s.own_divisor = ratio;
-    if (r->applied == APPLIED_UNCLAMPED && (due != s.due || (!mx && s.is_tiny))) s.own_divisor = mx ? power_of_two(due - 127) : ratio;
+    if (r->applied == APPLIED_UNCLAMPED && (wanted != s.wanted || (!mx && s.is_tiny))) s.own_divisor = mx ? power_of_two(wanted - 127) : ratio;
     if (r->applied == APPLIED_FLOOR && mx) s.own_divisor = scale_value(op, clamped(unbounded_byte(op, 1 << 23, key), 0, top));
     return s;
 }
 
 HC_FAST int are_same_scales(Scales a, Scales b) {
-    return a.due == b.due && a.low == b.low && a.high == b.high && a.is_zero == b.is_zero && a.is_tiny == b.is_tiny
+    return a.wanted == b.wanted && a.low == b.low && a.high == b.high && a.is_zero == b.is_zero && a.is_tiny == b.is_tiny
            && a.may_vanish == b.may_vanish && a.is_outside == b.is_outside && a.own_divisor == b.own_divisor;
 }
 

@@ -8,7 +8,7 @@ typedef struct {
 } Outputs;
 
 void convert_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, const u64 *got, u64 *values, u64 *codes, u64 *is_plain);
-/* Rows of `count` each: the due, the lowest and the highest byte, and whether any will do. */
+/* Rows of `count` each: the wanted, the lowest and the highest byte, and whether any will do. */
 void scales_all(const Operation *op, const Rules *rules, u64 count, const u64 *maxima, u64 *found);
 
 void fill_maxima(const Operation *op, u64 first, u64 count, u64 room, u32 *x);

@@ -23,15 +23,15 @@ HC_FAST int is_beyond(const Format *f, double product) {
 
 #define HC_CHOOSES
 HC_SLOW Answer answer_to(const Operation *op, const Rules *r, Case in, u64 got) {
-    const Answer due = compute(op, r, in);
+    const Answer wanted = compute(op, r, in);
     const double product = product_in(op, r, in);
-    if (got == due.bits || !due.specified) return due;
-    if (is_nan(&op->result, got) && is_nan(&op->result, due.bits)) return answer(got, 1);
+    if (got == wanted.bits || !wanted.specified) return wanted;
+    if (is_nan(&op->result, got) && is_nan(&op->result, wanted.bits)) return answer(got, 1);
     /* Beyond its range, a format may give its largest value or infinity. */
     const u64 largest = with_sign(&op->result, product < 0, op->result.max_finite);
     if (is_beyond(&op->result, product) && (got == largest || got == largest + 1)) return answer(got, 1);
     const int is_loose = is_finite(product) && !is_power_of_two(tensor_scale(r));
-    return is_loose && is_code_of(&op->result, r, product, 1, got) ? answer(got, 1) : due;
+    return is_loose && is_code_of(&op->result, r, product, 1, got) ? answer(got, 1) : wanted;
 }
 
 HC_FAST int is_neighbour(const Operation *op, const Rules *r, Case in, u64 code) {

@@ -19,16 +19,16 @@ HC_FAST double within_float32(double q) {
 
 #define HC_CHOOSES
 HC_SLOW Answer answer_to(const Operation *op, const Rules *r, Case in, u64 got) {
-    const Answer due = compute(op, r, in);
-    if (got == due.bits || !due.specified || r->division != DIVISION_NEAR) return due;
+    const Answer wanted = compute(op, r, in);
+    if (got == wanted.bits || !wanted.specified || r->division != DIVISION_NEAR) return wanted;
     const double q = quotient_in(op, r, in, 0);
-    if (!is_finite(q)) return due;
+    if (!is_finite(q)) return wanted;
     for (int side = -1; side <= 1; side++) {
         if (side && !divides_loosely(r, scale_in(in))) continue;
         const Answer other = narrowed(&op->result, r, side ? quotient_in(op, r, in, side) : within_float32(q));
         if (other.bits == got || (is_nan(&op->result, got) && is_nan(&op->result, other.bits))) return other;
     }
-    return due;
+    return wanted;
 }
 
 HC_FAST int is_neighbour(const Operation *op, const Rules *r, Case in, u64 code) {
