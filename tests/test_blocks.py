@@ -51,13 +51,15 @@ def evaluator(op, code, target=NUMPY):
 
 
 def by_element(function):
-    return partial(results, ByElement(function, spec_of(function.op).layout))
+    if function.op.element:
+        function = ByElement(function, spec_of(function.op).layout)
+    return partial(results, function)
 
 
 def diagnosed(name, code, **claim):
     """The causes of the fitted model, whether it leaves nothing unexplained, and its rules."""
     blocks, claim = find(name), Claim(**claim)
-    op, run = blocks.element, by_element(evaluator(blocks, code))
+    op, run = blocks.element or blocks, by_element(evaluator(blocks, code))
     cases = edge_cases(op, claim)
     behaviours, job = rulebook(op, claim).behaviours(), rulebook(op, claim).first_job()
     model, counts = fit(job, behaviours, cases, run(cases), lambda more: (more, run(more)))
@@ -189,10 +191,10 @@ def test_a_threshold_of_no_rule_is_reported_and_a_claimed_rule_is_held():
     [
         ("misses last", "maximum-misses-element", "element 31"),
         ("no abs", "maximum-misses-element", "negative"),
-        ("shares scale", "lanes-mixed", "one block disturb another"),
+        ("shares scale", "lanes-mixed", "depend on the neighbours"),
         ("swapped", "lanes-mixed", "packing"),
         ("lane 5", "position-dependent", "element 5"),
-        ("tail", "position-dependent", "count of blocks"),
+        ("tail", "position-dependent", "the last count % 4 blocks"),
         ("random", "not-deterministic", "from call to call"),
     ],
 )
@@ -382,7 +384,7 @@ GGUF = "(b := MXFP4.quantize(x))[:, 0], np.hstack([b[:, 1:] & 15, b[:, 1:] >> 4]
 
 def test_a_narrow_range_of_maxima_still_gets_its_ties():
     for name in ("mxfp4", "nvfp4"):
-        op = find(f"f32_to_{name}")
+        op = find(f"f32_to_{name}").element
         rules = rulebook(op, Claim()).behaviours()[0]
         cases = edge_cases(op, Claim(x_range=((0.3, 0.4),)))
         results = (compute(op, rules.changed(rounding=r), cases)[0] for r in list(Rounding)[:2])

@@ -144,7 +144,7 @@ def rivals(op, rules, cases, results):
         return [results, near]
     moved = np.clip(near.view(np.int64) + 256 * ((chance >> 8) % 3 - 1).view(np.int64), 0, 0xFFFF)
     found, block_format = [results, near, moved.astype(np.uint64)], block_of(op)
-    decoder = find(f"{block_format.name}_to_f32")
+    decoder = find(f"{block_format.name}_to_f32").element
     plain = rules_of(decoder)(tensor_scale=rules.tensor_scale)
     for form, (fmt, words) in enumerate(zip(SOURCES, found[::-1], strict=True), 1):
         pairs = np.stack([(words >> 8) & block_format.scale.mask, words & mask])

@@ -107,6 +107,6 @@ def test_a_range_without_a_value_is_refused(text):
     assert "range" in done.stdout + done.stderr
 
 
-def test_a_glob_binds_what_it_bound_before_there_were_more_casts():
-    report = halfcheck.audit(DATA / "arrays.h", bind={"*f*_to_bf16": "narrow(x)"}, depth="quick")
-    assert {each.op for each in report.results} == {f"f{n}_to_bf16" for n in (16, 32, 64)}
+def test_a_glob_binds_all_that_it_matches():
+    report = halfcheck.audit(DATA / "arrays.h", bind={"[ef]??*2_to_bf16": "x"}, depth="quick")
+    assert {each.op for each in report.results} == {"e5m2_to_bf16", "e3m2_to_bf16"}

@@ -45,7 +45,7 @@ def test_two_faulty_converters(tmp_path):
 
 @pytest.mark.long
 def test_in_a_crowd_unlike_converters_are_compared_on_a_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr("halfcheck._runner.compare._CROWD", 2)
+    monkeypatch.setattr("halfcheck._oracle.comparison._CROWD", 2)
     op, exact = "f32_to_bf16", "x_bits >> 16 | (x != x) << 6"
     code = {"right": exact, "odd": f"({exact}) | 1", "even": f"({exact}) & ~1"}
     report = audit(tmp_path, op, code, f"-O3 {native_flag()}", rounding="toward-zero")

@@ -21,7 +21,7 @@ OP = "bf16_dot_f32"
 
 @pytest.fixture
 def _fewer_cases(monkeypatch):
-    monkeypatch.setattr("halfcheck._operations.dot.audit._CASES", 1 << 15)
+    monkeypatch.setattr("halfcheck._operations.dot._CASES", 1 << 15)
     monkeypatch.setattr("halfcheck._operations.dot.fit._EFFORT", 300_000)
 
 
@@ -149,7 +149,7 @@ def test_a_wider_accumulator_can_be_demanded():
         ("dot(a, b, c, 128)", OP, {}, "give its --length"),
         ("dot", "f16_dot_f32", {}, "1*1 alone gives"),
         ("narrow(dot(a, b, c, length))", "bf16_dot_bf16", {}, "raw bits of bf16"),
-        ("of_floats", OP, {}, "two pointers to bf16"),
+        ("of_floats", OP, {}, "a pointer to bf16 for a and b"),
         ("all_rows", OP, {}, "fills y"),
         ("dot", OP, {"parameters": "blok=3"}, "Did you mean block"),
         ("dot", OP, {"x_range": (2, 3)}, "must hold 0 and 1"),

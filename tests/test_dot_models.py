@@ -36,9 +36,9 @@ def fitted(cases, run, count):
     """As an audit does it: fit to the first rows, and again to those of the rest that it misses."""
     rows = cases.rows(0, count)
     got, first = run(rows), slice(cases.plain + cases.at_once)
-    fit, model = Fit(cases, run, rows[first], got[first]), None
+    fit = Fit(cases, run, rows[first], got[first])
     for _ in range(4):
-        if not (model := fit.model(model)):
+        if not (model := fit.model()):
             break
         missed = differ(cases.shape, got, Machine(model, cases.shape).results(rows), not model.nan)
         if not missed.any():
@@ -192,5 +192,5 @@ def test_expected_is_the_exact_sum_rounded_once():
     assert halfcheck.expected("f16_dot_f32", *operands) == 0x4B800001
     assert halfcheck.expected("f16_dot_f32", *operands, parameters="block=1") == 0x4B800000
     assert halfcheck.expected("f16_dot_f32", [big], [big], 0x3F800000, rounding="up") == 0x4B800001
-    with pytest.raises(halfcheck.HalfcheckError, match="takes bit patterns"):
+    with pytest.raises(halfcheck.HalfcheckError, match="as bit patterns"):
         halfcheck.expected("f16_dot_f32", [one], [one, one], 0)

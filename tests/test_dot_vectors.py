@@ -80,4 +80,4 @@ def test_explain_shows_the_bound_or_the_models_bits():
     assert {"16777219", "16777220", "allowed"} <= set(command(*words).stdout.split())
     assert "16777218" in command(*words, "--parameters", H100).stdout.split()
     assert "add --length 4" in command(*words, "--length", 2).stderr
-    assert "takes a, b and c" in command(*words[:4]).stderr
+    assert "takes a, b, c" in command(*words[:4]).stderr

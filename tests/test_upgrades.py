@@ -35,17 +35,25 @@ def changes(report):
     return {(each.backend, each.op, each.change) for each in report.baseline.changes}
 
 
-def test_unchanged_code_passes_exactly_though_cases_were_added_and_mistakes_corrected():
-    report = audit(STORED)
+def test_unchanged_code_passes_exactly_though_cases_were_added():
+    report = audit(STORED, op=["[iu][0-9]*_div", "[iu][0-9]*_rem"])
     assert report.passed, report.baseline.changes
-    gained, withdrawn = report.baseline.notes
-    assert "has gained" in gained and "pins 3 failures" in withdrawn
+    (gained,) = report.baseline.notes
+    assert "has gained" in gained
     assert causes(result(report, "u64_div")) == {"unexplained"}
     assert f"Warning: {gained}" in report.notices
 
 
-@pytest.mark.long
-def test_so_it_does_with_a_sweep():
+def test_failures_that_only_the_first_release_saw_need_one_update(folder):
+    options = {"op": ["f16_neg", "f16_abs", "*_to_f16"]}
+    gone = changes(audit(folder, **options))
+    assert {backend for backend, _, _ in gone} == {"misjudged", "type"}
+    assert not any(change == "new" for _, _, change in gone)
+    assert audit(folder, update_baseline=True, **options).passed
+    assert audit(folder, **options).passed
+
+
+def test_unchanged_code_passes_with_a_sweep_too():
     report = audit(STORED, depth="standard", op=["u64_div", "u16_rem"])
     assert report.passed and "by cause" not in " ".join(report.notices)
 
@@ -83,11 +91,9 @@ def test_a_fault_that_only_added_cases_reach_is_new(folder):
 def test_changed_and_fixed_code_still_break_an_old_baseline(folder):
     edit(folder / "known.h", "n >> 30", "n >> 10")
     edit(folder / "known.toml", "SUM_OVERFLOWS", "RIGHT")
-    edit(folder / "known.toml", "x == 1", "x == 2")
-    assert changes(audit(folder, op=["u??_div", "f16_abs"])) == {
+    assert changes(audit(folder, op="u??_div")) == {
         ("dividers", "u64_div", "changed"),
         ("dividers", "u32_div", "fixed"),
-        ("misjudged", "f16_abs", "changed"),
     }
 
 

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from halfcheck._core.report import VERSION, Report, Shard
 from halfcheck._errors import HalfcheckError
+from halfcheck._operations.catalog import spec_classes
 from halfcheck._report.assemble import Run, own_version
 from halfcheck._report.files import read_json
 from halfcheck._runner.compare import Comparison
@@ -74,6 +75,7 @@ def _read_shard(path: Path) -> tuple[Shard, Run]:
         raise HalfcheckError(f"{path}: this shard was interrupted; run it again")
     if report.halfcheck != own_version():
         raise HalfcheckError(f"{path}: made by halfcheck {report.halfcheck}; merge it with that")
+    spec_classes()  # The state names classes of the operations, so those must be loaded.
     try:
         return report.shard, TypeAdapter(Run).validate_python(report.shard.state)
     except ValidationError:

@@ -104,7 +104,7 @@ class Audit:
             self._set_aside_undefined()
         diagnosis = spec.diagnose(self.attempt.sample, callee if is_trusted else None)
         self._edge_counts = diagnosis.counts
-        if self.plan.scouted and not self.is_stopped:
+        if self.plan.scouted and self.plan.sets and not self.is_stopped:
             scouted = scout(callee, self.plan, self.attempt.sample, diagnosis)
             if scouted is not diagnosis:
                 diagnosis, self._edge_counts = scouted, None

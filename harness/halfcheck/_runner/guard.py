@@ -47,9 +47,10 @@ def _cost_of(op: Op, error: Exception) -> int:
         return failures.HANG_COST
     if isinstance(error, GpuError):
         return failures.DEAD_GPU_CONTEXT_COST
-    if isinstance(error, FatalError | ExitError) or op.takes_rows:  # Rows take long to narrow.
-        return failures.DEAD_PROCESS_COST
-    return failures.EXCEPTION_COST
+    has_died = isinstance(error, FatalError | ExitError)
+    if op.takes_rows:  # Rows take long to narrow.
+        return failures.DEAD_PROCESS_ON_ROWS_COST if has_died else failures.DEAD_PROCESS_COST
+    return failures.DEAD_PROCESS_COST if has_died else failures.EXCEPTION_COST
 
 
 @dataclass

@@ -62,7 +62,7 @@ def read_call(op: Op, words: Sequence[str], offsets: str | None) -> Calls:
         last = ",".join(word.removesuffix(",") for word in words[op.arity - 1 :])
         words = [*words[: op.arity - 1], last]
     if len(words) != max(op.arity, 1):
-        wanted = " ".join(op.operand_names) or "the name of a member"
+        wanted = ", ".join(op.operand_names) or "the name of a member"
         raise HalfcheckError(f"{op.name} takes {wanted}, but got {plural(len(words), 'input')}")
     if not op.inputs:
         return Calls.one(_member(op, words[0]))

@@ -81,8 +81,9 @@ class Trial:
 
     def flags(self, checker: Checker, sample: Sample) -> list[tuple[Example, bool]]:
         """If flags are judged, give those of each claimed case, and whether they are wrong."""
-        of_flags, sample = checker.for_flags(), sample[self.spec.is_claimed(sample.inputs)]
-        if not (self.callee.flags and of_flags and len(sample)):
+        if not (self.callee.flags and (of_flags := checker.for_flags())):
+            return []
+        if not len(sample := sample[self.spec.is_claimed(sample.inputs)]):
             return []
         guard = self.callee.guard(self.callee.flags)
         raised = replace(guard.evaluate(sample.inputs).sample, others=sample.outputs)

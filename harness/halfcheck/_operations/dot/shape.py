@@ -68,7 +68,8 @@ class Shape(NamedTuple):
 
 def rows_of(inputs: Batch) -> Rows:
     a, b, c = inputs.arrays
-    return np.hstack([a, b, c[:, None]], dtype=np.uint32, casting="unsafe")
+    rows = np.empty((len(c), 2 * a.shape[1] + 1), np.uint32)  # Our C needs them row by row.
+    return np.concatenate([a, b, c[:, None]], axis=1, out=rows, casting="unsafe")
 
 
 def codes_of(outputs: Batch) -> Codes:
