@@ -100,8 +100,13 @@ class Cell(NamedTuple):
 
     def joined(self, other: "Cell") -> "Cell":
         """Summarize the cases of both. The result is the same in either order."""
-        lower = min(self, other, key=lambda cell: (cell.first, cell.rest))
-        worse = min(self, other, key=lambda cell: (-cell.error, cell.worst_first, cell.worst_rest))
+        lower = other if (other.first, other.rest) < (self.first, self.rest) else self
+        is_worse = (-other.error, other.worst_first, other.worst_rest) < (
+            -self.error,
+            self.worst_first,
+            self.worst_rest,
+        )
+        worse = other if is_worse else self
         return Cell(
             self.cases + other.cases,
             (self.digest + other.digest) % 2**64,
@@ -152,8 +157,10 @@ class Counts:
         self.checked += other.checked
         self.groups += other.groups
         self.wrong_groups += other.wrong_groups
-        for index, cell in other.cells.items():
-            self.add_cell(*divmod(index, BUCKETS), cell)
+        in_both = self.cells.keys() & other.cells.keys()
+        joined = {index: self.cells[index].joined(other.cells[index]) for index in in_both}
+        self.cells.update(other.cells)
+        self.cells.update(joined)
         if other.kept:
             wanted = {
                 case for cell in self.cells.values() for case in (cell.first, cell.worst.first)

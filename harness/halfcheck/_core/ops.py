@@ -55,6 +55,9 @@ class Op:
     multiple: int = 64  # Sweeps pad a call of array code to a multiple of this many cases.
     is_always_padded: bool = False  # Code may rely on that padding, so it gets no other count.
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # Every task looks up its operation, and all fields take too long.
+
     @cached_property
     def arity(self) -> int:
         return len(self.inputs)

@@ -27,6 +27,7 @@ _ARRAY_CASES = 1 << 23  # This leaves room for a function's temporaries within a
 Fields = dict[str, Any]  # These are the arguments of a kernel, by name.
 
 
+@cache
 def kernels_of(op: Op) -> dict[str, str]:
     """Name the kernels that sweep an operation, each with the function that it is made from."""
     op = op.element or op
