@@ -107,4 +107,6 @@ class _Judged:
             expected = theirs.text if theirs else expected
         if self._unwritten[index]:
             got, remark = "not written", "WRONG"
-        return [example.call, got, expected, remark]
+        # What all the elements of a block share is not repeated on each line.
+        call = example.call.rpartition(", ")[2] if self._op.element else example.call
+        return [call, got, expected, remark]
