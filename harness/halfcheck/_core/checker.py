@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from halfcheck._core.arrays import Mask, Numbers, Words
+from halfcheck._core.arrays import Mask, Numbers, Words, thinned
 from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.counts import Counts, Outcome
 from halfcheck._core.examples import Example
@@ -106,4 +106,15 @@ def best_fitting(checkers: Sequence[Checker], sample: Sample) -> Checker:
     """Code may follow any reading of its claim, but the same one throughout."""
     if len(checkers) == 1:
         return checkers[0]
-    return min(checkers, key=lambda checker: np.count_nonzero(checker.judge(sample).wrong))
+
+    def rank(index: int, cases: Sample) -> tuple[int, int]:
+        return int(np.count_nonzero(checkers[index].judge(cases).wrong)), index
+
+    # A few of the cases give a lower bound for each reading, which rules most of them out.
+    few = sample[thinned(len(sample), len(sample) // 32 + 1)]
+    first, *others = sorted(rank(index, few) for index in range(len(checkers)))
+    best = rank(first[1], sample)
+    for bound in others:
+        if bound < best:
+            best = min(best, rank(bound[1], sample))
+    return checkers[best[1]]

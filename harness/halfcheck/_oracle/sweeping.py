@@ -42,7 +42,10 @@ def sweep(job: Job, piece: SweptPart, function: Function, other: Function | None
 
 
 def _results(function: Function, cases: Cases) -> Results:
-    results: Results = function.evaluate(Batch.of_words(function.op.inputs, cases)).arrays[0]
+    """Return results that are judged at once, and so need no copy."""
+    is_direct = not (function.device or function.may_change_inputs)
+    run = function.call_padded if is_direct and cases.size else function.evaluate
+    results: Results = run(Batch.of_words(function.op.inputs, cases)).arrays[0]
     return results
 
 
