@@ -210,6 +210,10 @@ APART = {"wrong-flags", "differs-from-backend"}
 # And these are in test_arrays.py and test_tensors.py.
 APART |= {"position-dependent", "lanes-mixed", "result-not-written", "writes-out-of-bounds"}
 APART |= {"not-deterministic", "not-a-value"}
+# In test_calls.py.
+APART |= {"reads-out-of-bounds", "writes-to-operand", "ignores-strides", "result-overwritten"}
+APART |= {"depends-on-history", "changes-fp-state", "clears-flags", "correlated-noise"}
+APART |= {"wrong-in-place", "infinite-sum-is-nan"}
 # In test_blocks.py.
 APART |= {"other-scale-rule", "scale-steps-early", "scale-steps-late", "scale-wraps"}
 APART |= {"scale-range-cut", "scale-not-applied", "maximum-misses-element"}

@@ -87,7 +87,7 @@ def test_wrong_results_fail_with_a_known_cause_and_a_witness_that_explain_reads(
     for finding in found:
         assert finding.cause in {*causes(), *(cause.name for cause in spec.causes)}
         words = finding.witness.array.operands if finding.witness.array else finding.witness.inputs
-        assert len(read_call(spec.op, words, None).inputs) == 1
+        assert len(read_call(spec.op, words, None, None).inputs) == 1
 
 
 def test_counts_add_up_in_any_order(spec, right):

@@ -78,9 +78,11 @@ class ClaimOptions(TypedDict, total=False):
     flags: bool
     tininess: TininessClaim
     integer_inexact: IntegerInexactClaim
-    length: int
+    length: int | Sequence[int]
     accumulator: AccumulatorClaim
     parameters: str | Mapping[str, str | int]
+    allow: str | Sequence[str]
+    in_place: bool
 
 
 class ExpectedOptions(ClaimOptions, total=False):
@@ -220,7 +222,7 @@ def expected(op: str, *operands: Any, **claim: Unpack[ExpectedOptions]) -> Any:
     formulas = validated(_Defined, {"function": defined}, "").function if defined else []
     if others := [key for key in given if key not in OPTIONS]:
         raise HalfcheckError(f"{others[0]} is not a claim")
-    stated = _take(given).claim.require_one_rounding("expected()") if given else Claim()
+    stated = _take(given).claim.require_one_result("expected()") if given else Claim()
     operation = as_claimed(find(op, catalog((), tuple(formulas))), stated)
     if stated.parameters and not spec_of(operation).uses("parameters"):
         raise HalfcheckError(f"parameters are for a dot product, and {op} is none")

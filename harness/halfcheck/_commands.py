@@ -272,7 +272,8 @@ def _as_options(given: dict[str, Any]) -> list[str]:
         elif key in ("cflags", "runner") and not isinstance(value, str):
             value = shlex.join(value)
         for item in value if isinstance(value, list | tuple) else [value]:
-            words += [flag] if item is True else [flag, str(item)]
+            if item is not False and item is not None:
+                words += [flag] if item is True else [flag, str(item)]
     return words
 
 

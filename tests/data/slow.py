@@ -9,7 +9,7 @@ import numpy as np
 
 def _note(cases):
     if "CASES" in os.environ:
-        with Path(os.environ["CASES"]).open("a") as log:
+        with Path(os.getenv("CASES")).open("a") as log:
             print(cases, file=log)
     if "SLOW" in os.environ:
         time.sleep(cases * 8e-6)

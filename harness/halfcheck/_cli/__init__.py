@@ -31,6 +31,7 @@ def cli() -> None:
 @shared.long_runs
 @shared.claims
 @shared.flags
+@shared.calls
 def run(backends: tuple[str, ...], **given: Any) -> None:
     """Compare the bundled backends with the reference and with each other."""
     from halfcheck import _commands
@@ -46,6 +47,7 @@ def run(backends: tuple[str, ...], **given: Any) -> None:
 @shared.long_runs
 @shared.claims
 @shared.flags
+@shared.calls
 def audit(target: str, against: str | None, matrix: bool, **given: Any) -> None:
     """Judge your own implementation. This runs it, with your rights.
 
@@ -65,17 +67,22 @@ def audit(target: str, against: str | None, matrix: bool, **given: Any) -> None:
 @click.option("--backend", "backends", multiple=True, help="Show only this backend; repeatable.")
 @click.option("--against", metavar="BACKEND", help="Compare with this bundled backend's bits.")
 @click.option("--offsets", metavar="X,Y", help="Of arrays: bytes past an aligned address.")
+@click.option(
+    "--layout", metavar="NAME", help="Of arrays: how they lie in memory, as a report says."
+)
 @click.option("--target", help="Run this target of `audit` in place of the bundled backends.")
 @shared.timeout
 @shared.binding
 @shared.claims
 @shared.flags
+@shared.calls
 def explain(
     op: str,
     inputs: tuple[str, ...],
     backends: tuple[str, ...],
     against: str | None,
     offsets: str | None,
+    layout: str | None,
     target: str | None,
     timeout: float | None,
     matrix: bool,
@@ -97,7 +104,11 @@ def explain(
     loaded = None if target is None else _commands.load_target(target, binding, matrix)
     claim, formulas = shared.claim_from(given), given["function"]
     sys.exit(
-        answer(Question(op, inputs, backends, loaded, claim, against, offsets, formulas, timeout))
+        answer(
+            Question(
+                op, inputs, backends, loaded, claim, against, offsets, layout, formulas, timeout
+            )
+        )
     )
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from halfcheck._core.claims import OPTIONS, Claim, Option
+from halfcheck._core.claims import OF_CALLS, OPTIONS, Claim, Option
 from halfcheck._runner.settings import Settings
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def _claim_option(option: Option) -> Callable[[Any], Any]:
         return click.option(name, type=click.Choice(option.choices), help=option.help)
     if read is None:
         return click.option(name, is_flag=True, help=option.help)
-    if not option.is_ranges:
+    if not option.is_repeatable:
         return click.option(name, type=read, metavar=option.metavar, help=option.help)
 
     def joined(context: click.Context, parameter: object, given: tuple[str, ...]) -> object:
@@ -76,9 +76,11 @@ def _claim_option(option: Option) -> Callable[[Any], Any]:
     )
 
 
-# Not every command that takes a claim can check flags.
-claims = _together(*(_claim_option(each) for name, each in OPTIONS.items() if name != "flags"))
+# Not every command that takes a claim can check flags, or runs code.
+_OF_RESULTS = [name for name in OPTIONS if name not in ("flags", *OF_CALLS)]
+claims = _together(*(_claim_option(OPTIONS[name]) for name in _OF_RESULTS))
 flags = _claim_option(OPTIONS["flags"])
+calls = _together(*(_claim_option(OPTIONS[name]) for name in OF_CALLS))
 
 formulas = click.option(
     "--function",
@@ -223,7 +225,7 @@ def binding_from(given: dict[str, Any]) -> dict[str, Any]:
 
 def claim_from(given: dict[str, Any]) -> Claim:
     stated = {field.name: given.get(field.name) for field in fields(Claim)}
-    return Claim(**stated | {"flags": stated["flags"] or None})
+    return Claim(**stated | {name: stated[name] or None for name in ("flags", "in_place")})
 
 
 def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report"]) -> None:

@@ -7,7 +7,7 @@ from halfcheck._core.batch import Batch
 from halfcheck._core.formats import Format
 from halfcheck._errors import HalfcheckError
 
-MAX_LENGTH = 1 << 20
+MAX_LENGTH = 1 << 21
 
 
 def spell(inputs: Batch) -> tuple[str, ...]:

@@ -99,6 +99,11 @@ class Batch:
     def mapped(self, change: Callable[[Any], Any]) -> "Batch":
         return Batch(self.operands, tuple(map(change, self.arrays)), self.ids)
 
+    def narrowed(self) -> "Batch":
+        """Return the same bits in the smallest types that hold them, and without ids."""
+        pairs = zip(self.operands, self.arrays, strict=True)
+        return Batch(self.operands, tuple(array.astype(bits_type(x.format)) for x, array in pairs))
+
     def with_ids(self, ids: NDArray[Any] | None) -> "Batch":
         batch = copy.copy(self)
         vars(batch).update(vars(self), ids=ids)

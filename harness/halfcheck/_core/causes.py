@@ -75,7 +75,7 @@ class Cause:
         if not value:
             which = "a narrower" if option in stated else "a fitting"
             return f"{self.advice} Or claim {which} {self.or_claim}."
-        if is_local or stated.get(option) == value:
+        if is_local or value in stated.get(option, "").split("+"):
             return self.advice
         return f"{self.advice} Or claim {self.or_claim}."
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 Ranges = tuple[tuple[int, int], ...]  # inclusive, ascending and apart
 RealRanges = tuple[tuple[float, float], ...]
 MAX_RANGES = 8
+MAX_LENGTHS = 32
 _MAX_PARAMETERS_TEXT = 1 << 16
 N = TypeVar("N", int, float)
 
@@ -44,6 +45,26 @@ def count_up_to(most: int) -> Callable[[str], int]:
         if not (text.strip().isdecimal() and 1 <= int(text) <= most):
             raise ValueError(f"{text!r} is not a whole number from 1 to {most}")
         return int(text)
+
+    return read
+
+
+def lengths_up_to(most: int) -> Callable[[str], int | tuple[int, ...]]:
+    def read(text: str) -> int | tuple[int, ...]:
+        first, *others = sorted(set(map(count_up_to(most), text.split("+"))))
+        if len(others) >= MAX_LENGTHS:
+            raise ValueError(f"there are {len(others) + 1} lengths; the limit is {MAX_LENGTHS}")
+        return (first, *others) if others else first
+
+    return read
+
+
+def some_of(choices: tuple[str, ...]) -> Callable[[str], tuple[str, ...]]:
+    def read(text: str) -> tuple[str, ...]:
+        chosen = sorted({word.strip() for word in text.split("+")} - {""})
+        if unknown := [word for word in chosen if word not in choices]:
+            raise ValueError(f"{unknown[0]!r} is not one of {', '.join(choices)}")
+        return tuple(chosen)
 
     return read
 

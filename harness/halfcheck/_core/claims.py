@@ -13,9 +13,11 @@ from halfcheck._core.claim_values import (
     Ranges,
     RealRanges,
     count_up_to,
+    lengths_up_to,
     number_from,
     parse_ranges,
     parse_real_ranges,
+    some_of,
     sorted_parameters,
     spelled,
 )
@@ -38,6 +40,11 @@ TininessClaim = Literal["after", "before", "any"]
 IntegerInexactClaim = Literal["no", "yes", "any"]
 AccumulatorClaim = Literal["f32", "f16", "bf16", "f64"]
 MAX_LENGTH = 4096
+ALLOWABLE = (
+    *("reads-out-of-bounds", "writes-to-operand", "ignores-strides", "result-overwritten"),
+    *("depends-on-history", "changes-fp-state", "clears-flags", "correlated-noise"),
+)
+OF_CALLS = ("allow", "in_place")  # These options bear only on code that is run.
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,7 @@ class Option:
     metavar: str = ""
     # Two values that give different rules for every operation that the option bears on.
     contrast: tuple[Any, Any] | None = None
+    is_list: bool = False  # It can be repeated, and its values have a + between them in one text.
     name: str = ""  # The field's name. It and the choices are filled in from the field.
     choices: tuple[str, ...] = ()
 
@@ -58,8 +66,8 @@ class Option:
         return self.name.replace("_", "-")
 
     @property
-    def is_ranges(self) -> bool:
-        return self.read in (parse_ranges, parse_real_ranges)
+    def is_repeatable(self) -> bool:
+        return self.is_list or self.read in (parse_ranges, parse_real_ranges)
 
 
 def _option(
@@ -67,8 +75,9 @@ def _option(
     read: Callable[[str], object] | None = None,
     metavar: str = "",
     contrast: tuple[Any, Any] | None = None,
+    is_list: bool = False,
 ) -> Any:
-    return field(default=None, metadata={"option": Option(help, read, metavar, contrast)})
+    return field(default=None, metadata={"option": Option(help, read, metavar, contrast, is_list)})
 
 
 @dataclass(frozen=True)
@@ -133,8 +142,11 @@ class Claim:
         "N",
         contrast=(1, 2),
     )
-    length: int | None = _option(
-        "How many products a dot product has. Default: 64.", count_up_to(MAX_LENGTH), "K"
+    length: int | tuple[int, ...] | None = _option(
+        "How many products a dot product has; repeatable. Default: 64, and many others briefly.",
+        lengths_up_to(MAX_LENGTH),
+        "K",
+        is_list=True,
     )
     accumulator: AccumulatorClaim | None = _option(
         "A dot product is as accurate as a sum in this format. Default: f32."
@@ -149,6 +161,22 @@ class Claim:
     integer_inexact: IntegerInexactClaim | None = _option(
         "Whether a cast to an integer raises inexact. Default: no."
     )
+    allow: tuple[str, ...] | None = _option(
+        "The code documents this behaviour, so show it and don't fail; repeatable.",
+        some_of(ALLOWABLE),
+        "CAUSE",
+        is_list=True,
+    )
+    in_place: bool | None = _option("The results may be written over an operand.")
+
+    @property
+    def allowed_causes(self) -> set[str]:
+        """These faults of handling are shown, and do not fail."""
+        return {*(self.allow or ()), *([] if self.in_place else ["wrong-in-place"])}
+
+    @property
+    def lengths(self) -> tuple[int, ...]:
+        return (self.length,) if isinstance(self.length, int) else self.length or ()
 
     @property
     def is_stochastic(self) -> bool:
@@ -165,13 +193,15 @@ class Claim:
         return {
             name: _spelled_value(value)
             for name, value in values.items()
-            if value is not None and value is not False
+            if value is not None and value is not False and value != ()
         }
 
-    def require_one_rounding(self, what: str) -> "Claim":
-        """Refuse a dynamic rounding, since `what` holds one result for each case."""
+    def require_one_result(self, what: str) -> "Claim":
+        """Refuse a claim of several behaviours, since `what` holds one result for each case."""
         if self.rounding == "dynamic":
             raise HalfcheckError(f"{what} needs one rounding, so name it in place of dynamic")
+        if self.lengths[1:]:
+            raise HalfcheckError(f"{what} needs one --length")
         return self
 
     def overridden_by(self, other: "Claim") -> "Claim":
@@ -192,7 +222,7 @@ OPTIONS: dict[str, Option] = {
 
 def _spelled_value(value: object) -> str:
     if isinstance(value, tuple):
-        return spelled(value)
+        return spelled(value) if isinstance(value[0], tuple) else "+".join(map(str, value))
     return value if isinstance(value, str) else str(value).replace("+", "").lower()
 
 
@@ -200,9 +230,10 @@ def claim_options(stated: Mapping[str, str]) -> str:
     """The stated claim as it is typed on the command line."""
     words = []
     for name, joined in stated.items():
-        for value in joined.split("+") if name.endswith("-range") else [joined]:
-            if name == "flags":
-                words.append("--flags")
+        option = OPTIONS.get(name.replace("-", "_"))
+        for value in joined.split("+") if option and option.is_repeatable else [joined]:
+            if option and not (option.read or option.choices):
+                words.append(f"--{name}")
             elif value.startswith("-"):  # After a space, it would be taken for an option.
                 words.append(f"--{name}={shlex.quote(value)}")
             else:

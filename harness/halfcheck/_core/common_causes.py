@@ -45,6 +45,51 @@ NOT_DETERMINISTIC = Cause(
     "The same input gives different results. Look for uninitialised memory, state kept between "
     "calls, or a race.",
 )
+READS_OUT_OF_BOUNDS = Cause(
+    "reads-out-of-bounds",
+    "It crashes when an array lies at the edge of a page. Mask the last load, or finish with "
+    "scalar code.",
+    or_claim="--allow reads-out-of-bounds",
+)
+WRITES_TO_OPERAND = Cause(
+    "writes-to-operand",
+    "The caller's data is changed. Work on a copy, or in the results.",
+    or_claim="--allow writes-to-operand",
+)
+IGNORES_STRIDES = Cause(
+    "ignores-strides",
+    "It reads a view as if its values lay side by side from the start of the memory. Make the "
+    "tensor contiguous first, or refuse it.",
+    or_claim="--allow ignores-strides",
+)
+RESULT_OVERWRITTEN = Cause(
+    "result-overwritten",
+    "A later call changes a result that the caller still holds. Return new memory from each call.",
+    or_claim="--allow result-overwritten",
+)
+WRONG_IN_PLACE = Cause(
+    "wrong-in-place",
+    "An operand is read after a result has replaced it. That is a fault only under --in-place. "
+    "Look for a last vector that overlaps the one before.",
+)
+DEPENDS_ON_HISTORY = Cause(
+    "depends-on-history",
+    "A result depends on earlier calls. Look for a cache whose key is less than all the bits, or "
+    "a table that is read before it is filled.",
+    or_claim="--allow depends-on-history",
+)
+CHANGES_FP_STATE = Cause(
+    "changes-fp-state",
+    "The caller's later arithmetic gives other results. Save the state, and restore it on every "
+    "way out.",
+    or_claim="--allow changes-fp-state",
+)
+CLEARS_FLAGS = Cause(
+    "clears-flags",
+    "The caller loses the exceptions of its earlier arithmetic. Raise them again before "
+    "returning, as feholdexcept and feupdateenv do.",
+    or_claim="--allow clears-flags",
+)
 NOT_A_VALUE = Cause(
     "not-a-value",
     "The result is a number that the format does not hold. Check the clamp at the largest value, "
@@ -102,7 +147,8 @@ NAN_CAUSES = {
 NAN_NAMES = {cause.name for cause in NAN_CAUSES.values()}
 _OF_ARRAYS = (
     *(POSITION_DEPENDENT, LANES_MIXED, RESULT_NOT_WRITTEN, WRITES_OUT_OF_BOUNDS, NOT_DETERMINISTIC),
-    MAXIMUM_MISSES_ELEMENT,
+    *(MAXIMUM_MISSES_ELEMENT, READS_OUT_OF_BOUNDS, WRITES_TO_OPERAND, IGNORES_STRIDES),
+    *(RESULT_OVERWRITTEN, WRONG_IN_PLACE, DEPENDS_ON_HISTORY, CHANGES_FP_STATE, CLEARS_FLAGS),
 )
 OF_ARRAYS = {cause.name for cause in _OF_ARRAYS}
 UNMODELLED = (

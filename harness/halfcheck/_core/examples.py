@@ -39,6 +39,7 @@ class Example:
     array: Array | None = None
     place: str = ""  # It describes the array, as in "element 3 of an array of 8".
     location: str | None = None
+    options: str = ""  # `explain` needs these too, such as --layout.
 
     @property
     def text(self) -> str:

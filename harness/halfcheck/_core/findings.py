@@ -18,6 +18,7 @@ def witness_of(example: Example) -> Witness:
         expected=example.expected.bits if example.expected else None,
         text=example.text,
         location=example.location,
+        options=example.options,
         array=ArrayCall(**asdict(example.array)) if example.array else None,
     )
 

@@ -8,9 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._core import layouts
 from halfcheck._core.arrays import Mask, Results, Words, bits_type, operand_type, unpack_leading
 from halfcheck._core.batch import Batch
 from halfcheck._core.convention import Convention
+from halfcheck._core.fp_state import StateWatch
 from halfcheck._core.memory import POISON, Calls, Memory, Returned, aligned_bytes
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
@@ -56,6 +58,7 @@ class Function(ABC):
 
     batch_size = 1 << 17  # So many cases in one call are few enough to stay in the cache.
     may_change_inputs = False
+    watch_state: StateWatch | None = None  # It has one if the code can change the state at all.
 
     def __init__(
         self, op: Op, convention: Convention | None = None, device: Device | None = None
@@ -65,8 +68,7 @@ class Function(ABC):
         self.xp: Any = device.xp if device else np
         self.width = convention.width(op) if convention else 1
         if op.takes_rows:
-            longest = max(operand.length for operand in op.inputs)
-            self.batch_size = max((1 << 20) // longest // self.width, 1) * self.width
+            self.batch_size = max((1 << 20) // op.row_length // self.width, 1) * self.width
 
     @abstractmethod
     def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
@@ -85,6 +87,14 @@ class Function(ABC):
             lambda rows: xp.concatenate([rows, xp.repeat(rows[-1:], missing, 0)])
         )
         return self.call(padded)[: len(inputs)]
+
+    def call_in_parts(self, inputs: Batch, most: int) -> Batch:
+        """Do as `call_padded` does, in calls of whole vectors and of at most so many cases."""
+        step = most // self.width * self.width
+        parts = (self.call_padded(inputs[i : i + step]) for i in range(0, len(inputs), step))
+        first, *others = (outputs.mapped(lambda array: array.copy()) for outputs in parts)
+        arrays = zip(first.arrays, *(outputs.arrays for outputs in others), strict=True)
+        return Batch(first.operands, tuple(map(self.xp.concatenate, arrays)))
 
     def evaluate(self, inputs: Batch) -> Batch:
         """Return the outputs of any number of cases. Both are on the host, and are the caller's."""
@@ -110,18 +120,31 @@ class Function(ABC):
         return self.device.watched() if self.device else nullcontext()
 
     def make_calls(self, calls: Calls) -> Returned:
-        """Make exactly these calls, with no padding, and see what they do to their memory."""
+        """Make these calls, and see what they do to their memory.
+
+        Only code that was promised whole vectors gets any padding.
+        """
         convention = self.convention or Convention()
-        operands = calls.inputs.operands, convention.outputs(self.op)
-        memory = Memory(*operands, calls.counts, calls.offsets)
+        if convention.relies_on_padding(self.op) and (calls.counts % self.width).any():
+            padded, is_own = calls.padded(self.width)
+            return self.make_calls(padded).of_cases(is_own)
+        memory = Memory(calls, convention.outputs(self.op), convention.align)
         outputs = self._run_poisoned(memory, calls.inputs, POISON)
-        if not convention.writes:
+        pairs = zip(
+            calls.inputs.operands, calls.inputs.arrays, memory.all_inputs().arrays, strict=True
+        )
+        altered = np.column_stack(
+            [(old != new).reshape(len(old), x.length).any(axis=1) for x, old, new in pairs]
+        )
+        if not convention.writes or calls.layout != layouts.PLAIN:
             unwritten = np.zeros((len(calls.inputs), 1), np.bool_)
-            return Returned(outputs, unwritten, np.zeros((2, len(calls)), np.int64))
+            altered &= calls.layout == layouts.PLAIN
+            return Returned(outputs, unwritten, np.zeros((2, len(calls)), np.int64), altered)
         # A byte may be written with the value of one poison, but not with those of two.
         touched = memory.buffer != POISON
         self._run_poisoned(memory, calls.inputs, POISON ^ 0xFF)
-        return Returned(outputs, *memory.stray_writes(touched | (memory.buffer != POISON ^ 0xFF)))
+        touched |= memory.buffer != POISON ^ 0xFF
+        return Returned(outputs, *memory.stray_writes(touched), altered)
 
     def _run_poisoned(self, memory: Memory, inputs: Batch, poison: int) -> Batch:
         memory.fill(inputs, poison)

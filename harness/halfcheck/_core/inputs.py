@@ -22,6 +22,9 @@ EVERY_INPUT = "every input"
 EDGE_CASES = "edge cases"
 SWEEP = "sweep"
 CALLS = "calls"  # These are the arrays of many lengths and alignments that array code gets.
+MORE_CALLS = "more calls"  # These are long arrays, and short ones that hold many cases in a tail.
+HANDLING = "handling"  # These calls test memory, layouts, state and noise.
+OTHER_LENGTHS = "other lengths"
 FLAGS = "flags"
 FILE = "file"  # These are the cases of a vector file.
 

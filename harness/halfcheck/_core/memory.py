@@ -1,11 +1,13 @@
 """Calls of array code, and the memory that they run in. The caller owns all of it."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from halfcheck._core import layouts, pages
 from halfcheck._core.arrays import Mask, Numbers, bits_type
 from halfcheck._core.batch import Batch
 from halfcheck._core.ops import Op, Operand, Operands, sort_order
@@ -25,6 +27,8 @@ class Calls:
     inputs: Batch  # These are the cases of all the calls, one call after the other.
     counts: Numbers
     offsets: Numbers  # Two rows say how far past a boundary the inputs start, and the outputs.
+    layout: str = layouts.PLAIN
+    guarded: tuple[str, ...] = ()  # In a layout at pages, the pages beside these arrays are closed.
 
     @classmethod
     def one(cls, inputs: Batch, offsets: tuple[int, int] = (0, 0)) -> "Calls":
@@ -66,9 +70,17 @@ class Calls:
 
     def take(self, chosen: Numbers | Mask | slice) -> "Calls":
         """Return these calls, in this order and perhaps repeated."""
-        shell = Calls(self.inputs, self.counts[chosen], self.offsets[:, chosen])
+        shell = replace(self, counts=self.counts[chosen], offsets=self.offsets[:, chosen])
         moved = np.repeat(self.starts[chosen] - shell.starts, shell.counts)
         return replace(shell, inputs=self.inputs[moved + np.arange(len(moved))])
+
+    def padded(self, width: int) -> tuple["Calls", Mask]:
+        """Repeat the cases of each call up to a multiple of `width`, and mark the first of each."""
+        shell = replace(self, counts=self.counts + -self.counts % width)
+        call = np.repeat(np.arange(len(self)), shell.counts)
+        index = np.arange(len(call)) - shell.starts[call]
+        inputs = self.inputs[self.starts[call] + index % self.counts[call]]
+        return replace(shell, inputs=inputs), index < self.counts[call]
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,11 @@ class Returned:
     outputs: Batch
     unwritten: Mask  # It has a row for each case, and in that an entry for each result.
     spilled: Numbers  # Two rows hold the bytes that each call wrote before its outputs, and after.
+    altered: Mask  # It has a row for each case, and in that an entry for each operand.
+
+    def of_cases(self, chosen: Mask | slice) -> "Returned":
+        rows = self.outputs[chosen], self.unwritten[chosen]
+        return Returned(*rows, self.spilled, self.altered[chosen])
 
 
 def aligned_bytes(size: int, xp: Any = np) -> Any:
@@ -103,33 +120,55 @@ class Memory:
     where each input starts, and in its last columns where each output does.
     """
 
-    def __init__(
-        self, inputs: Operands, outputs: Operands, counts: Numbers, offsets: Numbers, xp: Any = np
-    ) -> None:
-        operands = (*inputs, *outputs)
+    def __init__(self, calls: Calls, outputs: Operands, align: int = 1, xp: Any = np) -> None:
+        """Only the operands of `calls.inputs` are looked at, and none of their values."""
+        inputs, counts = calls.inputs.operands, calls.counts
+        operands, self.layout, page = (*inputs, *outputs), calls.layout, pages.PAGE
         has_rows = any(each.shape for each in operands)
         guard = _GUARD_OF_ROWS if has_rows else _GUARD
         widest = max(each.length * each.format.size for each in operands)
-        regions, end = [], 0
+        regions, end, guard_pages = [], 0, [np.zeros(0, np.int64)]
         for i, operand in enumerate(operands):
             sizes = counts * operand.length * operand.format.size
             # In a small call, code that mistakes one array for another stays in its room.
             needed = np.where(has_rows & (counts <= _FEW_ROWS), counts * widest, sizes)
-            offset = offsets[0 if i < len(inputs) else 1]
-            room_sizes = -(-(offset + needed + 2 * guard) // BOUNDARY) * BOUNDARY
+            offset = calls.offsets[0 if i < len(inputs) else 1]
+            if self.layout in layouts.AT_PAGES:
+                room_sizes = -(-(needed + guard) // page) * page + page
+            else:
+                room_sizes = -(-(offset + needed + 2 * guard) // BOUNDARY) * BOUNDARY
             rooms = end + np.cumsum(room_sizes) - room_sizes
-            starts = rooms + guard + offset
+            if self.layout == layouts.PAGE_END:
+                beside = rooms + room_sizes - page
+                starts = (beside - sizes) // align * align
+            elif self.layout == layouts.PAGE_START:
+                beside, starts = rooms, rooms + page
+            else:
+                beside, starts = rooms[:0], rooms + guard + offset
+            if operand.name in calls.guarded:
+                guard_pages.append(beside)
             regions.append(_Region(operand, rooms, starts, starts + sizes))
             end += int(room_sizes.sum())
+        for region in regions[: len(inputs)]:
+            if self.layout == layouts.IN_PLACE + region.operand.name:
+                regions[-1] = region._replace(operand=outputs[-1])
         self._inputs, self._outputs = regions[: len(inputs)], regions[len(inputs) :]
-        self._counts = counts
-        self.buffer = aligned_bytes(end, xp)
+        self._counts, self.guard_pages = counts, np.concatenate(guard_pages)
+        self._found_positions: dict[int, Numbers] = {}
+        if self.layout in layouts.AT_PAGES:
+            self.buffer: Any = pages.page_aligned_bytes(end, SLACK)
+        else:
+            self.buffer = aligned_bytes(end, xp)
         self.table = np.zeros((len(counts), 5), np.int64)
         self.table[:, 0] = counts
         for column, i in enumerate(sort_order(inputs), 1):
             self.table[:, column] = self._inputs[i].starts
         for column, region in enumerate(self._outputs, 5 - len(outputs)):
             self.table[:, column] = region.starts
+
+    def guarding(self) -> AbstractContextManager[None]:
+        """Close the guard pages, for code that runs in this process."""
+        return pages.closed(self.buffer, self.guard_pages)
 
     def inputs_of(self, call: int) -> Batch:
         return self._views(self._inputs, call)
@@ -146,11 +185,15 @@ class Memory:
         )
         return Batch(tuple(region.operand for region in regions), tuple(arrays))
 
-    def _positions(self, region: _Region) -> Numbers:
+    def _positions(self, region: _Region) -> Numbers | slice:
         """Find each value of an operand in all calls, as an index into the buffer's values."""
-        lengths = self._counts * region.operand.length
-        skips = region.starts // region.operand.format.size - (np.cumsum(lengths) - lengths)
-        return np.asarray(np.repeat(skips, lengths) + np.arange(lengths.sum()))
+        lengths, size = self._counts * region.operand.length, region.operand.format.size
+        if len(lengths) == 1:
+            return slice(int(region.starts[0]) // size, int(region.stops[0]) // size)
+        if id(region) not in self._found_positions:
+            skips = region.starts // size - (np.cumsum(lengths) - lengths)
+            self._found_positions[id(region)] = np.repeat(skips, lengths) + np.arange(lengths.sum())
+        return self._found_positions[id(region)]
 
     def fill(self, inputs: Batch, poison: int) -> None:
         """Write the inputs of all calls, and the poison everywhere else."""
@@ -159,12 +202,18 @@ class Memory:
             values = self.buffer.view(bits_type(region.operand.format))
             values[self._positions(region)] = array.ravel()
 
+    def all_inputs(self) -> Batch:
+        return self._gathered(self._inputs)
+
     def all_outputs(self) -> Batch:
+        return self._gathered(self._outputs)
+
+    def _gathered(self, regions: list[_Region]) -> Batch:
         arrays = []
-        for region in self._outputs:
-            values = self.buffer.view(bits_type(region.operand.format))
-            arrays.append(values[self._positions(region)].reshape(-1, *region.operand.shape))
-        return Batch(tuple(region.operand for region in self._outputs), tuple(arrays))
+        for region in regions:
+            values = self.buffer.view(bits_type(region.operand.format))[self._positions(region)]
+            arrays.append(values.reshape(-1, *region.operand.shape).copy())
+        return Batch(tuple(region.operand for region in regions), tuple(arrays))
 
     def stray_writes(self, touched: Mask) -> tuple[Mask, Numbers]:
         """From the bytes that were written, work out `Returned.unwritten` and `spilled`."""

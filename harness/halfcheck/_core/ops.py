@@ -81,6 +81,10 @@ class Op:
         return any(operand.shape for operand in self.inputs)
 
     @cached_property
+    def row_length(self) -> int:
+        return max((operand.length for operand in self.inputs), default=1)
+
+    @cached_property
     def reduces(self) -> bool:
         """Whether a case holds a row of values and gives a single one."""
         return self.takes_rows and [each.shape for each in self.outputs] == [()]

@@ -38,6 +38,8 @@ class Witness(_Record):
     """File and line, for undefined behaviour and for a case read from a file."""
     array: ArrayCall | None = None
     """The call that shows a fault of array code, or a block that holds the case."""
+    options: str = ""
+    """What else `explain` needs to show it, such as a --layout or a --length."""
 
 
 class Region(_Record):

@@ -16,11 +16,13 @@ from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.causes import Cause
 from halfcheck._core.checker import Checker, best_fitting
 from halfcheck._core.claims import Claim, RoundingClaim
+from halfcheck._core.convention import Convention
 from halfcheck._core.counts import NANS, Counts
 from halfcheck._core.examples import Counterexample
 from halfcheck._core.formats import Format
 from halfcheck._core.function import Function
 from halfcheck._core.inputs import EdgeCases, Effort, InputSet, Plan
+from halfcheck._core.memory import Calls
 from halfcheck._core.ops import Op
 from halfcheck._core.stored import Stored
 from halfcheck._core.units import Search, Unit
@@ -169,6 +171,7 @@ class Swept(NamedTuple):
     is_listed: Mask  # It marks the edge results that the sweep did not repeat.
     has_failures: bool  # Some cases gave no result.
     whole_size: int  # The sweeps of all shards have so many cases.
+    counterexamples: Sequence[Counterexample] = ()  # These are what the calling tests found.
 
 
 class Differences(NamedTuple):
@@ -191,6 +194,12 @@ class Subject(Protocol):
 
     def run(self, inputs: Batch) -> Sample:
         """Return the cases that gave a result. After a few failures it runs no more of them."""
+
+    @property
+    def convention(self) -> Convention | None: ...
+
+    def call(self, calls: Calls) -> Batch | None:
+        """Make exactly these calls, and return their outputs. None means that one failed."""
 
     def run_for_flags(self, inputs: Batch) -> Sample:
         """Do the same, with the exception flags as the outputs."""
@@ -325,6 +334,22 @@ class Spec(Stored, ABC):
     def kinds(self, inputs: Batch) -> Numbers:
         """Sort cases into numbered kinds, so that calling tests can mix unlike ones."""
         return np.zeros(len(inputs), np.int64)
+
+    def steady_cases(self, inputs: Batch) -> Mask:
+        """Mark the edge cases whose right results no change of layout should move."""
+        return np.ones(len(inputs), np.bool_)
+
+    def other_lengths(self) -> Sequence[int]:
+        """List the lengths of row to try briefly, if the code takes any and none is claimed."""
+        return ()
+
+    def brief_cases(self, effort: Effort) -> tuple[Batch, Batch]:
+        """Make a few cases for another length: those that any rounding gets right, and others."""
+        raise NotImplementedError
+
+    def faults_of_calls(self, subject: Subject) -> list[Counterexample]:
+        """Make the calling tests that only this kind of operation has."""
+        return []
 
     def inspect(self, sample: Sample, subject: Subject) -> Inspected | None:
         """Look for faults in how the code treats the values within one case."""

@@ -61,7 +61,8 @@ class Unit:
             self.convention.width(self.op),
             self.convention.align == 1 or not self.convention.lanes,
         )
-        return MAX_LANES // width * width if keeps_alignment else width
+        most = min(self.convention.most or MAX_LANES, MAX_LANES)
+        return max(most // width, 1) * width if keeps_alignment else width
 
     @property
     def may_drop_bits(self) -> bool:

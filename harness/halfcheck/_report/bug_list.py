@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from halfcheck._core.common_causes import DEPENDS_ON_HISTORY
 from halfcheck._core.report import Bug, Finding, Report, Result, Witness
 from halfcheck._core.words import plural, some
 from halfcheck._report import outline
@@ -58,6 +59,9 @@ class Entry:
     @property
     def extent(self) -> str:
         count, result = sum(finding.count for finding in self.findings), self.result
+        is_of_whole_call = self.worst.array and not self.worst.inputs and count == 1
+        if is_of_whole_call or self.worst.options or self.finding.cause == DEPENDS_ON_HISTORY.name:
+            return "Seen in the calling tests"  # They stop at the first call that shows it.
         if self.worst.array and not self.finding.places:
             return f"{count:,} wrong, in trials of many lengths and positions"
         whole = (

@@ -90,4 +90,7 @@ def _reproducer(evidence: Evidence, witness: Witness) -> str | None:
     if witness.array and any(witness.array.offsets):
         words.append("--offsets {},{}".format(*witness.array.offsets))
     claim = (evidence.diagnosis and evidence.diagnosis.held_to) or evidence.claim
-    return " ".join(filter(None, [*words, evidence.reproducer, claim_options(claim.stated())]))
+    claim = replace(claim, length=evidence.spec.claim.length)  # It has one of several lengths.
+    return " ".join(
+        filter(None, [*words, witness.options, evidence.reproducer, claim_options(claim.stated())])
+    )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from halfcheck._core.claims import claim_options
 from halfcheck._core.ops import Op
-from halfcheck._core.report import Report, Result
+from halfcheck._core.report import Finding, Report, Result
 from halfcheck._core.words import plural, some
 
 _NAMED = 6
@@ -17,8 +17,19 @@ def notices(report: Report, chosen: Sequence[str], ops: Mapping[str, Op]) -> lis
     lines = [_claims(judged, ops)] if judged else []
     if narrowed := _narrowed(report, judged, chosen):
         lines.append(f"Checked: {'; '.join(narrowed)}.")
+    for result in judged:
+        lines += [
+            f"Shown, and not failed: {each.cause} in {result.backend} {result.op}. "
+            f"It {each.detail}: {each.witness.text}."
+            for each in shown_findings(result)
+        ]
     lines += [f"Not run: {line}" for line in not_run(report)]
     return lines + [f"Warning: {line}" for line in warnings(report)]
+
+
+def shown_findings(result: Result) -> list[Finding]:
+    """List what the calling tests found, and the claim allows. Only those have a reproducer."""
+    return [each for each in result.findings if each.severity == "permitted" and each.reproducer]
 
 
 def in_brief(report: Report) -> str:

@@ -6,6 +6,7 @@ from halfcheck._core.report import Finding, Result
 from halfcheck._core.spec import main_counts
 from halfcheck._core.words import plural
 from halfcheck._report.findings import findings
+from halfcheck._report.notices import shown_findings
 from halfcheck._runner.evidence import Evidence
 
 
@@ -25,7 +26,10 @@ def result_of(evidence: Evidence, is_described: bool = True) -> Result:
     for each, spellings in zip(failing, alike.values(), strict=True):
         for finding in each.violations:
             finding.spelling = " and ".join(f"`{spelling}`" for spelling in spellings if spelling)
-            if evidence.claim.rounding == "dynamic":
+            if (
+                evidence.claim.rounding == "dynamic"
+                or evidence.spec.claim.length != evidence.claim.length
+            ):
                 for witness in {id(each): each for each in finding.witnesses}.values():
                     witness.text = f"{spellings[0]}: {witness.text}"
         if each is not result:
@@ -37,6 +41,7 @@ def result_of(evidence: Evidence, is_described: bool = True) -> Result:
     if len(spelled) > 1:
         states = (f"`{spelling}` ({each.status})" for spelling, each in spelled.items())
         what = "Modes" if evidence.claim.rounding == "dynamic" else "Spellings"
+        what = "Lengths" if evidence.spec.claim.length != evidence.claim.length else what
         result.notes = [*result.notes, f"{what} judged: {', '.join(states)}."]
         if what == "Modes" and result.status == "pass":
             cases = plural(result.checked, "case")
@@ -85,4 +90,5 @@ def _of_one_spelling(evidence: Evidence, is_described: bool) -> Result:
         result.exhaustive = False
     if diagnosis and is_described and result.status in ("pass", "fail"):
         evidence.spec.describe(result, diagnosis, evidence.counted)
+        result.summary += "".join(f" It {each.detail}." for each in shown_findings(result))
     return result

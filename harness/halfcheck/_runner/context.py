@@ -38,14 +38,21 @@ class Context:
             self.cluster = client.Cluster(settings, log)
         self.threads = ThreadPoolExecutor(settings.jobs)  # each waits on one worker
         self._cpu, self._gpu = Pool(settings.jobs), Pool(1)
+        self._unused = Pool(1, is_renewed=True)
         self._cpu.start(1 if settings.depth == "quick" else min(settings.jobs, 2))
 
     def pool(self, *backends: Backend) -> Pool:
         return self._gpu if any(backend.on_gpu for backend in backends) else self._cpu
+
+    def pool_for_first_call(self, backend: Backend) -> Pool:
+        """One operation may set up what another forgets to, so each should get a new process."""
+        is_shared = len(backend.ops) > 1 and not (backend.is_bundled or backend.is_discovered)
+        return self._unused if is_shared and not backend.starts_slowly else self.pool(backend)
 
     def close(self) -> None:
         if self.cluster:
             self.cluster.stop()
         self._cpu.close()
         self._gpu.close()
+        self._unused.close()
         self.threads.shutdown()

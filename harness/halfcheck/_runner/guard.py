@@ -136,7 +136,7 @@ class Guard:
         while self.code.own not in self.pool.answered and start < min(len(inputs), _LONE_CASES):
             self._evaluate(found, start, start + 1, patient=True)
             start += 1
-        if start and not found.failed.any():
+        if 0 < start < len(inputs) and not found.failed.any():
             found.parts, start = [], 0  # A result may depend on the case's place in its call.
         self._evaluate(found, start, len(inputs), patient=True)
         return Attempt.assembled(self.code.op, inputs, found.parts, found.failed)

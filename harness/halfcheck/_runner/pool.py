@@ -108,6 +108,10 @@ class Worker:
             raise reply
         return reply
 
+    def renew(self) -> None:
+        self._channel.close()  # This makes the child end.
+        self._restart()
+
     def _restart(self) -> int:
         """Replace the child, which is ending. Returns its exit code."""
         with contextlib.suppress(OSError):
@@ -161,7 +165,9 @@ def _with_last_words(reason: str, said: bytearray) -> str:
 
 
 class Pool:
-    def __init__(self, size: int, home: Home | None = None) -> None:
+    def __init__(self, size: int, home: Home | None = None, is_renewed: bool = False) -> None:
+        """With `is_renewed`, a worker starts a new child after each use."""
+        self._is_renewed = is_renewed
         self._new_worker = partial(Worker, home or Home())
         self._room, self._lock = Semaphore(size), Lock()
         self._idle: list[Worker] = []
@@ -184,6 +190,8 @@ class Pool:
             try:
                 yield worker
             finally:
+                if self._is_renewed and worker.is_alive:
+                    worker.renew()
                 with self._lock:
                     self._busy.remove(worker)
                     if worker.is_alive:

@@ -24,23 +24,41 @@ from halfcheck._targets.bindings import usage_of_rows
 _LENGTH = 1024
 
 
-def run(callee: Callee, edge_cases: Batch) -> None:
-    """Raises if easy cases show that the binding can't work, or means something else."""
+def run(callee: Callee, edge_cases: Batch) -> Sample | None:
+    """Raise if easy cases show that the binding can't work, or means something else.
+
+    Returns what the code gave on its very first call, if that was made here.
+    """
+    first = (
+        _first_call(callee, callee.spec.easy_case(edge_cases))
+        if _is_tried(callee, edge_cases)
+        else None
+    )
     _rule_out_alternatives(callee)
-    if (callee.backend.may_be_unfit or callee.op.takes_rows) and callee.op.inputs:
-        _try_one_call(callee, callee.spec.easy_case(edge_cases))
+    if isinstance(first, HalfcheckError) and (callee.backend.may_be_unfit or callee.op.takes_rows):
+        raise first
+    return first if isinstance(first, Sample) else None
 
 
-def _try_one_call(callee: Callee, case: Batch) -> None:
-    guard, convention = callee.guard(), callee.binding.convention
+def _is_tried(callee: Callee, edge_cases: Batch) -> bool:
+    backend = callee.backend
+    is_needed = backend.may_be_unfit or callee.op.takes_rows or not backend.is_bundled
+    return bool(is_needed and callee.op.inputs and len(edge_cases))
+
+
+def _first_call(callee: Callee, case: Batch) -> Sample | HalfcheckError:
+    guard, convention = callee.guard(), callee.convention
+    guard.pool = callee.context.pool_for_first_call(callee.backend)
     try:
-        guard.call(tasks.evaluate, 1, case)
+        return Sample(case, guard.call(tasks.evaluate, 1, case))
+    except HalfcheckError as error:
+        return error
     except (CrashError, HangError) as error:
         reason = str(error) or f"no answer in {guard.first_call_seconds:g} s (see --timeout)"
         is_python = convention and convention.effort == "python" and not callee.op.takes_rows
         if is_python and re.match(r"\w*[eE]rror", reason):
             reason += " (a function of single values needs --scalar, and one of tensors --tensors)"
-        raise HalfcheckError(f"it fails on the very first call: {reason}") from None
+        return HalfcheckError(f"it fails on the very first call: {reason}")
 
 
 def refuse_if_it_always_crashes(callee: Callee, attempt: Attempt, failures: Failures) -> None:
@@ -106,6 +124,6 @@ def _easy_calls(spec: Spec, convention: Convention) -> Calls | None:
         return None
     if convention.holds:
         cases = cases[cases.words[0] == cases.words[0, 0]]
-    length = convention.lanes or _LENGTH
+    length = convention.lanes or (convention.width(spec.op) if convention.most_cases else _LENGTH)
     drawn = random_words(0, 11, -(-64 // length) * length) % len(cases)
     return Calls.aligned(cases[drawn], length)

@@ -1,8 +1,12 @@
 """One operation of one backend, in one of its spellings, ready to be called."""
 
+import copy
 from dataclasses import replace
 
 from halfcheck._core.batch import Batch, Sample
+from halfcheck._core.convention import Convention
+from halfcheck._core.function import CrashError
+from halfcheck._core.memory import Calls
 from halfcheck._core.ops import Op
 from halfcheck._core.spec import Spec
 from halfcheck._errors import HalfcheckError
@@ -12,6 +16,7 @@ from halfcheck._runner.attempt import Attempt
 from halfcheck._runner.context import Context
 from halfcheck._runner.failures import Failures
 from halfcheck._runner.guard import FEW_FAILURES, Guard
+from halfcheck._runner.pool import HangError
 from halfcheck._targets.backend import Backend, Binding
 
 
@@ -26,8 +31,9 @@ class Callee:
         spelling: str = "",
         against: Backend | None = None,
     ) -> None:
-        self.context, self.backend, self.op, self.against = context, backend, op, against
+        self.context, self.backend, self.against = context, backend, against
         self.spec = backend.spec(op, spelling, against.name if against else "")
+        self.op = self.spec.op  # A spelling may have another length.
         self.effort = context.settings.effort(backend, against)
         binding = backend.binding(op, spelling)
         assert binding
@@ -35,6 +41,24 @@ class Callee:
         self.flags = backend.flag_bindings.get(binding)
         self.is_first_spelling = binding == backend.bindings[op.name]
         self.failures = Failures()  # These are all that `run` has met.
+
+    @property
+    def convention(self) -> Convention | None:
+        return self.binding.convention
+
+    def at_length(self, length: int) -> "Callee":
+        other, claim = copy.copy(self), replace(self.spec.claim, length=length)
+        other.op = as_claimed(self.op, claim)
+        other.spec, other.failures = replace(self.spec, op=other.op, claim=claim), Failures()
+        return other
+
+    def call(self, calls: Calls) -> Batch | None:
+        guard = self.guard()
+        try:
+            more = guard.first_call_seconds
+            return guard.call(tasks.make_calls, len(calls.inputs), calls, more=more).outputs
+        except (CrashError, HangError):
+            return None
 
     def guard(self, *bindings: Binding, most_failures: int | None = None) -> Guard:
         """Make a guard for these bindings of the backend, or else for the operation's own."""

@@ -7,6 +7,7 @@ from halfcheck._core.arrays import Mask
 from halfcheck._core.batch import Batch
 from halfcheck._core.checker import Checker
 from halfcheck._core.counts import Counts
+from halfcheck._core.fp_state import Start, StateChange
 from halfcheck._core.function import Function
 from halfcheck._core.inputs import InputSet
 from halfcheck._core.memory import Calls, Returned
@@ -48,6 +49,12 @@ def evaluate_twice(code: Code, inputs: Batch) -> list[Batch]:
 
 def make_calls(code: Code, calls: Calls) -> Returned:
     return functions(code)[0].make_calls(calls)
+
+
+def state_change(code: Code, calls: Calls, start: Start) -> StateChange | None:
+    function = functions(code)[0]
+    watch = function.watch_state
+    return watch(lambda: function.make_calls(calls), start) if watch else None
 
 
 def undefined(code: Code, inputs: Batch) -> list[tuple[str, Mask]]:

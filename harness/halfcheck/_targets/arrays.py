@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from halfcheck._core import layouts
 from halfcheck._core.convention import Convention
 from halfcheck._core.formats import BOOL, FloatFormat, Format, is_narrow
 from halfcheck._core.ops import Op
@@ -58,9 +59,9 @@ def of_function(
 
 
 def _with_pointers(unit: Unit, impl: Implementation) -> Unit:
-    convention = Convention(
-        impl.lanes, True, True, impl.align or 1, holds=bool(unit.op.held and unit.setup)
-    )
+    holds = bool(unit.op.held and unit.setup)
+    own = layouts.AT_PAGES if holds else layouts.of_pointers(unit.op)
+    convention = Convention(impl.lanes, True, True, impl.align or 1, holds, layouts=own)
     return replace(unit, form="pointers", convention=convention)
 
 

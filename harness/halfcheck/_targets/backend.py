@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -11,6 +11,7 @@ from halfcheck._core.convention import Convention
 from halfcheck._core.function import Function
 from halfcheck._core.ops import Op
 from halfcheck._core.spec import BindingFacts, Spec, spec_of
+from halfcheck._operations.catalog import as_claimed
 from halfcheck._targets.request import Request, Source
 
 _TOOL_VERBS = ("Built ", "Run ", "Simulated ")
@@ -37,7 +38,7 @@ class AlternativeBinding:
 
 class Mode(NamedTuple):
     spelling: str
-    rounding: RoundingClaim
+    claim: Claim  # This is its one choice, where the operation's claim has several.
 
 
 class Origin(NamedTuple):
@@ -81,16 +82,28 @@ class Backend:
     optional: bool = False  # it may be skipped where this machine can't run it
     on_gpu: bool = False
     slow: bool = False
+    starts_slowly: bool = False  # A new process for it may take seconds.
     may_be_unfit: bool = False  # only a trial call tells whether it takes our arguments at all
     case_limit: int | None = None  # for code too slow even for the edge cases
     sanitized: bool = False
     thread_rounding: RoundingClaim | None = None  # a rounding mode that this build may follow
 
+    @property
+    def is_bundled(self) -> bool:
+        return not self.origin or self.origin.source.bundled
+
+    @property
+    def is_discovered(self) -> bool:
+        """Whether it is a type that was searched for its operations."""
+        names = (name for own in self.spellings.values() for name in own)
+        return any(self.modes[name].spelling if name in self.modes else name for name in names)
+
     def spec(self, op: Op, spelling: str = "", against: str = "") -> Spec:
         """Return an operation under its claim, with what is known of how it is bound."""
         claim, overload = self.claims.get(op.name) or Claim(), spelling
         if mode := self.modes.get(spelling):
-            claim, overload = replace(claim, rounding=mode.rounding), mode.spelling
+            claim, overload = claim.overridden_by(mode.claim), mode.spelling
+            op = as_claimed(op, mode.claim)
         members = [member.name for member in spec_of(op).members()]
         errors = {
             name.partition(".")[2]: self.errors[name] for name in members if name in self.errors
@@ -101,7 +114,7 @@ class Backend:
             errors=tuple(errors.items()),
             function=self.plain_calls.get(op.name, ""),
             overload=overload,
-            is_discovered=bool(self.spellings),
+            is_discovered=self.is_discovered,
             thread_rounding=self.thread_rounding,
             flags=self.flags.get(op.name)
             if self.binding(op, spelling) in self.flag_bindings

@@ -37,7 +37,7 @@ def function_name(op: Op, text: str) -> str | None:
 
 def question(op: Op, function: str, c_types: tuple[str, ...] | None) -> list[Unit]:
     """The unit that asks for a signature. In C, `c_types` are the prototype's parameters."""
-    if (op.takes_rows and not op.reduces) or (c_types is not None and not 0 < len(c_types) <= 7):
+    if c_types is not None and not 0 < len(c_types) <= 7:
         return []
     return [Unit(op, function, "signature", c_types or (), optional=True)]
 

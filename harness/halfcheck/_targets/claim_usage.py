@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from halfcheck._core.claims import Claim
+from halfcheck._core.claims import OF_CALLS, Claim
 from halfcheck._core.ops import Op
 from halfcheck._core.spec import spec_of
 
@@ -17,7 +17,7 @@ def unused_claims(
     held, unused = list(held), []
     for name, value in stated.stated().items():
         option = name.replace("-", "_")
-        if not any(
+        if option not in OF_CALLS and not any(
             claim.stated().get(name) == value and spec_of(op, claim).uses(option, with_reference)
             for op, claim in held
         ):

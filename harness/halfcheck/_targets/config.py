@@ -48,7 +48,9 @@ def _claim(value: object) -> object:
     fields = {name.replace("-", "_"): item for name, item in value.items()}
     for name, option in OPTIONS.items():
         if option.read and fields.get(name) is not None:
-            fields[name] = option.read(_as_text(fields[name]))
+            is_listed = option.is_list and isinstance(fields[name], list | tuple | set)
+            text = "+".join(map(str, fields[name])) if is_listed else _as_text(fields[name])
+            fields[name] = option.read(text)
     return fields
 
 

@@ -5,6 +5,7 @@ import select
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import IO, Any
@@ -18,9 +19,11 @@ from halfcheck._build.platforms import widen_pipe
 from halfcheck._core.arrays import bits_type
 from halfcheck._core.batch import Batch
 from halfcheck._core.convention import Convention
+from halfcheck._core.fp_state import Start, StateChange
 from halfcheck._core.function import ExitError, Function, WrongSizeError
 from halfcheck._core.memory import Memory
 from halfcheck._core.ops import Op, Operands
+from halfcheck._core.pages import PAGE
 from halfcheck._errors import HalfcheckError
 from halfcheck._targets.in_memory import InMemory
 
@@ -32,15 +35,14 @@ _NAP_SECONDS = 0.0003
 class ExecutableBinding:
     command: tuple[str, ...]
     convention: Convention | None = None
-    lane_bits: int | None = (
-        None  # It has a value if the program is our glue, which can lay out calls.
-    )
+    lane_bits: int = 0
+    is_our_glue: bool = False  # It can then lay out calls, and report its floating-point state.
 
     def open(self, op: Op) -> Function:
         function = _Executable(op, self)
-        if op.takes_rows and self.lane_bits is not None:
+        if op.takes_rows and self.is_our_glue:
             assert self.convention
-            return InMemory(op, self.convention, function.call_compiled)
+            return InMemory(op, self.convention, function.call_compiled, None, function.watch_state)
         return function
 
 
@@ -50,9 +52,31 @@ class _Executable(Function):
 
     def __init__(self, op: Op, binding: ExecutableBinding) -> None:
         super().__init__(op, binding.convention)
-        self._command, self._lane_bits = binding.command, binding.lane_bits
-        if binding.lane_bits is not None:
+        self._binding = binding
+        self._state_mark, self._change = "", StateChange(0, 0)
+        if binding.is_our_glue:
             self.width = 1  # Our glue pads the calls of array code itself.
+            self.watch_state = self._watch
+
+    def _watch(self, action: Callable[[], object], start: Start) -> StateChange | None:
+        if start == "current":  # Each call has a new process.
+            return None
+        self._state_mark = "!" if start == "unusual" else "?"
+        try:
+            action()
+        finally:
+            self._state_mark = ""
+        return self._change
+
+    def _run(self, mark: str, records: NDArray[Any], results: NDArray[Any]) -> None:
+        """Marks before the last word tell `serve.h` what is sent, and what is wanted back."""
+        *words, last = self._binding.command
+        command = *words, f"{self._state_mark}{mark}{last}"
+        if not self._state_mark:
+            return run_program(command, records, results)
+        states = np.empty(2, np.uint32)
+        run_program(command, records, states)
+        self._change = StateChange(*states.tolist())
 
     def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
         op = self.op
@@ -63,22 +87,23 @@ class _Executable(Function):
             for operand, array in zip(op.inputs, inputs.arrays, strict=True):
                 records[operand.name] = array
         results = _records(op.outputs, len(inputs))
-        run_program(self._command, records.ravel(), results)
+        self._run("", records.ravel(), results)
         return Batch(
             op.outputs, tuple(np.ascontiguousarray(results[each.name]) for each in op.outputs)
         )
 
     def call_each(self, memory: Memory) -> Batch | None:
-        if self._lane_bits is None:
+        if not (self._binding.is_our_glue and self.convention):
             return super().call_each(memory)
         self.call_compiled(memory)
         return None
 
     def call_compiled(self, memory: Memory) -> None:
-        table, buffer = memory.table, memory.buffer
-        head = np.array([len(table), len(buffer), self._lane_bits], np.int64)
-        message = np.concatenate([head.view(np.uint8), table.ravel().view(np.uint8), buffer])
-        run_program((*self._command[:-1], f"+{self._command[-1]}"), message, buffer)
+        table, buffer, guards = memory.table, memory.buffer, memory.guard_pages
+        size = self.op.row_length if self.op.takes_rows else self._binding.lane_bits
+        head = np.array([len(table), len(buffer), size, len(guards), PAGE], np.int64)
+        numbers = np.concatenate([head, table.ravel(), guards])
+        self._run("+", np.concatenate([numbers.view(np.uint8), buffer]), buffer)
 
 
 def _records(operands: Operands, count: int) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""Compiled code that takes rows. All the arrays of a call lie in one buffer of ours."""
+"""Compiled code that takes rows or slices. All the arrays of a call lie in one buffer of ours."""
 
 from collections.abc import Callable
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from halfcheck._core.batch import Batch
 from halfcheck._core.convention import Convention
+from halfcheck._core.fp_state import StateWatch
 from halfcheck._core.function import Device, Function
-from halfcheck._core.memory import POISON, Memory
+from halfcheck._core.memory import POISON, Calls, Memory
 from halfcheck._core.ops import Op
 
 
@@ -18,17 +19,19 @@ class InMemory(Function):
         convention: Convention,
         run: Callable[[Memory], None],
         device: Device | None = None,
+        watch_state: StateWatch | None = None,
     ) -> None:
         """`run` makes the calls that are laid out."""
         super().__init__(op, convention, device)
         self._outputs, self._run = convention.outputs(op), run
+        self._most, self.watch_state = convention.most_cases, watch_state
         self._laid_out: tuple[Memory, Batch] | None = None
 
     def _memory_for(self, count: int) -> tuple[Memory, Batch]:
         """Return the memory for one call, and the inputs in it. The last one is used again."""
         if not self._laid_out or len(self._laid_out[1]) != count:
-            places = np.array([count]), np.zeros((2, 1), np.int64)
-            memory = Memory(self.op.inputs, self._outputs, *places, self.xp)
+            shape = Calls(Batch.zeros(self.op.inputs, 0), np.array([count]), np.zeros((2, 1), int))
+            memory = Memory(shape, self._outputs, xp=self.xp)
             self._laid_out = memory, memory.inputs_of(0)
         return self._laid_out
 
@@ -36,6 +39,8 @@ class InMemory(Function):
         return self._memory_for(count)[1]
 
     def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
+        if self._most and len(inputs) > self._most:
+            return self.call_in_parts(inputs, self._most)
         memory, room = self._memory_for(len(inputs))
         if inputs is not room:
             for own, array in zip(room.arrays, inputs.arrays, strict=True):

@@ -24,7 +24,7 @@ from halfcheck._targets.in_memory import InMemory
 _DECLARATIONS = """
 void hc_list_{0}(uint64_t count, const void *cases, void *results);
 void hc_row_{0}(uint32_t major, uint32_t first, uint32_t count, void *results);
-void hc_calls_{0}(char *buffer, const int64_t *table, uint64_t count, int lane_bits);
+void hc_calls_{0}(char *buffer, const int64_t *table, uint64_t count, int size);
 unsigned long long hc_take_reached(void);
 const char *hc_site(int site, const char **file, unsigned *line);
 extern void *hc_symbol;
@@ -56,12 +56,13 @@ class NativeBinding:
     symbol: str | None = None
     convention: Convention | None = None
     lane_bits: int = 0
+    has_only_calls: bool = False  # Its glue makes no cases itself, as that of Rust's slices.
 
     def open(self, op: Op) -> Function:
         function = _Native(op, self)
-        if op.takes_rows:
+        if op.takes_rows or self.has_only_calls:
             assert self.convention
-            return InMemory(op, self.convention, function.call_compiled)
+            return InMemory(op, self.convention, function.call_compiled, None, function.watch_state)
         return function
 
 
@@ -73,6 +74,7 @@ class _Native(Function):
             self.batch_size *= 2  # It is so fast that our cost for each call shows.
         _loaded(binding.path)
         self._environment = _loaded(binding.library or binding.path)[1].in_state(binding.state)
+        self.watch_state = self._environment.watch
         self._ffi: Any = FFI()
         self._ffi.cdef(_DECLARATIONS.format(binding.entry))
         self._glue: Any = self._ffi.dlopen(binding.path)
@@ -128,8 +130,9 @@ class _Native(Function):
         )
         if self._symbol:
             self._glue.hc_symbol = self._symbol
-        with self._environment:
-            run(buffer, rows, len(memory.table), self._binding.lane_bits)
+        size = self.op.row_length if self.op.takes_rows else self._binding.lane_bits
+        with memory.guarding(), self._environment:
+            run(buffer, rows, len(memory.table), size)
 
     def undefined(self, inputs: Batch) -> list[tuple[str, Mask]]:
         reached = np.zeros(len(inputs), np.uint64)

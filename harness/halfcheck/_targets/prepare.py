@@ -53,6 +53,7 @@ def prepare(
         slow=(impl.slow or impl.scalar or bool(impl.lanes and kind_of_target(source) == "python"))
         and impl.device != ["cuda"],
         may_be_unfit=bool(impl.runner) or kind_of_target(source) in _UNTYPED_KINDS,
+        starts_slowly=impl.device == ["cuda"] or kind_of_target(source) == "python",
         sanitized=impl.sanitize,
         thread_rounding=impl.state if impl.state in ("up", "down", "toward-zero") else None,
     )
@@ -249,7 +250,10 @@ class _Preparation:
                 backend.missing[name] = "it needs both conversions"
         for op in (op for op in backend.ops if op.name in backend.bindings):
             if backend.claims[op.name].rounding == "dynamic":
-                modes.try_each(backend, op, self._kind == "source")
+                modes.try_each_rounding(backend, op)
+            lengths = backend.claims[op.name].lengths
+            if lengths[1:] and spec_of(op).uses("length"):
+                modes.try_each_length(backend, op, lengths)
         if found and not backend.bindings and not backend.errors:
             subject = impl.type or impl.divider or impl.shim
             raise HalfcheckError(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-_MARK = re.compile(rb"HCSIGNATURE(..)(.)(.{40})", re.DOTALL)
+_MARK = re.compile(rb"HCSIGNATURE(..)(.)(.{48})", re.DOTALL)
 
 
 class Kind(IntEnum):
@@ -24,7 +24,8 @@ class Kind(IntEnum):
 class Type:
     kind: Kind
     size: int
-    # Of what a pointer points to:
+    is_signed: bool
+    # These three are of what a pointer points to.
     element: Kind
     element_size: int
     is_const: bool
@@ -40,12 +41,12 @@ def read(binary: bytes, numbers: dict[str, list[int]]) -> dict[str, Signature]:
     """`numbers` are those of the units that compiled."""
     found = {}
     for number, count, fields in _MARK.findall(binary):
-        result, *parameters = _types(fields[: 5 * (count[0] + 1)])
+        result, *parameters = _types(fields[: 6 * (count[0] + 1)])
         found[int.from_bytes(number, "little")] = Signature(result, tuple(parameters))
     return {name: found[own[0]] for name, own in numbers.items() if own[0] in found}
 
 
 def _types(fields: bytes) -> Iterator[Type]:
-    for i in range(0, len(fields), 5):
-        kind, size, element, element_size, is_const = fields[i : i + 5]
-        yield Type(Kind(kind), size, Kind(element), element_size, bool(is_const))
+    for i in range(0, len(fields), 6):
+        kind, size, is_signed, element, element_size, is_const = fields[i : i + 6]
+        yield Type(Kind(kind), size, bool(is_signed), Kind(element), element_size, bool(is_const))

@@ -98,7 +98,7 @@ def claim_of(stated: Mapping[str, str], where: str) -> Claim:
             fields[option.name] = text
         else:
             raise HalfcheckError(f"{where}: {name}={text} is not a claim that halfcheck knows")
-    return Claim(**fields).require_one_rounding(f"{where}: a file")
+    return Claim(**fields).require_one_result(f"{where}: a file")
 
 
 def has_ranges(op: Op) -> bool:

@@ -35,12 +35,14 @@ class Question:
     claim: Claim
     against: str | None
     offsets: str | None
+    layout: str | None
     formulas: tuple[str, ...]
     timeout: float | None
 
     @property
     def has_arrays(self) -> bool:
-        return self.offsets is not None or any(map(is_array, self.inputs))
+        is_placed = self.offsets is not None or self.layout is not None
+        return is_placed or any(map(is_array, self.inputs))
 
 
 def _backends(names: Sequence[str], target: Target | None, request: Request) -> list[Backend]:
@@ -101,12 +103,14 @@ def answer(question: Question) -> int:
     """Returns the exit status. Raises if there is no verdict."""
     target, names = question.target, question.backends
     known = target.known if target else catalog((), question.formulas)
+    if question.claim.lengths[1:]:
+        raise HalfcheckError("explain needs one --length")
     op = as_claimed(find(question.op, known), question.claim)
     request = Request(known, (op.name,), question.claim, is_one_case=True)
-    is_one_case = op.reduces or not (op.takes_rows or question.has_arrays)
+    is_one_case = (op.reduces and not question.layout) or not (op.takes_rows or question.has_arrays)
 
     def call_for(own: Op) -> Calls:
-        return read_call(own, question.inputs, question.offsets)
+        return read_call(own, question.inputs, question.offsets, question.layout)
 
     if not op.reduces:  # A backend's own claim may give that another length.
         call_for(op)
@@ -137,7 +141,7 @@ def answer(question: Question) -> int:
             theirs = Trial(context, other) if other else None
             went_well = one_case.show(spec, chosen, theirs, lambda own: call_for(own).inputs)
         else:
-            outcomes = [whole_call.show(trial, call_for(op)) for trial in chosen]
+            outcomes = [whole_call.show(trial, call_for(trial.op)) for trial in chosen]
             went_well = all(outcomes)
     # The bundled backends have known faults, and one case of theirs is only shown.
     is_only_shown = not (target or op.takes_rows or question.has_arrays)

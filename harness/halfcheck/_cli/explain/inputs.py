@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from functools import partial
 
@@ -12,6 +13,7 @@ from halfcheck._core.arrays import operand_type
 from halfcheck._core.batch import Batch
 from halfcheck._core.encoding import IEEE
 from halfcheck._core.formats import Format, IntFormat
+from halfcheck._core.layouts import PLAIN
 from halfcheck._core.memory import BOUNDARY, Calls
 from halfcheck._core.numbers import Number, encode
 from halfcheck._core.ops import MEMBER_INDEX, Op
@@ -52,7 +54,7 @@ def parse_operand(fmt: Format, text: str) -> int:
     return answer.bits
 
 
-def read_call(op: Op, words: Sequence[str], offsets: str | None) -> Calls:
+def read_call(op: Op, words: Sequence[str], offsets: str | None, layout: str | None) -> Calls:
     if unknown := [text for text in words if text.startswith("--")]:
         raise HalfcheckError(f"no such option: {unknown[0]}")
     if offsets is not None and (op.takes_rows or not op.inputs):
@@ -70,7 +72,9 @@ def read_call(op: Op, words: Sequence[str], offsets: str | None) -> Calls:
         values_of(word, partial(parse_operand, x.format))
         for x, word in zip(op.inputs, words, strict=True)
     ]
-    return Calls.one(_cases(op, arrays), _offsets(op, offsets))
+    if op.reduces and not layout:
+        _check_one_case(op, arrays)
+    return replace(Calls.one(_cases(op, arrays), _offsets(op, offsets)), layout=layout or PLAIN)
 
 
 def _member(table: Op, name: str) -> Batch:
@@ -82,8 +86,6 @@ def _member(table: Op, name: str) -> Batch:
 
 def _cases(op: Op, arrays: list[list[int]]) -> Batch:
     """The last row of each operand is filled up with zeros."""
-    if op.reduces:
-        _check_one_case(op, arrays)
     counts = [-(-len(array) // x.length) for x, array in zip(op.inputs, arrays, strict=True)]
     if len(set(counts)) > 1 and op.takes_rows:
         has = f"{plural(counts[-1], op.noun)} of {op.inputs[-1].name}"

@@ -73,6 +73,11 @@ def _answer(trial: Trial, case: Batch) -> tuple[Line, bool]:
             f"WRONG: {flags_in_words(example)}" if are_wrong else f"{remark}; {example.got.text}"
         )
         is_wrong |= are_wrong
+    for how, is_forbidden in (
+        trial.faults_of_handling(trial.whole_call(case)) if is_promised else ()
+    ):
+        remark = f"WRONG: {how}" if is_forbidden and not is_wrong else f"{remark}; {how}"
+        is_wrong |= is_forbidden
     if sites := trial.undefined(case):
         if is_promised and not is_wrong:
             remark, is_wrong = "WRONG", True

@@ -4,19 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from halfcheck._core import layouts
 from halfcheck._core.arrays import Mask
 from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.checker import Checker
+from halfcheck._core.common_causes import READS_OUT_OF_BOUNDS, WRITES_TO_OPERAND
 from halfcheck._core.convention import Convention
 from halfcheck._core.examples import Example
-from halfcheck._core.function import CrashError, WrongSizeError
+from halfcheck._core.function import WrongSizeError
 from halfcheck._core.memory import Calls, Returned
 from halfcheck._core.spec import NotThereError
+from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
 from halfcheck._runner import smoke, tasks
-from halfcheck._runner.calls.caller import is_refusal
+from halfcheck._runner.calls import state, stray
+from halfcheck._runner.calls.caller import Caller, is_refusal
+from halfcheck._runner.calls.other_layouts import refuses
 from halfcheck._runner.context import Context
-from halfcheck._runner.pool import HangError
 from halfcheck._runner.subject import Callee
 from halfcheck._targets.backend import Backend
 
@@ -37,30 +41,71 @@ class Trial:
         """Only such a case can be wrong, even by a crash."""
         return self.spec.is_claimed(inputs) & self.spec.is_specified(inputs)
 
-    def make_call(self, call: Calls) -> Returned | str:
-        """Return what came back, or say why nothing did."""
-        convention, count = self.callee.binding.convention or Convention(), len(call.inputs)
+    def whole_call(self, case: Batch) -> Calls:
+        """Make the shortest call that the code takes, of one case."""
+        return Calls.one(case[[0] * ((self.callee.convention or Convention()).lanes or 1)])
+
+    def laid_out(self, call: Calls) -> Calls:
+        """Cut the cases into the calls that the code takes, and that the layout asks for."""
+        convention, count = self.callee.convention or Convention(), len(call.inputs)
         if (call.offsets % convention.align).any():
             raise HalfcheckError(
                 f"--offsets must be multiples of {convention.align}, as --align promises"
             )
-        if lanes := convention.lanes:
-            if count % lanes or not count:
-                raise HalfcheckError(f"{self.name} takes {lanes} cases in a call, not {count}")
-            call = replace(
-                Calls.aligned(call.inputs, lanes), offsets=call.offsets.repeat(count // lanes, 1)
+        known = dict.fromkeys([layouts.PLAIN, layouts.TWO_CALLS, *convention.layouts])
+        if call.layout not in known:
+            raise HalfcheckError(f"for {self.name}, --layout is one of {', '.join(known)}")
+        is_halved = call.layout == layouts.TWO_CALLS
+        needs_pairs = is_halved or (call.layout == layouts.TRANSPOSED and not self.op.takes_rows)
+        if (needs_pairs and count % 2) or (call.layout != layouts.PLAIN and not count):
+            raise HalfcheckError(
+                f"--layout {call.layout} can't be had with {plural(count, 'case')}"
             )
-        try:
-            return self.callee.guard().call(tasks.make_calls, count, call)
-        except (CrashError, HangError, WrongSizeError) as error:
-            if not (is_refusal(self.op, error) and count % self.op.multiple):
-                return str(error) or "no answer (see --timeout)"
-        padded = self.make_call(
-            Calls.one(call.inputs[np.arange(count + -count % self.op.multiple) % count])
-        )
-        if isinstance(padded, str):
-            return padded
-        return replace(padded, outputs=padded.outputs[:count], unwritten=padded.unwritten[:count])
+        if convention.lanes and (count % convention.lanes or not count):
+            raise HalfcheckError(
+                f"{self.name} takes {convention.lanes} cases in a call, not {count}"
+            )
+        each = convention.lanes or (count // 2 if is_halved else count)
+        if each > (convention.most_cases or each):
+            raise HalfcheckError(
+                f"the count of {self.name} holds at most {convention.most_cases:,}"
+            )
+        calls = count // each if count else 1
+        return replace(call, counts=np.full(calls, each), offsets=call.offsets[:, [0] * calls])
+
+    def make_call(self, call: Calls) -> Returned | str | None:
+        """Return what came back, or say why nothing did. None means that it refuses the layout."""
+        count = len(call.inputs)
+        error = Caller(self.callee).outcome(self.laid_out(call))
+        if isinstance(error, Returned):
+            return error
+        if refuses(call.layout, error):
+            return None
+        if isinstance(error, HalfcheckError) and not isinstance(error, WrongSizeError):
+            raise error
+        if not (is_refusal(self.op, error) and count % self.op.multiple):
+            return str(error) or "no answer (see --timeout)"
+        padded = self.make_call(call.padded(self.op.multiple)[0])
+        return padded.of_cases(slice(count)) if isinstance(padded, Returned) else padded
+
+    def faults_of_handling(self, call: Calls) -> list[tuple[str, bool]]:
+        """Say what the call does to memory and state, each with whether the claim forbids it."""
+        if self.backend.is_bundled or self.backend.sanitized or not self.op.inputs:
+            return []
+        call, caller, callee = self.laid_out(call), Caller(self.callee), self.callee
+        found = {cause.name: how for cause, how in state.faults_in(caller, call).items()}
+        if (convention := callee.convention) and (
+            seen := caller.attempt(replace(call, layout=layouts.PLAIN))
+        ):
+            found[WRITES_TO_OPERAND.name] = stray.changed_operands(self.op, seen)
+            if call.layout in layouts.AT_PAGES:
+                names = stray.array_names(self.op, convention, not seen.spilled.any())
+                how = stray.stray_read(caller, self.op, replace(call, guarded=names))
+                found[READS_OUT_OF_BOUNDS.name] = how or ""
+        if self.spec.is_random and (convention or len(call.inputs) > 1):
+            found |= {each.cause: each.detail for each in self.spec.faults_of_calls(callee)}
+        allowed = self.spec.claim.allowed_causes
+        return [(f"it {how}", cause not in allowed) for cause, how in found.items() if how]
 
     def may_fail(self, call: Calls) -> bool:
         """Whether a call that gave no result did so only for cases on which none is promised."""
@@ -109,8 +154,8 @@ class Trial:
 
         It returns a warning if the spelling means something else, so that it is not judged.
         """
-        callee, origin = self.callee, self.backend.origin
-        if not origin or origin.source.bundled:
+        callee = self.callee
+        if self.backend.is_bundled:
             return ""
         edge_cases = self.spec.edge_cases(callee.effort).inputs
         try:

@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from halfcheck._cli.explain.trial import Trial, compared, flags_in_words
+from halfcheck._core import layouts
 from halfcheck._core.arrays import Mask
 from halfcheck._core.batch import Sample
 from halfcheck._core.checker import best_fitting
@@ -15,6 +16,7 @@ from halfcheck._errors import printable
 from halfcheck._report import terminal
 from halfcheck._report.outline import Table
 from halfcheck._runner.calls import where
+from halfcheck._runner.calls.other_layouts import cause_in
 
 _SHOWN = 24
 _SHOWN_OF_ROWS = 40
@@ -26,7 +28,15 @@ def show(trial: Trial, call: Calls) -> bool:
     what = plural(count, op.noun) if op.takes_rows else f"an array of {count:,}"
     title = printable(f"{op.name} on {trial.name}: {what}")
     returned = trial.make_call(call)
+    if returned is None:
+        out.print(f"{title}\nIt refuses this layout, as it may.")
+        return True
+    # Results that are wrong in this layout alone are no fault where the claim allows that.
+    is_allowed = _is_excused_by_claim(trial, call)
     if isinstance(returned, str):
+        if is_allowed:
+            out.print(f"{title}\nIt fails, as the claim allows: {printable(returned)}")
+            return True
         if trial.may_fail(call):
             out.print(f"{title}\nIt fails where no result is promised: {printable(returned)}")
             return True
@@ -47,11 +57,24 @@ def show(trial: Trial, call: Calls) -> bool:
         if is_wrong:
             faults.append(f"{example.call} gives {flags_in_words(example)}")
     faults += trial.undefined(call.inputs[trial.is_promised(call.inputs)])
+    for how, is_forbidden in trial.faults_of_handling(call):
+        if is_forbidden:
+            faults.append(how)
+        else:
+            out.print(f"Allowed: {printable(how)}.")
     for fault in faults:
         out.print(f"WRONG: {printable(fault)}.")
     results = plural(len(judged.wrong), "element" if op.element else "result")
     out.print(f"{np.count_nonzero(judged.wrong):,} of {results} wrong.")
-    return not (judged.wrong.any() or faults)
+    if judged.wrong.any() and is_allowed:
+        out.print(f"The claim allows that under --layout {call.layout}.")
+    return not ((judged.wrong.any() and not is_allowed) or faults)
+
+
+def _is_excused_by_claim(trial: Trial, call: Calls) -> bool:
+    if call.layout in (layouts.PLAIN, *layouts.AT_PAGES):
+        return False
+    return cause_in(call.layout).name in trial.spec.claim.allowed_causes
 
 
 class _Judged:

@@ -16,6 +16,7 @@ from halfcheck._core.checker import Checker
 from halfcheck._core.claims import Claim, claim_options
 from halfcheck._core.common_causes import WITHOUT_MODEL
 from halfcheck._core.counts import BUCKETS, Outcome
+from halfcheck._core.examples import Counterexample
 from halfcheck._core.formats import BF16, F16, F32, FloatFormat, Format, is_narrow
 from halfcheck._core.inputs import EDGE_CASES, SWEEP, EdgeCases, Effort, InputSet, Numbered, Plan
 from halfcheck._core.ops import Op, result
@@ -34,7 +35,7 @@ from halfcheck._core.spec import (
 )
 from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
-from halfcheck._operations.dot import binding, causes, explaining, native, whole_numbers
+from halfcheck._operations.dot import binding, causes, explaining, infinities, native, whole_numbers
 from halfcheck._operations.dot.bound import DEFAULT_ACCUMULATOR, Promise
 from halfcheck._operations.dot.cases import Cases, cases_of, numbered
 from halfcheck._operations.dot.checker import ALL, BEYOND_WEAKER, TERM_TRIED, DotChecker
@@ -51,6 +52,12 @@ WHOLE_NUMBERS = "whole numbers"
 _WHOLE_NUMBERS_ID = 1 << 40  # Their ids start here, beyond all others.
 _CASES, _FULL_CASES, _FEW_CASES = (1 << 20) + (1 << 17), 1 << 22, 1 << 9
 _SCOUTED_PIECES = 16
+_OTHER_LENGTHS = (
+    *range(1, 18),
+    *(23, 24, 31, 32, 33, 47, 48, 63, 65, 71, 96, 127, 128, 129, 255, 256, 257, 511, 513),
+    *(1023, 1025, 2047, 2049, 4095, 4096),
+)
+_BRIEF_SUMS = 32
 _VECTORS = {"quick": 1 << 11, "standard": 1 << 15, "full": 1 << 20}
 _MOST_VALUES = (1 << 27) + (1 << 20)  # A vector file is made in memory.
 # A library picks its order of summation by the shape, so a call always has a multiple of this many
@@ -84,9 +91,9 @@ class DotProducts(Spec):
 
     @classmethod
     def restated(cls, op: Op, claim: Claim) -> Op | None:
-        if op.spec_class != cls or not claim.length:
+        if op.spec_class != cls or not claim.lengths:
             return None
-        return replace(op, inputs=Shape.of(op)._replace(length=claim.length).operands)
+        return replace(op, inputs=Shape.of(op)._replace(length=claim.lengths[0]).operands)
 
     @property
     def shape(self) -> Shape:
@@ -156,12 +163,30 @@ class DotProducts(Spec):
         ]
 
     def easy_case(self, inputs: Batch) -> Batch:
-        return self.shape.batch(self._cases(0).adapted(self.shape.zeros(1)))
+        return self.shape.batch(self._cases(0).lone_terms([0]))
 
     def smoke_cases(self) -> Batch:
         return self.shape.batch(self._cases(0).lone_terms())
 
+    def steady_cases(self, inputs: Batch) -> Mask:
+        is_whole = inputs.ids is not None and inputs.ids >= _WHOLE_NUMBERS_ID
+        return np.broadcast_to(is_whole, len(inputs))
+
+    def other_lengths(self) -> Sequence[int]:
+        """A model's bits, and those of another backend, are those of one length."""
+        is_fixed = self.claim.length or self.claim.parameters or self.binding.against
+        return () if is_fixed else _OTHER_LENGTHS
+
+    def brief_cases(self, effort: Effort) -> tuple[Batch, Batch]:
+        cases, length = self._cases(effort.seed), self.shape.length
+        at_the_ends = sorted({*range(length)[:16], *range(length)[-48:]})
+        others = [cases.whole_numbers(_BRIEF_SUMS), cases.rows(cases.plain, 2 * _BRIEF_SUMS)]
+        return self.shape.batch(cases.lone_terms(at_the_ends)), self.shape.batch(np.vstack(others))
+
     # The steps of an audit.
+
+    def faults_of_calls(self, subject: Subject) -> list[Counterexample]:
+        return infinities.faults(self, self._cases(subject.effort.seed), subject)
 
     def prepare(self, sets: Sequence[InputSet] = ()) -> None:
         native.library()
@@ -214,7 +239,7 @@ class DotProducts(Spec):
         refusing = counts.by_bucket(BEYOND_WEAKER)
         passing = [claim for i, claim in enumerate(checker.weaker_claims()) if i not in refusing]
         is_explained = not any(each.cause in WITHOUT_MODEL for each in result.violations)
-        if result.wrong and passing and is_explained:
+        if result.wrong and result.wrong == counts.wrong and passing and is_explained:
             result.passes_with = claim_options(passing[0].stated())
 
     def _summary(self, result: Result) -> str:

@@ -1,5 +1,6 @@
 """The cases of a dot product: first plain ones that show a fault at a glance, then hard ones."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -42,10 +43,10 @@ class Cases:
             ]
         )
 
-    def whole_numbers(self) -> Rows:
+    def whole_numbers(self, count: int = whole_numbers.COUNT) -> Rows:
         """These are dense sums of small whole numbers, and are a set of their own."""
         return self.adapted(
-            whole_numbers.rows(self.shape, self._promise, self.powers.ranges, self._seed)
+            whole_numbers.rows(self.shape, self._promise, self.powers.ranges, self._seed, count)
         )
 
     def rows(self, first: int, count: int) -> Rows:
@@ -59,8 +60,10 @@ class Cases:
             rows[:, -1] = self.shape.result.sign_bit
         return rows
 
-    def lone_terms(self) -> Rows:
-        """Each of the terms that the code takes, alone and as 1."""
+    def lone_terms(self, terms: Sequence[int] | None = None) -> Rows:
+        """Make these terms alone and as 1, or else each of the terms that the code takes."""
+        if terms is not None:
+            return np.vstack([self.rows(len(self._stalls) + term, 1) for term in terms])
         return self.rows(len(self._stalls), self.shape.length + self.has_c)
 
 

@@ -34,7 +34,13 @@ DIFFERS_FROM_MODEL = Cause(
     "The bits are not those of the model given with --parameters. Audit it without them, to see "
     "how it adds.",
 )
+INFINITE_SUM_IS_NAN = Cause(
+    "infinite-sum-is-nan",
+    "An overflow looks like an invalid operand. Compensated sums do this, so it is allowed.",
+    "permitted",
+)
 CAUSES = [
+    INFINITE_SUM_IS_NAN,
     NARROW_ACCUMULATOR,
     ROUNDED_PRODUCTS,
     LOST_TERM,

@@ -12,7 +12,7 @@ COUNT = 256
 _STREAM = 80
 
 
-def rows(shape: Shape, promise: Promise, ranges: RealRanges, seed: int) -> Rows:
+def rows(shape: Shape, promise: Promise, ranges: RealRanges, seed: int, count: int) -> Rows:
     """The first is all ones. Then the operands grow, and every other row has both signs."""
     length, fmt = shape.length, shape.operand
     usable = [
@@ -23,7 +23,7 @@ def rows(shape: Shape, promise: Promise, ranges: RealRanges, seed: int) -> Rows:
         and any(low <= x <= high for low, high in ranges or [(x, x)])
     ]
     codes = {x: code_of(fmt, x) for x in usable}
-    found = shape.zeros(COUNT)
+    found = shape.zeros(count)
     for index, row in enumerate(found):
         has_signs, largest = index % 2, 1 + index // 2 % LARGEST_SMALL
         draws = random_words(seed, _STREAM + index, 2 * length)

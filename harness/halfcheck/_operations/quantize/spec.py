@@ -13,6 +13,7 @@ from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.checker import Checker
 from halfcheck._core.function import Function
 from halfcheck._core.inputs import EDGE_CASES, EdgeCases, Effort, InputSet, Plan
+from halfcheck._core.memory import Calls
 from halfcheck._core.random import ascending, keys_of
 from halfcheck._core.spec import (
     Counted,
@@ -179,7 +180,11 @@ class _ElementSubject:
     def __init__(self, blocks: Subject, layout: Layout) -> None:
         self._blocks, self._layout = blocks, layout
         self.effort, self.sibling, self.operation = blocks.effort, blocks.sibling, blocks.operation
-        self.run_for_flags = blocks.run_for_flags
+        self.run_for_flags, self.convention = blocks.run_for_flags, None
+
+    def call(self, calls: Calls) -> Batch | None:
+        sample = self.run(calls.inputs)
+        return sample.outputs if len(sample) == len(calls.inputs) else None
 
     def run(self, inputs: Batch) -> Sample:
         blocks, places = self._layout.place(inputs.words)

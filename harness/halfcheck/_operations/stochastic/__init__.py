@@ -14,6 +14,7 @@ from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.causes import Step
 from halfcheck._core.claims import Claim
 from halfcheck._core.encoding import Flush, Overflow
+from halfcheck._core.examples import Counterexample
 from halfcheck._core.formats import FORMATS, FloatFormat, Format, is_narrow
 from halfcheck._core.inputs import Depth, Effort, Plan
 from halfcheck._core.numbers import Answer
@@ -26,7 +27,7 @@ from halfcheck._operations.arithmetic import Arithmetic
 from halfcheck._operations.floats import behaviours as claimed
 from halfcheck._operations.floats.spec import FloatSpec
 from halfcheck._operations.floats.within import claimed_spans
-from halfcheck._operations.stochastic import causes, distribution, reference
+from halfcheck._operations.stochastic import causes, distribution, noise, reference
 from halfcheck._operations.stochastic.cases import with_draws
 from halfcheck._operations.stochastic.draws import FREQUENCIES, Draws
 from halfcheck._operations.stochastic.frequencies import FrequencyChecker, in_words
@@ -140,12 +141,18 @@ class StochasticRounding(FloatSpec[StochasticRules]):
     def overloads(self, search: Search) -> Iterable[Unit]:
         return Arithmetic(self.op).overloads(search) if self.op.arity == 1 else ()
 
+    def faults_of_calls(self, subject: Subject) -> list[Counterexample]:
+        return noise.NoiseTests(self, self.behaviours()[0], subject).run() if self.is_random else []
+
     def further_passes(self, swept: Swept, subject: Subject) -> list[Pass]:
         assert isinstance(swept.checker, OracleChecker)
         if self.binding.against:
             return []
         rules = swept.checker.model.job.chain[-1]
         assert isinstance(rules, StochasticRules)
+        if noise.is_shared(swept.counterexamples):
+            warning = "Its noise is shared, so only a bias of 0.2 units or more would have shown."
+            return [Pass((), FrequencyChecker(self, rules), is_repeat=True, warning=warning)]
         draws = Draws.chosen(self, rules, subject.effort)
         warning = (
             ""

@@ -25,7 +25,13 @@ NOT_RANDOM = Cause(
     "Each input always gives the same result, so small updates are lost. Check that each element "
     "gets noise of its own, and that the noise reaches the dropped bits.",
 )
-CAUSES = [BIASED, NOT_A_NEIGHBOUR, NOT_RANDOM]
+CORRELATED_NOISE = Cause(
+    "correlated-noise",
+    "The errors of different elements, or of successive calls, add up where they should cancel. "
+    "Draw anew for each element, and go on from the generator's state in the next call.",
+    or_claim="--allow correlated-noise",
+)
+CAUSES = [BIASED, NOT_A_NEIGHBOUR, NOT_RANDOM, CORRELATED_NOISE]
 
 _KINDS = {
     "nan_gives_infinity": (nan_becomes_infinity, "turns NaNs into infinity"),

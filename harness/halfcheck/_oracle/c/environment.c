@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "environment.h"
+#include "state.h"
 
 _Static_assert(sizeof(fenv_t) <= sizeof(Environment), "Environment must hold a fenv_t");
 
@@ -39,3 +40,6 @@ int enter_state(int state) {
     }
     return state == STATE_DEFAULT;
 }
+
+unsigned read_state(void) { return hc_read_state(); }
+void enter_unusual_state(void) { hc_enter_unusual_state(); }

@@ -6,3 +6,5 @@ enum { STATE_DEFAULT, STATE_UP, STATE_DOWN, STATE_TOWARD_ZERO, STATE_FLUSH_TO_ZE
 void default_environment(Environment *out);
 void swap_environment(Environment *other);
 int enter_state(int state);
+unsigned read_state(void);
+void enter_unusual_state(void);

@@ -12,6 +12,7 @@ from halfcheck._core.arrays import Numbers
 from halfcheck._core.batch import Batch
 from halfcheck._core.common_causes import TIMEOUT
 from halfcheck._core.examples import Counterexample, Example
+from halfcheck._core.fp_state import Start, StateChange
 from halfcheck._core.function import CrashError, WrongSizeError
 from halfcheck._core.inputs import CALLS
 from halfcheck._core.memory import Calls, Returned
@@ -25,6 +26,7 @@ from halfcheck._runner.pool import HangError
 from halfcheck._runner.subject import Callee
 
 _FAILURES = (CrashError, HangError, WrongSizeError)
+_REFUSAL = re.compile(r"\w*(Error|Exception)\b|java\.lang\.(IllegalArgument|UnsupportedOperation)")
 _PIECES = 16
 _MOST_CRASHES = 8
 _SHORT = 128  # A command is short enough to paste if its array changes value at most so often.
@@ -33,7 +35,7 @@ _SHRINKING_PIECES = 8
 
 def is_refusal(op: Op, error: Exception) -> bool:
     """A function that raises on a call of few rows has refused the shape, which harms no result."""
-    return op.takes_rows and bool(re.match(r"\w*(Error|Exception)\b", str(error)))
+    return op.takes_rows and bool(_REFUSAL.match(str(error)))
 
 
 def offsets_of(call: Calls) -> tuple[int, int]:
@@ -47,7 +49,7 @@ class Caller:
         self._more = self._guard.first_call_seconds if callee.backend.may_be_unfit else 0
         self.crashes: list[Counterexample] = []
         self.refusals: dict[int, str] = {}  # The keys are lengths.
-        self.stopped = False
+        self.stopped, self.input_set = False, CALLS
 
     def run(self, calls: Calls) -> Returned:
         return self._guard.call(tasks.make_calls, len(calls.inputs), calls, more=self._more)
@@ -55,6 +57,20 @@ class Caller:
     def attempt(self, calls: Calls) -> Returned | None:
         try:
             return self.run(calls)
+        except _FAILURES:
+            return None
+
+    def outcome(self, calls: Calls) -> Returned | Exception:
+        try:
+            return self.run(calls)
+        except (*_FAILURES, HalfcheckError) as error:
+            return error
+
+    def state_change(self, calls: Calls, start: Start) -> StateChange | None:
+        """It is None if that can't be told. Code need not even work in an unusual state."""
+        try:
+            size = len(calls.inputs)
+            return self._guard.call(tasks.state_change, size, calls, start, more=self._more)
         except _FAILURES:
             return None
 
@@ -101,7 +117,9 @@ class Caller:
         if not len(call.inputs):
             detail += ", on an empty array"
         example = Example().in_call(self._op, call.inputs, None, offsets_of(call))
-        self.crashes.append(Counterexample(cause_of(error).name, detail, example, input_set=CALLS))
+        self.crashes.append(
+            Counterexample(cause_of(error).name, detail, example, input_set=self.input_set)
+        )
 
 
 def simplified(

@@ -17,6 +17,11 @@ _AROUND_VECTORS = [23, 24, 31, 32, 33, 47, 48, 63, 64, 65, 71, 95, 127, 128, 129
 # These are beyond where libraries split the work, and beyond 16 bits. Dealt out among up to 10
 # threads, or in vectors, the first two leave the largest remainder, and the last the smallest.
 _LONG = [5_039, 80_639, 65_537]
+_AROUND_POWERS = [
+    *((1 << power) + step for power in range(11, 18) for step in (-1, 1)),
+    *((1 << 18) + 1, (1 << 19) - 1, 2520 * 420 - 1),
+]
+_TAIL_PAIRS = {"native": 3200, "python": 400, "process": 3200}
 # For each cost of a call, these are the lengths, and how often each is tried with other cases.
 _EFFORTS = {
     "native": ([*range(131), 255, 256, 257, 511, 513, 1023, 1024, 1031], 16),
@@ -44,6 +49,27 @@ class Variety:
         )
 
 
+def within_type(convention: Convention, counts: list[int]) -> list[int]:
+    """Keep the counts that the code's parameter can hold."""
+    return [count for count in counts if count <= (convention.most_cases or count)]
+
+
+def long_counts(op: Op, convention: Convention, slow: bool) -> list[int]:
+    """List counts around each power of two, up to where a library would use all its threads."""
+    sizes = [size for size in _AROUND_POWERS if not slow or size < 1 << 18]
+    counts = [size // op.row_length | 1 for size in sizes if size > 1024 * op.row_length]
+    most = convention.most_cases
+    return within_type(convention, sorted({*counts, *([most] if most else [])}))
+
+
+def in_tails(convention: Convention, inputs: Batch, seed: int, slow: bool) -> Calls:
+    """Put many cases into arrays that are too short for a vector."""
+    pairs = _TAIL_PAIRS[convention.effort] // (8 if slow else 1)
+    counts = np.tile([3, 7], min(pairs, len(inputs) // 10 + 1))
+    order = np.resize(np.argsort(random_words(seed, 15, len(inputs))), counts.sum())
+    return Calls(inputs[order], counts, np.zeros((2, len(counts)), np.int64))
+
+
 def of_many_lengths(
     spec: Spec, convention: Convention, pool: Batch, seed: int, slow: bool
 ) -> Calls:
@@ -53,6 +79,7 @@ def of_many_lengths(
         lengths, rounds = _ROW_COUNTS, min(rounds, _ROW_ROUNDS)
     elif slow:
         rounds = min(rounds, len(_STEPS))
+    lengths, long = within_type(convention, lengths), within_type(convention, _LONG)
     counts = np.tile([convention.lanes] * len(lengths) if convention.lanes else lengths, rounds)
     steps = np.zeros((rounds, 2), np.int64)
     if convention.addressed:
@@ -60,14 +87,14 @@ def of_many_lengths(
         steps = np.resize(_STEPS, (rounds, 2)) * sizes % BOUNDARY
     offsets = np.repeat(steps, len(lengths), axis=0).T
     if not (convention.lanes or op.takes_rows):
-        counts, offsets = np.append(counts, _LONG), np.pad(offsets, [(0, 0), (0, len(_LONG))])
+        counts, offsets = np.array([*counts, *long]), np.pad(offsets, [(0, 0), (0, len(long))])
     order = np.lexsort([counts, offsets.any(axis=0)])
     drawn = random_words(seed, 9, int(counts.sum())) % len(pool)
     calls = Calls(pool[drawn], counts[order], offsets[:, order])
-    return _sharing_held(spec, calls) if convention.holds else calls
+    return sharing_held(spec, calls) if convention.holds else calls
 
 
-def _sharing_held(spec: Spec, calls: Calls) -> Calls:
+def sharing_held(spec: Spec, calls: Calls) -> Calls:
     """Give all the cases of a call the held operand of its first."""
     words, firsts = calls.inputs.words.copy(), calls.inputs.words[:, calls.starts[calls.call_of]]
     words[0] = firsts[0]

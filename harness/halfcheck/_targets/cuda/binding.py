@@ -1,12 +1,13 @@
 """Calling code on the GPU: single values, arrays, rows, or a Python function."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._core import layouts
 from halfcheck._core.arrays import Numbers, bits_type
 from halfcheck._core.batch import Batch
 from halfcheck._core.convention import Convention
@@ -18,6 +19,12 @@ from halfcheck._targets.in_memory import InMemory
 from halfcheck._targets.python.function import PythonBinding
 
 _PENDING_LAUNCHES = 1024  # CUDA queues at most 2,048 launches that were made on the device.
+
+
+def cuda_convention(convention: Convention) -> Convention:
+    """A GPU's memory has no guard pages."""
+    kept = tuple(each for each in convention.layouts if each not in layouts.AT_PAGES)
+    return replace(convention, layouts=kept)
 
 
 @dataclass(frozen=True)
@@ -36,16 +43,15 @@ class CudaBinding:
         if not self.convention:
             return _Inlined(op, kernels)
         if op.takes_rows:
-            return InMemory(op, self.convention, partial(self._call_on_rows, kernels), kernels)
+            return InMemory(op, self.convention, partial(self._call_on_rows, op, kernels), kernels)
         return _OnArrays(op, self, kernels)
 
-    def _call_on_rows(self, kernels: Kernels, memory: Memory) -> None:
+    def _call_on_rows(self, op: Op, kernels: Kernels, memory: Memory) -> None:
         """One thread launches the user's kernel. A device function gets a thread for each row."""
         for count, row in zip(memory.table[:, 0].tolist(), _addresses(memory), strict=True):
             each = count if self.launches_kernel else 1
-            kernels.launch(
-                "calls", count // each, {"table": kernels.xp.asarray(row), "per_thread": each}
-            )
+            fields = {"table": kernels.xp.asarray(row), "per_thread": each, "length": op.row_length}
+            kernels.launch("calls", count // each, fields)
 
 
 def _addresses(memory: Memory) -> Numbers:
@@ -82,6 +88,8 @@ class _OnArrays(Function):
 
     def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
         op, count = self.op, len(inputs)
+        if self.convention and (most := self.convention.most_cases) and count > most:
+            return self.call_in_parts(inputs, most)
         pairs = zip(op.sorted_inputs, op.in_sort_order(inputs.arrays), strict=True)
         operands = [array.astype(bits_type(each.format), copy=False) for each, array in pairs]
         outputs = poisoned(op, count, self.xp)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from halfcheck._core.formats import BOOL, Format, IntFormat, is_narrow
+from halfcheck._oracle.declarations import SOURCES
 from halfcheck._targets.flags import ENTRY_END
 from halfcheck._targets.signatures import Kind
 
@@ -63,7 +64,7 @@ def render(template: str, **values: object) -> str:
 @cache
 def own_sources() -> list[bytes]:
     """Our part of every build, for its fingerprint."""
-    paths = sorted(FOLDER.rglob("*"))
+    paths = [*sorted(FOLDER.rglob("*")), SOURCES / "state.h"]
     return [path.read_bytes() for path in paths if path.suffix in (".h", ".cuh", ".inc", ".j2")]
 
 

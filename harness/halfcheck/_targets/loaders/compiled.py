@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from halfcheck._core.units import Unit
-from halfcheck._targets import bindings, signatures
+from halfcheck._targets import bindings, counts, signatures
 from halfcheck._targets.arrays import UnclearError
 from halfcheck._targets.backend import AlternativeBinding, Backend
 from halfcheck._targets.cuda.binding import CudaBinding
 from halfcheck._targets.executable import ExecutableBinding
 from halfcheck._targets.host import Built
 from halfcheck._targets.native import NativeBinding
-from halfcheck._targets.rows.single_results import unused_names
+from halfcheck._targets.prototypes import parameter_types
+from halfcheck._targets.rows.single_results import unused_names, with_constant_length
 from halfcheck._targets.signatures import Signature
 from halfcheck._targets.target import Target, record_failures
 from halfcheck._targets.units import Choices, numbered
@@ -50,8 +52,13 @@ def ask(target: Target, named: Mapping[str, Named], builder: Builder) -> dict[st
 def build(
     target: Target, backend: Backend, named: Mapping[str, Named], builder: Builder
 ) -> tuple[Built, list[Unit]]:
-    """With every unit by its number. What is bound and not `named` is an expression."""
-    impl, known = target.impl, ask(target, named, builder)
+    """Also returns every unit, by its number. What is bound and not `named` is an expression."""
+    called = {
+        name: Named(function, partial(parameter_types, name=function))
+        for name, (op, text) in target.bound.items()
+        if (target.impl.array or op.takes_rows) and (function := counts.callee_of(str(text)))
+    }
+    impl, known = target.impl, ask(target, {**called, **named}, builder)
     choices: Choices = {}
     unclear: dict[str, str] = {}
 
@@ -72,7 +79,9 @@ def build(
                     )
                     choices[name] = bindings.of_function(op, *function)
                 else:
-                    choices[name] = [bindings.of_expression(op, str(text), impl, target.format)]
+                    unit = bindings.of_expression(op, str(text), impl, target.format)
+                    choices[name] = [unit, *with_constant_length(unit)]
+                choices[name] = [_within_its_types(x, known.get(name)) for x in choices[name]]
             except UnclearError as error:
                 unclear[name] = f"can't tell how to call `{text}`: {error}"
         for name in backend.flags.keys() & choices.keys():
@@ -85,6 +94,13 @@ def build(
     for unit in (own[0] for own in choices.values() if own and own[0].op.reduces):
         backend.unused[unit.op.name] = unused_names(unit)
     return built, numbered(choices)
+
+
+def _within_its_types(unit: Unit, signature: Signature | None) -> Unit:
+    if not unit.convention or unit.convention.lanes:
+        return unit
+    most = counts.most_of("length" if unit.convention.by_row else "count", unit.text, signature)
+    return replace(unit, convention=replace(unit.convention, most=most))
 
 
 def other_lanes(

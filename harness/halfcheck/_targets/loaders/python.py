@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 
 from halfcheck._build.cache import file_digest
+from halfcheck._core import layouts
 from halfcheck._core.convention import Convention
 from halfcheck._core.formats import is_narrow
 from halfcheck._core.ops import Op
@@ -72,8 +73,15 @@ def _took_bits(op: Op, impl: Implementation) -> str:
 
 
 def _convention(op: Op, impl: Implementation) -> Convention | None:
-    if op.takes_rows:
-        return Convention(effort="python")
-    if impl.scalar:
+    if impl.scalar and not op.takes_rows:
         return None
-    return Convention(impl.lanes, impl.array, True, impl.align or 1, effort="python")
+    own: tuple[str, ...] = () if impl.python or impl.device == ["cuda"] else layouts.AT_PAGES
+    if impl.array and not op.takes_rows:  # It is launched on pointers, as a kernel is.
+        own += layouts.in_place(op)
+    else:
+        own += (
+            (layouts.TWO_CALLS,) if impl.tensors == "jax" else (layouts.TWO_CALLS, *layouts.STRIDED)
+        )
+    if op.takes_rows:
+        return Convention(effort="python", layouts=own, any_length=op.reduces)
+    return Convention(impl.lanes, impl.array, True, impl.align or 1, effort="python", layouts=own)

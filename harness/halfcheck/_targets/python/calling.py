@@ -10,6 +10,7 @@ import importlib
 import importlib.util
 import os
 import pickle
+import struct
 import sys
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -29,6 +30,8 @@ TYPE_NAMES = {
 PACKED_FP4 = "float4_e2m1fn_x2"
 _ABBREVIATIONS = {"np": "numpy", "jnp": "jax.numpy", "cp": "cupy"}
 _WELL_KNOWN = ("numpy", "torch", "jax", "cupy", "ml_dtypes", "triton", "math")
+_OFFSET = 256  # A view starts so many values into its tensor, which keeps any promised alignment.
+_FILLER = 5  # This byte lies between the values of a view. It is part of a number in every format.
 _modules: dict[str, Any] = {}
 
 
@@ -186,9 +189,11 @@ class Function:
         formats: Sequence[str],
         scalar: bool,
         several: bool = False,
+        takes_rows: bool = False,
     ) -> None:
         """With `several`, a tuple or a list that it returns holds arrays, not values."""
         self._function, self._scalar, self._several = function, scalar, several
+        self._takes_rows = takes_rows
         self._wrap = _WRAPPERS[library or "numpy"]
         self._names = [TYPE_NAMES.get(name) if library else None for name in formats]
         self._is_64_bits = formats[-1].endswith("64")
@@ -196,22 +201,47 @@ class Function:
             _prepare(library, any(name.endswith("64") for name in formats))
 
     def __call__(
-        self, arrays: Sequence[Any], more: Sequence[Any] = (), xp: Any = np
-    ) -> list[tuple[Any, str]]:
+        self, calls: Sequence[Sequence[Any]], layout: str, more: Sequence[Any] = (), xp: Any = np
+    ) -> list[list[tuple[Any, str]]]:
+        """Make all the calls, and only then read their results. The layouts are halfcheck's."""
         try:
-            tensors = list(map(self._wrap, arrays, self._names))
+            passed = [self._laid_out(arrays, layout, xp) for arrays in calls]
         except (AttributeError, ImportError, TypeError, ValueError) as error:
             raise UnfitError(f"--tensors can't pass this format: {_describe(error)}") from None
         try:
             with np.errstate(all="ignore"):
-                returned = (
-                    self._one_by_one(arrays) if self._scalar else self._function(*tensors, *more)
-                )
-                if self._several and isinstance(returned, (tuple, list)):
-                    return [_unwrapped(each, xp) for each in returned]
-                return [_unwrapped(returned if len(arrays) < len(self._names) else [], xp)]
+                returned = [
+                    self._one_by_one(arrays) if self._scalar else self._function(*arrays, *more)
+                    for arrays in passed
+                ]
+                return [self._read(*each, xp) for each in zip(returned, passed, strict=True)]
         except (Exception, SystemExit) as error:
             raise RaisedError(_describe(error)) from None
+
+    def _laid_out(self, arrays: Sequence[Any], layout: str, xp: Any) -> list[Any]:
+        tensors = []
+        for array, name in zip(arrays, self._names, strict=False):
+            if layout in ("matrix", "transposed") and not self._takes_rows:
+                array = array.reshape(2, -1)
+            if layout == "transposed" and array.ndim == 2:
+                tensors.append(self._wrap(xp.ascontiguousarray(array.T), name).T)
+            elif layout in ("sliced", "offset"):
+                step, start = (2, 0) if layout == "sliced" else (1, _OFFSET)
+                size = step * array.shape[-1] + 2 * start
+                filler = xp.full((*array.shape[:-1], size * array.itemsize), _FILLER, np.uint8)
+                whole, part = filler.view(array.dtype), slice(start, size - start, step)
+                whole[..., part] = array
+                tensors.append(self._wrap(whole, name)[..., part])
+            else:
+                tensors.append(self._wrap(array, name))
+        return tensors
+
+    def _read(self, returned: Any, passed: Sequence[Any], xp: Any) -> list[tuple[Any, str]]:
+        if self._several and isinstance(returned, (tuple, list)):
+            return [_unwrapped(each, xp) for each in returned]
+        array, name = _unwrapped(returned if len(passed) < len(self._names) else [], xp)
+        is_matrix = not self._takes_rows and array.shape == tuple(passed[0].shape)
+        return [(array.reshape(-1) if is_matrix else array, name)]
 
     def _one_by_one(self, arrays: Sequence[Any]) -> Any:
         results = list(map(self._function, *(row.tolist() for row in arrays)))
@@ -220,8 +250,29 @@ class Function:
         return np.array(results)
 
 
+def _state(one: float = 1.0, small: float = 2.0**-60, tiny: float = 2.0**-1022) -> int:
+    """Find the floating-point modes by arithmetic, in the bits of halfcheck's `state.h`."""
+    rounding = (
+        1 if one + small > one else 2 if -one - small < -one else 3 if one - small < one else 0
+    )
+    flushes = struct.pack("d", tiny / 2) == bytes(8)
+    reads_zero = struct.unpack("d", struct.pack("Q", 1))[0] / small == 0
+    return int(rounding | flushes << 2 | reads_zero << 3)
+
+
+def _answer(function: Function, layout: str, sent: list[list[tuple[Any, ...]]]) -> object:
+    """Give the results of each call, and the new bytes of each operand that it changed."""
+    calls = [[_placed(*each) for each in call] for call in sent]
+    results = [
+        [(a.tobytes() if a.dtype.kind in "biuf" else b"", a.dtype.str, a.shape, n) for a, n in own]
+        for own in function(calls, layout)
+    ]
+    pairs = zip(calls[0], (each[0] for each in sent[0]), strict=True)
+    return results, [None if new.tobytes() == old else new.tobytes() for new, old in pairs]
+
+
 def serve() -> None:
-    """Answer `remote.py`: first how to find the function, then one call after another."""
+    """Answer `remote.py`: first how to find the function, then one request after another."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -234,13 +285,10 @@ def serve() -> None:
                 found = bound(target, text, parameters)
                 function = Function(found(made_for) if made_for else found, *how)
             else:
-                reply = [
-                    (a.tobytes() * (a.dtype.kind in "biuf"), a.dtype.str, a.shape, name)
-                    for a, name in function([_placed(*each) for each in request])
-                ]
-            pickle.dump(("", reply), replies, 4)
+                reply = _answer(function, *request)
+            pickle.dump(("", reply, _state()), replies, 4)
         except (UnfitError, RaisedError) as error:
-            pickle.dump((type(error).__name__, str(error)), replies, 4)
+            pickle.dump((type(error).__name__, str(error), _state()), replies, 4)
         replies.flush()
 
 

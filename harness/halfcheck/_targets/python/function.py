@@ -1,7 +1,8 @@
 """Running a Python function in a worker."""
 
 import pickle
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -9,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from halfcheck._core import layouts
 from halfcheck._core.arrays import bits_type, float32_values
 from halfcheck._core.batch import Batch
 from halfcheck._core.convention import Convention
 from halfcheck._core.formats import FloatFormat, is_narrow
+from halfcheck._core.fp_state import MODES, Start, StateChange
 from halfcheck._core.function import CrashError, Device, Function
-from halfcheck._core.memory import aligned_bytes, poisoned
+from halfcheck._core.memory import Memory, aligned_bytes, poisoned
 from halfcheck._core.ops import Op, Operand
 from halfcheck._errors import HalfcheckError
 from halfcheck._oracle.environment import Environment
@@ -80,9 +83,17 @@ class Loaded:
                     self._function = calling.Function(found(made_for) if made_for else found, *how)
         self._environment = environment.in_state(binding.state)
 
-    def __call__(self, arrays: list[Any], more: list[Any], xp: Any) -> list[tuple[Any, str]]:
+    def __call__(
+        self, calls: list[list[Any]], layout: str, more: list[Any], xp: Any
+    ) -> list[list[tuple[Any, str]]]:
         with _failures(), self._environment:
-            return self._function(arrays, more, xp)
+            return self._function(calls, layout, more, xp)
+
+    def watch(self, action: Callable[[], object], start: Start) -> StateChange | None:
+        """NumPy clears the flags as it pleases, so only the modes are looked at."""
+        place = self._function if isinstance(self._function, Remote) else self._environment
+        change = place.watch(action, start)
+        return change and StateChange(change.before & MODES, change.after & MODES)
 
 
 def _passed(binding: PythonBinding, operand: Operand, array: Any, xp: Any) -> Any:
@@ -99,14 +110,42 @@ def _passed(binding: PythonBinding, operand: Operand, array: Any, xp: Any) -> An
     return array
 
 
-class _OnValues(Function):
+class _Python(Function):
+    may_change_inputs = True
+
+    def __init__(self, op: Op, binding: PythonBinding, device: Device | None, code: Loaded) -> None:
+        super().__init__(op, binding.convention, device)
+        self._binding, self._function, self.watch_state = binding, code, code.watch
+
+    @abstractmethod
+    def _read(self, returned: list[tuple[Any, str]], count: int) -> Batch:
+        """Turn what one call returned into its outputs."""
+
+    def _arguments(self, inputs: Batch) -> list[Any]:
+        pairs = zip(self.op.inputs, inputs.arrays, strict=True)
+        return [_passed(self._binding, operand, array, self.xp) for operand, array in pairs]
+
+    def _call_all(self, calls: list[Batch], layout: str) -> list[Batch]:
+        returned = self._function(list(map(self._arguments, calls)), layout, [], self.xp)
+        return list(map(self._read, returned, map(len, calls)))
+
+    def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
+        return self._call_all([inputs], layouts.PLAIN)[0]
+
+    def call_each(self, memory: Memory) -> Batch | None:
+        if memory.layout not in (layouts.TWO_CALLS, layouts.MATRIX, *layouts.STRIDED):
+            with memory.guarding():
+                return super().call_each(memory)
+        calls = list(map(memory.inputs_of, range(len(memory.table))))
+        returned = self._call_all(calls, memory.layout)
+        return Batch.joined([outputs.mapped(self.to_host) for outputs in returned])
+
+
+class _OnValues(_Python):
     """A function of flat arrays, or under --scalar of single values."""
 
     def __init__(self, op: Op, binding: PythonBinding, device: Device | None) -> None:
-        super().__init__(op, binding.convention, device)
-        if device:
-            self.batch_size = 1 << 22
-        self._binding, text = binding, binding.function
+        text = binding.function
         self._takes_y = bool(binding.convention and binding.convention.writes)
         # A name or a lambda gets y. An expression may use the count too.
         is_expression = isinstance(text, str) and calling.is_expression(
@@ -115,51 +154,42 @@ class _OnValues(Function):
         self._takes_count = self._takes_y and is_expression
         parameters = [*op.operand_names, "y", "count"] if self._takes_y else op.operand_names
         formats = [operand.format.name for operand in (*op.inputs, *op.outputs)]
-        self._function = Loaded(
-            binding, op, parameters, (binding.tensors, formats, not binding.convention)
-        )
-        self.may_change_inputs = True
+        how = binding.tensors, formats, not binding.convention
+        super().__init__(op, binding, device, Loaded(binding, op, parameters, how))
+        if device:
+            self.batch_size = 1 << 22
 
     def call_padded(self, inputs: Batch) -> Batch:
         lanes = self.convention.lanes if self.convention else None
-        if not lanes or len(inputs) <= lanes:
-            return super().call_padded(inputs)
-        calls = (self.call_padded(inputs[i : i + lanes]) for i in range(0, len(inputs), lanes))
-        results = [outputs.arrays[0].copy() for outputs in calls]
-        return Batch(self.op.outputs, (self.xp.concatenate(results),))
+        if lanes and len(inputs) > lanes:
+            return self.call_in_parts(inputs, lanes)
+        return super().call_padded(inputs)
+
+    def _read(self, returned: list[tuple[Any, str]], count: int) -> Batch:
+        bits = result_bits(self.op, *returned[0], count, self.xp, bool(self._binding.tensors))
+        return Batch(self.op.outputs, (bits,))
 
     def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
-        op, xp, count = self.op, self.xp, len(inputs)
-        pairs = zip(op.inputs, inputs.arrays, strict=True)
-        arrays = [_passed(self._binding, operand, array, xp) for operand, array in pairs]
         if not self._takes_y:
-            (returned,) = self._function(arrays, [], xp)
-            typed = bool(self._binding.tensors)
-            return Batch(op.outputs, (result_bits(op, *returned, count, xp, typed),))
-        outputs = poisoned(op, count, xp) if outputs is None else outputs
-        arrays.append(outputs.arrays[0].view(value_type(op.result)))
-        self._function(arrays, [count] if self._takes_count else [], xp)
+            return super().call(inputs)
+        op, count = self.op, len(inputs)
+        outputs = poisoned(op, count, self.xp) if outputs is None else outputs
+        arrays = [*self._arguments(inputs), outputs.arrays[0].view(value_type(op.result))]
+        self._function([arrays], layouts.PLAIN, [count] if self._takes_count else [], self.xp)
         return outputs
 
 
-class _OnRows(Function):
+class _OnRows(_Python):
     """A function that gets an array with a row for each case, and returns each output's array."""
 
-    may_change_inputs = True
-
     def __init__(self, op: Op, binding: PythonBinding, device: Device | None) -> None:
-        super().__init__(op, binding.convention, device)
-        self._binding = binding
-        if op.is_always_padded:
-            self.batch_size = self.width
         # torch and CuPy have no type for one value of 4 or 6 bits.
         has_small_types = binding.tensors in ("numpy", "jax")
         formats = [x.format.name if x.format.bits > 6 or has_small_types else "" for x in op.inputs]
-        how = binding.tensors, [*formats, ""], False, not op.reduces
-        self._function = Loaded(binding, op, op.operand_names, how)
+        how = binding.tensors, [*formats, ""], False, not op.reduces, True
+        super().__init__(op, binding, device, Loaded(binding, op, op.operand_names, how))
+        if op.is_always_padded:
+            self.batch_size = self.width
 
-    def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
-        pairs = zip(self.op.inputs, inputs.arrays, strict=True)
-        arrays = [_passed(self._binding, operand, array, self.xp) for operand, array in pairs]
-        returned = self._function(arrays, [], self.xp)
-        return read_outputs(self.op, returned, len(inputs), self.xp, bool(self._binding.tensors))
+    def _read(self, returned: list[tuple[Any, str]], count: int) -> Batch:
+        return read_outputs(self.op, returned, count, self.xp, bool(self._binding.tensors))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from halfcheck._core import layouts
 from halfcheck._core.convention import Convention
 from halfcheck._core.ops import Op
 from halfcheck._core.units import Unit
@@ -25,9 +26,20 @@ def of_expression(unit: Unit, impl: Implementation) -> Unit:
     """It gives one row's result, unless it speaks of the results' array."""
     op, is_whole = unit.op, impl.array or unit.launches_kernel or _words(unit.text) & {"y", "count"}
     arrays = (*((operand, (operand.name,)) for operand in op.inputs), (op.outputs[0], ("y",)))
-    return replace(
-        unit, form="rows", convention=Convention(writes=True), arrays=arrays, per_row=not is_whole
+    convention = Convention(
+        writes=True,
+        layouts=layouts.AT_PAGES,
+        by_row=not is_whole and impl.device != ["cuda"],  # A GPU's threads may work together.
+        any_length="length" in _words(unit.text),
     )
+    return replace(unit, form="rows", convention=convention, arrays=arrays, per_row=not is_whole)
+
+
+def with_constant_length(unit: Unit) -> list[Unit]:
+    """Give the unit to try if this one does not compile, as where a template takes the length."""
+    if not (unit.convention and unit.convention.any_length):
+        return []
+    return [replace(unit, convention=replace(unit.convention, any_length=False))]
 
 
 def of_function(

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from halfcheck._core import layouts
 from halfcheck._core.convention import Convention
 from halfcheck._core.ops import Op, Operand, Operands
 from halfcheck._core.units import Unit
@@ -26,7 +27,7 @@ def of_expression(unit: Unit) -> Unit:
     op, words = unit.op, set(re.findall(r"(?<![\w.])(?<!->)\w+", unit.text))
     lacks_one = not words.issuperset(each.name for each in op.outputs[:-1])
     is_other = bool(op.other_outputs and lacks_one and words & {"count", "y"})
-    convention = Convention(writes=True, gives_other_outputs=is_other)
+    convention = Convention(writes=True, gives_other_outputs=is_other, layouts=layouts.AT_PAGES)
     return replace(
         unit, form="rows", convention=convention, arrays=tuple(arrays(op, convention.outputs(op)))
     )

@@ -46,7 +46,7 @@ def verify(
     seed: int | None = None,
 ) -> Report:
     options.check()
-    options.claim.require_one_rounding("a file")
+    options.claim.require_one_result("a file")
     known = catalog((), formulas)
     named = [
         with_operands(known[name]).name for name in map(canonical, options.ops) if name in known

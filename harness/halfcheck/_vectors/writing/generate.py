@@ -65,7 +65,7 @@ class Order:
 
 def generate(directory: Path, order: Order) -> list[tuple[Path, folder.Entry]]:
     """Write all the files and the manifest, or change nothing."""
-    order.claim.require_one_rounding("a file")
+    order.claim.require_one_result("a file")
     items = _items(order)
     with ExitStack() as stack:
         running = None

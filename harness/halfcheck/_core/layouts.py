@@ -1,0 +1,27 @@
+"""The ways for the arrays of a call to lie in memory. `explain --layout` takes these names."""
+
+from halfcheck._core.ops import Op
+
+PLAIN = "plain"
+# Each array ends, or starts, against a page that can't be touched.
+PAGE_END, PAGE_START = "page-end", "page-start"
+AT_PAGES = (PAGE_END, PAGE_START)
+# Both calls are made before the results of the first are read.
+TWO_CALLS = "two-calls"
+# These are views of larger tensors: every other value, a stretch in the middle, and a transpose.
+SLICED, OFFSET, TRANSPOSED = "sliced", "offset", "transposed"
+STRIDED = (SLICED, OFFSET, TRANSPOSED)
+MATRIX = "matrix"  # The values form a plain matrix. It shows whether a transpose may be tried.
+IN_PLACE = "y="  # An operand's name follows, and the results lie over that operand.
+
+
+def in_place(op: Op) -> tuple[str, ...]:
+    """List the layouts in which the results replace an operand of their size."""
+    y = op.outputs[-1]
+    alike = (x for x in op.inputs if (x.shape, x.format.size) == (y.shape, y.format.size))
+    return () if op.reduces else tuple(IN_PLACE + x.name for x in alike)
+
+
+def of_pointers(op: Op) -> tuple[str, ...]:
+    """List the layouts for code that gets the addresses of its operands and results."""
+    return *AT_PAGES, *in_place(op)
