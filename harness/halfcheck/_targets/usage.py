@@ -50,8 +50,10 @@ def check(source: Source, kind: str, bound: Sequence[tuple[Op, object]]) -> None
             if _is_given(impl, option) and kind != owner:
                 name = "C or C++" if owner == "source" else owner.capitalize()
                 raise HalfcheckError(f"--{option.replace('_', '-')} is for a {name} target")
-    if language and (impl.array or impl.lanes):
+    if language and impl.array and not language.arrays:
         raise HalfcheckError(f"{language.name} is called on single values; for arrays, see --exec")
+    if language and impl.lanes:
+        raise HalfcheckError(f"--lanes is for C, C++ and Python, and not for {language.name}")
     if on_gpu and (kind not in ("source", "python") or impl.scalar):
         raise HalfcheckError("--device cuda is for source files and Python array functions")
     for first, second in _AT_ODDS:

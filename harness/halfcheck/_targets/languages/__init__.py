@@ -1,16 +1,20 @@
 """Code in other languages. Each is a template around the bound expressions, and how to build it."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from halfcheck._build.inputs import digests
+from halfcheck._build.inputs import digests, files_within
+from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
+from halfcheck._targets.arrays import UnclearError
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.config import Implementation
-from halfcheck._targets.languages import go, java, javascript, node, rust, verilog
+from halfcheck._targets.languages import arrays, go, java, javascript, node, rust, verilog
+from halfcheck._targets.languages.arrays import ArrayCall
 from halfcheck._targets.languages.language import BuildError, Built, Entry, Language, TimingError
 
 if TYPE_CHECKING:
@@ -50,18 +54,50 @@ def npm_package(impl: Implementation, folder: Path) -> Path | None:
 def fill(language: Language, target: "Target", backend: Backend) -> object:
     entries = []
     for number, (op, code) in enumerate(target.bound.values()):
-        if op.takes_rows or op.is_member:
+        if op.is_member or (op.takes_rows and not language.arrays):
             raise HalfcheckError(f"{op.name} can't be bound in {language.name}; use --exec")
         text, operands = (
             str(code).strip(),
             [x + end for x in op.operand_names for end in ("", "_bits")],
         )
         is_name = bool(_NAME.fullmatch(text)) and re.split(r"\W", text)[0] not in operands
-        entries.append(Entry(number, op, text, is_name))
+        try:
+            call = _array_call(language, target.impl, op, text, is_name)
+        except UnclearError as error:
+            problems = backend.missing if target.impl.optional else backend.errors
+            problems[op.name] = f"can't tell how to call `{text}`: {error}"
+            continue
+        if call and op.reduces:
+            backend.unused[op.name] = {"c"} - arrays.words_in(call.text)
+        entries.append(Entry(number, op, call.text if call else text, is_name and not call, call))
     builds = _builds(language, target.impl, entries, backend)
     backend.notes = list(dict.fromkeys(backend.notes))
     backend.files.update(file for built in builds for file in built.files)
     return digests(backend.files), [built.choices for built in builds]
+
+
+def _sources(language: Language, target: Path) -> Iterator[str]:
+    paths = [target] if target.is_file() else sorted(files_within(target))
+    for path in paths:
+        if path.suffix.lower() in language.suffixes:
+            yield path.read_text("utf-8", errors="replace")
+
+
+def _array_call(
+    language: Language, impl: Implementation, op: Op, text: str, is_name: bool
+) -> ArrayCall | None:
+    """Return None for a binding of single values."""
+    takes_arrays, own = impl.array or op.takes_rows, language.arrays
+    if not own or not (is_name or takes_arrays):
+        return None
+    if not is_name:
+        return arrays.of_expression(op, text, own)
+    last = re.findall(r"[\w$]+", text.partition("::<")[0])[-1]
+    sources = (each for each in _sources(language, Path(impl.target)) if last in each)
+    declared = [each for source in sources for each in own.declarations(source, re.escape(last))]
+    if not (takes_arrays or (declared and all(map(arrays.takes_arrays, declared)))):
+        return None
+    return arrays.of_function(op, text, declared, own)
 
 
 def _builds(

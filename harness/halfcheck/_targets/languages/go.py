@@ -14,9 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from halfcheck._build.inputs import included_by
+from halfcheck._core import layouts
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.config import Implementation
+from halfcheck._targets.counts import split_at_commas
 from halfcheck._targets.languages import language
+from halfcheck._targets.languages.arrays import Arrays, Parameter, parameter_lists
 from halfcheck._targets.languages.language import BuildError, Built, Entry, Language
 from halfcheck._targets.languages.server import ServerBinding
 
@@ -134,8 +137,24 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
             raise error from None
         backend.notes.append(f"It was built alone, as its folder is no Go package: {error}")
     for entry in entries:
-        backend.bindings[entry.op.name] = ServerBinding((str(built.product),), entry.number)
+        command = (str(built.product),)
+        backend.bindings[entry.op.name] = ServerBinding(
+            command, entry.number, None, entry.convention
+        )
     return built
 
 
-LANGUAGE = Language("Go", (".go",), "*.go", language.names_matching(r"(?m)^func (\w+)"), _build)
+def _declarations(text: str, name: str) -> Iterator[list[Parameter]]:
+    for listed, _ in parameter_lists(text, rf"^func\s+{name}\s*\("):
+        found, type = list[Parameter](), ""
+        for item in reversed(split_at_commas(listed)):  # In `a, b []T`, both have the last's type.
+            own, *rest = item.split(None, 1)
+            type = "".join(rest) or type
+            found.insert(0, Parameter(own, type.removeprefix("[]"), type.startswith("[]")))
+        yield found
+
+
+LANGUAGE = Language(
+    *("Go", (".go",), "*.go", language.names_matching(r"(?m)^func (\w+)"), _build),
+    arrays=Arrays(_declarations, "{type}({value})", layouts.AT_PAGES),
+)

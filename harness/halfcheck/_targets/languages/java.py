@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,7 +14,9 @@ from urllib.parse import unquote
 from halfcheck._build.inputs import files_within
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.config import Implementation
+from halfcheck._targets.counts import split_at_commas
 from halfcheck._targets.languages import language
+from halfcheck._targets.languages.arrays import Arrays, Parameter, parameter_lists
 from halfcheck._targets.languages.language import BuildError, Built, Entry, Language
 from halfcheck._targets.languages.server import ServerBinding
 
@@ -109,6 +112,13 @@ def _compile(
         return language.kept(lambda _: scratch / "glue.jar"), files
 
 
+def _within(own_class: str, entry: Entry) -> Entry:
+    """A method of arrays is called as an expression, in which it needs the name of its class."""
+    if own_class and entry.call and re.match(r"\w+\(", entry.text):
+        return replace(entry, text=f"{own_class}.{entry.text}")
+    return entry
+
+
 def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Built:
     path, javac = Path(impl.target), language.tool("javac", "default-jdk-headless", impl.cxx)
     java = language.tool(
@@ -118,6 +128,7 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
     source = None if path.suffix.lower() == ".jar" else _Source(path)
     jars = impl.include if source else [str(path), *impl.include]
     package, own = (source.package, source.own_class) if source else ("", "")
+    entries = [_within(own, entry) for entry in entries]
     glue = language.render("java.java.j2", entries, package=package, own=own, glue=_GLUE)
     # Without -Xprefer, javac takes whichever of a source and a class has the later date.
     command = [javac, "-nowarn", "-proc:none", "-Xprefer:source", "-encoding", "UTF-8"]
@@ -140,8 +151,16 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
     main = f"{package}.{_GLUE}" if package else _GLUE
     class_path = [str(product), *jars]
     run = java, "-XX:+UseSerialGC", "-cp", os.pathsep.join(class_path), main
-    backend.bindings |= {entry.op.name: ServerBinding(run, entry.number) for entry in entries}
+    for entry in entries:
+        backend.bindings[entry.op.name] = ServerBinding(run, entry.number, None, entry.convention)
     return Built(product, files | set(_class_path_files(jars)))
+
+
+def _declarations(text: str, name: str) -> Iterator[list[Parameter]]:
+    for listed, rest in parameter_lists(text, rf"[\w\]]\s+{name}\s*\("):
+        if rest.startswith(("{", "throws")):  # Otherwise it is a call.
+            items = [(re.findall(r"\w+", item), "[" in item) for item in split_at_commas(listed)]
+            yield [Parameter(words[-1], words[-2], is_array) for words, is_array in items]
 
 
 LANGUAGE = Language(
@@ -151,4 +170,5 @@ LANGUAGE = Language(
     language.names_matching(r"\bstatic [\w ]*?(\w+)\s*\("),
     _build,
     ("cxx", "cflags", "include"),
+    Arrays(_declarations, "({type}) {value}", ()),
 )

@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from halfcheck._core import layouts
 from halfcheck._core.arrays import float32_values
 from halfcheck._core.batch import Batch
 from halfcheck._core.formats import F32, FloatFormat, is_narrow
@@ -14,7 +16,9 @@ from halfcheck._core.function import Function
 from halfcheck._core.ops import Op, Operand
 from halfcheck._targets.backend import AlternativeBinding, Backend
 from halfcheck._targets.config import Implementation
+from halfcheck._targets.counts import split_at_commas
 from halfcheck._targets.languages import language, node
+from halfcheck._targets.languages.arrays import Arrays, Parameter, parameter_lists
 from halfcheck._targets.languages.language import Built, Entry, Language
 from halfcheck._targets.languages.server import ServerBinding
 from halfcheck._targets.python.results import result_bits
@@ -87,23 +91,44 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
         backend.notes.append(f"Its entry point is {path.parent.name}/{path.name}.")
     if path.suffix.lower() in node.TYPESCRIPT:
         start += node.type_stripper(start, path)
-    others = [
-        replace(each, number=each.number + (1 << 16), op=_on_values(each.op)) for each in entries
-    ]
-    text = language.render("javascript.mjs.j2", entries + others, url=json.dumps(path.as_uri()))
+    others = {
+        each.op.name: replace(each, number=each.number + (1 << 16), op=_on_values(each.op))
+        for each in entries
+        if not each.call and each.op != _on_values(each.op)
+    }
+    url = json.dumps(path.as_uri())
+    text = language.render("javascript.mjs.j2", [*entries, *others.values()], url=url)
     glue = language.kept_text("glue.mjs", text)
     command, folder = (*start, *_V8_FLAGS, str(glue)), str(path.parent)
     if Path(impl.target).is_dir():
         folder = impl.target
-    for entry, other in zip(entries, others, strict=True):
-        backend.bindings[entry.op.name] = ServerBinding(command, entry.number, folder)
-        if entry.op != other.op:
+    for entry in entries:
+        binding = ServerBinding(command, entry.number, folder, entry.convention)
+        backend.bindings[entry.op.name] = binding
+        if other := others.get(entry.op.name):
             on_values = _OnValues(ServerBinding(command, other.number, folder))
             backend.alternatives[entry.op.name] = [AlternativeBinding(_TOOK_NUMBERS, on_values)]
     manifest = Path(impl.target, node.MANIFEST)
     return Built(glue, node.files_of(path) | ({manifest} if manifest.is_file() else set()))
 
 
+def _parameter(text: str) -> Parameter:
+    """Only TypeScript says what is an array."""
+    name, _, type = (each.strip() for each in text.partition(":"))
+    if array := re.fullmatch(r"(\w*)Array(<.*>)?|.*\[\]", type):
+        return Parameter(name, array[1] or "", True)
+    return Parameter(name, type, False) if type == "number" else Parameter(name)
+
+
+def _declarations(text: str, name: str) -> Iterator[list[Parameter]]:
+    start = rf"(?<![\w$]){name}\s*(?:[=:]\s*(?:function\s*[\w$]*\s*)?)?\("
+    for listed, rest in parameter_lists(text, start):
+        if re.match(r"(:[\w\s<>\[\]]+)?\s*({|=>)", rest):  # Otherwise it is a call.
+            needed = (item for item in split_at_commas(listed) if not re.search(r"=|\?:", item))
+            yield list(map(_parameter, needed))
+
+
 LANGUAGE = Language(
-    "JavaScript", (*node.SCRIPTS, *node.TYPESCRIPT), node.MANIFEST, _bindable_names, _build
+    *("JavaScript", (*node.SCRIPTS, *node.TYPESCRIPT), node.MANIFEST, _bindable_names, _build),
+    arrays=Arrays(_declarations, "{value}", (layouts.OFFSET,)),
 )

@@ -10,12 +10,15 @@ from pathlib import Path
 
 from halfcheck._build.cache import cached, file_digest, fingerprint
 from halfcheck._build.compilers import describe_exit
+from halfcheck._core.convention import Convention
 from halfcheck._core.ops import Op
+from halfcheck._core.pages import PAGE
 from halfcheck._errors import HalfcheckError, UnavailableError
 from halfcheck._targets import glue
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.config import Implementation
-from halfcheck._targets.languages.server import BLOCK, Reply
+from halfcheck._targets.languages.arrays import ArrayCall, Arrays
+from halfcheck._targets.languages.server import BLOCK, Reply, Request
 
 
 class BuildError(HalfcheckError):
@@ -31,7 +34,12 @@ class Entry:
     number: int
     op: Op
     text: str
-    is_name: bool  # else it is an expression of the operands
+    is_name: bool  # Otherwise it is an expression of the operands.
+    call: ArrayCall | None = None  # It has one if it takes arrays.
+
+    @property
+    def convention(self) -> Convention | None:
+        return self.call.convention if self.call else None
 
 
 @dataclass(frozen=True)
@@ -49,8 +57,9 @@ class Language:
     suffixes: tuple[str, ...]
     manifest: str  # a glob that makes a folder a target, if one can be
     functions: Callable[[str], list[str]]  # It finds the names in a source that can be bound.
-    build: Callable[[Implementation, list[Entry], Backend], Built]  # It adds each entry's recipe.
+    build: Callable[[Implementation, list[Entry], Backend], Built]  # It adds each entry's binding.
     options: tuple[str, ...] = ("cxx", "cflags")  # those that it uses
+    arrays: Arrays | None = None
     is_hardware: bool = False  # each module is built alone, and has its flags on a port
 
 
@@ -65,7 +74,8 @@ def tool(name: str, package: str, instead: str | None = None) -> str:
 
 
 def render(template: str, entries: list[Entry], **values: object) -> str:
-    return glue.render(f"languages/{template}", entries=entries, BLOCK=BLOCK, Reply=Reply, **values)
+    names = {"entries": entries, "BLOCK": BLOCK, "Reply": Reply, "Request": Request, "PAGE": PAGE}
+    return glue.render(f"languages/{template}", **names, **values)
 
 
 def run(

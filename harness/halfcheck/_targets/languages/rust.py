@@ -1,12 +1,17 @@
 """Rust: a file or a crate becomes a shared library with the entry points of our C glue."""
 
+import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
+from halfcheck._core import layouts
 from halfcheck._errors import HalfcheckError
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.config import Implementation
+from halfcheck._targets.counts import split_at_commas
 from halfcheck._targets.languages import cargo, language
+from halfcheck._targets.languages.arrays import Arrays, Parameter, parameter_lists
 from halfcheck._targets.languages.cargo import MANIFEST, Package
 from halfcheck._targets.languages.language import BuildError, Built, Entry, Language
 from halfcheck._targets.native import NativeBinding
@@ -94,9 +99,24 @@ def _build(impl: Implementation, entries: list[Entry], backend: Backend) -> Buil
     language.note_version(backend, "Built by", [rustc, "-V"], folder)
     built = _library(impl, entries, backend)
     for entry in entries:
-        binding = NativeBinding(str(built.product), str(entry.number), impl.state)
-        backend.bindings[entry.op.name] = binding
+        backend.bindings[entry.op.name] = NativeBinding(
+            *(str(built.product), str(entry.number), impl.state),
+            convention=entry.convention,
+            has_only_calls=bool(entry.call),
+        )
     return built
+
+
+def _parameter(text: str) -> Parameter:
+    name, _, type = (each.strip() for each in text.removeprefix("mut ").partition(":"))
+    if not (part := re.fullmatch(r"&\s*(?:'\w+\s*)?(mut\s*)?\[([^;]+)\]", type)):
+        return Parameter(name, type, False)
+    return Parameter(name, part[2].strip(), True, bool(part[1]))
+
+
+def _declarations(text: str, name: str) -> Iterator[list[Parameter]]:
+    for listed, _ in parameter_lists(text, rf"\bfn\s+{name}\s*(?:<[^(]*>)?\s*\("):
+        yield list(map(_parameter, split_at_commas(listed)))
 
 
 LANGUAGE = Language(
@@ -106,4 +126,5 @@ LANGUAGE = Language(
     language.names_matching(r"\bfn (\w+)"),
     _build,
     ("cxx", "cflags", "define"),
+    Arrays(_declarations, "{value} as _", layouts.AT_PAGES, can_alias=False),
 )

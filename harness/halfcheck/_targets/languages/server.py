@@ -1,10 +1,9 @@
 """A program that a template made, which answers one request after another.
 
 Its last three arguments name a pipe for requests, a pipe for answers, and a file for the results,
-so that the code is free to print. A request is five 32-bit words: the entry, the count, whether it
-is a row, and a row's major and first operand. The cases of any other follow it, as a column for
-each operand in call order. It writes the results at the file's start, and answers with one byte,
-a `Reply`. If a case gave no result it says why on stderr, and waits for the next request.
+so that the code is free to print. A request is five 32-bit words: the entry, a count, a `Request`,
+and two words that depend on that. It writes the results at the file's start, and answers with one
+byte, a `Reply`. If a case gave no result it says why on stderr, and waits for the next request.
 """
 
 import contextlib
@@ -14,7 +13,7 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,15 +21,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._build.compilers import describe_exit
+from halfcheck._core import layouts
 from halfcheck._core.arrays import Results, Words, bits_type
 from halfcheck._core.batch import Batch
+from halfcheck._core.convention import Convention
 from halfcheck._core.formats import Format
 from halfcheck._core.function import CrashError, FatalError, Function, NoValueError
+from halfcheck._core.memory import SLACK, Memory
 from halfcheck._core.ops import Op
 from halfcheck._errors import HalfcheckError
+from halfcheck._targets.in_memory import InMemory
 
 BLOCK = 1 << 18  # the most cases in a request
 _ONCE_SECONDS = 120
+
+
+class Request(IntEnum):
+    LIST = 0  # The cases follow, as a column for each operand in call order.
+    ROW = 1  # The two words are a row's major and first operand.
+    # The file holds laid-out calls, and the two words are its size and the length of a row. It
+    # starts with the table, whose offsets are from the file's start. Then come the number of guard
+    # pages, and their offsets. All are 64-bit words.
+    CALLS = 2
+    TWO_CALLS = 3  # The arrays that such calls return are read only after the last.
+    OFFSET_CALLS = 4  # Such calls get views that do not start their memory.
+
+
+_REQUESTS = {layouts.TWO_CALLS: Request.TWO_CALLS, layouts.OFFSET: Request.OFFSET_CALLS}
 
 
 class Reply(IntEnum):
@@ -44,9 +61,12 @@ class ServerBinding:
     command: tuple[str, ...]
     entry: int
     folder: str | None = None
-    convention: None = None
+    convention: Convention | None = None
 
     def open(self, op: Op) -> Function:
+        if self.convention:
+            server = _server(self.command, self.folder)
+            return InMemory(op, self.convention, partial(server.make_calls, self.entry, op))
         return _Served(op, self)
 
 
@@ -74,13 +94,33 @@ class _Server:
         os.close(their_out)
 
     def ask(self, head: list[int], columns: list[NDArray[Any]], result: Format) -> Results:
-        """They last until the next request."""
+        """Return the results, which last until the next request."""
+        self._exchange(head, columns)
+        return np.frombuffer(self._memory, bits_type(result), head[1])
+
+    def make_calls(self, entry: int, op: Op, memory: Memory) -> None:
+        table, guards = memory.table, memory.guard_pages
+        start = SLACK + (8 * (table.size + 1 + len(guards)) // SLACK + 1) * SLACK
+        stop = start + len(memory.buffer)
+        if stop + SLACK > len(self._memory):
+            self._file.truncate(2 * stop)
+            self._memory = mmap.mmap(self._file.fileno(), 2 * stop)
+        moved = table + start * np.array([0, 1, 1, 1, 1])
+        numbers = np.concatenate([moved.ravel(), [len(guards)], guards + start])
+        np.frombuffer(self._memory, np.int64, len(numbers))[:] = numbers
+        shared = np.frombuffer(self._memory, np.uint8, stop)[start:]
+        shared[:] = memory.buffer
+        request = _REQUESTS.get(memory.layout, Request.CALLS)
+        self._exchange([entry, len(table), request, stop + SLACK, op.row_length], [])
+        memory.buffer[:] = shared
+
+    def _exchange(self, head: list[int], columns: list[NDArray[Any]]) -> None:
         with contextlib.suppress(BrokenPipeError):
             self._requests.writelines(each.data for each in (np.array(head, np.uint32), *columns))
             self._requests.flush()
             reply = os.read(self._answers, 1)
             if reply == bytes([Reply.DONE]):
-                return np.frombuffer(self._memory, bits_type(result), head[1])
+                return
             if reply == bytes([Reply.RAISED]):
                 raise CrashError  # The pool adds what it printed.
             if reply == bytes([Reply.NO_VALUE]):
@@ -97,7 +137,7 @@ def ask_once(
     """Run the program on one request, with files in place of pipes. Operands are in call order."""
     count = len(operands[0])
     columns = [row.astype(bits_type(p.format)) for row, p in zip(operands, op.inputs, strict=True)]
-    head = np.array([entry, count, 0, 0, 0], np.uint32)
+    head = np.array([entry, count, Request.LIST, 0, 0], np.uint32)
     with tempfile.TemporaryDirectory() as scratch:
         request, answer, results = (Path(scratch, name) for name in ("in", "out", "results"))
         request.write_bytes(b"".join(each.tobytes() for each in (head, *columns)))
@@ -127,7 +167,7 @@ class _Served(Function):
         for start in range(0, len(results), BLOCK):
             pairs = zip(op.inputs, inputs[start : start + BLOCK].arrays, strict=True)
             columns = [np.ascontiguousarray(array, bits_type(each.format)) for each, array in pairs]
-            head = [self._entry, len(columns[0]), 0, 0, 0]
+            head = [self._entry, len(columns[0]), Request.LIST, 0, 0]
             results[start:][:BLOCK] = self._server.ask(head, columns, op.result)
         return Batch(op.outputs, (results,))
 
@@ -136,10 +176,12 @@ class _Served(Function):
             return super().evaluate_range(leading, first, count)
         rows = [0] if leading is None else leading.tolist()
         if len(rows) == 1 and count <= BLOCK:
-            return self._server.ask([self._entry, count, 1, rows[0], first], [], self.op.result)
+            return self._server.ask(
+                [self._entry, count, Request.ROW, rows[0], first], [], self.op.result
+            )
         results = np.empty((len(rows), count), bits_type(self.op.result))
         for major, row in zip(rows, results, strict=True):
             for start in range(0, count, BLOCK):
-                head = [self._entry, min(count - start, BLOCK), 1, major, first + start]
+                head = [self._entry, min(count - start, BLOCK), Request.ROW, major, first + start]
                 row[start:][:BLOCK] = self._server.ask(head, [], self.op.result)
         return results.ravel()
