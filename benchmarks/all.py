@@ -11,6 +11,7 @@ from multiprocessing.queues import SimpleQueue
 from pathlib import Path
 
 import blocks
+import calls
 import click
 import commands
 import cpu
@@ -31,7 +32,14 @@ from halfcheck._targets.cuda.device import first_gpu
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 SECTIONS: dict[str, Sequence[Benchmark]] = {
     "sweeps": (*cpu.PARTS, blocks.full, *languages.PARTS),
-    "commands": (*commands.PARTS, blocks.quick, *functions.PARTS, dot.audits, vectors.verify),
+    "commands": (
+        *commands.PARTS,
+        blocks.quick,
+        *functions.PARTS,
+        dot.audits,
+        *calls.PARTS,
+        vectors.verify,
+    ),
     "gpu": (*gpu.PARTS, blocks.on_gpu),
 }
 
