@@ -13,6 +13,7 @@ def _cast(source, result, count, block: tl.constexpr):
 
 
 def to_fp8(tensor):
+    tensor = tensor.contiguous()
     result = torch.empty_like(tensor, dtype=torch.float8_e4m3fn)
     _cast[(triton.cdiv(tensor.numel(), 1024),)](tensor, result, tensor.numel(), block=1024)
     return result

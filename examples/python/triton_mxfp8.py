@@ -18,6 +18,7 @@ def kernel(x_at, scales_at, codes_at, blocks, ROWS: tl.constexpr):
 
 
 def quantize(x):
+    x = x.contiguous()
     scales = torch.empty(len(x), dtype=torch.uint8, device=x.device)
     codes = torch.empty(x.shape, dtype=torch.float8_e4m3fn, device=x.device)
     kernel[(triton.cdiv(len(x), 64),)](x, scales, codes, len(x), ROWS=64)
