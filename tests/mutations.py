@@ -124,6 +124,18 @@ MUTATIONS = [
     ),
     ("_operations/stochastic/distribution.py", "HIDDEN_BITS = 8", "HIDDEN_BITS = 1", "stochastic"),
     ("_operations/stochastic/draws.py", "start=self.start + start", "start=0", "resume -k shards"),
+    # How code is called
+    ("_core/pages.py", "    allow(0)\n", "", "calls -k overread-C"),
+    ("_core/function.py", "(old != new)", "(old != old)", "calls -k clobber-Python"),
+    (
+        "_core/fp_state.py",
+        "self.before & ~self.after",
+        "~self.before & self.after",
+        "calls -k flags-C",
+    ),
+    ("_runner/calls/history.py", "^= np.uint64(1)", "^= np.uint64(0)", "calls -k for_state_too"),
+    ("_targets/counts.py", "- parameter.is_signed", "+ 8", "calls -k cannot_hold"),
+    ("_operations/stochastic/noise.py", "_CORRELATION = 0.1", "_CORRELATION = 2", "calls -k noise"),
     # Baselines and builds
     ("_report/baseline/match.py", "is_same &= ", "is_same = ", "upgrades"),
     (

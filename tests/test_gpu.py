@@ -171,7 +171,7 @@ __global__ void pairs(const float *x, uint16_t *y, size_t n) {
     [
         ("right", {}, set()),
         ("right<<<count / 64 + 1, 64>>>(y, x, count)", {"array": True}, set()),
-        ("unguarded", {}, {"writes-out-of-bounds"}),
+        ("unguarded", {}, {"writes-out-of-bounds", "reads-out-of-bounds"}),
         ("pairs", {}, {"result-not-written"}),
         ("tail_truncates", {}, {"position-dependent"}),
         ("eight", {"lanes": 8}, set()),
@@ -352,3 +352,47 @@ def test_a_device_function_and_a_kernel_of_dot_products():
     (found,) = halfcheck.audit(DATA / "dot.cu", bind=bind, device="cuda").results
     assert found.status == "pass"
     assert [found.parameters[key] for key in ("lanes", "join")] == ["32", "halves"]
+
+
+CALLS = """
+#include <cuda_bf16.h>
+__global__ void convert(const float *x, __nv_bfloat16 *y, int n, int fault) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    y[i] = __float2bfloat16(x[i]);
+    if (fault == 1 && ((const volatile float *)x)[i + 1] == 1234.5678f) y[i] = y[i];
+    if (fault == 2) ((float *)x)[i] = 0;
+}
+__device__ float dot(const uint16_t *a, const uint16_t *b, int n) {
+    float sum = 0;
+    for (int i = 0; i < n; i++) sum += __uint_as_float(a[i] << 16) * __uint_as_float(b[i] << 16);
+    return sum;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("op", "code", "expected"),
+    [
+        ("f32_to_bf16", "0", set()),
+        ("f32_to_bf16", "1", {"reads-out-of-bounds"}),
+        ("f32_to_bf16", "2", {"writes-to-operand"}),
+        ("bf16_dot_f32", "dot(a, b, length)", set()),
+        ("bf16_dot_f32", "dot(a, b, length / 4 * 4)", {"lost-term"}),
+    ],
+)
+def test_how_kernels_are_called(tmp_path, op, code, expected):
+    (tmp_path / "calls.cu").write_text(CALLS)
+    if is_array := code.isdigit():
+        code = f"convert<<<count / 256 + 1, 256>>>(x, (__nv_bfloat16 *)y, count, {code})"
+    options = {"device": "cuda", "depth": "quick", "array": is_array}
+    (found,) = halfcheck.audit(tmp_path / "calls.cu", bind={op: code}, **options).results
+    assert (causes(found), found.reason) == (expected, None)
+
+
+def test_a_view_on_the_device_that_is_read_as_contiguous():
+    pytest.importorskip("torch")
+    code = "lambda t: t.as_strided((t.numel(),), (1,)).to(torch.bfloat16).reshape(t.shape)"
+    options = {"device": "cuda", "depth": "quick", "tensors": "torch"}
+    (found,) = halfcheck.audit("torch", bind={"f32_to_bf16": code}, **options).results
+    assert causes(found) == {"ignores-strides"}

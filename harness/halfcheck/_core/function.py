@@ -13,8 +13,9 @@ from halfcheck._core.arrays import Mask, Results, Words, bits_type, operand_type
 from halfcheck._core.batch import Batch
 from halfcheck._core.convention import Convention
 from halfcheck._core.fp_state import StateWatch
-from halfcheck._core.memory import POISON, Calls, Memory, Returned, aligned_bytes
+from halfcheck._core.memory import POISON, Calls, Memory, Returned
 from halfcheck._core.ops import Op
+from halfcheck._core.pages import PAGE
 from halfcheck._errors import HalfcheckError
 
 
@@ -46,6 +47,12 @@ class Device(Protocol):
     """A GPU, with the kernels that were built for one operation."""
 
     xp: Any  # This is CuPy.
+
+    @property
+    def page_size(self) -> int: ...
+
+    def copy_of(self, memory: Memory) -> AbstractContextManager[Any]:
+        """Yield a copy of its buffer on the GPU, without the guard pages. Then copy it back."""
 
     def launch(self, kernel: str, threads: int, fields: dict[str, Any]) -> None: ...
 
@@ -128,7 +135,8 @@ class Function(ABC):
         if convention.relies_on_padding(self.op) and (calls.counts % self.width).any():
             padded, is_own = calls.padded(self.width)
             return self.make_calls(padded).of_cases(is_own)
-        memory = Memory(calls, convention.outputs(self.op), convention.align)
+        page = self.device.page_size if self.device and calls.layout in layouts.AT_PAGES else PAGE
+        memory = Memory(calls, convention.outputs(self.op), convention.align, page=page)
         outputs = self._run_poisoned(memory, calls.inputs, POISON)
         pairs = zip(
             calls.inputs.operands, calls.inputs.arrays, memory.all_inputs().arrays, strict=True
@@ -151,10 +159,9 @@ class Function(ABC):
         with self.watched():
             if self.device:
                 on_device = copy.copy(memory)
-                on_device.buffer = aligned_bytes(len(memory.buffer), self.xp)
-                on_device.buffer.set(memory.buffer)
-                returned = self.call_each(on_device)
-                memory.buffer[:] = on_device.buffer.get()
+                on_device.guard_pages = memory.guard_pages[:0]
+                with self.device.copy_of(memory) as on_device.buffer:
+                    returned = self.call_each(on_device)
             else:
                 returned = self.call_each(memory)
         return memory.all_outputs() if returned is None else returned

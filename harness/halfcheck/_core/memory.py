@@ -120,10 +120,12 @@ class Memory:
     where each input starts, and in its last columns where each output does.
     """
 
-    def __init__(self, calls: Calls, outputs: Operands, align: int = 1, xp: Any = np) -> None:
+    def __init__(
+        self, calls: Calls, outputs: Operands, align: int = 1, xp: Any = np, page: int = pages.PAGE
+    ) -> None:
         """Only the operands of `calls.inputs` are looked at, and none of their values."""
         inputs, counts = calls.inputs.operands, calls.counts
-        operands, self.layout, page = (*inputs, *outputs), calls.layout, pages.PAGE
+        operands, self.layout = (*inputs, *outputs), calls.layout
         has_rows = any(each.shape for each in operands)
         guard = _GUARD_OF_ROWS if has_rows else _GUARD
         widest = max(each.length * each.format.size for each in operands)

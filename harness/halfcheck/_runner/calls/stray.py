@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from halfcheck._core import layouts
+from halfcheck._core.arrays import thinned
 from halfcheck._core.common_causes import READS_OUT_OF_BOUNDS, WRITES_TO_OPERAND
 from halfcheck._core.convention import Convention
 from halfcheck._core.examples import Counterexample
@@ -15,6 +16,7 @@ from halfcheck._runner.calls.bench import Bench, one_by_one
 from halfcheck._runner.calls.caller import Caller
 
 _MOST_OTHER_CRASHES = 4
+_MOST_ON_A_GPU = 6  # Its pages have megabytes, so it gets few calls.
 _WHOLE = 64  # So many values are whole vectors, which stay aligned at the end of a page.
 
 
@@ -61,6 +63,8 @@ def reads_out_of_bounds(
     bench: Bench, counts: list[int], with_results: bool
 ) -> Iterator[Counterexample]:
     """Code that writes beside its results is known to, so those then get no guard pages."""
+    if bench.callee.backend.on_gpu:
+        counts = [counts[i] for i in np.flatnonzero(thinned(len(counts), _MOST_ON_A_GPU))]
     for layout in (each for each in layouts.AT_PAGES if each in bench.convention.layouts):
         calls = replace(
             bench.calls(counts, layout),

@@ -1,13 +1,12 @@
 """Calling code on the GPU: single values, arrays, rows, or a Python function."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._core import layouts
 from halfcheck._core.arrays import Numbers, bits_type
 from halfcheck._core.batch import Batch
 from halfcheck._core.convention import Convention
@@ -19,12 +18,6 @@ from halfcheck._targets.in_memory import InMemory
 from halfcheck._targets.python.function import PythonBinding
 
 _PENDING_LAUNCHES = 1024  # CUDA queues at most 2,048 launches that were made on the device.
-
-
-def cuda_convention(convention: Convention) -> Convention:
-    """A GPU's memory has no guard pages."""
-    kept = tuple(each for each in convention.layouts if each not in layouts.AT_PAGES)
-    return replace(convention, layouts=kept)
 
 
 @dataclass(frozen=True)

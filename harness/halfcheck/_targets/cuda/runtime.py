@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from halfcheck._core.function import CrashError, GpuError
+from halfcheck._core.memory import Memory, aligned_bytes
+from halfcheck._targets.cuda import guard_pages
 from halfcheck._targets.cuda.linking import linked
 
 THREADS = 256
@@ -47,6 +49,21 @@ class Kernels:
 
     def __init__(self, path: str, entry: str) -> None:
         self._entry, self.xp, self._module = entry, _cupy(), _module(path)
+
+    @property
+    def page_size(self) -> int:
+        return guard_pages.page_size(self.xp)
+
+    @contextmanager
+    def copy_of(self, memory: Memory) -> Iterator[Any]:
+        if len(memory.guard_pages):
+            with guard_pages.copy_with_holes(self.xp, memory.buffer, memory.guard_pages) as copy:
+                yield copy
+            return
+        copy = aligned_bytes(len(memory.buffer), self.xp)
+        copy.set(memory.buffer)
+        yield copy
+        memory.buffer[:] = copy.get()
 
     def launch(self, kernel: str, threads: int, fields: dict[str, Any]) -> None:
         launch = np.zeros(1, _LAUNCH)

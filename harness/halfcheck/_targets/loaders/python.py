@@ -75,7 +75,7 @@ def _took_bits(op: Op, impl: Implementation) -> str:
 def _convention(op: Op, impl: Implementation) -> Convention | None:
     if impl.scalar and not op.takes_rows:
         return None
-    own: tuple[str, ...] = () if impl.python or impl.device == ["cuda"] else layouts.AT_PAGES
+    own: tuple[str, ...] = () if impl.python else layouts.AT_PAGES
     if impl.array and not op.takes_rows:  # It is launched on pointers, as a kernel is.
         own += layouts.in_place(op)
     else:

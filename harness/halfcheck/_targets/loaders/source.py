@@ -12,7 +12,7 @@ from halfcheck._errors import HalfcheckError, UnavailableError
 from halfcheck._targets import arrays, bindings, host, project
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.cuda import compiler as cuda_compiler
-from halfcheck._targets.cuda.binding import CudaBinding, cuda_convention
+from halfcheck._targets.cuda.binding import CudaBinding
 from halfcheck._targets.discovery import discovered
 from halfcheck._targets.executable import ExecutableBinding
 from halfcheck._targets.flags import ENTRY_END, OfFlags
@@ -122,8 +122,7 @@ def _binding(
 ) -> NativeBinding | ExecutableBinding | CudaBinding:
     impl, product, entry = target.impl, str(built.product), f"{unit.number}{suffix}"
     if impl.device == ["cuda"]:
-        convention = unit.convention and cuda_convention(unit.convention)
-        return CudaBinding(product, entry, convention, unit.lane_bits, unit.launches_kernel)
+        return CudaBinding(product, entry, unit.convention, unit.lane_bits, unit.launches_kernel)
     if not impl.runner:
         return NativeBinding(
             product, entry, impl.state, convention=unit.convention, lane_bits=unit.lane_bits
