@@ -28,7 +28,7 @@ ARRAYS = {
 def _audit_seconds(backend: Backend, tests_handling: bool) -> float:
     with closing(Context(Settings(depth="quick", jobs=1))) as context:
         audit, start = Audit(Callee(context, backend, backend.ops[0]), Meter()), time.perf_counter()
-        with patch.object(Audit, "_tests_handling", tests_handling):
+        with patch("halfcheck._runner.calls.handling.applies_to", lambda _: tests_handling):
             audit.run()
         return time.perf_counter() - start
 

@@ -128,6 +128,15 @@ def test_a_fault_in_place_fails_only_where_that_is_claimed(language):
         assert causes(one("C", "bf16_add", code, in_place=True)) == {"wrong-in-place"}
 
 
+def test_narrower_results_lie_over_an_operand_only_where_that_is_claimed():
+    code = 'for (size_t i = count; i--;) convert(x + i, y + i, 1, "")'
+    options = {"array": True, "cflags": "-fno-strict-aliasing"}
+    assert not [f for f in one("C", ARRAY, code, **options).findings if f.reproducer]
+    assert causes(one("C", ARRAY, code, in_place=True, **options)) == {"wrong-in-place"}
+    assert one("C", ARRAY, bindings("C", "")[ARRAY], in_place=True, **options).status == "pass"
+    assert "--in-place is ignored" in one("C", ARRAY, "narrow", in_place=True).warnings[0]
+
+
 def test_an_allowed_cause_is_shown_and_hides_no_other():
     code = 'convert(x, y, count, "overread"), convert(x, y, count, "flags")'
     found = one("C", ARRAY, code, array=True, allow="reads-out-of-bounds")
@@ -188,6 +197,11 @@ def test_a_read_past_a_short_row_is_found():
     code = 'dot(a, b, length, length % 8 ? "overread" : "")'
     stray = finding(one("C", DOT, code), "reads-out-of-bounds")
     assert "--length 1 " in stray.reproducer and explained(stray).returncode == 1
+
+
+def test_an_allowed_read_hides_no_lost_tail():
+    code = '(dot(a, b, length, length % 8 ? "overread" : ""), dot(a, b, length, "tail"))'
+    assert causes(one("C", DOT, code, allow="reads-out-of-bounds")) == {"lost-term"}
 
 
 def test_each_claimed_length_is_audited_and_no_other():

@@ -1,6 +1,6 @@
 """The ways for the arrays of a call to lie in memory. `explain --layout` takes these names."""
 
-from halfcheck._core.ops import Op
+from halfcheck._core.ops import Op, Operand
 
 PLAIN = "plain"
 # Each array ends, or starts, against a page that can't be touched.
@@ -15,13 +15,13 @@ MATRIX = "matrix"  # The values form a plain matrix. It shows whether a transpos
 IN_PLACE = "y="  # An operand's name follows, and the results lie over that operand.
 
 
-def in_place(op: Op) -> tuple[str, ...]:
-    """List the layouts in which the results replace an operand of their size."""
-    y = op.outputs[-1]
-    alike = (x for x in op.inputs if (x.shape, x.format.size) == (y.shape, y.format.size))
-    return () if op.reduces else tuple(IN_PLACE + x.name for x in alike)
+def in_place(op: Op, y: Operand, may_be_smaller: bool = True) -> tuple[str, ...]:
+    """List the layouts in which the results `y` lie over an operand that has room for them."""
+    alike = (x for x in op.inputs if x.shape == y.shape and not op.reduces)
+    sizes = range(y.format.size, 9) if may_be_smaller else [y.format.size]
+    return tuple(IN_PLACE + x.name for x in alike if x.format.size in sizes)
 
 
-def of_pointers(op: Op) -> tuple[str, ...]:
+def of_pointers(op: Op, y: Operand) -> tuple[str, ...]:
     """List the layouts for code that gets the addresses of its operands and results."""
-    return *AT_PAGES, *in_place(op)
+    return *AT_PAGES, *in_place(op, y)

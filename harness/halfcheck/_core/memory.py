@@ -153,7 +153,8 @@ class Memory:
             end += int(room_sizes.sum())
         for region in regions[: len(inputs)]:
             if self.layout == layouts.IN_PLACE + region.operand.name:
-                regions[-1] = region._replace(operand=outputs[-1])
+                sizes = regions[-1].stops - regions[-1].starts
+                regions[-1] = region._replace(operand=outputs[-1], stops=region.starts + sizes)
         self._inputs, self._outputs = regions[: len(inputs)], regions[len(inputs) :]
         self._counts, self.guard_pages = counts, np.concatenate(guard_pages)
         self._found_positions: dict[int, Numbers] = {}

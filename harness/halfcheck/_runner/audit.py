@@ -4,8 +4,7 @@ First the code is smoke tested, run on the edge cases, and tested for how it han
 model of its faults is inferred from those results. The sweeps then test the model on all the rest.
 """
 
-import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -20,9 +19,7 @@ from halfcheck._core.examples import Counterexample
 from halfcheck._core.inputs import (
     CALLS,
     EDGE_CASES,
-    HANDLING,
     MORE_CALLS,
-    OTHER_LENGTHS,
     EdgeCases,
     InputSet,
 )
@@ -30,8 +27,6 @@ from halfcheck._core.spec import Counted, Pass, Swept, main_counts
 from halfcheck._runner import probes, smoke, sweeping, tasks, work
 from halfcheck._runner.attempt import Attempt, digest_of
 from halfcheck._runner.calls import handling
-from halfcheck._runner.calls.bench import Bench
-from halfcheck._runner.calls.lengths import LengthTests
 from halfcheck._runner.calls.more import SecondRound
 from halfcheck._runner.calls.testing import CallTests
 from halfcheck._runner.evidence import Evidence
@@ -41,7 +36,6 @@ from halfcheck._runner.scouting import scout
 from halfcheck._runner.subject import Callee
 from halfcheck._runner.sweep import Sweep
 from halfcheck._targets.backend import Backend
-from halfcheck._targets.composed import Legs
 
 _UNEVEN = "its results depend on their places, so it got the edge cases alone"
 _ERRATIC = "its results change from call to call"
@@ -65,6 +59,7 @@ class Audit:
         self.checker: Checker
         self.swept = Counts()  # These are the counts of the plan's sets alone.
         self._aside = Failures()  # These cases have no specified result, and so may crash.
+        self._handling: handling.HandlingTests | None = None
         self._edge_counts: Counts | None = None
         self._edge_digest = ""
         self._is_uneven = False  # Array code keeps different claims in different parts of an array.
@@ -127,8 +122,9 @@ class Audit:
             diagnosis.passes_with = None
         self.checker = diagnosis.checker
         evidence.take_diagnosis(diagnosis)
-        if is_trusted and self._tests_handling:
-            self._test_other_lengths()
+        if is_trusted and self._handling and not self.guard.stopped:
+            self._handling.other_lengths(self.checker)
+        self._handling = None  # It holds many cases, and an audit is kept for the comparisons.
         self._digest_edge_results()
         if callee.against:
             self._turn_against(callee.against)
@@ -160,31 +156,6 @@ class Audit:
         self.attempt = Attempt.assembled(self.callee.op, inputs, parts, failed)
         self._aside = aside.failures
 
-    @property
-    def _tests_handling(self) -> bool:
-        """The bundled backends stand for arithmetic alone, and legs have audits of their own."""
-        callee = self.callee
-        is_own = not (callee.backend.is_bundled or isinstance(callee.binding, Legs))
-        return bool(
-            is_own and callee.op.inputs and not (callee.backend.sanitized or self.guard.stopped)
-        )
-
-    def _add(self, input_set: str, found: Iterable[Counterexample]) -> None:
-        """Note the faults of handling. Those that the claim allows are only shown."""
-        allowed, evidence = self.spec.claim.allowed_causes, self.evidence
-        if input_set not in evidence.input_sets:
-            evidence.input_sets.append(input_set)
-        for each in found:
-            is_shown = each.cause in allowed
-            evidence.counterexamples.append(
-                replace(each, severity="permitted") if is_shown else each
-            )
-
-    def _causes_so_far(self) -> set[str]:
-        return {
-            each.cause for each in self.evidence.counterexamples if each.severity == "violation"
-        }
-
     def _test_calls(self, checkers: list[Checker], first: Sample | None) -> bool:
         """See whether a result depends on more than its case.
 
@@ -193,20 +164,16 @@ class Audit:
         callee, evidence = self.callee, self.evidence
         if callee.backend.sanitized or self.guard.stopped:
             return True
-        sample, bench = self.attempt.sample, None
-        if self._tests_handling and len(known := sample[self.spec.is_specified(sample.inputs)]):
-            bench = Bench(
-                copy.copy(callee), known
-            )  # The audit may give the callee another binding.
-            self._add(HANDLING, filter(None, [handling.of_history(bench, first)]))
+        sample = self.attempt.sample
+        if handling.applies_to(callee) and (known := sample[self.spec.is_specified(sample.inputs)]):
+            self._handling = handling.HandlingTests(callee, known, evidence)
+            self._handling.history(first)
         # Code that relies on padding can take no other length, and its bits may vary with the row.
         is_repeatable = not callee.op.is_always_padded and self._is_repeatable(checkers)
         if is_repeatable and callee.binding.convention:
             self._test_lengths_and_positions(checkers)
-        if bench and self._stopped != _ERRATIC:
-            is_sound = not self._causes_so_far()
-            self._add(HANDLING, handling.of_memory_and_state(bench, self._causes_so_far()))
-            self._add(HANDLING, self.spec.faults_of_calls(callee) if is_sound else [])
+        if self._handling and self._stopped != _ERRATIC:
+            self._handling.memory_and_state()
         if self._cut_short or not (found := self.spec.inspect(self.attempt.sample, callee)):
             return True
         evidence.counterexamples += found.counterexamples
@@ -224,7 +191,8 @@ class Audit:
         if not (found := probes.changing_results(self.callee, self.checker, sample)):
             return True
         # No model can describe such code, so its wrong results are set aside.
-        if DEPENDS_ON_HISTORY.name not in self._causes_so_far():
+        seen = {(each.cause, each.severity) for each in self.evidence.counterexamples}
+        if (DEPENDS_ON_HISTORY.name, "violation") not in seen:
             self.evidence.counterexamples.append(found)
         self._stopped = self._cut_short = _ERRATIC
         self.attempt = self.attempt.without_results(self.checker.judge(sample).wrong)
@@ -238,7 +206,7 @@ class Audit:
         tests = CallTests(self.callee)
         tests.run(usable, checkers)
         is_sound = tests.first_round and not (tests.counterexamples or tests.instead)
-        if self._tests_handling and not tests.is_simulated:
+        if self._handling and not tests.is_simulated:
             evidence.input_sets.append(MORE_CALLS)
             if is_sound:  # Otherwise it would only repeat a fault of the first round.
                 SecondRound(tests, usable).run()
@@ -253,19 +221,6 @@ class Audit:
         self._is_uneven = bool(tests.fixed)
         if tests.stopped:
             self._cut_short = "it failed on too many lengths of array to try the rest"
-
-    def _test_other_lengths(self) -> None:
-        callee, sample, convention = self.callee, self.attempt.sample, self.callee.convention
-        if not (convention and convention.any_length and self.spec.other_lengths()):
-            return
-        known = self._causes_so_far()
-        if self.checker.judge(sample).wrong.any():
-            findings = self.checker.findings(self.checker.count(sample)).values()
-            known |= {finding.cause for finding in findings}
-        tests = LengthTests(callee, known)
-        self._add(OTHER_LENGTHS, tests.run())
-        self.evidence.notes.append(tests.note)
-        self.evidence.warnings += filter(None, [tests.warning])
 
     def _set_aside_undefined(self) -> None:
         sets = self.edge_cases.named_sets()

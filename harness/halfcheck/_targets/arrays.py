@@ -60,7 +60,7 @@ def of_function(
 
 def _with_pointers(unit: Unit, impl: Implementation) -> Unit:
     holds = bool(unit.op.held and unit.setup)
-    own = layouts.AT_PAGES if holds else layouts.of_pointers(unit.op)
+    own = layouts.AT_PAGES if holds else layouts.of_pointers(unit.op, unit.op.outputs[0])
     convention = Convention(impl.lanes, True, True, impl.align or 1, holds, layouts=own)
     return replace(unit, form="pointers", convention=convention)
 

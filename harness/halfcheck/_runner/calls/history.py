@@ -45,11 +45,11 @@ def of_first_call(bench: Bench, first: Sample) -> Counterexample | None:
 
 def _budget(bench: Bench) -> int:
     convention, effort = bench.callee.convention, bench.callee.effort
+    if bench.op.takes_rows:
+        return _OF_PADDED_ROWS if bench.convention.relies_on_padding(bench.op) else _OF_ROWS
     if not convention:
         usual = _OF_SINGLE_VALUES // 8 if effort.is_slow else _OF_SINGLE_VALUES
         return min(usual, effort.limit // 16) if effort.limit else usual
-    if bench.op.takes_rows:
-        return _OF_PADDED_ROWS if convention.relies_on_padding(bench.op) else _OF_ROWS
     return _OF_COMPILED_ARRAYS if convention.effort == "native" else _OF_OTHER_ARRAYS
 
 
@@ -58,7 +58,8 @@ def _lookalikes(bench: Bench) -> tuple[Batch, Batch]:
 
     Zeros come first, and in the sign, since `==` takes +0 for -0.
     """
-    op, known, budget = bench.op, bench.known.inputs, _budget(bench)
+    op, budget = bench.op, _budget(bench)
+    known = bench.pool if op.takes_rows else bench.known.inputs
     lengths = [operand.length for operand in op.sorted_inputs]
     widths = np.repeat([operand.format.bits for operand in op.sorted_inputs], lengths)
     zeros = some_of((known.words == 0).any(axis=0), budget // 8 + 1)

@@ -1,6 +1,5 @@
 """Trying code that reduces rows, such as a dot product, at other lengths than the usual one."""
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -28,10 +27,10 @@ def _listed(lengths: list[int]) -> str:
 
 
 class LengthTests:
-    def __init__(self, callee: Callee, known_causes: Collection[str]) -> None:
-        """The code has faults with `known_causes` at its usual length, so those are no news."""
+    def __init__(self, callee: Callee, only_exact: bool) -> None:
+        """A fault in rounding shows at every length. With `only_exact` it hides no other."""
         assert callee.convention
-        self._callee, self._convention, self._known = callee, callee.convention, known_causes
+        self._callee, self._convention, self._only_exact = callee, callee.convention, only_exact
         self._wrong: dict[int, Sample] = {}
         self._refused: dict[int, str] = {}
         self._crashes: list[Counterexample] = []
@@ -45,8 +44,7 @@ class LengthTests:
         for length in callee.spec.other_lengths():
             if len(self._crashes) < _MOST_CRASHES and length <= (longest or length):
                 self._try(length)
-        found = [*self._crashes[:1], *self._stray, *self._diagnosed()]
-        return [each for each in found if each.cause not in self._known]
+        return [*self._crashes[:1], *self._stray, *self._diagnosed()]
 
     @property
     def note(self) -> str:
@@ -63,8 +61,7 @@ class LengthTests:
     def _try(self, length: int) -> None:
         callee = self._callee.at_length(length)
         exact, others = callee.spec.brief_cases(callee.effort)
-        # A fault in its rounding shows at every length, and would hide the others.
-        inputs = exact if self._known else Batch.joined([exact, others])
+        inputs = exact if self._only_exact else Batch.joined([exact, others])
         calls = Calls.aligned(inputs, 1) if self._convention.by_row else Calls.one(inputs)
         self._tried.append(length)
         returned = Caller(callee).outcome(calls)
@@ -74,7 +71,7 @@ class LengthTests:
         if not self._stray:
             reads = stray.reads_out_of_bounds(bench, [1], not returned.spilled.any())
             self._stray += [_at_length(each, length) for each in reads]
-        if self._stray or not bench.wrong(inputs, returned.outputs).any():
+        if not bench.wrong(inputs, returned.outputs).any():
             return
         callee.guard().evaluate(inputs[:1])  # From now on, no worker's first call is judged.
         if (again := bench.caller.attempt(calls)) and bench.wrong(inputs, again.outputs).any():
@@ -105,7 +102,7 @@ class LengthTests:
         length, sample = next(iter(self._wrong.items()))
         callee = self._callee.at_length(length)
         spec = callee.spec
-        if length <= _LONGEST_DIAGNOSED and not self._known:
+        if length <= _LONGEST_DIAGNOSED and not self._only_exact:
             more = callee.guard(most_failures=1).evaluate(spec.edge_cases(callee.effort).inputs)
             sample = Sample.joined([sample, more.sample]) if len(more.sample) else sample
         sample = replace(sample, inputs=sample.inputs.with_ids(None))

@@ -95,10 +95,25 @@ def _in_layout(bench: Bench, layout: str) -> Counterexample | None:
     return found
 
 
+def _layouts(bench: Bench) -> list[str]:
+    """Few expect to put results over a wider operand, so that is tried only where it is claimed."""
+    op, y = bench.op, bench.convention.outputs(bench.op)[-1]
+    wanted = layouts.in_place(op, y, may_be_smaller=bool(bench.spec.claim.in_place))
+    return [
+        each
+        for each in bench.convention.layouts
+        if each not in layouts.AT_PAGES and (each in wanted or cause_in(each) != WRONG_IN_PLACE)
+    ]
+
+
+def tries_in_place(bench: Bench) -> bool:
+    return any(each.startswith(layouts.IN_PLACE) for each in _layouts(bench))
+
+
 def faults(bench: Bench) -> Iterator[Counterexample]:
     """Give the first fault of each cause."""
     causes = set()
-    for layout in (each for each in bench.convention.layouts if each not in layouts.AT_PAGES):
+    for layout in _layouts(bench):
         if cause_in(layout) not in causes and (found := _in_layout(bench, layout)):
             causes.add(cause_in(layout))
             yield found

@@ -94,7 +94,7 @@ def of_expression(
     result = None if any(each.is_output for each in used) else variables[-1]
     own = arrays.layouts
     if not result:
-        own += layouts.in_place(op) if arrays.can_alias else ()
+        own += layouts.in_place(op, outputs[-1]) if arrays.can_alias else ()
     elif not op.reduces:
         own += (layouts.TWO_CALLS,)
     convention = Convention(

@@ -77,7 +77,7 @@ def _convention(op: Op, impl: Implementation) -> Convention | None:
         return None
     own: tuple[str, ...] = () if impl.python else layouts.AT_PAGES
     if impl.array and not op.takes_rows:  # It is launched on pointers, as a kernel is.
-        own += layouts.in_place(op)
+        own += layouts.in_place(op, op.outputs[0])
     else:
         own += (
             (layouts.TWO_CALLS,) if impl.tensors == "jax" else (layouts.TWO_CALLS, *layouts.STRIDED)

@@ -27,7 +27,8 @@ def of_expression(unit: Unit) -> Unit:
     op, words = unit.op, set(re.findall(r"(?<![\w.])(?<!->)\w+", unit.text))
     lacks_one = not words.issuperset(each.name for each in op.outputs[:-1])
     is_other = bool(op.other_outputs and lacks_one and words & {"count", "y"})
-    convention = Convention(writes=True, gives_other_outputs=is_other, layouts=layouts.AT_PAGES)
+    own = layouts.of_pointers(op, (op.other_outputs if is_other else op.outputs)[-1])
+    convention = Convention(writes=True, gives_other_outputs=is_other, layouts=own)
     return replace(
         unit, form="rows", convention=convention, arrays=tuple(arrays(op, convention.outputs(op)))
     )
