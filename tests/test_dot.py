@@ -61,7 +61,7 @@ def says(found, words):
     ],
 )
 def test_right_code_passes_and_is_described(code, words):
-    found = audit(code)
+    found = audit(code, length=64)
     assert (found.status, found.exhaustive) == ("pass", False), found.reason
     assert says(found, words), found.parameters
 
@@ -97,10 +97,10 @@ def test_a_bfloat16_accumulator_stalls_at_256():
         ("flushes_operands", {}, "flushes-subnormal-inputs", "reads subnormal operands as zero"),
         ("narrow_from_anywhere", {}, "narrow-accumulator", "keeps only about"),
         ("skips_zeros", {}, "wrong-special-value", "loses NaN or infinity"),
-        ("repeats_one", {}, "repeated-term", "adds a[i]*b[i] for i = 5 twice"),
+        ("repeats_one", {"length": 64}, "repeated-term", "adds a[i]*b[i] for i = 5 twice"),
         ("one_is_negated", {}, "unexplained", ""),
-        ("reads_on", {"length": 67}, "rows-mixed", "takes in values of other rows"),
-        ("dies_on_infinity", {}, "crash", ""),
+        ("reads_on", {"length": 67, "allow": "reads-out-of-bounds"}, "rows-mixed", "takes in values of other rows"),
+        ("dies_on_infinity", {"length": 64}, "crash", ""),
         ("dot", {"parameters": "block=1,order=pairwise"}, "differs-from-model", ""),
     ],
 )

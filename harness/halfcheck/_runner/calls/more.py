@@ -68,7 +68,7 @@ class SecondRound:
         if not wrong.any():
             return
         # Code that makes its own array for the results may fill it with zeros first.
-        is_zero = not self._sample.outputs[wrong].words.any() and wrong.sum() >= _ENOUGH_ZEROS
+        is_zero = not self._sample.outputs.arrays[-1][wrong].any() and wrong.sum() >= _ENOUGH_ZEROS
         if is_zero and not self._convention.writes:
             detail = f"leaves {self._place(wrong) or 'some elements'} at zero"
             tests.report(RESULT_NOT_WRITTEN, detail, self._calls, wrong, self._sample)
