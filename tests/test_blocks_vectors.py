@@ -129,6 +129,7 @@ def test_explain_shows_a_block():
     done = command("explain", "f32_to_mxfp4", "6", "0.75", "-1.75", "--scale-rule", "floor")
     text = " ".join(done.stdout.split())
     assert done.returncode == 0
-    assert "-1.75 (0xbfe00000) -2 = -2 (0xc) * 2^0 (0x7f) ok 3..31 0" in text
+    assert "2 x = -1.75 (0xbfe00000) -2 = -2 (0xc) * 2^0 (0x7f) -2 =" in text
+    assert "ok 3..31 x = 0" in text
     done = command("explain", "mxfp4_to_f32", "0x7f,0x80", "1,2")
     assert (done.returncode, "1 block of codes, but 2 scales" in done.stderr) == (2, True)

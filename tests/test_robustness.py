@@ -80,13 +80,17 @@ def test_a_crash_on_an_unspecified_input_is_shown_and_not_failed():
     [
         'if (bits_of(x) % 64 == 0) puts("noise"), fputs("noise", stderr)',
         "if (x == 1.0f) getchar()",
-        "fesetround(FE_UPWARD)",
         "static volatile float shared; shared = x; x = shared",
     ],
-    ids=["prints", "reads stdin", "changes the rounding mode", "is not thread-safe"],
+    ids=["prints", "reads stdin", "is not thread-safe"],
 )
 def test_bad_manners_are_no_finding(tmp_path, body):
     assert audit(tmp_path, body, jobs=4).passed
+
+
+def test_a_changed_rounding_mode_is_a_finding_and_disturbs_no_other(tmp_path):
+    report = audit(tmp_path, "fesetround(FE_UPWARD)", jobs=4)
+    assert causes(report.results[0]) == {"changes-fp-state"}
 
 
 def test_a_library_that_sets_flush_to_zero_disturbs_only_itself():
@@ -207,4 +211,4 @@ def test_a_fault_that_the_sweep_does_not_repeat_is_no_pass(tmp_path):
     )
     bind = {"f32_to_bf16": "cut"}
     report = halfcheck.audit(tmp_path / "once.c", bind=bind, rounding="toward-zero", jobs=1)
-    assert causes(report.results[0]) == {"not-deterministic"}
+    assert causes(report.results[0]) == {"depends-on-history"}
