@@ -99,7 +99,12 @@ def test_a_bfloat16_accumulator_stalls_at_256():
         ("skips_zeros", {}, "wrong-special-value", "loses NaN or infinity"),
         ("repeats_one", {"length": 64}, "repeated-term", "adds a[i]*b[i] for i = 5 twice"),
         ("one_is_negated", {}, "unexplained", ""),
-        ("reads_on", {"length": 67, "allow": "reads-out-of-bounds"}, "rows-mixed", "takes in values of other rows"),
+        (
+            "reads_on",
+            {"length": 67, "allow": "reads-out-of-bounds"},
+            "rows-mixed",
+            "takes in values of other rows",
+        ),
         ("dies_on_infinity", {"length": 64}, "crash", ""),
         ("dot", {"parameters": "block=1,order=pairwise"}, "differs-from-model", ""),
     ],
