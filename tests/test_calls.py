@@ -272,3 +272,40 @@ def test_noise_is_tested_at_each_position_and_across_calls(fault, allow, expecte
     assert (causes(found), found.status) == (expected, "fail" if expected else "pass")
     for cause in expected:
         assert explained(finding(found, cause)).returncode == 1
+
+
+HIDING = """#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+static void widen(const uint16_t *x, float *y, size_t n) {
+    for (size_t i = 0; i < n; i++) {
+        uint32_t bits = (uint32_t)x[i] << 16;
+        int in_tail = i >= n / 8 * 8;
+        %s;
+        memcpy(y + i, &bits, 4);
+    }
+}"""
+PINNED = {
+    "a lost tail": "if (n % 8 == 7 && in_tail) continue",
+    "a crash in a tail": "if (n == 7) abort()",
+    "a wrong lane": "if (i % 8 == 5) bits ^= 1 << 31",
+}
+NEW = {
+    "a long array": "if (i >= 300000) continue",
+    "a rare value in a tail": "if (n == 3 && x[i] >> 5 == 0x123) bits ^= 1 << 20",
+}
+
+
+@pytest.mark.parametrize("new", NEW)
+@pytest.mark.parametrize("pinned", PINNED)
+def test_a_baseline_that_accepts_one_fault_of_calls_hides_no_other(pinned, new, tmp_path):
+    source, baseline = tmp_path / "widen.h", tmp_path / "baseline.json"
+
+    def passes(faults, **more):
+        source.write_text(HIDING % "; ".join(faults))
+        bind = {"bf16_to_f32": "widen"}
+        return halfcheck.audit(source, bind=bind, depth="quick", baseline=baseline, **more).passed
+
+    assert passes([PINNED[pinned]], update_baseline=True) and passes([PINNED[pinned]])
+    assert not passes([PINNED[pinned], NEW[new]])

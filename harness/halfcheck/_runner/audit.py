@@ -205,10 +205,9 @@ class Audit:
             return
         tests = CallTests(self.callee)
         tests.run(usable, checkers)
-        is_sound = tests.first_round and not (tests.counterexamples or tests.instead)
         if self._handling and not tests.is_simulated:
             evidence.input_sets.append(MORE_CALLS)
-            if is_sound:  # Otherwise it would only repeat a fault of the first round.
+            if tests.first_round and not tests.stopped:
                 SecondRound(tests, usable).run()
         if tests.instead:
             self._stopped, self.callee.binding = _UNEVEN, tests.instead
