@@ -9,8 +9,9 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import DATA, ROOT, causes, edge_cases, finding, result, results
+from helpers import DATA, ROOT, causes, finding, result
 from helpers import halfcheck as command
+from internals import edge_cases, results
 
 import halfcheck
 from halfcheck import _commands

@@ -8,7 +8,7 @@ import gfloat
 import numpy as np
 import pytest
 from gfloat import formats
-from helpers import edge_cases, rules_of
+from internals import edge_cases, rules_of
 
 import halfcheck
 from halfcheck._core.claims import Claim

@@ -7,8 +7,9 @@ from itertools import chain
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from helpers import DATA, ROOT, bundled, causes, disagreement, edge_cases, finding, result
+from helpers import DATA, ROOT, causes, disagreement, finding, result
 from helpers import halfcheck as command
+from internals import bundled, edge_cases
 
 import halfcheck
 from halfcheck import _commands

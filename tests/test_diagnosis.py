@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, edge_cases, finding, result, results
+from helpers import DATA, causes, finding, result
+from internals import edge_cases, results
 
 import halfcheck
 from halfcheck._commands import load_target

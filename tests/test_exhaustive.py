@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 import pytest
-from helpers import causes, result, rules_of
+from helpers import causes, result
+from internals import rules_of
 from long_runs import FUSED
 
 import halfcheck

@@ -5,7 +5,7 @@ from itertools import accumulate, cycle, product
 
 import numpy as np
 import pytest
-from helpers import edge_cases, rules_of
+from internals import edge_cases, rules_of
 from triples import edge_pairs, on_a_tie
 
 from halfcheck._core.arrays import bits_type, unpack_leading

@@ -7,8 +7,9 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, edge_cases, finding
+from helpers import DATA, causes, finding
 from helpers import halfcheck as command
+from internals import edge_cases
 
 import halfcheck
 from halfcheck._build.platforms import is_arm

@@ -3,7 +3,7 @@
 import gmpy2
 import numpy as np
 import pytest
-from helpers import edge_cases
+from internals import edge_cases
 
 import halfcheck
 from halfcheck._core.claims import Claim

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import DATA, ROOT, TRUTH, bundled, causes, disagreement, finding, result, table_digest
+from helpers import DATA, ROOT, TRUTH, causes, disagreement, finding, result
+from internals import bundled, table_digest
 
 import halfcheck
 from halfcheck import _commands

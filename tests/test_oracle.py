@@ -8,7 +8,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from helpers import rules_of
+from internals import rules_of
 
 from halfcheck._core import claims
 from halfcheck._core.arrays import unpack

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import softfloatpy as sf
 from gfloat import formats as gformats
-from helpers import reference, rules_of
+from internals import reference, rules_of
 
 from halfcheck._core.arrays import unpack
 from halfcheck._core.claims import Claim

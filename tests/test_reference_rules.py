@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from helpers import reference, rules_of
+from internals import reference, rules_of
 
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F16, FORMATS, NARROW, FloatFormat

@@ -4,8 +4,9 @@ import shlex
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, edge_cases
+from helpers import DATA, causes
 from helpers import halfcheck as command
+from internals import edge_cases
 
 import halfcheck
 from halfcheck._core.claims import Claim

@@ -4,7 +4,8 @@ import hashlib
 
 import numpy as np
 import pytest
-from helpers import TRUTH, bundled, causes, result, table_digest
+from helpers import TRUTH, causes, result
+from internals import bundled, table_digest
 
 from halfcheck import _commands
 from halfcheck._core.encoding import Encoding

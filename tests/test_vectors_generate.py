@@ -11,7 +11,8 @@ import jsonschema
 import numpy as np
 import pytest
 import softfloatpy as sf
-from helpers import ROOT, causes, edge_cases, halfcheck
+from helpers import ROOT, causes, halfcheck
+from internals import edge_cases
 
 from halfcheck._commands import Options
 from halfcheck._core.claims import Claim

@@ -6,8 +6,9 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import DATA, causes, edge_cases, finding, needs_any_bytes_in_names, result
+from helpers import DATA, causes, finding, needs_any_bytes_in_names, result
 from helpers import halfcheck as command
+from internals import edge_cases
 
 import halfcheck
 from halfcheck import _commands
