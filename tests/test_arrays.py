@@ -7,11 +7,10 @@ import shutil
 
 import pytest
 from freezing import assert_frozen
-from helpers import DATA, causes, finding, result
+from helpers import DATA, causes, compile_c, finding, result
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._build.compilers import find_compiler
 
 pytestmark = pytest.mark.long
 
@@ -200,8 +199,7 @@ def library(tmp_path_factory):
         "_Float16 to_half(float x) { return x; }\n"
     )
     path = folder / "librows.so"
-    built = find_compiler("c").run(["-O2", "-shared", "-fPIC", f"{folder}/all.c", "-o", str(path)])
-    assert not built.returncode, built.stderr
+    compile_c("-O2", "-shared", "-fPIC", folder / "all.c", "-o", path)
     return path
 
 
@@ -237,7 +235,7 @@ def test_an_executable_is_tried_at_many_lengths(tmp_path):
         "}\n"
     )
     program = tmp_path / "filter"
-    find_compiler("c").run(["-O2", f"{tmp_path}/filter.c", "-o", str(program)])
+    compile_c("-O2", tmp_path / "filter.c", "-o", program)
     found = result(halfcheck.audit(program, exec=True, op=OP, depth="quick", jobs=1), OP)
     assert causes(found) == {"position-dependent"}
 

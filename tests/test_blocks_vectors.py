@@ -7,14 +7,8 @@ import sys
 import jsonschema
 import numpy as np
 import pytest
-from helpers import DATA, ROOT, causes, finding
+from helpers import DATA, ROOT, RefusedError, as_options, causes, finding, report_of, run_here
 from helpers import halfcheck as command
-
-from halfcheck import HalfcheckError
-from halfcheck._commands import Options
-from halfcheck._core.claims import Claim
-from halfcheck._vectors.judging.verify import verify
-from halfcheck._vectors.writing.generate import Order, generate
 
 sys.path.insert(0, str(DATA))
 import blocks
@@ -31,8 +25,8 @@ def inputs_of(path):
     return np.array([[int(t, 16) for t in row[:32]] for row in rows_of(path)], "u4").view("f4")
 
 
-def judged(path, op="f32_to_mxfp4", columns=(), **claim):
-    return verify([str(path)], Options((op,), Claim(**claim)), columns=columns).results[0]
+def judged(path, op="f32_to_mxfp4", **options):
+    return report_of("vectors", "verify", path, *as_options(op=op, **options)).results[0]
 
 
 @pytest.mark.parametrize("name", list(blocks.ELEMENTS)[:6])
@@ -77,26 +71,23 @@ def test_decoded_values_and_other_orders_are_read(tmp_path):
     np.savetxt(
         path := tmp_path / "last.csv", np.c_[x.view("u4"), codes, scales], "0x%x", ",", "\r\n"
     )
-    assert judged(path, columns=["x", "codes", "scales"]).parameters == {"scale-rule": "even"}
-    with pytest.raises(HalfcheckError, match=r"last.csv:\d+: codes 0x\w+ is too wide"):
+    assert judged(path, columns="x,codes,scales").parameters == {"scale-rule": "even"}
+    with pytest.raises(RefusedError, match=r"last.csv:\d+: codes 0x\w+ is too wide"):
         judged(path)
 
 
 @pytest.mark.parametrize("layout", ["text", "json", "npz", "c"])
 def test_what_is_written_is_read_back(tmp_path, layout):
-    order = Order(
-        ("bf16_to_nvfp4", "mxint8_to_f32"), Claim(tensor_scale=0.3), count=20, layout=layout
-    )
-    paths = [path for path, _ in generate(tmp_path, order)]
+    options = "--op=bf16_to_nvfp4", "--op=mxint8_to_f32", "--tensor-scale=0.3", "--count=20"
+    run_here("vectors", "generate", tmp_path, *options, "--as", layout)
+    paths = [path for path in tmp_path.iterdir() if path.name != "manifest.json"]
     if layout == "c":
         subprocess.run(
             ["cc", "-fsyntax-only", "-Wall", "-Werror", "-Wno-unused", *paths], check=True
         )
         return
-    assert sorted(r.checked for r in verify([str(tmp_path)], Options()).results if not r.wrong) == [
-        320,
-        640,
-    ]
+    report = report_of("vectors", "verify", tmp_path)
+    assert sorted(r.checked for r in report.results if not r.wrong) == [320, 640]
     if layout == "json":
         schema = json.loads((ROOT / "docs" / "vectors.schema.json").read_text())
         for path in paths:
@@ -104,8 +95,10 @@ def test_what_is_written_is_read_back(tmp_path, layout):
 
 
 def test_a_deeper_file_has_more_blocks(tmp_path):
-    ((path, entry),) = generate(tmp_path, Order(("f16_to_nvfp4",), depth="standard", count=32_100))
-    assert (entry.count, judged(path, "f16_to_nvfp4").status) == (32_100, "pass")
+    options = "--op=f16_to_nvfp4", "--depth=standard", "--count=32100"
+    run_here("vectors", "generate", tmp_path, *options)
+    (path,) = tmp_path.glob("*.txt")
+    assert (len(rows_of(path)), judged(path, "f16_to_nvfp4").status) == (32_100, "pass")
 
 
 @pytest.mark.parametrize(
@@ -121,7 +114,7 @@ def test_a_deeper_file_has_more_blocks(tmp_path):
 )
 def test_a_damaged_file_is_refused(tmp_path, change, words):
     (path := tmp_path / "bad.txt").write_text(change(FLOOR.read_text()))
-    with pytest.raises(HalfcheckError, match=words):
+    with pytest.raises(RefusedError, match=words):
         judged(path)
 
 

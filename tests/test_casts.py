@@ -6,31 +6,27 @@ from itertools import permutations
 import ml_dtypes
 import numpy as np
 import pytest
-from helpers import DATA, causes, result
+from helpers import DATA, NARROW_TYPES, causes, result
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._operations.catalog import find
-from halfcheck._targets.python.calling import TYPE_NAMES
 
 pytestmark = pytest.mark.long
 
-FLOATS = [name for name in TYPE_NAMES if name not in ("e8m0", "ue4m3")]
-
 
 def dtype(name):
-    return np.dtype(getattr(ml_dtypes, TYPE_NAMES[name], np.float16))
+    return np.dtype(getattr(ml_dtypes, NARROW_TYPES[name], np.float16))
 
 
-@pytest.mark.parametrize(("source", "target"), list(permutations(FLOATS, 2)))
+@pytest.mark.parametrize(("source", "target"), list(permutations(NARROW_TYPES, 2)))
 def test_the_reference_agrees_with_ml_dtypes_by_way_of_float32(source, target):
-    op = find(f"{source}_to_{target}")
-    codes = np.arange(0, op.source.mask + 1, 1 if op.source.size == 1 else 37)
+    op, size = f"{source}_to_{target}", dtype(source).itemsize
+    codes = np.arange(0, 2 ** ml_dtypes.finfo(dtype(source)).bits, 1 if size == 1 else 37)
     with np.errstate(all="ignore"):
-        values = codes.astype(f"u{op.source.size}").view(dtype(source)).astype("f4")
-        wanted = values.astype(dtype(target)).view(f"u{op.result.size}")
+        values = codes.astype(f"u{size}").view(dtype(source)).astype("f4")
+        wanted = values.astype(dtype(target)).view(f"u{dtype(target).itemsize}")
     finite = np.isfinite(values) & np.isfinite(wanted.view(dtype(target)).astype("f4"))
-    got = [halfcheck.expected(op.name, code) for code in codes[finite].tolist()]
+    got = [halfcheck.expected(op, code) for code in codes[finite].tolist()]
     assert got == wanted[finite].tolist()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import contextmanager
 from itertools import chain
 
 import numpy as np
@@ -14,6 +15,7 @@ from internals import bundled, edge_cases
 import halfcheck
 from halfcheck import _commands
 from halfcheck._cli import cli
+from halfcheck._core.claims import Claim
 from halfcheck._core.inputs import EDGE_CASES, Effort
 from halfcheck._core.random import random_at
 from halfcheck._core.spec import spec_of
@@ -246,6 +248,21 @@ def test_a_gpu_backend_asked_for_by_name_must_run():
     assert done.returncode == 2 and "cuda can't run" in done.stderr
 
 
+def test_progress_is_counted_in_work_and_not_in_operations():
+    totals, steps = [], []
+
+    @contextmanager
+    def progress(label, total):
+        totals.append(total) if label == "in all" else None
+        yield steps.append if label == "in all" else lambda done: None
+
+    ops = ("f16_to_f32", "f32_to_f16")  # of 2^16 inputs, and of 2^32
+    settings = Settings(jobs=1, shard=(1, 8))
+    _commands.run(["fastdeploy"], _commands.Options(ops, settings=settings, progress=progress))
+    assert [sum(steps)] == totals
+    assert max(steps) < totals[0] / 3
+
+
 def test_the_random_cases_are_splitmix64():
     # The generator's published first outputs for the state 0, which is mix(0).
     assert random_at(0, np.arange(2, dtype=np.uint64)).tolist() == [
@@ -264,3 +281,17 @@ def test_no_case_is_counted_twice_and_the_families_are_there():
             2**bits - 1,
             2**bits + 1,
         )
+
+
+def test_the_hard_divisions():
+    for bits, factorings in divisors._SIGNED_FACTORS.items():
+        assert [np.prod(each, dtype=object) - 2 ** (bits - 1) for each in factorings] == [-1, 1]
+    cases = edge_cases(find("i64_div")).view(np.int64)
+    held = set(zip(*cases.tolist(), strict=True))
+    assert len(held) == cases.shape[1]
+    assert {(-77158673929, -(2**63)), (649657, 2**63 - 1), (2, 2**32 - 1), (3, -(2**31))} <= held
+
+
+def test_the_edge_cases_keep_to_the_claimed_ranges_and_reach_their_ends():
+    numerators = edge_cases(find("u32_div"), Claim(n_range=((0, 19), (100, 109))))[1]
+    assert {0, 19, 100, 109} <= set(numerators.tolist()) <= {*range(20), *range(100, 110)}

@@ -7,7 +7,6 @@ import pytest
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._targets.suggestions.names import conversion_in
 
 pytestmark = pytest.mark.long
 
@@ -39,7 +38,7 @@ def suggested(path):
 @pytest.mark.parametrize(
     ("name", "op"),
     [
-        *[(name, "f32_to_f16") for name in ("__float2half", "FloatToHalf", "toHalfFloat", "f2h")],
+        *[(name, "f32_to_f16") for name in ("FloatToHalf", "toHalfFloat", "f2h")],
         *[(name, "f16_to_f32") for name in ("GGML_FP16_TO_FP32", "float_from_half", "half2float")],
         ("fp16_ieee_from_fp32_value", "f32_to_f16"),
         ("doubleToBFloat16", "f64_to_bf16"),
@@ -50,8 +49,16 @@ def suggested(path):
         ],
     ],
 )
-def test_what_a_name_spells(name, op):
-    assert conversion_in(name) == op
+def test_what_a_name_spells(tmp_path, name, op):
+    # A Python function has no types, so only its name can tell what it converts.
+    path = write(tmp_path, {"own.py": f"def {name}(x): return x"})
+    assert suggested(path) == (["--bind", f"{op}={name}"] if op else [])
+
+
+def test_a_name_may_start_with_underscores(tmp_path):
+    # Python hides such a name, so this is C. Only the name says that x holds a float's bits.
+    path = write(tmp_path, {"own.c": "unsigned short __float2half(unsigned x) { return x; }"})
+    assert suggested(path) == ["--bind", "f32_to_f16=__float2half"]
 
 
 def test_functions_are_chosen_by_signature_and_never_run(tmp_path):

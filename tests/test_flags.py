@@ -5,25 +5,11 @@ import shlex
 import shutil
 import sys
 
-import numpy as np
 import pytest
-from helpers import DATA, causes, finding
+from helpers import DATA, IS_ARM, causes, finding, has_x86_feature
 from helpers import halfcheck as command
-from internals import edge_cases
 
 import halfcheck
-from halfcheck._build.platforms import is_arm
-from halfcheck._build.processor import has_feature
-from halfcheck._core.arrays import thinned
-from halfcheck._core.claims import Claim
-from halfcheck._core.numbers import decode
-from halfcheck._operations.arithmetic import Arithmetic
-from halfcheck._operations.arithmetic.reference import exact_result
-from halfcheck._operations.catalog import find
-from halfcheck._operations.floats.flags import by_reference
-from halfcheck._oracle.arrays import specified
-from halfcheck._oracle.marks import ALL, Mark
-from halfcheck._oracle.rulebook import rulebook
 
 pytestmark = pytest.mark.long
 
@@ -31,7 +17,7 @@ HEADER, OP = DATA / "flags.h", "f32_to_bf16"
 ARM = {"cxx": "aarch64-linux-gnu-g++", "runner": "qemu-aarch64"}
 F16C = {"cflags": "-mf16c -include immintrin.h"}
 VECTOR = "_mm_storeu_si128((__m128i *)y, _mm256_cvtps_ph(_mm256_loadu_ps(x), 0))"
-needs_f16c = pytest.mark.skipif(not has_feature("f16c"), reason="this processor has no F16C")
+needs_f16c = pytest.mark.skipif(not has_x86_feature("f16c"), reason="this processor has no F16C")
 
 
 def audit(bind, target=HEADER, **options):
@@ -41,57 +27,6 @@ def audit(bind, target=HEADER, **options):
 
 def planted(fault, flags="raised", **options):
     return audit({OP: f"convert(x_bits, {fault})", f"{OP}.flags": flags}, **options)
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "f32_to_f16",
-        "f64_to_bf16",
-        "f32_to_e4m3fn",
-        "f32_to_e5m2fnuz",
-        "f32_to_e2m1",
-        "f32_to_e8m0",
-        "i64_to_f16",
-        "f16_to_f32",
-        "f16_to_i8",
-        "bf16_to_u64",
-        "bf16_to_i32",
-        "f16_add",
-        "bf16_mul",
-        "e4m3fn_div",
-        "f16_div",
-        "f16_sqrt",
-        "f16_mulAdd",
-        "e5m2_mulAdd",
-        "f16_neg",
-        "f16_lt",
-        "f16_eq",
-        "bf16_min",
-        "f16_isnan",
-    ],
-)
-def test_fast_marks_are_the_references(name):
-    op, free = find(name), np.uint32(Mark.ZERO_DIVISOR | Mark.MAY_BE_INVALID)
-    listed = edge_cases(op)
-    claims = [Claim(rounding) for rounding in ("nearest-even", "up", "toward-zero", "odd")]
-    for i, claim in enumerate([*claims, Claim(subnormals="flush"), Claim(overflow="saturate")]):
-        rules, cases = rulebook(op, claim).behaviours()[0], listed[:, i:]
-        cases = cases[:, thinned(cases.shape[1], 1200)]
-        cases = cases[:, specified(op, rules, cases) | op.to_integer]
-
-        class Unrounded(op.spec_class):
-            def before_rounding(self, operands, rules=rules):
-                xs = [decode(op.source, code, rules.flush_inputs) for code in operands]
-                rounds = op.spec_class is Arithmetic and op.kind != "neg"
-                return exact_result(op.kind, xs, rules) if rounds else None
-
-        fast, slow = (
-            rulebook(op).flag_marks(rules, cases),
-            by_reference(Unrounded(op), rules, cases),
-        )
-        mask = ALL if name == "f32_to_e8m0" else ~free
-        assert (fast & mask).tolist() == (slow & mask).tolist(), claim
 
 
 @pytest.mark.parametrize("flags", ["raised", "take()", "(take(), convert(x_bits, NONE), take())"])
@@ -179,7 +114,7 @@ def test_x86(bind, options, expected):
 
 
 def test_arm_detects_tininess_before_rounding():
-    options = {} if is_arm() else ARM
+    options = {} if IS_ARM else ARM
     if not all(map(shutil.which, options.values())):
         pytest.skip("there is no Arm compiler or emulator")
     bind = {"f32_to_f16": "by_hardware"}

@@ -6,12 +6,11 @@ import shlex
 import subprocess
 
 import pytest
-from helpers import DATA, ROOT, causes, finding, result
+from helpers import DATA, ROOT, causes, finding, result, run_here
 from helpers import halfcheck as command
 
 import halfcheck
 from halfcheck import HalfcheckError
-from halfcheck._operations.elementary.definitions import FUNCTIONS
 
 pytestmark = pytest.mark.long
 
@@ -24,9 +23,11 @@ def audit(op, code, **options):
 
 
 def test_the_example_has_its_two_faults_and_no_other():
-    report = halfcheck.audit(
-        EXAMPLE, bind={f"f16_{n}": f"narrow(my_{n}(widen(x)))" for n in FUNCTIONS}
-    )
+    # The functions are listed together, from exp up to the dot products.
+    listed = run_here("list", "operations").stdout.split()
+    ops = listed[listed.index("f16_exp") : listed.index("f16_dot_f32")]
+    bind = {op: f"narrow(my_{op.removeprefix('f16_')}(widen(x)))" for op in ops}
+    report = halfcheck.audit(EXAMPLE, bind=bind)
     assert {r.op: causes(r) for r in report.results if r.status != "pass"} == {
         "f16_tanh": {"spurious-nan"},
         "f16_softplus": {"spurious-infinity"},

@@ -12,7 +12,6 @@ from helpers import DATA, ROOT, causes, finding, result
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._runner.stderr import gist
 
 pytestmark = pytest.mark.long
 
@@ -230,8 +229,11 @@ def test_an_undefined_bit_is_no_value():
         ("starting\nit went wrong\n", "it went wrong"),
     ],
 )
-def test_the_useful_part_of_a_programs_stderr(printed, expected):
-    assert gist(printed) == expected
+def test_the_useful_part_of_a_programs_stderr(tmp_path, printed, expected):
+    (tmp_path / "printed").write_text(printed)
+    program = shlex.join(["sh", "-c", 'cat "$0" >&2; exit 1', str(tmp_path / "printed")])
+    (found,) = halfcheck.audit(program, exec=True, op="e2m1_neg", depth="quick", jobs=1).results
+    assert found.reason.endswith(f"after printing: {expected}")
 
 
 def test_ports_in_another_order_give_no_verdict(tmp_path):

@@ -8,24 +8,28 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from internals import rules_of
+from internals import edge_cases, rules_of
 
 from halfcheck._core import claims
-from halfcheck._core.arrays import unpack
+from halfcheck._core.arrays import thinned, unpack
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F32, INTEGERS, NARROW, SCALES, FloatFormat, Format
+from halfcheck._core.numbers import decode
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._core.rules import Rules
 from halfcheck._operations.arithmetic import Arithmetic
 from halfcheck._operations.arithmetic.cases import boundary_cases
+from halfcheck._operations.arithmetic.reference import exact_result
 from halfcheck._operations.arithmetic.rules import ARITHMETIC, RoundingRules
-from halfcheck._operations.catalog import catalog
+from halfcheck._operations.catalog import catalog, find
 from halfcheck._operations.compare import Comparisons
 from halfcheck._operations.exact import ExactOperations
 from halfcheck._operations.floats.cases import special_values
+from halfcheck._operations.floats.flags import by_reference
 from halfcheck._operations.integer_division import Division
 from halfcheck._operations.integer_division.rules import DivisionRules
-from halfcheck._oracle.arrays import compute
+from halfcheck._oracle.arrays import compute, specified
+from halfcheck._oracle.marks import ALL, Mark
 from halfcheck._oracle.rulebook import rulebook
 from halfcheck._targets.config import OwnFormat
 
@@ -162,3 +166,55 @@ def test_the_oracle_refuses_a_division_that_it_would_get_wrong() -> None:
     op = replace(catalog()["f16_div"], inputs=operands(F32, 2), outputs=result(F32))
     with pytest.raises(ValueError, match="16 bits"):
         compute(op, RoundingRules(), np.ones((2, 1), np.uint64))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "name",
+    [
+        "f32_to_f16",
+        "f64_to_bf16",
+        "f32_to_e4m3fn",
+        "f32_to_e5m2fnuz",
+        "f32_to_e2m1",
+        "f32_to_e8m0",
+        "i64_to_f16",
+        "f16_to_f32",
+        "f16_to_i8",
+        "bf16_to_u64",
+        "bf16_to_i32",
+        "f16_add",
+        "bf16_mul",
+        "e4m3fn_div",
+        "f16_div",
+        "f16_sqrt",
+        "f16_mulAdd",
+        "e5m2_mulAdd",
+        "f16_neg",
+        "f16_lt",
+        "f16_eq",
+        "bf16_min",
+        "f16_isnan",
+    ],
+)
+def test_fast_marks_are_the_references(name):
+    op, free = find(name), np.uint32(Mark.ZERO_DIVISOR | Mark.MAY_BE_INVALID)
+    listed = edge_cases(op)
+    claims = [Claim(rounding) for rounding in ("nearest-even", "up", "toward-zero", "odd")]
+    for i, claim in enumerate([*claims, Claim(subnormals="flush"), Claim(overflow="saturate")]):
+        rules, cases = rulebook(op, claim).behaviours()[0], listed[:, i:]
+        cases = cases[:, thinned(cases.shape[1], 1200)]
+        cases = cases[:, specified(op, rules, cases) | op.to_integer]
+
+        class Unrounded(op.spec_class):
+            def before_rounding(self, operands, rules=rules):
+                xs = [decode(op.source, code, rules.flush_inputs) for code in operands]
+                rounds = op.spec_class is Arithmetic and op.kind != "neg"
+                return exact_result(op.kind, xs, rules) if rounds else None
+
+        fast, slow = (
+            rulebook(op).flag_marks(rules, cases),
+            by_reference(Unrounded(op), rules, cases),
+        )
+        mask = ALL if name == "f32_to_e8m0" else ~free
+        assert (fast & mask).tolist() == (slow & mask).tolist(), claim

@@ -1,4 +1,4 @@
-"""The pure Python reference against oracles that other people wrote."""
+"""The pure Python reference against other people's oracles, and the parts that `expected` hides."""
 
 import math
 import operator
@@ -19,11 +19,13 @@ from internals import reference, rules_of
 
 from halfcheck._core.arrays import unpack
 from halfcheck._core.claims import Claim
-from halfcheck._core.formats import F32, F64, INTEGERS, NARROW, FloatFormat, Format
+from halfcheck._core.formats import F16, F32, F64, FORMATS, INTEGERS, NARROW, FloatFormat, Format
 from halfcheck._core.numbers import Flag
 from halfcheck._core.ops import Op
 from halfcheck._operations.arithmetic import Arithmetic
 from halfcheck._operations.arithmetic.cases import boundary_cases
+from halfcheck._operations.arithmetic.ranges import ranges
+from halfcheck._operations.arithmetic.rules import RoundingRules
 from halfcheck._operations.catalog import find
 from halfcheck._operations.floats.cases import special_pairs, special_values
 from halfcheck._operations.limits.limits import limit_numbers, limit_values
@@ -387,3 +389,68 @@ def test_limits_are_those_of_finfo(fmt: FloatFormat) -> None:
     assert numbers["has_infinity"] == np.isinf(everything).any() == ("infinity" in values)
     assert numbers["has_quiet_NaN"] == np.isnan(everything).any() == ("quiet_NaN" in values)
     assert all(math.isnan(value) for name, value in values.items() if "NaN" in name)
+
+
+@pytest.mark.parametrize(
+    ("flush", "expected"),
+    [
+        ("never", [0x3FF, 0x400, 0x400, 0x400]),
+        ("rounded", [0, 0x400, 0x400, 0x400]),
+        ("unbounded", [0, 0, 0x400, 0x400]),
+        ("exact", [0, 0, 0, 0x400]),
+    ],
+)
+def test_the_ways_to_flush_differ_just_below_the_smallest_normal(
+    flush: str, expected: list[int]
+) -> None:
+    below_by_quarter_units = [0x38800000 - 0x1000 * quarters for quarters in (4, 2, 1, 0)]
+    op, rules = find("f32_to_f16"), RoundingRules(flush_results=flush)
+    assert [rulebook(op).answer([x], rules).bits for x in below_by_quarter_units] == expected
+
+
+@pytest.mark.parametrize("fmt", [f for f in NARROW if f.bits <= 8], ids=lambda fmt: fmt.name)
+def test_ranges_cover_float32_and_hold_at_both_ends(fmt: FloatFormat) -> None:
+    op, chance = find(f"f32_to_{fmt.name}"), random.Random(0)
+    for rules in (
+        rules_of(op)(),
+        rules_of(op)("odd"),
+        rules_of(op)("up", "saturate"),
+        rules_of(op)(flush_results="unbounded"),
+    ):
+        found = ranges(op, rules)
+        assert [r.first for r in found] + [1 << 32] == [0] + [r.last + 1 for r in found]
+        for first, last, bits, specified in found:
+            for x in (first, chance.randint(first, last), last):
+                assert rulebook(op).answer([x], rules)[::2] == (bits, specified), hex(x)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [  # <float.h> for _Float16, float and double; <stdfloat> for bfloat16
+        ("f16", [11, 3, 5, -13, 16, -4, 4, 2]),
+        ("bf16", [8, 2, 4, -125, 128, -37, 38, 2]),
+        ("f32", [24, 6, 9, -125, 128, -37, 38, 4]),
+        ("f64", [53, 15, 17, -1021, 1024, -307, 308, 8]),
+    ],
+)
+def test_known_limit_numbers(name: str, expected: list[int]) -> None:
+    members = ["digits", "digits10", "max_digits10", "min_exponent", "max_exponent"]
+    members += ["min_exponent10", "max_exponent10", "sizeof"]
+    assert [limit_numbers(FORMATS[name])[member] for member in members] == expected
+
+
+def test_known_limit_values() -> None:
+    assert limit_values(F16) == {
+        "min": 0x0400,
+        "max": 0x7BFF,
+        "lowest": 0xFBFF,
+        "epsilon": 0x1400,
+        "denorm_min": 0x0001,
+        "infinity": 0x7C00,
+        "quiet_NaN": 0x7E00,
+        "signaling_NaN": 0x7D00,
+    }
+
+
+def test_the_canonical_rule_can_reach_a_negation() -> None:
+    assert reference(find("f16_neg"), [0x7D02], nan="canonical").bits == 0x7E00

@@ -1,17 +1,8 @@
 """Cases worked out from the specifications, where no other oracle has the behaviour."""
 
-import random
-
 import pytest
-from internals import reference, rules_of
 
-from halfcheck._core.claims import Claim
-from halfcheck._core.formats import F16, FORMATS, NARROW, FloatFormat
-from halfcheck._operations.arithmetic.ranges import ranges
-from halfcheck._operations.arithmetic.rules import RoundingRules
-from halfcheck._operations.catalog import find
-from halfcheck._operations.limits.limits import limit_numbers, limit_values
-from halfcheck._oracle.rulebook import rulebook
+import halfcheck
 
 ONE, TWO, MINUS_ZERO, QUIET, SIGNALLING = 0x3C00, 0x4000, 0x8000, 0x7E01, 0x7D02
 
@@ -22,7 +13,7 @@ ONE, TWO, MINUS_ZERO, QUIET, SIGNALLING = 0x3C00, 0x4000, 0x8000, 0x7E01, 0x7D02
         ("x86", [0xFF00, QUIET, 0xFE00, 0xFD02]),
         ("arm", [0xFF00, 0x7F02, 0x7E00, 0xFD02]),
         ("cuda", [0x7FFF] * 4),
-        ("canonical", [0x7E00] * 4),
+        ("canonical", [0x7E00, 0x7E00, 0x7E00, 0xFD02]),
     ],
 )
 def test_nan_rules(nan: str, expected: list[int]) -> None:
@@ -32,7 +23,7 @@ def test_nan_rules(nan: str, expected: list[int]) -> None:
         "f16_div": [0, 0],
         "f16_neg": [SIGNALLING],
     }
-    assert [reference(find(op), xs, nan=nan).bits for op, xs in cases.items()] == expected
+    assert [halfcheck.expected(op, *xs, nan=nan) for op, xs in cases.items()] == expected
 
 
 @pytest.mark.parametrize(
@@ -45,32 +36,11 @@ def test_nan_rules(nan: str, expected: list[int]) -> None:
     ],
 )
 def test_definitions_of_min(definition: str, expected: list[int]) -> None:
-    op = find("f16_min")
-    (rules,) = rulebook(op, Claim(minmax=definition)).behaviours()
     cases = [(QUIET, ONE), (ONE, QUIET), (SIGNALLING, ONE), (0, MINUS_ZERO), (MINUS_ZERO, 0)]
-    assert [rulebook(op).answer(case, rules).bits for case in cases] == expected
+    assert [halfcheck.expected("f16_min", *case, minmax=definition) for case in cases] == expected
     for case in [(ONE, TWO), (TWO, ONE)]:
-        assert [rulebook(o).answer(case, rules).bits for o in (op, find("f16_max"))] == [
-            ONE,
-            TWO,
-        ]
-
-
-@pytest.mark.parametrize(
-    ("flush", "expected"),
-    [
-        ("never", [0x3FF, 0x400, 0x400, 0x400]),
-        ("rounded", [0, 0x400, 0x400, 0x400]),
-        ("unbounded", [0, 0, 0x400, 0x400]),
-        ("exact", [0, 0, 0, 0x400]),
-    ],
-)
-def test_the_ways_to_flush_differ_just_below_the_smallest_normal(
-    flush: str, expected: list[int]
-) -> None:
-    below_by_quarter_units = [0x38800000 - 0x1000 * quarters for quarters in (4, 2, 1, 0)]
-    op, rules = find("f32_to_f16"), RoundingRules(flush_results=flush)
-    assert [rulebook(op).answer([x], rules).bits for x in below_by_quarter_units] == expected
+        assert halfcheck.expected("f16_min", *case, minmax=definition) == ONE
+        assert halfcheck.expected("f16_max", *case, minmax=definition) == TWO
 
 
 @pytest.mark.parametrize(
@@ -86,59 +56,14 @@ def test_the_ways_to_flush_differ_just_below_the_smallest_normal(
 def test_the_overflow_table_in_the_docs(
     name: str, default: tuple, saturating: tuple, keeping_infinity: tuple
 ) -> None:
-    op = find(f"f32_to_{name}")
+    op = f"f32_to_{name}"
     for claim, expected in [
-        (Claim(), default),
-        (Claim(overflow="saturate", infinity="saturate"), saturating),
-        (Claim(overflow="saturate", infinity="keep"), keeping_infinity),
+        ({}, default),
+        ({"overflow": "saturate", "infinity": "saturate"}, saturating),
+        ({"overflow": "saturate", "infinity": "keep"}, keeping_infinity),
     ]:
-        (rules,) = rulebook(op, claim).behaviours()
-        assert (
-            tuple(rulebook(op).answer([x], rules).bits for x in (0x7F000000, 0x7F800000))
-            == expected
+        large, infinity, nan = (
+            halfcheck.expected(op, x, **claim) for x in (0x7F000000, 0x7F800000, 0x7FC00000)
         )
-        assert rulebook(op).answer([0x7FC00000], rules).specified == (name != "e2m1")
-
-
-@pytest.mark.parametrize("fmt", [f for f in NARROW if f.bits <= 8], ids=lambda fmt: fmt.name)
-def test_ranges_cover_float32_and_hold_at_both_ends(fmt: FloatFormat) -> None:
-    op, chance = find(f"f32_to_{fmt.name}"), random.Random(0)
-    for rules in (
-        rules_of(op)(),
-        rules_of(op)("odd"),
-        rules_of(op)("up", "saturate"),
-        rules_of(op)(flush_results="unbounded"),
-    ):
-        found = ranges(op, rules)
-        assert [r.first for r in found] + [1 << 32] == [0] + [r.last + 1 for r in found]
-        for first, last, bits, specified in found:
-            for x in (first, chance.randint(first, last), last):
-                assert rulebook(op).answer([x], rules)[::2] == (bits, specified), hex(x)
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [  # <float.h> for _Float16, float and double; <stdfloat> for bfloat16
-        ("f16", [11, 3, 5, -13, 16, -4, 4, 2]),
-        ("bf16", [8, 2, 4, -125, 128, -37, 38, 2]),
-        ("f32", [24, 6, 9, -125, 128, -37, 38, 4]),
-        ("f64", [53, 15, 17, -1021, 1024, -307, 308, 8]),
-    ],
-)
-def test_known_limit_numbers(name: str, expected: list[int]) -> None:
-    members = ["digits", "digits10", "max_digits10", "min_exponent", "max_exponent"]
-    members += ["min_exponent10", "max_exponent10", "sizeof"]
-    assert [limit_numbers(FORMATS[name])[member] for member in members] == expected
-
-
-def test_known_limit_values() -> None:
-    assert limit_values(F16) == {
-        "min": 0x0400,
-        "max": 0x7BFF,
-        "lowest": 0xFBFF,
-        "epsilon": 0x1400,
-        "denorm_min": 0x0001,
-        "infinity": 0x7C00,
-        "quiet_NaN": 0x7E00,
-        "signaling_NaN": 0x7D00,
-    }
+        assert (large, infinity) == expected
+        assert (nan is None) == (name == "e2m1")

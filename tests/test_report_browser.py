@@ -5,11 +5,11 @@ import re
 import shutil
 
 import pytest
-from test_report_html import odd_folder as odd_folder
-from test_report_html import run_folder as run_folder
+from helpers import finding, result
+from report_folders import odd_folder as odd_folder
+from report_folders import run_folder as run_folder
 
 import halfcheck
-from halfcheck._report import bug_list
 
 pytestmark = pytest.mark.long
 
@@ -165,8 +165,10 @@ def test_the_keyboard_copies_a_command(visit, run_folder, has_clipboard):
     for key in ["Tab"] * 5 + ["Enter"]:  # the three filters, the first bug, and its button
         page.keyboard.press(key)
     page.get_by_text("Copied").wait_for()
-    first = bug_list.entries(halfcheck.read_report(run_folder))[0]
-    assert page.evaluate("navigator.clipboard.readText()") == first.finding.worst_reproducer
+    report = halfcheck.read_report(run_folder)
+    bug = report.bugs[0]
+    first = finding(result(report, bug.origin, bug.backend), bug.cause)
+    assert page.evaluate("navigator.clipboard.readText()") == first.worst_reproducer
 
 
 def test_the_page_is_usable_without_scripts(visit, run_folder):

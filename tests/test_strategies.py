@@ -2,38 +2,39 @@
 
 from collections.abc import Callable
 
+import ml_dtypes
 import numpy as np
 import pytest
+from helpers import NARROW_TYPES
 from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
-from halfcheck import expected
-from halfcheck._core.formats import F16, F32, INTEGERS, NARROW, FloatFormat, IntFormat
-from halfcheck._errors import HalfcheckError
-from halfcheck._magic import Magic
+from halfcheck import HalfcheckError, expected
 from halfcheck.strategies import divisor_pairs, hard_floats, hard_halves
 
 SEEDED = settings(derandomize=True, database=None, max_examples=30)
 SEARCH = settings(SEEDED, max_examples=2000, phases=[Phase.generate])
 
 
-@pytest.mark.parametrize("fmt", NARROW, ids=lambda fmt: fmt.name)
-def test_floats_are_plain_ints_that_fit(fmt: FloatFormat) -> None:
+@pytest.mark.parametrize("fmt", NARROW_TYPES)
+def test_floats_are_plain_ints_that_fit(fmt: str) -> None:
+    bits = ml_dtypes.finfo(NARROW_TYPES[fmt]).bits
+
     @SEEDED
-    @given(hard_halves(fmt.name), hard_floats(fmt.name))
+    @given(hard_halves(fmt), hard_floats(fmt))
     def check(narrow: int, wide: int) -> None:
         assert type(narrow) is type(wide) is int
-        assert 0 <= narrow <= fmt.mask and 0 <= wide <= F32.mask
+        assert 0 <= narrow < 2**bits and 0 <= wide < 2**32
 
     check()
 
 
-@pytest.mark.parametrize("fmt", INTEGERS, ids=lambda fmt: fmt.name)
-def test_every_pair_has_a_quotient(fmt: IntFormat) -> None:
+@pytest.mark.parametrize("fmt", ["i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"])
+def test_every_pair_has_a_quotient(fmt: str) -> None:
     @SEEDED
-    @given(divisor_pairs(fmt.name))
+    @given(divisor_pairs(fmt))
     def check(pair: tuple[int, int]) -> None:
-        assert expected(f"{fmt.name}_div", *pair) is not None
+        assert expected(f"{fmt}_div", *pair) is not None
 
     check()
 
@@ -59,11 +60,16 @@ def is_subnormal_in_half(code: int) -> bool:
     return 2**-24 < abs(np.uint32(code).view(np.float32)) < 2**-14
 
 
+def is_a_nan_with_a_low_payload(code: int) -> bool:
+    return code & 0x7FFFFFFF > 0x7F800000 and not code & 0x7FE000
+
+
 def overflows_the_sum(pair: tuple[int, int]) -> bool:
     n, d = pair
     bits = (d - 1).bit_length()
     multiplier = (2 ** (32 + bits) - 1) // d + 1 - 2**32
-    return Magic(32, multiplier, bits, "plain").quotient(n) != n // d and d < 4096
+    wrapped_sum = ((multiplier * n >> 32) + n) % 2**32
+    return wrapped_sum >> bits != n // d and d < 4096
 
 
 @pytest.mark.parametrize(
@@ -71,10 +77,10 @@ def overflows_the_sum(pair: tuple[int, int]) -> bool:
     [
         pytest.param(hard_halves, lambda x: x == 0x8000, id="minus zero"),
         pytest.param(hard_halves, lambda x: x & 0x7FFF == 0x7C00, id="infinity"),
-        pytest.param(hard_halves, lambda x: F16.is_nan(x) and not x & 0x200, id="signalling"),
+        pytest.param(hard_halves, lambda x: 0x7C00 < x & 0x7FFF < 0x7E00, id="signalling"),
         pytest.param(hard_floats, is_a_tie, id="tie"),
         pytest.param(hard_floats, is_subnormal_in_half, id="subnormal result"),
-        pytest.param(hard_floats, lambda x: F32.is_nan(x) and not x & 0x7FE000, id="low payload"),
+        pytest.param(hard_floats, is_a_nan_with_a_low_payload, id="low payload"),
         pytest.param(divisor_pairs, overflows_the_sum, id="sum overflows"),
         pytest.param(divisor_pairs, lambda p: p[0] > p[1] > 99 and (p[0] + 1) % p[1] == 0, id="r"),
     ],

@@ -6,9 +6,7 @@ import sys
 import tomllib
 
 import pytest
-from helpers import ROOT
-
-from halfcheck._targets import sources
+from helpers import ROOT, run_here
 
 SURVEY = ROOT / "reports" / "survey"
 sys.path.append(str(SURVEY))
@@ -52,11 +50,22 @@ def test_the_page_is_that_of_the_published_reports():
     assert page.render(SURVEY) == (SURVEY / "findings.md").read_text("utf-8")
 
 
+def bundled_models():
+    """Return what the bundled backends stand for, but for those that are the real packages."""
+    heading, *lines = run_here("list", "backends").stdout.strip().splitlines()[1:]
+    start, end = heading.index("stands for"), heading.index("can run here")
+    words, name = {}, ""
+    for line in lines:
+        name = line[:start].strip() or name  # A long cell goes on in the next line.
+        words.setdefault(name, []).extend(line[start:end].split())
+    return {" ".join(words[name]) for name in words.keys() - {"numpy", "ml_dtypes", "torch"}}
+
+
 def test_the_report_is_of_the_pinned_versions_and_of_no_model_of_ours():
     listed = tomllib.loads((SURVEY / "halfcheck.toml").read_text("utf-8"))["implementation"]
     backends = report_in(SURVEY)["backends"]
     assert [each["name"] for each in backends] == [each["name"] for each in listed]
-    models = {source.impl.stands_for for source in sources.bundled().values()}
+    models = bundled_models()
     files = [*(SURVEY / "packages").iterdir(), SURVEY / "package.json", SURVEY / "install.sh"]
     pins = "".join(path.read_text("utf-8") for path in files)
     for described in (backend["stands_for"] for backend in backends):

@@ -7,11 +7,10 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import DATA, ROOT, causes, finding, result
+from helpers import DATA, ROOT, causes, compile_c, finding, result
 from helpers import halfcheck as command
 
 import halfcheck
-from halfcheck._build.compilers import find_compiler
 
 EXAMPLES = ROOT / "examples"
 BOTH = {"f32_to_f16": "float_to_half", "f16_to_f32": "half_to_float"}
@@ -64,9 +63,7 @@ def test_assert_conforms_fails_with_the_diagnosis():
 
 def test_a_shared_library(tmp_path):
     library, source = tmp_path / "libhalf.so", EXAMPLES / "c/my_half.h"
-    find_compiler("c").run(
-        ["-shared", "-fPIC", "-Dstatic=", "-Dinline=", "-xc", str(source), "-o", str(library)]
-    )
+    compile_c("-shared", "-fPIC", "-Dstatic=", "-Dinline=", "-xc", source, "-o", library)
     report = halfcheck.audit(library, bind={**BOTH, "f16_neg": "absent"}, depth="quick")
     assert causes(result(report, "f32_to_f16")) == NAIVE
     assert result(report, "f16_to_f32").status == "pass"

@@ -2,14 +2,10 @@
 
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import pytest
 from helpers import DATA
 from helpers import halfcheck as command
-
-from halfcheck import _commands
-from halfcheck._runner.settings import Settings
 
 
 def assert_fits(text, most):
@@ -55,18 +51,3 @@ def test_the_bug_comes_before_the_verdict_with_a_command_that_shows_it():
     shown = command("audit", DATA / "faults.h", bind, "--depth=quick").stdout
     assert "1. nan-becomes-infinity (gross) in f32_to_f16" in shown
     assert shown.index("$ halfcheck explain f32_to_f16 0x7f8") < shown.index("Fail")
-
-
-def test_progress_is_counted_in_work_and_not_in_operations():
-    totals, steps = [], []
-
-    @contextmanager
-    def progress(label, total):
-        totals.append(total) if label == "in all" else None
-        yield steps.append if label == "in all" else lambda done: None
-
-    ops = ("f16_to_f32", "f32_to_f16")  # of 2^16 inputs, and of 2^32
-    settings = Settings(jobs=1, shard=(1, 8))
-    _commands.run(["fastdeploy"], _commands.Options(ops, settings=settings, progress=progress))
-    assert [sum(steps)] == totals
-    assert max(steps) < totals[0] / 3

@@ -4,11 +4,9 @@ import json
 import shutil
 
 import pytest
-from helpers import DATA, causes, result
+from helpers import DATA, causes, report_of, result
 
 import halfcheck
-from halfcheck import _commands
-from halfcheck._runner.settings import Settings
 
 pytestmark = pytest.mark.long
 
@@ -59,12 +57,8 @@ def test_unchanged_code_passes_with_a_sweep_too():
 
 
 def test_so_do_the_bundled_backends():
-    options = _commands.Options(
-        ("f16_mul", "f64_to_f16"),
-        settings=Settings(),
-        baseline=STORED / "bundled-baseline.json",
-    )
-    report = _commands.run(["cutlass-2017", "fastdeploy"], options)
+    options = "--op=f16_mul", "--op=f64_to_f16", "--baseline", STORED / "bundled-baseline.json"
+    report = report_of("run", "cutlass-2017", "fastdeploy", *options)
     assert report.passed and len(report.baseline.known) == 3
     assert "by cause" not in " ".join(report.notices)
 

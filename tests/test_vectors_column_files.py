@@ -3,12 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, halfcheck
-
-from halfcheck._commands import Options
-from halfcheck._core.claims import Claim
-from halfcheck._errors import HalfcheckError
-from halfcheck._vectors.judging.verify import verify
+from helpers import ROOT, RefusedError, as_options, halfcheck, report_of
 
 # Of f16_sub, whose operands can't be swapped.
 A, B = "4200\n3c00\n7bff\n0002\n", "3c00\n4000\nfbff\n0001\n"
@@ -20,10 +15,10 @@ WRONG = RIGHT.replace("7c00", "7bff")
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def report(files, op="f16_sub", columns="", flags=False, **claim):
+    def report(files, op="f16_sub", **options):
         for name, text in files.items():
             Path(name).write_text(text)
-        return verify(list(files), Options((op,), Claim(**claim)), flags, columns.split())
+        return report_of("vectors", "verify", *files, *as_options(op=op, **options))
 
     return report
 
@@ -54,7 +49,7 @@ def test_names_say_which_is_which_in_any_order(run, names):
 def test_an_order_in_doubt_accuses_nothing(run):
     assert run({"p": A, "s": B, "t": RIGHT}).exit_code == 0
     swapped = {"s": B, "p": A, "t": RIGHT}
-    with pytest.raises(HalfcheckError, match=r"don't say which is which.*--columns=a,b,result"):
+    with pytest.raises(RefusedError, match=r"don't say which is which.*--columns=a,b,result"):
         run(swapped)
     assert run(swapped, columns="b a result").exit_code == 0
     assert places(run(swapped | {"t": WRONG}, columns="b a result")) == ["t:3"]
@@ -82,14 +77,14 @@ def test_a_file_of_flags(run):
     files["flags"] = FLAGS.replace("05", "01")
     assert places(run(files, flags=True)) == ["out:3"]
     assert run(files).results[0].warnings == ["Not checked without --flags: flags."]
-    with pytest.raises(HalfcheckError, match="no column of flags"):
+    with pytest.raises(RefusedError, match="no column of flags"):
         run({"a": A, "b": B, "out": RIGHT}, flags=True)
 
 
 def test_the_results_are_judged_and_not_the_expected_ones(run):
     report = run({"a": A, "b": B, "expected_out": RIGHT, "dut_out": WRONG})
     assert places(report) == ["dut_out:3"]
-    with pytest.raises(HalfcheckError, match="--columns"):
+    with pytest.raises(RefusedError, match="--columns"):
         run({"a": A, "b": B, "out": RIGHT, "rtl": WRONG})
 
 
@@ -108,7 +103,7 @@ def test_the_results_are_judged_and_not_the_expected_ones(run):
     ],
 )
 def test_damaged_files(run, result, message):
-    with pytest.raises(HalfcheckError, match=message):
+    with pytest.raises(RefusedError, match=message):
         run({"a": A, "b": B, "out": result})
 
 
@@ -120,7 +115,7 @@ def test_whole_files_stay_apart(run, separator):
 
     report = run({"a": whole(RIGHT), "b": whole(WRONG), "c": whole(RIGHT)})
     assert [each.status for each in report.results] == ["pass", "fail", "pass"]
-    with pytest.raises(HalfcheckError, match="b holds one column, but a does not"):
+    with pytest.raises(RefusedError, match="b holds one column, but a does not"):
         run({"a": whole(RIGHT), "b": B})
 
 
@@ -128,7 +123,7 @@ def test_several_words_on_a_line_are_not_accused_as_whole_cases(run):
     files = {"a": "4200 3c00 7bff\n", "b": "3c00 4000 fbff\n", "diff": "4000 bc00 7c00\n"}
     assert run(files).exit_code == 0
     files["diff"] = "4000 bc00 7bff\n"
-    with pytest.raises(HalfcheckError, match="a column each"):
+    with pytest.raises(RefusedError, match="a column each"):
         run(files)
     assert places(run(files, columns="a b result")) == ["diff:1"]
 

@@ -6,14 +6,15 @@ import os
 
 import numpy as np
 import pytest
-from helpers import ROOT, halfcheck, needs_any_bytes_in_names
-
-from halfcheck._commands import Options
-from halfcheck._core.claims import Claim
-from halfcheck._errors import HalfcheckError
-from halfcheck._operations.catalog import canonical, catalog, find, select
-from halfcheck._vectors.judging.verify import verify
-from halfcheck._vectors.writing.generate import Order, generate
+from helpers import (
+    ROOT,
+    RefusedError,
+    as_options,
+    halfcheck,
+    needs_any_bytes_in_names,
+    report_of,
+    run_here,
+)
 
 OP = "e5m2_to_f16"
 HEADER = f"# format: halfcheck-vectors\n# version: 1\n# op: {OP}\n"
@@ -25,9 +26,9 @@ X, Y = np.array([0x3C, 0x40], np.uint8), np.array([0x3C00, 0x4000], np.uint16)
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def report(content, op=OP, columns="", flags=False, **claim):
+    def report(content, op=OP, **options):
         (tmp_path / "f").write_bytes(content.encode() if isinstance(content, str) else content)
-        return verify(["f"], Options((op,), Claim(**claim)), flags, columns.split())
+        return report_of("vectors", "verify", "f", *as_options(op=op, **options))
 
     return report
 
@@ -48,7 +49,7 @@ def as_npz(**arrays):
 )
 def test_one_value_on_any_line_makes_a_column_a_possible_result(run, value):
     text = f"input,expected,hw\n3c,3c00,pending\n40,4000,{value}\n"
-    with pytest.raises(HalfcheckError, match=r"column 3 \(hw\).*--columns=x,-,result"):
+    with pytest.raises(RefusedError, match=r"column 3 \(hw\).*--columns=x,-,result"):
         run(text)
     assert "Ignored: column 3 (hw)." in run(text, columns="x result -").results[0].warnings
 
@@ -76,7 +77,7 @@ REFUSED = {
 @pytest.mark.parametrize("name", REFUSED)
 def test_possible_results_are_refused_by_name(run, name):
     content, message = REFUSED[name]
-    with pytest.raises(HalfcheckError, match=message):
+    with pytest.raises(RefusedError, match=message):
         run(content)
 
 
@@ -109,13 +110,13 @@ def test_columns_names_keys_and_arrays(run):
     for content in (as_json(GOOD | {"dut": "3c01"}), as_npz(x=X, result=Y, dut=Y + 1)):
         assert run(content, columns="x - result").exit_code == 1
         assert run(content, columns="x result -").exit_code == 0
-        with pytest.raises(HalfcheckError, match="takes x for result"):
+        with pytest.raises(RefusedError, match="takes x for result"):
             run(content, columns="result x -")
 
 
 def test_our_own_files_give_no_warnings():
     paths = [*(ROOT / "tests/data/version-1").glob("*e2m1*"), ROOT / "vectors/i32_div.txt"]
-    report = verify(list(map(str, paths)), Options())
+    report = report_of("vectors", "verify", *paths)
     assert (report.exit_code, [r.warnings for r in report.results]) == (0, [[]] * len(paths))
 
 
@@ -134,12 +135,13 @@ def test_our_own_files_give_no_warnings():
     ],
 )
 def test_a_second_result_is_not_taken_for_flags(run, op, line):
-    with pytest.raises(HalfcheckError, match=r"could be the result.*--columns"):
+    with pytest.raises(RefusedError, match=r"could be the result.*--columns"):
         run(f"{line}\n" * 20, op)
 
 
 def test_flags_by_position_are_named(run, tmp_path):
-    ((path, _),) = generate(tmp_path, Order(("f16_to_e5m2",), layout="testfloat", count=99))
+    run_here("vectors", "generate", tmp_path, "--op=f16_to_e5m2", "--as=testfloat", "--count=99")
+    (path,) = tmp_path.glob("*.txt")
     for text, op in [
         ("3c00 4000 1 00\n7e00 0000 0 10\n", "f16_lt"),
         ("3c 3c00 1f\n", OP),
@@ -156,7 +158,7 @@ def test_fields_joined_by_underscores(run):
     assert run("x dut_out\n3c 3c01\n").exit_code == 1
     assert run("3f80_0000 3c00\n", "f32_to_f16").exit_code == 0
     for text in ("0000_0000_00\n", "3f800000_3c00\n0000_0000\n"):
-        with pytest.raises(HalfcheckError, match=r"\b_\b"):
+        with pytest.raises(RefusedError, match=r"\b_\b"):
             run(text, "f32_to_f16")
     assert run("3f_80_00_00 3c01\n3f800000 3c00\n", "f32_to_f16").exit_code == 1
 
@@ -179,17 +181,22 @@ def test_unjudged_cases_are_no_pass(run, op, unjudged, judged):
 
 def test_a_named_file_that_op_leaves_out_is_no_pass():
     paths = [str(ROOT / f"vectors/{name}_to_f32.txt") for name in ("e2m1", "e2m3")]
-    report = verify(paths, Options(("e2m1_to_f32",)))
+    report = report_of("vectors", "verify", *paths, "--op=e2m1_to_f32")
     assert (report.exit_code, "e2m3_to_f32.txt" in report.verdict) == (2, True)
 
 
 def test_testfloat_s_names_for_unsigned_integers(run, tmp_path):
-    assert canonical("f16_to_ui64") == find("f16_to_ui64").name == "f16_to_u64"
-    assert select(["ui32_*"], catalog()) == select(["u32_*"], catalog())
+    def written(pattern):
+        folder = tmp_path / pattern.rstrip("*")
+        run_here("vectors", "generate", folder, "--op", pattern, "--count=1")
+        return sorted(path.name for path in folder.glob("*.txt"))
+
+    assert run("3c00 0000000000000001\n", "f16_to_ui64").results[0].op == "f16_to_u64"
+    assert written("ui32_*") == written("u32_*") != []
     assert run(HEADER.replace(OP, "UI32_to_f16") + "1 3c00\n", "ui32_to_f16").exit_code == 0
     (path := tmp_path / "ui64_to_f16.txt").write_text("1 3c00\n")
-    with pytest.raises(HalfcheckError, match="--op ui64_to_f16"):
-        verify([str(path)], Options())
+    with pytest.raises(RefusedError, match="--op ui64_to_f16"):
+        run_here("vectors", "verify", path)
 
 
 @needs_any_bytes_in_names

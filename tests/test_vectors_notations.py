@@ -2,12 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import ROOT, halfcheck
-
-from halfcheck._commands import Options
-from halfcheck._core.claims import Claim
-from halfcheck._errors import HalfcheckError
-from halfcheck._vectors.judging.verify import verify
+from helpers import ROOT, RefusedError, as_options, halfcheck, report_of
 
 # The third is 1.5 + 2^-24, and tests plant a wrong result there.
 SUMS = [
@@ -24,10 +19,10 @@ SUMS = [
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def result(text, op="f16_add", notation="", columns="", flags=False, **claim):
+    def result(text, op="f16_add", notation="", **options):
         (tmp_path / "f").write_text(text)
-        options = Options((op,), Claim(**claim))
-        return verify(["f"], options, flags, columns.split(), notation=notation).results[0]
+        words = as_options(op=op, notation=notation, **options)
+        return report_of("vectors", "verify", "f", *words).results[0]
 
     return result
 
@@ -86,7 +81,7 @@ def test_each_column_has_its_own_notation(run):
 
 def test_digits_that_are_binary_or_hex_get_no_verdict(run):
     text = "00000001 00000001 00000010\n00000010 00000001 00000011\n"
-    with pytest.raises(HalfcheckError, match="--notation a=hex or --notation a=binary"):
+    with pytest.raises(RefusedError, match="--notation a=hex or --notation a=binary"):
         run(text, "e4m3fn_mul")
     assert run(text, "e4m3fn_add", "binary").status == "pass"
     assert run(text, "e4m3fn_add", "hex").status == "fail"
@@ -104,7 +99,7 @@ def test_digits_that_are_binary_or_hex_get_no_verdict(run):
     ],
 )
 def test_plain_digits_in_another_notation_are_not_accused(run, op, text, notation):
-    with pytest.raises(HalfcheckError, match=f"--notation .*={notation.rpartition('=')[2]}"):
+    with pytest.raises(RefusedError, match=f"--notation .*={notation.rpartition('=')[2]}"):
         run(text, op)
     assert run(text, op, notation).status == "pass"
 
@@ -114,7 +109,7 @@ def test_a_pass_on_digits_in_doubt_says_how_they_were_read(run):
 
 
 def test_bits_that_are_converted_as_an_integer_do_not_pass_as_values(run):
-    with pytest.raises(HalfcheckError, match="--notation"):
+    with pytest.raises(RefusedError, match="--notation"):
         run("1024 1024.0\n2 2.0\n", "f16_to_f32")
 
 
@@ -140,7 +135,7 @@ def test_hex_without_zeros_is_known_by_a_letter_on_any_line(run):
     ],
 )
 def test_a_value_is_never_rounded(run, op, text):
-    with pytest.raises(HalfcheckError, match=r"^f:1: .* is not exactly a value of"):
+    with pytest.raises(RefusedError, match=r"^f:1: .* is not exactly a value of"):
         run(text + "\n", op)
 
 
@@ -153,7 +148,7 @@ def test_a_value_is_never_rounded(run, op, text):
     ],
 )
 def test_no_verdict_depends_on_the_bits_of_nan(run, op, text, options):
-    with pytest.raises(HalfcheckError, match="f:1: nan doesn't say which NaN"):
+    with pytest.raises(RefusedError, match="f:1: nan doesn't say which NaN"):
         run(text, op, **options)
 
 
@@ -171,7 +166,7 @@ def test_a_number_where_nan_is_due_fails(run):
     ],
 )
 def test_damaged_binary(run, line, message):
-    with pytest.raises(HalfcheckError, match=message):
+    with pytest.raises(RefusedError, match=message):
         run("0011110000000000 0011110000000000\n" * 2 + line, "f16_abs")
 
 
@@ -199,13 +194,13 @@ def test_a_last_field_that_may_be_empty(run, heading, separator, remark):
     ],
 )
 def test_an_empty_field_hides_no_result(run, text, message):
-    with pytest.raises(HalfcheckError, match=message):
+    with pytest.raises(RefusedError, match=message):
         run(text, "e5m2_to_f16")
 
 
 def test_a_table_of_codes_is_not_accused_when_read_backwards(run):
     text = "0x3c,1.0\n0x40,2.0\n"
-    with pytest.raises(HalfcheckError, match="--columns"):
+    with pytest.raises(RefusedError, match="--columns"):
         run(text, "f32_to_e5m2")
     assert run(text, "f32_to_e5m2", columns="result x").status == "pass"
 

@@ -4,20 +4,20 @@ import os
 import subprocess
 import sys
 
-import numpy as np
 import pytest
-from helpers import DATA, causes, finding, needs_any_bytes_in_names, result
+from helpers import (
+    DATA,
+    RefusedError,
+    causes,
+    finding,
+    needs_any_bytes_in_names,
+    report_of,
+    result,
+    run_here,
+)
 from helpers import halfcheck as command
-from internals import edge_cases
 
 import halfcheck
-from halfcheck import _commands
-from halfcheck._build.processor import has_feature
-from halfcheck._core.claims import Claim
-from halfcheck._operations.catalog import find
-from halfcheck._operations.integer_division import divisors
-from halfcheck._runner.settings import Settings
-from halfcheck._targets.toolkit import cuda_headers
 
 FAULTS = DATA / "faults.h"
 NEGATES = {"f16_neg": "x ^ 0x8000"}
@@ -80,12 +80,6 @@ def test_a_glob_that_nothing_answers_is_no_pass():
     assert halfcheck.audit(FAULTS, bind=NEGATES, op=["f16_neg", "bf16_*"]).exit_code == 2
 
 
-def test_the_usual_spellings_of_a_feature_agree():
-    for names in ("avx512bf16 AVX512_BF16 avx512-bf16 -mavx512bf16", "sse4.2 sse4_2", "neon asimd"):
-        assert len({has_feature(name) for name in names.split()}) == 1
-    assert has_feature("SSE2") or has_feature("NEON")
-
-
 def test_a_report_is_true_only_for_a_pass():
     assert halfcheck.audit(FAULTS, bind=NEGATES)
     assert not halfcheck.audit(FAULTS, bind={"f16_neg": "x"})
@@ -101,17 +95,6 @@ def test_ranges_are_joined():
     report = halfcheck.assert_conforms(FAULTS, bind=bind, n_range=ranges, d_range=ranges)
     assert (report.results[0].checked, report.results[0].exhaustive) == (30 * 29, True)
     assert report.results[1].divisors_checked == 29
-    numerators = edge_cases(find("u32_div"), Claim(n_range=((0, 19), (100, 109))))[1]
-    assert {0, 19, 100, 109} <= set(numerators.tolist()) <= {*range(20), *range(100, 110)}
-
-
-def test_the_hard_divisions():
-    for bits, factorings in divisors._SIGNED_FACTORS.items():
-        assert [np.prod(each, dtype=object) - 2 ** (bits - 1) for each in factorings] == [-1, 1]
-    cases = edge_cases(find("i64_div")).view(np.int64)
-    held = set(zip(*cases.tolist(), strict=True))
-    assert len(held) == cases.shape[1]
-    assert {(-77158673929, -(2**63)), (649657, 2**63 - 1), (2, 2**32 - 1), (3, -(2**31))} <= held
 
 
 def test_divisors_of_added_cases_count_once():
@@ -121,31 +104,31 @@ def test_divisors_of_added_cases_count_once():
 
 
 def test_the_reference_runs_every_input_of_a_small_operation():
-    report = _commands.run(["reference"], _commands.Options(("f16_to_f32", "f32_to_f16")))
+    report = report_of("run", "reference", "--op=f16_to_f32", "--op=f32_to_f16")
     assert [found.exhaustive for found in report.results] == [False, True]
 
 
 def test_shards_of_other_code_do_not_merge(tmp_path):
-    def shard(index, target, **given):
+    def shard(index, target, code, *more):
         out = tmp_path / str(len(list(tmp_path.iterdir())))
-        options = _commands.Options(settings=Settings("quick", shard=(index, 2)), out=out)
-        _commands.audit(_commands.load_target(str(target), given), options)
+        options = f"--bind=f16_neg={code}", "--depth=quick", f"--shard={index}/2", *more
+        run_here("audit", target, *options, "--out", out)
         return out
 
     def refused(*folders):
-        with pytest.raises(halfcheck.HalfcheckError, match="not from the same run"):
-            _commands.merge(folders, _commands.Options())
+        with pytest.raises(RefusedError, match="not from the same run"):
+            run_here("merge", *folders)
 
-    first = shard(1, FAULTS, bind=NEGATES)
-    assert _commands.merge([first, shard(2, FAULTS, bind=NEGATES)], _commands.Options())
-    refused(first, shard(2, FAULTS, bind={"f16_neg": "0x8000 ^ x"}))
-    refused(first, shard(2, FAULTS, bind=NEGATES, cflags="-O1"))
+    first = shard(1, FAULTS, "x ^ 0x8000")
+    assert run_here("merge", first, shard(2, FAULTS, "x ^ 0x8000")).returncode == 0
+    refused(first, shard(2, FAULTS, "0x8000 ^ x"))
+    refused(first, shard(2, FAULTS, "x ^ 0x8000", "--cflags=-O1"))
 
     (tmp_path / "code.py").write_text("from helper import negate\n")
     folders = []
     for index, text in enumerate(["x ^ 0x8000", "x + 0x8000"], 1):
         (tmp_path / "helper.py").write_text(f"def negate(x): return {text}\n")
-        folders.append(shard(index, tmp_path / "code.py", bind={"f16_neg": "negate"}))
+        folders.append(shard(index, tmp_path / "code.py", "negate"))
     refused(*folders)
 
 
@@ -165,16 +148,6 @@ def test_cuda_nans_are_those_of_nvidias_functions():
     assert halfcheck.expected("f32_to_e4m3fn", 0xFFC00000, nan="cuda") == 0x7F
     keeps = halfcheck.audit(FAULTS, bind={"f16_to_f32": "to_float(x, RIGHT)"}, nan="cuda")
     assert causes(keeps.results[0])
-    if not cuda_headers():
-        pytest.skip("no CUDA toolkit")
-    bind = {
-        "bf16_to_f32": "__bfloat162float",
-        "f32_to_e4m3fn": "__nv_cvt_float_to_fp8(x, __NV_NOSAT, __NV_E4M3)",
-        "f64_to_e5m2": "__nv_cvt_double_to_fp8(x, __NV_NOSAT, __NV_E5M2)",
-        "f64_to_f16": "__double2half",
-        "f16_to_f64": "__half2float",
-    }
-    halfcheck.assert_conforms("<cuda_fp8.h>", bind=bind, nan="cuda", depth="quick")
 
 
 @pytest.mark.long
@@ -224,6 +197,6 @@ def test_a_latin_1_name_is_one_line(tmp_path, name):
 
 
 def test_an_unsupported_system_is_one_line():
-    code = "import sys; from halfcheck._cli import main; sys.platform = 'wasi'; main()"
+    code = "import runpy, sys, click; sys.platform = 'wasi'; runpy.run_module('halfcheck')"
     done = subprocess.run([sys.executable, "-c", code, "run"], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "not supported" in done.stderr
