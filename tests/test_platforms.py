@@ -14,10 +14,11 @@ from cffi import FFI
 from halfcheck import _commands
 from halfcheck._build import linked, platforms
 from halfcheck._build.compilers import Compiler, find_compiler
+from halfcheck._build.processor import has_feature
 from halfcheck._core.units import Unit
 from halfcheck._operations.arithmetic import tags
 from halfcheck._operations.catalog import find
-from halfcheck._runner.pool import Home, Worker
+from halfcheck._runner import fork_server
 from halfcheck._targets import matrix, prepare
 from halfcheck._targets.executable import run_program
 from halfcheck._targets.units import compile_units, first_error
@@ -180,24 +181,37 @@ def test_dyld_is_asked_for_the_loaded_libraries(folder, monkeypatch):
         const char *_dyld_get_image_name(unsigned i) { return i ? 0 : "/lib.dylib"; }
     """
     assert not find_compiler("c").complaints(["-shared", "-fPIC", "-xc", "-", "-o", "a.so"], source)
-    real = FFI.dlopen
+
+    def stand_in(declarations):
+        ffi = FFI()
+        ffi.cdef(declarations)
+        return ffi, ffi.dlopen(str(folder / "a.so"))
+
     with monkeypatch.context() as patch:
-        patch.setattr(FFI, "dlopen", lambda ffi, _: real(ffi, str(folder / "a.so")))
+        patch.setattr(platforms, "c_library", stand_in)
         patch.setattr(sys, "platform", "darwin")
         assert platforms.loaded_libraries() == {"/lib.dylib"}
 
 
-def test_a_worker_that_has_ended_can_be_closed(monkeypatch):
+def test_a_group_that_has_ended_can_be_killed(monkeypatch):
     def refuse(group, number):
+        tried.append(group)
         raise PermissionError
 
-    worker = Worker(Home())
+    tried = []
+
     monkeypatch.setattr(os, "killpg", refuse)
-    worker.close()  # it ends by itself, as its input closes
-    assert not worker.is_alive
+    fork_server.kill_group(12345)
+    assert tried == [12345]
 
 
 def test_a_number_too_large_for_an_integer_is_even():
     sizes = np.array([2.5, 3.5, 2.0**53 - 1, 2.0**64, np.inf])
     _, odd = tags._position(sizes, np.zeros(len(sizes), np.int64))
     assert odd.tolist() == [False, True, True, False, False]
+
+
+def test_the_usual_spellings_of_a_feature_agree():
+    for names in ("avx512bf16 AVX512_BF16 avx512-bf16 -mavx512bf16", "sse4.2 sse4_2", "neon asimd"):
+        assert len({has_feature(name) for name in names.split()}) == 1
+    assert has_feature("SSE2") or has_feature("NEON")

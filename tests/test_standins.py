@@ -137,6 +137,18 @@ def test_version_macros_are_there_and_the_users_macros_do_no_harm():
     assert not build(STANDINS, source, "-fsyntax-only", *macros).stderr
 
 
+@needs_toolkit
+def test_nvidias_own_functions_give_the_cuda_nans():
+    bind = {
+        "bf16_to_f32": "__bfloat162float",
+        "f32_to_e4m3fn": "__nv_cvt_float_to_fp8(x, __NV_NOSAT, __NV_E4M3)",
+        "f64_to_e5m2": "__nv_cvt_double_to_fp8(x, __NV_NOSAT, __NV_E5M2)",
+        "f64_to_f16": "__double2half",
+        "f16_to_f64": "__half2float",
+    }
+    halfcheck.assert_conforms("<cuda_fp8.h>", bind=bind, nan="cuda", depth="quick")
+
+
 def test_verdicts_without_a_toolkit(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_HOME", str(tmp_path))
     (tmp_path / "code.cuh").write_text(
@@ -189,7 +201,8 @@ def test_a_gpu_too_old_for_the_compiler_is_refused(monkeypatch, package, capabil
         value[0] = capability[which - 75]
 
     driver = Mock(cuInit=lambda _: 0, cuDeviceGet=lambda *_: 0, cuDeviceGetAttribute=attribute)
-    monkeypatch.setattr(FFI, "dlopen", lambda *_: driver)
+    ffi = Mock(new=FFI().new, string=FFI().string, dlopen=lambda *_: driver)
+    monkeypatch.setattr(device, "declared", lambda _: ffi)
     monkeypatch.setattr(device, "find_spec", lambda _: True)
     monkeypatch.setattr(device.metadata, "version", version)
     if refusal:

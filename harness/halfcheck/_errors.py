@@ -2,6 +2,10 @@
 
 import os
 import sys
+import time
+
+# The package imports this file first, so no other was read before this time.
+IMPORTED_NS = time.time_ns()
 
 
 class HalfcheckError(Exception):

@@ -39,14 +39,14 @@ def cached(key: str, build: Callable[[Path], None]) -> Path:
 
     A build that raises leaves nothing.
     """
-    from filelock import FileLock
-
     root = cache_root()
     folder = root / key
     if _is_whole(folder):
         return folder
+    from filelock import FileLock
+
     try:
-        root.mkdir(parents=True, exist_ok=True)
+        folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(root / f"{key}.lock"), tempfile.TemporaryDirectory(dir=root) as scratch:
             if not _is_whole(folder):
                 staging = Path(scratch, "build")

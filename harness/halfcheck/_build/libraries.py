@@ -1,12 +1,42 @@
 """halfcheck's own C, built on first use and loaded through cffi."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import _cffi_backend
 
 from halfcheck._build.cache import cached, cannot_execute, fingerprint
 from halfcheck._build.compilers import find_compiler
 from halfcheck._errors import HalfcheckError
+
+
+def declared(declarations: str) -> Any:
+    """Return a new cffi FFI that knows these declarations.
+
+    Parsing them takes longer than most checks, so cffi's own translation is kept.
+    """
+
+    def build(folder: Path) -> None:
+        from cffi import FFI
+        from cffi.recompiler import make_py_source
+
+        ffi = FFI()
+        ffi.cdef(declarations)
+        make_py_source(ffi, "declarations", str(folder / "declarations.py"))
+
+    folder = cached(fingerprint(declarations, _cffi_backend.__version__), build)
+    module: dict[str, Any] = {}
+    exec((folder / "declarations.py").read_text(), module)
+    return module["ffi"]
+
+
+@cache
+def c_library(declarations: str) -> tuple[Any, Any]:
+    """Return an FFI, and these functions of the C library."""
+    ffi = declared(declarations)
+    return ffi, ffi.dlopen(None)
 
 
 def including(*paths: Path) -> str:

@@ -12,9 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from cffi import FFI
+from halfcheck._build.libraries import c_library
+from halfcheck._errors import HalfcheckError
 
 LIBRARY_PATH = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,9 @@ def loaded_libraries() -> set[str]:
 
 
 def _dyld_images() -> set[str]:
-    ffi = FFI()
-    ffi.cdef("uint32_t _dyld_image_count(void); const char *_dyld_get_image_name(uint32_t);")
-    dyld: Any = ffi.dlopen(None)
+    ffi, dyld = c_library(
+        "uint32_t _dyld_image_count(void); const char *_dyld_get_image_name(uint32_t);"
+    )
     names = map(dyld._dyld_get_image_name, range(dyld._dyld_image_count()))
     return {os.path.realpath(os.fsdecode(ffi.string(name))) for name in names if name}
 
@@ -141,3 +143,20 @@ def widen_pipe(pipe: IO[bytes], size: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def keep_freed_memory() -> None:
+    """Otherwise glibc hands large arrays back to the system, and the next ones fault in anew."""
+    _set_malloc_option(_M_MMAP_THRESHOLD, 32 << 20)
+    _set_malloc_option(_M_TRIM_THRESHOLD, 64 << 20)
+
+
+def share_one_heap() -> None:
+    """Otherwise glibc gives each thread a heap, and each keeps the arrays that it has freed."""
+    _set_malloc_option(_M_ARENA_MAX, 1)
+
+
+def _set_malloc_option(option: int, value: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        with suppress(HalfcheckError):  # Only speed depends on it, so it need not have a cache.
+            c_library("int mallopt(int, int);")[1].mallopt(option, value)

@@ -1,8 +1,11 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import gc
 import os
 import signal
 import sys
+import threading
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +28,21 @@ def cli() -> None:
     check_system()
 
 
+def _prepare_to_run_code() -> None:
+    """Import what the workers need too, and fork their server before any thread starts."""
+    gc.disable()  # Imports make no garbage, so looking for it only takes time.
+    from halfcheck._build.platforms import keep_freed_memory, share_one_heap
+    from halfcheck._runner import fork_server
+
+    fork_server.shared(from_this_process=threading.active_count() == 1)
+    click.get_current_context().call_on_close(fork_server.close_shared)
+    import_module("halfcheck._commands")
+    share_one_heap()
+    keep_freed_memory()
+    gc.freeze()
+    gc.enable()
+
+
 @cli.command()
 @click.argument("backends", nargs=-1)
 @shared.judging
@@ -34,6 +52,7 @@ def cli() -> None:
 @shared.calls
 def run(backends: tuple[str, ...], **given: Any) -> None:
     """Compare the bundled backends with the reference and with each other."""
+    _prepare_to_run_code()
     from halfcheck import _commands
 
     shared.judge_and_exit(given, lambda options: _commands.run(backends, options))
@@ -54,6 +73,7 @@ def audit(target: str, against: str | None, matrix: bool, **given: Any) -> None:
     TARGET is a C, C++ or CUDA source or header, a shared library, a Python file or module; code
     in JavaScript, Rust, Go, Java or Verilog; a command (with --exec); or a halfcheck.toml.
     """
+    _prepare_to_run_code()
     from halfcheck import _commands
 
     loaded = _commands.load_target(target, shared.binding_from(given), matrix)
@@ -93,6 +113,7 @@ def explain(
     Inputs such as 1,2,3 or 1.5*9 are arrays, for one call. A block is such an array, filled up
     with zeros. The exit status is 1 if the target, or any backend on an array, is wrong.
     """
+    _prepare_to_run_code()
     from halfcheck import _commands
     from halfcheck._cli.explain import Question, answer
 
@@ -144,6 +165,7 @@ def main() -> None:
     status = _status()
     if problem := lost_output(outlets):
         click.echo(f"halfcheck: can't write to standard output: {problem}", err=True)
+    gc.freeze()  # This spares Python a search for garbage as it ends.
     sys.exit(2 if problem else status)
 
 

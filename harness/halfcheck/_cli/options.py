@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from halfcheck._core.claims import OF_CALLS, OPTIONS, Claim, Option
-from halfcheck._runner.settings import Settings
 
 if TYPE_CHECKING:
     from halfcheck._commands import Options
@@ -229,13 +228,12 @@ def claim_from(given: dict[str, Any]) -> Claim:
 
 
 def judge_and_exit(given: dict[str, Any], command: Callable[["Options"], "Report"]) -> None:
-    from halfcheck._cli.memory import share_one_heap
     from halfcheck._cli.progress import log, progress_display
     from halfcheck._cli.streams import is_one_screen
     from halfcheck._commands import Options
     from halfcheck._report import terminal
+    from halfcheck._runner.settings import Settings
 
-    share_one_heap()
     settings = {f.name: given[f.name] for f in fields(Settings) if given.get(f.name) is not None}
     with progress_display() as progress:
         options = Options(

@@ -21,6 +21,10 @@ class Outlet(io.FileIO):
 
 def guard_streams() -> list[Outlet]:
     """Those of the process, unless a caller has put its own in their place."""
+    # The number of a closed stream would otherwise go to the next file or socket that is opened.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
     outlets = []
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) and stream is getattr(sys, f"__{name}__"):

@@ -1,14 +1,16 @@
 """`halfcheck vectors`: golden files out, and verdicts on files that come back."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 from halfcheck._cli import options as shared
-from halfcheck._core.inputs import Depth
 from halfcheck._errors import printable
+
+if TYPE_CHECKING:
+    from halfcheck._core.inputs import Depth
 
 
 @click.group()

@@ -3,23 +3,15 @@
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import Any
 
 import numpy as np
-from cffi import FFI
 from numpy.typing import NDArray
 
+from halfcheck._build.libraries import c_library
 from halfcheck._core.arrays import Numbers
 
 PAGE = mmap.PAGESIZE
-
-
-@cache
-def _libc() -> tuple[Any, Any]:
-    ffi = FFI()
-    ffi.cdef("int mprotect(uintptr_t address, size_t size, int access);")
-    return ffi, ffi.dlopen(None)
+_MPROTECT = "int mprotect(uintptr_t address, size_t size, int access);"
 
 
 def page_aligned_bytes(size: int, slack: int) -> NDArray[np.uint8]:
@@ -32,7 +24,7 @@ def closed(buffer: NDArray[np.uint8], pages: Numbers) -> Iterator[None]:
 
     def allow(access: int) -> None:
         for offset in pages.tolist():
-            ffi, libc = _libc()
+            ffi, libc = c_library(_MPROTECT)
             if libc.mprotect(buffer.__array_interface__["data"][0] + offset, PAGE, access):
                 raise OSError(ffi.errno, "a guard page can't be set")
 

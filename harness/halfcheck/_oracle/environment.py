@@ -4,9 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from cffi import FFI
-
-from halfcheck._build.libraries import including, load
+from halfcheck._build.libraries import declared, including, load
 from halfcheck._core.fp_state import MODES, Start, StateChange
 from halfcheck._errors import UnavailableError
 from halfcheck._oracle.declarations import SOURCES
@@ -14,8 +12,8 @@ from halfcheck._oracle.declarations import SOURCES
 
 @cache
 def library() -> tuple[Any, Any]:
-    ffi, header, source = FFI(), SOURCES / "environment.h", SOURCES / "environment.c"
-    ffi.cdef(header.read_text())
+    header, source = SOURCES / "environment.h", SOURCES / "environment.c"
+    ffi = declared(header.read_text())
     return ffi, load(ffi, including(source), ["-O1"], [header, source, SOURCES / "state.h"])
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, ClassVar
 
-from cffi import FFI
 from numpy.typing import NDArray
 
-from halfcheck._build.libraries import including, load
+from halfcheck._build.libraries import declared, including, load
 from halfcheck._build.processor import has_feature
 from halfcheck._core.arrays import Cases, Words
 from halfcheck._core.formats import Format, IntFormat
@@ -131,9 +130,8 @@ class Oracle:
         )
 
     def _parsed(self) -> Any:
-        ffi = FFI()
-        ffi.cdef(declarations.common() + self._declarations() + (SOURCES / "host.h").read_text())
-        return ffi
+        entries = (SOURCES / "host.h").read_text()
+        return declared(declarations.common() + self._declarations() + entries)
 
     def _load(self, source: str, flags: list[str]) -> Any:
         return load(self.ffi, source, [*flags, "-ffp-contract=off"], self.files())

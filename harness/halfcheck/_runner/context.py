@@ -39,7 +39,6 @@ class Context:
         self.threads = ThreadPoolExecutor(settings.jobs)  # each waits on one worker
         self._cpu, self._gpu = Pool(settings.jobs), Pool(1)
         self._unused = Pool(1, is_renewed=True)
-        self._cpu.start(1 if settings.depth == "quick" else min(settings.jobs, 2))
 
     def pool(self, *backends: Backend) -> Pool:
         return self._gpu if any(backend.on_gpu for backend in backends) else self._cpu

@@ -7,14 +7,13 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import IO, Any
 
 import numpy as np
-from cffi import FFI
 from numpy.typing import NDArray
 
 from halfcheck._build.compilers import describe_exit
+from halfcheck._build.libraries import c_library
 from halfcheck._build.platforms import widen_pipe
 from halfcheck._core.arrays import bits_type
 from halfcheck._core.batch import Batch
@@ -170,11 +169,8 @@ def _send(pipe: int, records: memoryview) -> int:
         return len(records)
 
 
-@cache
 def _libc() -> tuple[Any, Any]:
-    ffi = FFI()
-    ffi.cdef(
+    return c_library(
         "struct iovec { char *base; size_t length; };"
         "ssize_t vmsplice(int pipe, const struct iovec *pieces, size_t count, unsigned flags);"
     )
-    return ffi, ffi.dlopen(None)

@@ -33,13 +33,16 @@ def wiring(impl: Implementation) -> object:
         exclude={"target", "include", "cflags", "bind", "build", "python", "compile_commands"}
     )
     flags = [flag for flag in impl.cflags if "/" not in flag]
-    return described, flags, sorted((op, _spelled(text)) for op, text in impl.bind.items())
+    return described, flags, sorted((op, portable(text)) for op, text in impl.bind.items())
 
 
-def _spelled(bound: str | Callable[..., Any]) -> str | bytes:
+def portable(bound: str | Callable[..., Any]) -> str | bytes:
+    """Return text as it is, and a function as its pickle."""
+    if isinstance(bound, str):
+        return bound
     import cloudpickle
 
-    return bound if isinstance(bound, str) else bytes(cloudpickle.dumps(bound))
+    return bytes(cloudpickle.dumps(bound))
 
 
 def gpu_architecture(backend: Backend) -> str:

@@ -7,10 +7,9 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
-from cffi import FFI
 from numpy.typing import NDArray
 
-from halfcheck._build.libraries import including, load
+from halfcheck._build.libraries import declared, including, load
 from halfcheck._core.arrays import Mask, is_nan
 from halfcheck._core.claim_values import RealRanges
 from halfcheck._core.encoding import Rounding
@@ -45,8 +44,7 @@ def _built() -> tuple[Any, Any]:
     for kind in _ENUMS:
         names = ", ".join(f"{kind.__name__.upper()}_{word.name}" for word in kind)
         enums += f"enum {kind.__name__} {{ {names} }};\n"
-    ffi = FFI()
-    ffi.cdef(enums + files[0].read_text())
+    ffi = declared(enums + files[0].read_text())
     headers = "".join(f"#include <{name}.h>\n" for name in ("math", "stdint", "string"))
     return ffi, load(ffi, headers + enums + including(*files), ["-O2", "-ffp-contract=off"], files)
 

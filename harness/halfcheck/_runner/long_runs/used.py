@@ -13,7 +13,7 @@ from halfcheck._core.function import CrashError
 from halfcheck._core.inputs import Effort
 from halfcheck._errors import HalfcheckError
 from halfcheck._runner.guard import Guard
-from halfcheck._runner.pool import HangError, Pool
+from halfcheck._runner.pool import HangError, Home, Pool
 from halfcheck._runner.tasks import Code
 from halfcheck._targets.backend import Backend
 
@@ -68,8 +68,8 @@ def _seen() -> set[Path]:
 def used_by(backend: Backend, pool: Pool, sent_to: Path | None = None) -> Used:
     """Run the code and return the files that it uses.
 
-    `pool` must be new and have one worker, and is closed here. Files under `sent_to` are the
-    user's.
+    `pool` must be new and have one worker and a home, and is closed here. Files under
+    `sent_to` are the user's.
     """
     ops = [op for op in backend.ops if op.name in backend.bindings and op.inputs]
     seen: set[Path] = set()
@@ -93,7 +93,7 @@ def used_by(backend: Backend, pool: Pool, sent_to: Path | None = None) -> Used:
 
 def used_here(backend: Backend) -> Used:
     is_users = backend.origin and not backend.origin.source.bundled
-    return used_by(backend, Pool(1)) if is_users else Used([], [])
+    return used_by(backend, Pool(1, Home())) if is_users else Used([], [])
 
 
 def _is_own(path: Path, sent_to: Path | None) -> bool:

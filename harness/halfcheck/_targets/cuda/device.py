@@ -6,10 +6,9 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from cffi import FFI
-
+from halfcheck._build.libraries import declared
 from halfcheck._errors import UnavailableError
 
 _MAJOR, _MINOR = 75, 76  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_*
@@ -53,8 +52,7 @@ def _check_capability(major: int, minor: int) -> None:
 def first_gpu() -> Gpu:
     if not find_spec("cupy"):
         raise UnavailableError("CuPy is not installed (it comes with the extras cuda12 and cuda13)")
-    ffi: Any = FFI()
-    ffi.cdef(_DECLARATIONS)
+    ffi = declared(_DECLARATIONS)
     try:
         driver = ffi.dlopen("libcuda.so.1", ffi.RTLD_NOW | ffi.RTLD_NODELETE)
     except OSError:

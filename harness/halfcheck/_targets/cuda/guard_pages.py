@@ -6,9 +6,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from cffi import FFI
 from numpy.typing import NDArray
 
+from halfcheck._build.libraries import declared
 from halfcheck._core.arrays import Numbers
 from halfcheck._errors import HalfcheckError
 
@@ -32,8 +32,7 @@ _PINNED, _ON_DEVICE, _READ_WRITE = 1, 1, 3
 
 @cache
 def _driver() -> tuple[Any, Any]:
-    ffi = FFI()
-    ffi.cdef(_DECLARATIONS)
+    ffi = declared(_DECLARATIONS)
     return ffi, ffi.dlopen("libcuda.so.1")
 
 

@@ -6,8 +6,7 @@ or an earlier one. The code of a later NVRTC is linked by nvJitLink, which the e
 
 from typing import Any
 
-from cffi import FFI
-
+from halfcheck._build.libraries import declared
 from halfcheck._errors import UnavailableError
 
 _DRIVER_CUBIN, _DRIVER_LIBRARY = 0, 4  # Of CUjitInputType.
@@ -53,8 +52,7 @@ def by_jit_link(cubin: bytes, libraries: list[str], major: int, architecture: st
         ) from None
     # Every release has these names, and only the later ones have names without a version.
     names = {name: f"__nvJitLink{name}_{major}_0" for name in _JIT_LINK_FUNCTIONS}
-    ffi: Any = FFI()
-    ffi.cdef("".join(f"int {names[n]}({types});" for n, types in _JIT_LINK_FUNCTIONS.items()))
+    ffi = declared("".join(f"int {names[n]}({types});" for n, types in _JIT_LINK_FUNCTIONS.items()))
     library, linker, size = ffi.dlopen(path), ffi.new("void **"), ffi.new("size_t *")
 
     def call(name: str, *arguments: Any) -> None:

@@ -16,19 +16,17 @@ from halfcheck._targets.cuda.binding import CudaBinding
 from halfcheck._targets.python.calling import is_expression
 from halfcheck._targets.python.function import PythonBinding
 from halfcheck._targets.python.modules import own_modules
-from halfcheck._targets.target import Target, gpu_architecture, record_failures
+from halfcheck._targets.target import Target, gpu_architecture, portable, record_failures
 
 
 def fill(target: Target, backend: Backend) -> object:
-    import cloudpickle
-
     impl, bindings = target.impl, {}
     if impl.python and not shutil.which(impl.python):
         raise UnavailableError(f"--python {impl.python}: no such program")
     for name, (op, function) in target.bound.items():
         if impl.python and not isinstance(function, str):
             raise HalfcheckError("`python` needs a file or a module, since a function can't travel")
-        sent = function if isinstance(function, str) else cloudpickle.dumps(function)
+        sent = portable(function)
         is_factory = function == impl.factory
         bindings[name] = PythonBinding(
             impl.target,

@@ -1,6 +1,5 @@
 """A function that runs in another Python environment, which needs NumPy and nothing else."""
 
-import os
 import pickle
 import subprocess
 from collections.abc import Callable, Sequence
@@ -29,13 +28,10 @@ def _unpacked(data: bytes, dtype: str, shape: tuple[int, ...]) -> Any:
 
 class Remote:
     def __init__(self, python: str, description: tuple[object, ...]) -> None:
-        # The pool puts halfcheck's own folder last, and other packages may lie beside it.
-        inherited = os.environ.get("PYTHONPATH", "").rpartition(os.pathsep)[0]
         self._process = subprocess.Popen(
             [python, "-c", _SERVE, calling.__file__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": inherited},
         )
         self._state = 0
         self._ask(description)

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cffi import FFI
 
-from halfcheck._build.libraries import including, load
+from halfcheck._build.libraries import declared, including, load
 from halfcheck._core.arrays import Words
 from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
@@ -16,13 +15,13 @@ from halfcheck._vectors.reading.notation import code_of, code_or_none, digit_cou
 from halfcheck._vectors.reading.spelling import Spelling
 
 _SOURCE = Path(__file__).with_suffix(".c")
-_ffi: Any = FFI()
-_ffi.cdef(_SOURCE.with_suffix(".h").read_text())
+_HEADER = _SOURCE.with_suffix(".h")
 
 
 @cache
-def _library() -> Any:
-    return load(_ffi, including(_SOURCE), ["-O2"], [_SOURCE, _SOURCE.with_suffix(".h")])
+def _library() -> tuple[Any, Any]:
+    ffi = declared(_HEADER.read_text())
+    return ffi, load(ffi, including(_SOURCE), ["-O2"], [_SOURCE, _HEADER])
 
 
 class Parser:
@@ -44,8 +43,9 @@ class Parser:
         self._name, self._spelling, self._columns, self._first = name, spelling, columns, line
         self._wanted = wanted
         self.flags_hint = "if these are not flags, name the columns with --columns"
-        if len(columns) > _library().MAX_FIELDS:
-            raise HalfcheckError(f"{name}:{line}: more than {_library().MAX_FIELDS} fields")
+        self._ffi, self._library = _library()
+        if len(columns) > self._library.MAX_FIELDS:
+            raise HalfcheckError(f"{name}:{line}: more than {self._library.MAX_FIELDS} fields")
         fields = {
             "fields": len(columns),
             "has_remarks": has_remarks,
@@ -53,9 +53,9 @@ class Parser:
             "row": [wanted.index(each) if each in wanted else -1 for each in columns],
             "largest": [spelling.formats[each].mask if each in wanted else 0 for each in columns],
             "line": line,
-            "shortest": _library().MAX_LINE,
+            "shortest": self._library.MAX_LINE,
         }
-        self.state = _ffi.new("Parser *", fields)
+        self.state = self._ffi.new("Parser *", fields)
 
     def demand_full_width(self, column: str) -> None:
         notation = self._spelling.notations[column]
@@ -73,8 +73,8 @@ class Parser:
             if not is_plain:
                 by_word.append(column)
         out = np.empty((state.values + 1, count_lines(text)), np.uint64)
-        room = _ffi.from_buffer("uint64_t[]", out)
-        count = _library().parse(state, text, len(text), room, out.shape[1])
+        room = self._ffi.from_buffer("uint64_t[]", out)
+        count = self._library.parse(state, text, len(text), room, out.shape[1])
         if by_word:
             self._read_words(by_word, text, start, out[:, :count])
         if state.problem:
@@ -108,7 +108,7 @@ class Parser:
         return code
 
     def _complaint(self, fields: list[str]) -> str:
-        library, problem, index = _library(), self.state.problem, self.state.field
+        library, problem, index = self._library, self.state.problem, self.state.field
         if problem == library.TOO_LONG:
             return TOO_LONG
         if problem == library.EMPTY_FIELD:
