@@ -10,7 +10,6 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from halfcheck import _commands
 from halfcheck._core.inputs import SWEEP, Depth
 from halfcheck._core.spec import Pass
 from halfcheck._operations.catalog import find
@@ -21,7 +20,7 @@ from halfcheck._runner.context import Context
 from halfcheck._runner.settings import Settings
 from halfcheck._runner.subject import Callee
 from halfcheck._runner.work import Meter
-from halfcheck._targets import sources
+from halfcheck._targets import loading, sources
 from halfcheck._targets.backend import Backend
 from halfcheck._targets.request import Request
 
@@ -36,9 +35,7 @@ def bundled(name: str, op: str) -> Backend:
 
 
 def audited(target: str, op: str, **given: Any) -> Backend:
-    return sources.prepare_all(_commands.load_target(target, given).sources, Request(ops=(op,)), 2)[
-        0
-    ]
+    return sources.prepare_all(loading.load_target(target, given).sources, Request(ops=(op,)), 2)[0]
 
 
 @contextmanager

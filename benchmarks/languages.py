@@ -14,6 +14,7 @@ from halfcheck import _commands
 from halfcheck._build.processor import has_feature
 from halfcheck._core.claims import Claim
 from halfcheck._runner.settings import Settings
+from halfcheck._targets import loading
 
 LOOPS, OP = Path(__file__).with_name("bare_loops"), "f32_to_f16"
 MODULE = Path(__file__).parents[1] / "examples" / "verilog" / "f32_to_f16.v"
@@ -47,9 +48,7 @@ def flags() -> Iterator[Row]:
     for op, text in binds.items() if has_feature("f16c") else ():
         start = time.perf_counter()
         with on_one_core():
-            target = _commands.load_target(
-                "<immintrin.h>", {"bind": {op: text}, "cflags": "-mf16c"}
-            )
+            target = loading.load_target("<immintrin.h>", {"bind": {op: text}, "cflags": "-mf16c"})
             settings = Settings("full", jobs=1, shard=(4, 16))
             report = _commands.audit(target, _commands.Options((), Claim(flags=True), settings))
         assert report.passed

@@ -16,7 +16,7 @@ from halfcheck._operations.dot.shape import Shape
 from halfcheck._runner.calls.caller import Caller
 from halfcheck._runner.context import Context
 from halfcheck._runner.settings import Settings
-from halfcheck._targets import sources
+from halfcheck._targets import loading, sources
 from halfcheck._targets.cuda.device import first_gpu
 from halfcheck._targets.request import Request
 
@@ -50,7 +50,7 @@ def record(path: str) -> None:
         given = {"bind": {op: function}, "tensors": "torch", "device": "cuda"}
         if function:
             (result,) = halfcheck.audit(TORCH, length=length, **given).results
-            (source,) = _commands.load_target(TORCH, given).sources
+            (source,) = loading.load_target(TORCH, given).sources
         else:
             (result,), source = _commands.run(["cuda"], options).results, sources.bundled()["cuda"]
         print(name, result.status, result.summary, result.parameters)

@@ -108,7 +108,7 @@ MUTATIONS = [
         "frozen -k flags",
     ),
     (
-        "_operations/arithmetic/flags.h",
+        "_operations/arithmetic/flags.c",
         "(stays_tiny ? FLAG_UNDERFLOW : MARK_TINY_BEFORE)",
         "FLAG_UNDERFLOW",
         "frozen -k flags",

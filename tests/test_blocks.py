@@ -26,7 +26,7 @@ from halfcheck._oracle.arrays import compute
 from halfcheck._oracle.fit import fit
 from halfcheck._oracle.judge import Judge
 from halfcheck._oracle.rulebook import rulebook
-from halfcheck._targets import sources
+from halfcheck._targets import loading, sources
 from halfcheck._targets.request import Request
 
 pytestmark = pytest.mark.long
@@ -45,9 +45,7 @@ def audit(op, code, target=NUMPY, **options):
 def evaluator(op, code, target=NUMPY):
     """In this process, which saves starting a worker."""
     given = {"bind": {op.name: code}} | ({"tensors": "numpy"} if target == NUMPY else {})
-    (backend,) = sources.prepare_all(
-        _commands.load_target(str(target), given).sources, Request(), 1
-    )
+    (backend,) = sources.prepare_all(loading.load_target(str(target), given).sources, Request(), 1)
     return backend.bindings[op.name].open(op)
 
 

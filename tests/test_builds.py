@@ -8,13 +8,11 @@ import pytest
 from helpers import DATA, causes, finding, result, rules_of
 
 import halfcheck
-from halfcheck import _commands
-from halfcheck._build.libraries import including
 from halfcheck._build.platforms import is_arm
 from halfcheck._build.processor import has_feature
 from halfcheck._operations.catalog import find
 from halfcheck._oracle.job import Job, oracle_of
-from halfcheck._targets import prepare, sources
+from halfcheck._targets import loading, prepare, sources
 from halfcheck._targets.cuda.device import Gpu
 
 pytestmark = pytest.mark.long
@@ -135,8 +133,10 @@ def test_the_oracle_gives_the_same_counts_on_arm(tmp_path, names, fault):
             table = oracle.row_table(job)
             jobs += bytes(oracle.ffi.buffer(oracle.c_job(job)))
             jobs += bytes(4 << 16) if table is None else table.tobytes()
-    (tmp_path / "rows.c").write_text(oracle.host_source(rows=True))
-    (tmp_path / "main.c").write_text(oracle.host_source() + including(DATA / "oracle_checksum.c"))
+    units = {path.name: path for path in oracle.files()}
+    first = [units[name] for name in ("host.c", "entries.c", "runs.c") if name in units]
+    (tmp_path / "rows.c").write_text(oracle.host_source(units["rows.c"]))
+    (tmp_path / "main.c").write_text(oracle.host_source(*first, DATA / "oracle_checksum.c"))
 
     def output(compiler, *runner):
         flags = [
@@ -221,7 +221,7 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
     ids=["host includes", "rows", "other widths", "array functions", "blocks", "mixed", "dot"],
 )
 def test_users_kernels_compile(imagined_gpu, target, given):
-    (source,) = _commands.load_target(str(target), {**given, "device": "cuda"}).sources
+    (source,) = loading.load_target(str(target), {**given, "device": "cuda"}).sources
     backend = prepare.prepare(source, prepare.Request())
     if backend.skipped:
         pytest.skip(backend.skipped)

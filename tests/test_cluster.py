@@ -27,9 +27,8 @@ from long_runs import (
 )
 
 import halfcheck
-from halfcheck import _commands
 from halfcheck._runner.pool import Home, Pool
-from halfcheck._targets import sources
+from halfcheck._targets import loading, sources
 from halfcheck._targets.request import Request
 from halfcheck._targets.travel import kit
 from halfcheck._targets.travel.files import files_of
@@ -345,7 +344,7 @@ EXAMPLES = sorted((ROOT / "examples").rglob("halfcheck.toml"))
 @pytest.mark.parametrize("config", EXAMPLES, ids=lambda path: path.parent.name)
 def test_a_kit_builds_where_the_files_are_not(config, tmp_path):
     home = shutil.copytree(ROOT / "examples", tmp_path / "home")
-    loaded = _commands.load_target(str(home / config.relative_to(ROOT / "examples")), {})
+    loaded = loading.load_target(str(home / config.relative_to(ROOT / "examples")), {})
     backends = [
         b for b in sources.prepare_all(loaded.sources, Request(loaded.known), 2) if b.bindings
     ]
@@ -391,6 +390,6 @@ def test_a_package_that_maps_its_paths_travels_whole(tmp_path):
     (tmp_path / "code.mjs").write_text(
         'export { neg } from "@some/halves/neg";\n// import "@some/halves/absent.js"'
     )
-    target = _commands.load_target(str(tmp_path / "code.mjs"), {"bind": {"f16_neg": "neg"}})
+    target = loading.load_target(str(tmp_path / "code.mjs"), {"bind": {"f16_neg": "neg"}})
     (backend,) = sources.prepare_all(target.sources, Request(), 1)
     assert {path.name for path in files_of(backend)} == {"code.mjs", "package.json", "neg.mjs"}

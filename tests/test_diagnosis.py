@@ -6,7 +6,6 @@ from helpers import DATA, causes, finding, result
 from internals import edge_cases, results
 
 import halfcheck
-from halfcheck._commands import load_target
 from halfcheck._core.batch import Sample
 from halfcheck._core.claims import Claim
 from halfcheck._core.inputs import EDGE_CASES
@@ -17,6 +16,7 @@ from halfcheck._oracle.arrays import compute
 from halfcheck._oracle.rulebook import rulebook
 from halfcheck._report.results import result_of
 from halfcheck._runner.evidence import Evidence
+from halfcheck._targets.loading import load_target
 from halfcheck._targets.prepare import prepare
 from halfcheck._targets.request import Request
 

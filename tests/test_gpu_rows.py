@@ -22,7 +22,7 @@ from halfcheck._runner.context import Context
 from halfcheck._runner.settings import Settings
 from halfcheck._runner.subject import Callee
 from halfcheck._runner.work import Meter
-from halfcheck._targets import sources
+from halfcheck._targets import loading, sources
 from halfcheck._targets.request import Request
 
 pytestmark = pytest.mark.gpu
@@ -56,7 +56,7 @@ STRAY = " ^ ((a * 31 + b * 7 + {0}) % 4099 == 77)".format
 )
 def test_rows_give_the_counts_of_the_general_oracle(name, text, claim, more):
     op, target = find(name), DATA / "fused.h" if "(a, b, c)" in text else INTRINSICS
-    loaded = _commands.load_target(str(target), {"bind": {name: text}, "device": "cuda", **more})
+    loaded = loading.load_target(str(target), {"bind": {name: text}, "device": "cuda", **more})
     (backend,) = sources.prepare_all(loaded.sources, Request(ops=(name,), claim=Claim(**claim)), 2)
     assert not backend.errors
     majors = {pair if op.arity == 3 else pair >> 16 for pair in edge_pairs(op.source)}

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 from cffi import FFI
 
-from halfcheck import _commands
 from halfcheck._build import linked, platforms
 from halfcheck._build.compilers import Compiler, find_compiler
 from halfcheck._build.processor import has_feature
@@ -19,7 +18,7 @@ from halfcheck._core.units import Unit
 from halfcheck._operations.arithmetic import tags
 from halfcheck._operations.catalog import find
 from halfcheck._runner import fork_server
-from halfcheck._targets import matrix, prepare
+from halfcheck._targets import loading, matrix, prepare
 from halfcheck._targets.executable import run_program
 from halfcheck._targets.units import compile_units, first_error
 
@@ -42,7 +41,7 @@ def folder(tmp_path, monkeypatch):
 def prepared(code, **keys):
     """Built, and not run."""
     Path("code.c").write_text(code)
-    (source,) = _commands.load_target("code.c", {"bind": {"f16_neg": "negate(x)"}, **keys}).sources
+    (source,) = loading.load_target("code.c", {"bind": {"f16_neg": "negate(x)"}, **keys}).sources
     return prepare.prepare(source, prepare.Request())
 
 

@@ -3,10 +3,15 @@
 Run this file to rewrite docs/report.schema.json.
 """
 
+import inspect
 import json
 import re
+import sys
+import tempfile
 from html.parser import HTMLParser
+from importlib import import_module
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
 import jsonschema
@@ -42,7 +47,12 @@ HOSTILE = [
 
 
 def schema_text():
-    schema = Report.model_json_schema(mode="serialization")
+    # The fields' docstrings describe them. Reading those would slow down every command's start.
+    source = inspect.getsource(sys.modules[Report.__module__])
+    source = source.replace("defer_build=True", "use_attribute_docstrings=True")
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(sys, "path", [folder]):
+        Path(folder, "described_report.py").write_text(source)
+        schema = import_module("described_report").Report.model_json_schema(mode="serialization")
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
     return json.dumps(schema, indent=1) + "\n"
 

@@ -201,8 +201,8 @@ def test_a_gpu_too_old_for_the_compiler_is_refused(monkeypatch, package, capabil
         value[0] = capability[which - 75]
 
     driver = Mock(cuInit=lambda _: 0, cuDeviceGet=lambda *_: 0, cuDeviceGetAttribute=attribute)
-    ffi = Mock(new=FFI().new, string=FFI().string, dlopen=lambda *_: driver)
-    monkeypatch.setattr(device, "declared", lambda _: ffi)
+    monkeypatch.setattr(FFI, "dlopen", lambda *_: driver)
+    monkeypatch.setattr(device, "declared", lambda _: FFI())
     monkeypatch.setattr(device, "find_spec", lambda _: True)
     monkeypatch.setattr(device.metadata, "version", version)
     if refusal:

@@ -40,7 +40,7 @@ from halfcheck._errors import HalfcheckError
 from halfcheck._operations.catalog import as_claimed, catalog, find
 from halfcheck._report import shards, terminal
 from halfcheck._runner.settings import Settings
-from halfcheck._targets import usage
+from halfcheck._targets import loading, usage
 from halfcheck._targets.claim_usage import unused_claims
 from halfcheck._targets.config import Definitions, StatedClaim, validated
 
@@ -178,7 +178,7 @@ def audit(target: StrPath | Function, **options: Unpack[AuditOptions]) -> Report
         given["bind"], name = {ops[0]: target}, getattr(target, "__name__", "function")
     else:
         name = fspath(target)
-    loaded = _commands.load_target(name, given, checked.matrix)
+    loaded = loading.load_target(name, given, checked.matrix)
     chosen = {**loaded.defaults, **checked.model_dump(exclude={"claim"}, exclude_none=True)}
     settings = {f.name: chosen[f.name] for f in fields(Settings) if f.name in chosen}
     shared = _commands.Options(

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from halfcheck._errors import HalfcheckError
@@ -14,6 +14,11 @@ _SEAL = "sealed"
 
 def fingerprint(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+
+
+def digest_of(texts: Iterable[bytes]) -> str:
+    """For long texts, this is many times faster than `fingerprint`."""
+    return fingerprint([hashlib.sha256(text).hexdigest() for text in texts])
 
 
 def file_digest(path: Path) -> str:

@@ -1,5 +1,7 @@
 """The C and C++ compilers of this machine."""
 
+from contextlib import suppress
+from pathlib import Path
 import os
 import re
 import shlex
@@ -25,6 +27,9 @@ _MISHAP = re.compile(
 class Compiler:
     command: tuple[str, ...]
     version: str
+    # The state of its files shows a change that leaves the version as it is, as to a wrapper.
+    stamp: tuple[tuple[int, int], ...] = ()
+    is_script: bool = False
 
     @property
     def is_clang(self) -> bool:
@@ -67,20 +72,28 @@ def find_compiler(language: str, command: str | None = None) -> Compiler:
     named = command or os.environ.get(variable)
     for words in [shlex.split(named)] if named else [[name] for name in usual]:
         if words and (path := shutil.which(words[0])):
-            return _identify((path, *words[1:]))
+            return _identify((path, *words[1:]), _stamp(words))
     sought = f"compiler {named!r} not found" if named else f"no {language.upper()} compiler found"
     raise UnavailableError(f"{sought}: install gcc and g++, or clang (apt install build-essential)")
 
 
+def _stamp(words: Sequence[str]) -> tuple[tuple[int, int], ...]:
+    programs = map(os.stat, filter(None, map(shutil.which, words)))
+    return tuple((status.st_size, status.st_ctime_ns) for status in programs)
+
+
 @cache
-def _identify(command: tuple[str, ...]) -> Compiler:
+def _identify(command: tuple[str, ...], stamp: tuple[tuple[int, int], ...]) -> Compiler:
+    is_script = False
     try:
         answer = Compiler(command, "").run(["--version"])
     except OSError as error:
         raise UnavailableError(f"{command[0]} can't be run: {error.strerror}") from None
     if answer.returncode or not answer.stdout:
         raise UnavailableError(f"{command[0]} is not a working compiler: install gcc or clang")
-    return Compiler(command, answer.stdout.splitlines()[0])
+    with suppress(OSError), Path(command[0]).open("rb") as file:
+        is_script = file.read(2) == b"#!"
+    return Compiler(command, answer.stdout.splitlines()[0], stamp, is_script)
 
 
 def is_named(language: str, command: str | None) -> bool:

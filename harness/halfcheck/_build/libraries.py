@@ -7,7 +7,7 @@ from typing import Any
 
 import _cffi_backend
 
-from halfcheck._build.cache import cached, cannot_execute, fingerprint
+from halfcheck._build.cache import cached, cannot_execute, digest_of, fingerprint
 from halfcheck._build.compilers import find_compiler
 from halfcheck._errors import HalfcheckError
 
@@ -51,7 +51,7 @@ def load(ffi: Any, source: str, flags: Sequence[str], included: Iterable[Path]) 
         if log := compiler.complaints([*arguments, "-o", str(folder / "library.so")], source):
             raise HalfcheckError(f"{compiler.version} can't build halfcheck's own C:\n{log}")
 
-    texts = [path.read_bytes() for path in included]
+    texts = digest_of(path.read_bytes() for path in included)
     folder = cached(fingerprint(compiler, arguments, source, texts), build)
     try:
         return ffi.dlopen(str(folder / "library.so"))

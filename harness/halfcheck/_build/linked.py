@@ -1,5 +1,6 @@
 """Which files a link reads. The linker is asked, since it alone knows how it searches."""
 
+import os
 import re
 import secrets
 import tempfile
@@ -12,6 +13,7 @@ from halfcheck._build.compilers import Compiler
 from halfcheck._build.platforms import Linker
 
 _SOURCE = re.compile(r"[^-].*\.(c|cc|cpp|cxx|C)")
+_ADDS_NO_FILE = re.compile(r"-shared|-lm|-[IDO].*|-std=.*|-m[\w.=+-]+|-ffp-contract=\w+")
 _RUNTIME = re.compile(
     r"lib(c|m|mvec|gcc|stdc\+\+|c\+\+|pthread)[-_.]|[Sr]?crt|ld-"
     r"|libclang_rt\.osx|.*\.tbd$"  # MacOS has only stubs of its libraries.
@@ -25,6 +27,9 @@ def linked_files(
 
     Where that can't be known, a digest is random, so that no earlier build is taken for this one.
     """
+    is_bare = len(compiler.command) == 1 and not compiler.is_script
+    if is_bare and all(map(_ADDS_NO_FILE.fullmatch, flags)) and "LIBRARY_PATH" not in os.environ:
+        return {}  # It reads only the compiler's own runtime, and the system's shared libraries.
     # Sources would be compiled for nothing: the preprocessor already reads them.
     kept = [flag for flag in flags if not _SOURCE.fullmatch(flag)]
     with tempfile.TemporaryDirectory() as scratch:

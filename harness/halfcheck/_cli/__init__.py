@@ -28,7 +28,7 @@ def cli() -> None:
     check_system()
 
 
-def _prepare_to_run_code() -> None:
+def _prepare_to_run_code(module: str = "halfcheck._commands") -> None:
     """Import what the workers need too, and fork their server before any thread starts."""
     gc.disable()  # Imports make no garbage, so looking for it only takes time.
     from halfcheck._build.platforms import keep_freed_memory, share_one_heap
@@ -36,7 +36,7 @@ def _prepare_to_run_code() -> None:
 
     fork_server.shared(from_this_process=threading.active_count() == 1)
     click.get_current_context().call_on_close(fork_server.close_shared)
-    import_module("halfcheck._commands")
+    import_module(module)
     share_one_heap()
     keep_freed_memory()
     gc.freeze()
@@ -75,8 +75,9 @@ def audit(target: str, against: str | None, matrix: bool, **given: Any) -> None:
     """
     _prepare_to_run_code()
     from halfcheck import _commands
+    from halfcheck._targets import loading
 
-    loaded = _commands.load_target(target, shared.binding_from(given), matrix)
+    loaded = loading.load_target(target, shared.binding_from(given), matrix)
     given |= {key: value for key, value in loaded.defaults.items() if not given[key]}
     shared.judge_and_exit(given, lambda options: _commands.audit(loaded, options, against))
 
@@ -113,16 +114,16 @@ def explain(
     Inputs such as 1,2,3 or 1.5*9 are arrays, for one call. A block is such an array, filled up
     with zeros. The exit status is 1 if the target, or any backend on an array, is wrong.
     """
-    _prepare_to_run_code()
-    from halfcheck import _commands
+    _prepare_to_run_code("halfcheck._cli.explain")
     from halfcheck._cli.explain import Question, answer
+    from halfcheck._targets import loading
 
     binding = shared.binding_from(given)
     if target is None and (options := sorted(binding.keys() - {"function"})):
-        raise HalfcheckError(f"{_commands.option_for(options[0])} needs --target")
+        raise HalfcheckError(f"{loading.option_for(options[0])} needs --target")
     if target is None and matrix:
         raise HalfcheckError("--matrix needs --target")
-    loaded = None if target is None else _commands.load_target(target, binding, matrix)
+    loaded = None if target is None else loading.load_target(target, binding, matrix)
     claim, formulas = shared.claim_from(given), given["function"]
     sys.exit(
         answer(

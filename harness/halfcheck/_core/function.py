@@ -174,6 +174,11 @@ class Function(ABC):
 
     # The rest are fast paths.
 
+    @property
+    def range_size(self) -> int:
+        """`evaluate_range` should get about so many cases at once."""
+        return self.batch_size
+
     def room_for(self, count: int) -> Batch:
         """Return arrays for the inputs of the next call, which it need not copy."""
         shapes = (((count, *each.shape), bits_type(each.format)) for each in self.op.inputs)

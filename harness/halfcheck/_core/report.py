@@ -12,7 +12,7 @@ Harm = Literal["gross", "slight"]
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(defer_build=True)
 
 
 class ArrayCall(_Record):

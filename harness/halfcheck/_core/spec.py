@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from halfcheck._build.remembered import is_own, remembered
 from halfcheck._core.arrays import Mask, Numbers, Words, is_nan, thinned
 from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.causes import Cause
@@ -31,6 +32,7 @@ from halfcheck._core.words import plural
 if TYPE_CHECKING:
     from halfcheck._core.report import Result
 
+T = TypeVar("T")
 MATCHES = ("exact", "any-nan", "quiet-nan", "varies", "any")  # How a vector's result may vary.
 
 
@@ -268,6 +270,10 @@ class Spec(Stored, ABC):
     def under(self, claim: Claim) -> Self:
         return replace(self, claim=claim)
 
+    def remember(self, key: tuple[object, ...], make: Callable[[], T]) -> T:
+        """Keep a value between runs. It may depend only on the operation, the claim and `key`."""
+        return remembered((self.op, self.claim, *key), make) if is_own(type(self)) else make()
+
     # Operations that a claim or the user defines.
 
     @classmethod
@@ -448,6 +454,9 @@ class Spec(Stored, ABC):
         return {}
 
 
+_NO_CLAIM, _NO_FACTS = Claim(), BindingFacts()
+
+
 def spec_of(op: Op, claim: Claim | None = None, binding: BindingFacts | None = None) -> Spec:
-    spec: Spec = op.spec_class(op, claim or Claim(), binding or BindingFacts())
+    spec: Spec = op.spec_class(op, claim or _NO_CLAIM, binding or _NO_FACTS)
     return spec

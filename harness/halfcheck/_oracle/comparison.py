@@ -31,13 +31,11 @@ def differences(job: Job, cases: Cases | None, first: Results, second: Results) 
 
     Which NaN comes of two operands is the compiler's choice, so there all NaNs are equal.
     """
-    op, differs = job.op, first != second
-    if not differs.any():
-        return Differences(len(first))
+    op, at = job.op, np.flatnonzero(first != second)
     if cases is not None:
-        differs[differs] = specified(op, job.chain[0], cases[:, differs])
-    both_nan = int(np.count_nonzero(differs & is_nan(op.result, first) & is_nan(op.result, second)))
-    count = int(np.count_nonzero(differs))
+        at = at[specified(op, job.chain[0], cases.take(at, 1))]
+    both_nan = int(np.count_nonzero(is_nan(op.result, first[at]) & is_nan(op.result, second[at])))
+    count = len(at)
     if op.arity == 1:
         return Differences(len(first), count, both_nan)
     return Differences(len(first), count - both_nan)

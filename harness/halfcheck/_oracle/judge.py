@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Cases, Results, Words, unpack_leading
 from halfcheck._core.counts import BUCKETS, GROUP, NO_CASE, Cell, Counts, Outcome
-from halfcheck._oracle.arrays import pointers
+from halfcheck._oracle.arrays import pointers, unsettled
 from halfcheck._oracle.job import Job, oracle_of
 
 _COUNTS = 3  # A C Counts has this many words before its cells.
@@ -64,11 +64,16 @@ class Judge:
 
     def cases(self, cases: Cases, got: Results) -> Self:
         """Judge these results. Cases that share a held operand must be adjacent."""
+        job = self.job
+        rules = job.chain[0], job.chain[-1]
+        if not job.op.held and (rest := unsettled(job.op, rules, cases, got)) is not None:
+            self._memory[0] += len(got) - len(rest)  # These add to the total, and to no cell.
+            cases, got = cases.take(rest, 1), got[rest]
         return self._call(self._oracle.library.judge_cases, cases, got)
 
     def against(self, cases: Cases, got: Results, expected: Results) -> Self:
         """Judge by another implementation's results in place of the claim's."""
-        return self._call(self._oracle.library.judge_against, cases, got, expected)
+        return self._call(self._oracle.unit("against").judge_against, cases, got, expected)
 
     def held_values(self, values: Words, evaluate: Callable[[Cases], Results]) -> Self:
         """Run and judge the cases that these values of a held operand stand for."""

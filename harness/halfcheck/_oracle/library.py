@@ -29,7 +29,7 @@ class Oracle:
     oracle.h     `compute`: the answer under any of its rules, for the host and the device
     setup.h      the `Setup` of its shortcuts, and the prototypes of the next two; cffi reads it
     entries.c    more entry points
-    rows.c       those for whole rows, which are slow to compile and so are built when first needed
+    rows.c       those for whole rows; this and any other NAME.c is built only when it is needed
     kernels.cuh  its shortcuts on the device
     """
 
@@ -92,10 +92,9 @@ class Oracle:
     def device_source(self) -> str:
         return self.source(SOURCES / "scatter.cuh", self._folders[0] / "kernels.cuh")
 
-    def host_source(self, rows: bool = False) -> str:
-        own = self._folders[0]
-        more = [own / "rows.c"] if rows else [SOURCES / "host.c", own / "entries.c"]
-        return declarations.common() + including(SOURCES / "counts.h") + self.source(*more)
+    def host_source(self, *units: Path) -> str:
+        shared = declarations.common() + including(SOURCES / "counts.h")
+        return shared + self.source(SOURCES / "cases.h", *units)
 
     @property
     def ffi(self) -> Any:
@@ -103,12 +102,13 @@ class Oracle:
 
     @property
     def library(self) -> Any:
-        return self._once("library", lambda: self._load(self.host_source(), ["-O2"]))
+        """The entry points that every audit needs."""
+        units = SOURCES / "host.c", self._folders[0] / "entries.c"
+        return self._once("library", lambda: self._load(self.host_source(*units), ["-O2"]))
 
-    @property
-    def rows(self) -> Any:
-        """Return the library that is built from rows.c, or None if there is no such file."""
-        return self._once("rows", self._load_rows)
+    def unit(self, name: str) -> Any:
+        """Return the library that is built from NAME.c, or None if there is no such file."""
+        return self._once(name, lambda: self._load_unit(name))
 
     def _once(self, name: str, make: Callable[[], Any]) -> Any:
         if name not in self._made:
@@ -136,11 +136,15 @@ class Oracle:
     def _load(self, source: str, flags: list[str]) -> Any:
         return load(self.ffi, source, [*flags, "-ffp-contract=off"], self.files())
 
-    def _load_rows(self) -> Any:
-        if not (self._folders[0] / "rows.c").is_file():
+    def _load_unit(self, name: str) -> Any:
+        paths = (folder / f"{name}.c" for folder in (self._folders[0], SOURCES))
+        if not (path := next(filter(Path.is_file, paths), None)):
             return None
-        sets = [f"-m{feature}" for feature in _VECTOR_SETS if has_feature(feature)]
-        return self._load(self.host_source(rows=True), ["-O3", "-fno-trapping-math", *sets])
+        flags = ["-O2"]
+        if name == "rows":
+            flags = [f"-m{feature}" for feature in _VECTOR_SETS if has_feature(feature)]
+            flags += ["-O3", "-fno-trapping-math"]
+        return self._load(self.host_source(path), flags)
 
     def c_kind(self, op: Op) -> int:
         if op.kind not in _numbers(self._kinds) or not 1 <= op.arity <= 3:

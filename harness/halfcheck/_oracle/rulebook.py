@@ -23,6 +23,7 @@ from halfcheck._core.numbers import Answer, Number
 from halfcheck._core.ops import Op
 from halfcheck._core.rules import Rules
 from halfcheck._core.spec import Diagnosis, Spec, Subject, spec_of
+from halfcheck._oracle.arrays import keep_results_for
 from halfcheck._oracle.cases.parts import Part
 from halfcheck._oracle.cases.sweeps import Coverage, Listing
 from halfcheck._oracle.job import AllowedNan, Job
@@ -190,7 +191,9 @@ class Rulebook(Spec, Generic[R]):
 
 @lru_cache(8)  # This many operations are checked at once.
 def _listed(spec: Rulebook[Any], seed: int) -> Listing:
-    return spec.listing(seed)
+    listing = spec.listing(seed)
+    keep_results_for(listing.cases)
+    return listing
 
 
 def rulebook(op: Op, claim: Claim | None = None) -> Rulebook[Any]:

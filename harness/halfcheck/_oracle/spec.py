@@ -140,7 +140,12 @@ class OracleSpec(Rulebook[R]):
         """Return the effort's limit, if it leaves out any of the edge cases."""
         if not effort.limit or self.op.input_bits <= 16:
             return None
-        return effort.limit if self.listed(effort.seed).cases.shape[1] > effort.limit else None
+
+        def count() -> int:
+            return int(self.listed(effort.seed).cases.shape[1])
+
+        total = count() if effort.seed else self.remember(("edge cases",), count)
+        return effort.limit if total > effort.limit else None
 
     def edge_cases(self, effort: Effort) -> EdgeCases:
         listing = self.listed(effort.seed)
@@ -153,8 +158,7 @@ class OracleSpec(Rulebook[R]):
     def cases_id(self, effort: Effort) -> str:
         """Return an ID of the cases. Baselines ignore the count of named sets after a +."""
         listing = self.listed(effort.seed)
-        first = listing.cases[:, next(iter(listing.sets.values()))]
-        text = self.covered(effort).cases_id(first, self.domain(), effort.seed)
+        text = self.covered(effort).cases_id(listing, self.domain(), effort.seed)
         if limit := self._limit(effort):
             text += f"/{limit}"
         return f"{text}+{len(listing.sets)}" if len(listing.sets) > 1 else text
@@ -184,8 +188,15 @@ class OracleSpec(Rulebook[R]):
     def prepare(self, sets: Sequence[InputSet] = ()) -> None:
         _ = self.oracle.library
         parts = [each.part for each in sets if isinstance(each, SweptPart)]
-        if any(self.op.held or (isinstance(part, Block) and part.rows) for part in parts):
-            _ = self.oracle.rows
+        blocks = [part for part in parts if isinstance(part, Block)]
+        needed = {
+            "rows": any(block.rows for block in blocks) or (parts and self.op.held),
+            "runs": any(not block.rows for block in blocks),
+            "against": self.binding.against,
+            "flags": self.binding.flags is not None,
+        }
+        for name in (name for name, is_needed in needed.items() if is_needed):
+            self.oracle.unit(name)
 
     def _admitted(self) -> list[R]:
         if not (rounding := self.binding.thread_rounding):

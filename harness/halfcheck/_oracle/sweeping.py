@@ -59,7 +59,7 @@ def _has_ranges(part: Part, job: Job) -> TypeGuard[Block]:
 
 def _sweep_ranges(job: Job, block: Block, function: Function) -> Counts:
     judge, wrong_rows = Judge.of(job), set[int]()
-    for leading, first, count in _ranges_of(block, job.seed, function.batch_size):
+    for leading, first, count in _ranges_of(block, job.seed, function.range_size):
         got = function.evaluate_range(leading, first, count)
         if leading is None:
             judge.row(None, first, got)

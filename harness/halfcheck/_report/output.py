@@ -7,7 +7,6 @@ from pathlib import Path
 from halfcheck._core.report import Report
 from halfcheck._core.writing import is_own_file, is_present, name_is_taken, write_atomically
 from halfcheck._errors import HalfcheckError
-from halfcheck._report import html, junit, markdown
 
 _VERDICT = r"(Pass|Fail|No verdict): "
 # Each file starts like this in every release. Nothing else tells it from a user's file.
@@ -56,6 +55,8 @@ def clear(folder: Path, keep: str = "") -> None:
 
 
 def write(report: Report, folder: Path) -> None:
+    from halfcheck._report import html, junit, markdown  # Most runs write no files.
+
     # An earlier report.json may be a shard of this merge, so it stays until it is replaced.
     clear(folder, keep="report.json")
     write_atomically(folder / "report.json", report.model_dump_json(indent=1) + "\n")

@@ -46,8 +46,9 @@ def add(
         run.reruns += seen.evidence
         run.seen.interrupted = seen.interrupted
 
-    results = [(each, result_of(each)) for each in run.seen.evidence]
-    results = [(e, r) for e, r in results if r.complete and e.backend not in run.only_shown]
+    judged = [each for each in run.seen.evidence if each.backend not in run.only_shown]
+    results = [(each, result_of(each)) for each in judged if is_update or each.has_findings]
+    results = [(each, result) for each, result in results if result.complete]
     failing = [each for each, result in results if result.wrong]
     if is_update:
         fixed = [e for e, r in results if r.status == "pass" and baseline.about(r)]

@@ -6,6 +6,7 @@ model of its faults is inferred from those results. The sweeps then test the mod
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -263,10 +264,10 @@ class Audit:
         if self.plan.sets:
             return sets
         first = next(iter(sets))
-        return {**sets, first: sets[first] | ~np.any(list(sets.values()), axis=0)}
+        return {**sets, first: sets[first] | ~reduce(np.logical_or, sets.values())}
 
     def listed(self) -> Mask:
-        return np.asarray(np.any(list(self.named_sets().values()), axis=0))
+        return reduce(np.logical_or, self.named_sets().values())
 
     def _count_edge_cases(self) -> None:
         callee, attempt, evidence, other = self.callee, self.attempt, self.evidence, None
@@ -295,6 +296,12 @@ class Audit:
             earlier |= own & mask
             evidence.input_sets.append(name)
             evidence.record(Counted(name, counts))
+
+    def likely_passes(self) -> list[Pass]:
+        """For an estimate, list the sweeps that the edge cases alone call for."""
+        self._count_edge_cases()
+        further = self.spec.further_passes(self.as_swept(), self.callee)
+        return [Pass(self.plan.sets, self.checker), *further]
 
     def sweep_of(self, planned: Pass) -> Sweep:
         callee, guard = self.callee, self.guard

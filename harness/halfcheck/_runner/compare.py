@@ -52,6 +52,8 @@ def _in_bulk(context: Context, first: Audit, second: Audit, among: int) -> Diffe
     one, other = ([each.identity for each in audit.plan.sets] for audit in audits)
     if one != other or any(each.evidence.counterexamples or each.callee.against for each in audits):
         return None
+    if not one:
+        return Differences()
     backends = [audit.callee.backend for audit in audits]
     share = replace(first.plan, sets=context.settings.share_of(first.plan.sets))
     left, right = (audit.as_swept()._replace(plan=share, counts=audit.swept) for audit in audits)

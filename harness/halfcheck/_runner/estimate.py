@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from contextlib import suppress
 from typing import NamedTuple
 
 from halfcheck._core.function import CrashError
 from halfcheck._core.inputs import scattered_pieces
 from halfcheck._core.ops import Op
-from halfcheck._core.spec import NotThereError, Pass
+from halfcheck._core.spec import NotThereError
 from halfcheck._errors import HalfcheckError
 from halfcheck._runner import work
 from halfcheck._runner.audit import Audit
@@ -21,6 +22,7 @@ from halfcheck._targets.backend import Backend
 _LONG_SECONDS = 30.0  # by the rough measure of work.py
 _TRIALS_SECONDS = 8.0
 _ROUND_SECONDS = 0.25
+_SHARE_TRIED = 0.01
 _SPOTS = 24  # speed differs from place to place
 
 
@@ -30,22 +32,30 @@ class Planned(NamedTuple):
     op: Op
 
 
-def announce(context: Context, planned: Sequence[Planned], against: Backend | None) -> None:
+def announce(
+    context: Context, planned: Sequence[Planned], against: Backend | None, threads: Executor
+) -> None:
     def rough(each: Planned) -> float:
         return each.work / 1e9 / (1 if each.backend.on_gpu else context.settings.jobs)
 
     if sum(map(rough, planned)) < _LONG_SECONDS:
         return
     deadline = time.monotonic() + _TRIALS_SECONDS
-    seconds, slowdown = {}, 1.0
-    for each in sorted(planned, key=rough, reverse=True):
+
+    def timed(each: Planned) -> float | None:
         if time.monotonic() < deadline and rough(each) >= 1:
-            # the check will tell
+            # The audit will meet any of these again, and report it.
             with suppress(HalfcheckError, CrashError, HangError, NotThereError):
-                seconds[each.backend.name, each.op.name] = _seconds(context, each, against)
-                slowdown = seconds[each.backend.name, each.op.name] / rough(each) or slowdown
+                return _seconds(context, each, against, rough(each) * _SHARE_TRIED)
+        return None
+
+    longest_first = sorted(planned, key=rough, reverse=True)
+    seconds, slowdown = {}, 1.0
+    for each, measured in zip(longest_first, threads.map(timed, longest_first), strict=True):
+        if measured:
+            slowdown = measured / rough(each)
         guess = rough(each) * (slowdown if rough(each) >= 1 else 1)
-        seconds.setdefault((each.backend.name, each.op.name), guess)
+        seconds[each.backend.name, each.op.name] = guess if measured is None else measured
     longest = max(seconds, key=seconds.__getitem__)
     words = f"This will take about {duration(sum(seconds.values()))}"
     if context.cluster:
@@ -56,40 +66,49 @@ def announce(context: Context, planned: Sequence[Planned], against: Backend | No
     context.log(f"{words}.{advice}")
 
 
-def _seconds(context: Context, planned: Planned, against: Backend | None) -> float:
+def _seconds(context: Context, planned: Planned, against: Backend | None, trial: float) -> float:
+    """`trial` says for about how many seconds each of its sweeps may be tried."""
     _, backend, op = planned
     spellings = list(backend.spellings.get(op.name) or [""])
     audit = Audit(Callee(context, backend, op, spellings[0], against), work.Meter(), spellings[0])
     audit.diagnose()
-    sweep = audit.sweep_of(Pass(audit.plan.sets, audit.checker))
-    if not sweep.size or audit.is_stopped:
+    if audit.is_stopped:
         return 0
-    seconds = sweep.size * (1 - context.journal.share_done(sweep)) * _seconds_per_case(sweep)
-    seconds += sweep.size * audit.spec.further_nanoseconds() / 1e9
-    at_once = 1 if sweep.on_device else context.settings.jobs
-    if context.cluster:
-        at_once = context.cluster.capacity(sweep.on_device)
-    return seconds * len(spellings) / at_once
+    seconds = 0.0
+    for sweep in map(audit.sweep_of, audit.likely_passes()):
+        if sweep.size:
+            at_once = 1 if sweep.on_device else context.settings.jobs
+            if context.cluster:
+                at_once = context.cluster.capacity(sweep.on_device)
+            cases = sweep.size * (1 - context.journal.share_done(sweep))
+            seconds += cases * _seconds_per_case(sweep, min(trial, _ROUND_SECONDS)) / at_once
+    return seconds * len(spellings)
 
 
-def _seconds_per_case(sweep: Sweep) -> float:
+def _seconds_per_case(sweep: Sweep, enough: float) -> float:
     """Pieces grow until a round of them is long enough to time."""
     sweep.prepare()
-    size = sweep.sets[0].task_sizes(sweep.on_device)[0] >> (6 if sweep.on_device else 4)
-    sweep.run(next(scattered_pieces(sweep.sets, 1, size)))  # the first call loads what it needs
+    size = sweep.sets[0].task_sizes(sweep.on_device)[0]
+    size = max(size >> (6 if sweep.on_device else 4), 1)
+    sweep.run(next(scattered_pieces(sweep.sets, 1, size)))  # The first call loads what it needs.
+    before = 0, 0.0
     while True:
-        pieces = scattered_pieces(sweep.sets, _SPOTS, size)
-        start, cases = time.monotonic(), 0
-        for piece in pieces:
+        start, cases = sweep.guard.busy_seconds, 0
+        for piece in scattered_pieces(sweep.sets, _SPOTS, size):
             sweep.run(piece)
             cases += piece.size
-            if (seconds := time.monotonic() - start) > _TRIALS_SECONDS:
+            if (seconds := sweep.guard.busy_seconds - start) > _TRIALS_SECONDS:
                 break
         if sweep.guard.stopped:
             return 0
-        if seconds >= _ROUND_SECONDS * (4 if sweep.on_device else 1) or size * _SPOTS >= sweep.size:
+        if size * _SPOTS >= sweep.size or seconds > _TRIALS_SECONDS:
             return seconds / cases
-        size *= 8
+        # Each call costs something whatever its size, and the sweep's own calls are far larger.
+        if seconds >= enough * (4 if sweep.on_device else 1) and seconds > 2 * before[1]:
+            if cases > before[0]:
+                return (seconds - before[1]) / (cases - before[0])
+            return seconds / cases
+        before, size = (cases, seconds), size * 8
 
 
 def duration(seconds: float) -> str:

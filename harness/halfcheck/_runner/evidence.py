@@ -45,6 +45,13 @@ class Evidence:
     def checked(self) -> int:
         return sum(each.counts.checked for each in self.counted if not each.is_repeat)
 
+    @property
+    def has_findings(self) -> bool:
+        """It is false only where no result can be wrong, which is quick to see."""
+        is_counted = any(each.checker or each.counts.wrong for each in self.counted)
+        others = (each.has_findings for each in self.other_spellings)
+        return is_counted or bool(self.counterexamples) or any(others)
+
     def skip_as_missing(self, reason: str) -> None:
         self.skipped, self.is_missing, self.unfinished = f"missing: {reason}", True, ""
 

@@ -77,6 +77,7 @@ class Guard:
         self.pool, self.code, self.spec, self._timeout = pool, code, spec, timeout
         self.failures = Failures(most_failures)
         self.seconds_per_case = 0.0
+        self.busy_seconds = 0.0  # Its calls have taken so long, not counting waits for a worker.
         self._largest_batch = 0
 
     @property
@@ -101,7 +102,7 @@ class Guard:
         limit += more + min(4 * size * self.seconds_per_case, _MOST_ALLOWANCE_SECONDS)
         if self.code.op.is_always_padded and (first := self.pool.answered.get(self.code.own)):
             limit += 4 * first.seconds  # One case takes as long as a whole call.
-        with self.pool.worker() as worker:
+        with self.pool.worker(self.code) as worker:
             if self.code not in worker.loaded and not self._start(worker):
                 limit += self.first_call_seconds
             start = time.monotonic()
@@ -112,6 +113,7 @@ class Guard:
                     self._largest_batch, self.seconds_per_case = 0, limit / size
                 raise
         seconds = time.monotonic() - start
+        self.busy_seconds += seconds
         if size >= 1024 and (size >= self._largest_batch or seconds > _NARROWING_SECONDS):
             self._largest_batch, self.seconds_per_case = size, seconds / size
         if task is tasks.evaluate and self.code.own not in self.pool.answered:

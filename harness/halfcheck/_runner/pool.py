@@ -132,11 +132,13 @@ class Pool:
         self.answered: dict[object, Answered] = {}  # The keys are the `Code`s that have run.
 
     @contextlib.contextmanager
-    def worker(self) -> Iterator[Worker]:
+    def worker(self, wanted: object = None) -> Iterator[Worker]:
+        """Lend a worker, and if there is a choice one that has loaded what is `wanted`."""
         with self._room:
             with self._lock:
                 if self.is_closed:
                     raise CancelledError
+                self._idle.sort(key=lambda each: wanted in each.loaded)
                 worker = self._idle.pop() if self._idle else Worker(self._server, self._home)
                 self._busy.add(worker)
             try:

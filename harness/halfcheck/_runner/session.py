@@ -41,7 +41,7 @@ def judge(
     try:
         by_name = {backend.name: backend for backend in backends}
         planned = [Planned(w, by_name[name], t.op) for t in tables for name, w in t.work.items()]
-        announce(context, planned, against)
+        announce(context, planned, against, threads)
         with context.progress("in all", sum(sum(t.work.values()) for t in tables)) as advance:
             list(threads.map(lambda table: table.run(advance), tables))
     except KeyboardInterrupt:

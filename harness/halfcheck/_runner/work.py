@@ -8,7 +8,7 @@ from halfcheck._core.ops import Op
 from halfcheck._runner.settings import Settings
 from halfcheck._targets.backend import Backend
 
-_EDGE_CASES = 20_000_000
+_EDGE_CASES = 60_000_000
 _SLOWER, _GPU_FASTER = 8, 1000
 
 

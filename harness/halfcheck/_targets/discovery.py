@@ -23,6 +23,8 @@ def discovered(impl: Implementation, fmt: Format, known: Mapping[str, Op]) -> di
     """For each operation or member, every way that it might be spelled."""
     found: dict[str, list[Unit]] = {}
     search = search_of(impl, fmt)
+    if not (search.type or search.divider or search.shim):
+        return found
     for op in known.values():
         for unit in spec_of(op).overloads(search):
             subject = impl.shim if unit.type is None else f"hc::Plain<{impl.type}>::type"

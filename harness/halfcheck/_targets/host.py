@@ -1,17 +1,20 @@
 """Building C and C++ for the host, or for a runner."""
 
 import json
+import os
 import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from halfcheck._build.cache import cached, fingerprint
+from halfcheck._build.cache import cached, digest_of, fingerprint
 from halfcheck._build.compilers import Compiler, find_compiler, is_named
 from halfcheck._build.linked import linked_files, search_flags, users_own
 from halfcheck._build.platforms import Linker, in_gnu_words, linker_for
+from halfcheck._build.remembered import remembered
 from halfcheck._core.units import Unit
 from halfcheck._errors import HalfcheckError, UnavailableError
 from halfcheck._targets import glue
@@ -21,6 +24,7 @@ from halfcheck._targets.units import Choices, Compiled, compile_units, first_err
 
 _STANDINS = glue.FOLDER / "cuda_standins"
 _FORGOTTEN = f'"{glue.FOLDER}/forgotten.h"'
+_COMPILER_VARIABLES = "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "SDKROOT"
 _CUDA_WORDS = re.compile(rb"__(host|device|forceinline)__")
 
 
@@ -32,6 +36,18 @@ class Built:
     source_id: str
     stand_ins: tuple[str, ...] = ()  # the missing CUDA headers that ours replaced
     files: tuple[Path, ...] = ()  # the user's
+
+
+class _Preprocessed(NamedTuple):
+    """What is known of a target before it is compiled."""
+
+    c_text: str | None  # It is None for C++.
+    digest: str  # It changes whenever anything that is included or linked does.
+    link_flags: list[str]
+    search_flags: list[str]
+    source_id: str
+    stand_ins: tuple[str, ...]
+    files: tuple[Path, ...]
 
 
 class _TargetError(Exception):
@@ -47,7 +63,10 @@ class _Dialect:
 
 
 def build(
-    impl: Implementation, include: str | None, choose: Callable[[str | None], Choices]
+    impl: Implementation,
+    include: str | None,
+    choose: Callable[[str | None], Choices],
+    is_bundled: bool = False,
 ) -> Built:
     """Build in the first dialect that the target compiles in.
 
@@ -57,7 +76,7 @@ def build(
     failures, languages = list[Compiled](), []
     for dialect in _dialects(impl, include, failures):
         try:
-            built = _HostBuild(impl, include, dialect).run(choose)
+            built = _HostBuild(impl, include, dialect, is_bundled).run(choose)
         except UnavailableError:
             needs_cpp = impl.type or impl.divider or impl.shim
             if is_named(dialect.language, impl.cxx) or needs_cpp or dialect.language == "c":
@@ -128,7 +147,10 @@ def _users_headers(expanded: str) -> list[str]:
 
 
 class _HostBuild:
-    def __init__(self, impl: Implementation, include: str | None, dialect: _Dialect) -> None:
+    def __init__(
+        self, impl: Implementation, include: str | None, dialect: _Dialect, is_bundled: bool = False
+    ) -> None:
+        self._is_bundled = is_bundled
         self._impl, self._include, self._dialect = impl, include, dialect
         self._compiler: Compiler = find_compiler(dialect.language, impl.cxx)
 
@@ -136,21 +158,46 @@ class _HostBuild:
         """With its macros, the preprocessed text changes whenever anything included does."""
         return self._compiler.run(self._arguments("-E", "-dD"), self._source([]))
 
-    def run(self, choose: Callable[[str | None], Choices]) -> Built:
+    def _preprocessed(self) -> _Preprocessed:
         expanded = self.expanded()
         if expanded.returncode:
             log = self._compiler.complaints(self._arguments("-E"), self._source([]))
             failure = first_error(log or expanded.stderr) or "the compiler did not finish"
-            return Built(Compiled(failure=failure, error_count=sys.maxsize), Path(), [], "")
-        choices = choose(expanded.stdout if self._dialect.language == "c" else None)
-        linker = linker_for(expanded.stdout)
+            raise _TargetError(Compiled(failure=failure, error_count=sys.maxsize))
+        text, linker = expanded.stdout, linker_for(expanded.stdout)
         link = [*self._link_flags(linker), *user_flags(self._impl), "-lm"]
         linked = linked_files(self._compiler, linker, self._dialect.language, link)
-        arguments = self._arguments(*self._link_flags(linker), *linker.strict)
-        arguments += search_flags(linked)
-        key = fingerprint(
-            self._compiler, arguments, expanded.stdout, choices, linked, glue.own_sources()
+        code, headers = re.sub(r"(?m)^# \d.*\n|^\s+", "", text), _users_headers(text)
+        for path in headers:  # Otherwise __FILE__ would make it other code in another folder.
+            code = code.replace(f'"{path}"', f'"{Path(path).name}"')
+        libraries = users_own(linked)
+        stand_ins = re.findall(rf'"{re.escape(str(_STANDINS))}/(\w+\.h)"', text)
+        return _Preprocessed(
+            text if self._dialect.language == "c" else None,
+            fingerprint(digest_of([text.encode()]), linked),
+            [*self._link_flags(linker), *linker.strict],
+            search_flags(linked),
+            fingerprint(code, list(libraries.values())),
+            tuple(sorted(set(stand_ins))),
+            (*map(Path, headers), *libraries),
         )
+
+    def run(self, choose: Callable[[str | None], Choices]) -> Built:
+        try:
+            return self._built(choose)
+        except _TargetError as error:
+            return Built(error.args[0], Path(), [], "")
+
+    def _built(self, choose: Callable[[str | None], Choices]) -> Built:
+        if self._is_bundled:  # It includes only our files and the compiler's.
+            variables = [os.environ.get(name) for name in _COMPILER_VARIABLES]
+            settings = self._compiler, self._arguments(), self._include, self._dialect, variables
+            source = remembered(("preprocessed", *settings), self._preprocessed)
+        else:  # Only the preprocessor knows which files a user's target includes today.
+            source = self._preprocessed()
+        choices = choose(source.c_text)
+        arguments = [*self._arguments(*source.link_flags), *source.search_flags]
+        key = fingerprint(self._compiler, arguments, source.digest, choices, glue.own_digest())
 
         def fill(folder: Path) -> None:
             command = [*arguments, "-o", str(folder / "target")]
@@ -162,26 +209,10 @@ class _HostBuild:
                 raise _TargetError(compiled)
             (folder / "units.json").write_text(json.dumps(asdict(compiled)))
 
-        try:
-            folder = cached(key, fill)
-        except _TargetError as error:
-            return Built(error.args[0], Path(), [], "")
+        folder = cached(key, fill)
         compiled = Compiled(**json.loads((folder / "units.json").read_text()))
-        code = re.sub(r"(?m)^# \d.*\n|^\s+", "", expanded.stdout)
-        stand_ins = re.findall(rf'"{re.escape(str(_STANDINS))}/(\w+\.h)"', expanded.stdout)
-        headers, libraries = _users_headers(expanded.stdout), users_own(linked)
-        for path in headers:  # or __FILE__ would make it other code in another folder
-            code = code.replace(f'"{path}"', f'"{Path(path).name}"')
-        source_id = fingerprint(code, list(libraries.values()))
-        files = *map(Path, headers), *libraries
-        return Built(
-            compiled,
-            folder / "target",
-            self._notes(),
-            source_id,
-            tuple(sorted(set(stand_ins))),
-            files,
-        )
+        described = self._notes(), source.source_id, source.stand_ins, source.files
+        return Built(compiled, folder / "target", *described)
 
     def _notes(self) -> list[str]:
         flags = " ".join(

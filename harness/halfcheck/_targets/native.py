@@ -108,6 +108,10 @@ class _Native(Function):
             run(len(results), operands, self._ffi.from_buffer(results))
         return Batch(self.op.outputs, (results,))
 
+    @property
+    def range_size(self) -> int:
+        return 1 << 20  # Only results are stored, and fast code would wait for Python otherwise.
+
     def evaluate_range(self, leading: Words | None, first: int, count: int) -> Results:
         rows = [0] if leading is None else leading.tolist()
         results = np.empty(len(rows) * count, bits_type(self.op.result))

@@ -9,7 +9,6 @@ import click
 from halfcheck._cli.explain import one_case, whole_call
 from halfcheck._cli.explain.inputs import read_call
 from halfcheck._cli.explain.trial import Trial, trials
-from halfcheck._commands import Target, unused_options
 from halfcheck._core.array_text import is_array
 from halfcheck._core.claims import Claim
 from halfcheck._core.memory import Calls
@@ -21,6 +20,7 @@ from halfcheck._runner.context import Context
 from halfcheck._runner.settings import Settings
 from halfcheck._targets import sources, usage
 from halfcheck._targets.backend import Backend
+from halfcheck._targets.loading import Loaded, unused_options
 from halfcheck._targets.request import Request
 
 
@@ -31,7 +31,7 @@ class Question:
     op: str
     inputs: Sequence[str]
     backends: Sequence[str]
-    target: Target | None
+    target: Loaded | None
     claim: Claim
     against: str | None
     offsets: str | None
@@ -45,7 +45,7 @@ class Question:
         return is_placed or any(map(is_array, self.inputs))
 
 
-def _backends(names: Sequence[str], target: Target | None, request: Request) -> list[Backend]:
+def _backends(names: Sequence[str], target: Loaded | None, request: Request) -> list[Backend]:
     """Those that have the request's one operation."""
     jobs = Settings().jobs
     if target:

@@ -130,7 +130,7 @@ class Arithmetic(FloatSpec[RoundingRules]):
     def flag_marks(self, rules: RoundingRules, cases: Cases) -> Words:
         marks, ffi = np.empty(cases.shape[1], np.uint32), self.oracle.ffi
         arguments = self.oracle.c_operation(self.op), self.oracle.c_rules(rules), len(marks)
-        self.oracle.library.mark_all(
+        self.oracle.unit("flags").mark_all(
             *arguments, *pointers(ffi, cases), ffi.from_buffer("u32[]", marks)
         )
         return marks

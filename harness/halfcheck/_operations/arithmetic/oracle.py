@@ -22,18 +22,22 @@ class _Judge(Judge):
     def row(self, major: int | None, first: int, got: Results) -> bool:
         if major is None:
             results = self._ffi.from_buffer(got)
-            self._oracle.library.judge_inputs(*self._into, first, len(got), results, got.itemsize)
+            self._oracle.unit("runs").judge_inputs(
+                *self._into, first, len(got), results, got.itemsize
+            )
         else:
             self.rows(np.array([major], np.uint64), first, got)
         return False
 
     def rows(self, majors: Words, first: int, got: Results) -> list[int]:
         rows = len(majors), *pointers(self._ffi, majors), first, len(got) // len(majors)
-        self._oracle.rows.judge_rows(*self._into, self._values, *rows, self._ffi.from_buffer(got))
+        self._oracle.unit("rows").judge_rows(
+            *self._into, self._values, *rows, self._ffi.from_buffer(got)
+        )
         return []
 
     def ranges(self, ends: Cases, got: Results) -> Self:
-        return self._call(self._oracle.library.judge_ranges, ends, got)
+        return self._call(self._oracle.unit("runs").judge_ranges, ends, got)
 
     @cached_property
     def _values(self) -> Any:

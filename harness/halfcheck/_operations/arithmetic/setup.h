@@ -12,11 +12,12 @@ typedef struct {
 
 void measure_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, u64 *keys);
 void locate_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, u64 *keys);
-void mark_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, u32 *marks);
 u64 rounding_limit(const Rules *rules, int negative, int odd);
-/* Consecutive inputs of a conversion. */
+/* In flags.c. */
+void mark_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, u32 *marks);
+/* In runs.c: consecutive inputs of a conversion. */
 void judge_inputs(const Job *job, Counts *counts, u64 first, u64 count, const void *got, int size);
-/* Ranges of float32 inputs with one result each: a row of first inputs, and a row of last ones. */
+/* In runs.c: ranges of float32 inputs with one result each: a row of first inputs, and a row of last ones. */
 void judge_ranges(const Job *job, Counts *counts, u64 count, const u64 *ends, const u64 *got);
 /* In rows.c: consecutive values of the last operand. */
 void judge_rows(const Job *job, Counts *counts, const float *values, u64 rows, const u64 *majors, u32 first, u32 count, const void *got);

@@ -16,7 +16,7 @@ class _Judge(Judge):
     def row(self, major: int | None, first: int, got: Results) -> bool:
         assert major is not None
         first, got = self._whole_groups(major, first, got)
-        self._oracle.rows.judge_pairs(
+        self._oracle.unit("rows").judge_pairs(
             *self._into, major, first, len(got), self._ffi.from_buffer(got)
         )
         return False

@@ -7,13 +7,12 @@ format. Arb gives a ball that holds the exact value, and the precision rises unt
 import math
 from enum import IntFlag
 from functools import cache, partial
-from pathlib import Path
 from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._build.cache import cached, file_digest, fingerprint
+from halfcheck._build.remembered import remembered
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op
 from halfcheck._operations.arithmetic.cases import reals
@@ -53,19 +52,7 @@ def table_of(op: Op) -> NDArray[np.void]:
 
 @cache
 def _table(fmt: Format, definition: str) -> NDArray[np.void]:
-    def build(folder: Path) -> None:
-        np.save(folder / "table.npy", make(fmt, definition))
-
-    table: NDArray[np.void] = np.load(
-        cached(f"function-{fingerprint(fmt, definition, _version())}", build) / "table.npy"
-    )
-    return table
-
-
-@cache
-def _version() -> list[str]:
-    names = "table.py", "definitions.py", "formula.py"
-    return [file_digest(Path(__file__).with_name(name)) for name in names]
+    return remembered(("function", fmt, definition), partial(make, fmt, definition))
 
 
 def make(fmt: Format, definition: str) -> NDArray[np.void]:

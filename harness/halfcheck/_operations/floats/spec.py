@@ -153,13 +153,12 @@ class FloatSpec(OracleSpec[R]):
     def canonical_nan(self, rules: R, cases: Cases, got: Results) -> tuple[int, int]:
         op = self.op
         nans = np.flatnonzero(is_nan(op.result, got))
-        seen = np.unique(got[nans]).tolist()
-        if not seen or len({code % op.result.sign_bit for code in seen}) > 1:
+        if not len(nans) or np.ptp(got[nans] % op.result.sign_bit):
             return 0, 0
         expected = compute(op, rules.changed(nan=Nan.X86), cases[:, nans])[0]
-        if len(np.unique(expected % op.result.sign_bit)) == 1:
+        if not np.ptp(expected % op.result.sign_bit):
             return 0, 0
-        return seen[0], seen[-1]
+        return int(got[nans].min()), int(got[nans].max())
 
     def check_binding(self, sample: Sample, subject: Subject) -> None:
         if not self.binding.against and (advice := other_format(self, sample, subject)):

@@ -51,6 +51,44 @@ HC_FAST void judge_numerator(const Job *job, Sink *sink, Word w, Divisor *diviso
     if (screen_numerator(w, divisor, 1, n, got)) divisor->is_wrong |= judge_case(job, sink, in, got);
 }
 
+/* The numerators of one 32-bit divisor whose shift wraps. Their quotients are 0 or 1, and come out
+ * huge. It takes the results that follow the model out of the mask `left`, and returns the rest. */
+HC_FAST u32 judge_wrapped_shift(const Job *job, Sink *sink, Word w, Divisor *divisor, u32 left, const u64 *n, const u32 *got) {
+    const Rules *model = &job->rules[job->steps];
+    const u64 d = divisor->d;
+    if (w.bits != 32 || w.is_signed || !job->has_shortcuts || model->patches[0].law || !has_wrapped_shift(w, model, d)) return left;
+    const u32 multiplier = (u32)(~0ull / d + 1);
+    u32 count = 0, stamps = 0, lowest = ~0u;
+    u64 worst = 0;
+    HC_UNROLL
+    for (int k = 0; k < NUMERATORS; k++) {
+        const u32 x = (u32)n[k], q = (u32)((u64)multiplier * x >> 32) + x;
+        const u32 expected = (u32)from_quotient(w, x, d, x >= d);
+        /* A quotient of 0 or 1 may be the work of another step of the model. */
+        const u32 is_taken = (left >> k & 1) & (q > 1) & (got[k] == (u32)from_quotient(w, x, d, q)) & (got[k] != expected);
+        const u64 error = bits_of((float)(got[k] > expected ? got[k] - expected : expected - got[k]));
+        const u64 rank = is_taken ? error << 32 | ~x : 0;
+        count += is_taken, left ^= is_taken << k;
+        stamps += stamp(x, got[k]) & (0 - is_taken);
+        lowest = is_taken && x <= lowest ? x : lowest;
+        worst = rank > worst ? rank : worst;
+    }
+    if (!count) return left;
+    int step = 0;
+    while (job->rules[step + 1].shift_wraps != model->shift_wraps) step++;
+    const u64 ends[2] = {lowest, (u32)~worst};
+    u64 came[2], expected[2];
+    for (int i = 0; i < 2; i++) {
+        came[i] = from_quotient(w, ends[i], d, (multiplier * ends[i] >> 32) + ends[i]);
+        expected[i] = from_quotient(w, ends[i], d, ends[i] >= d);
+    }
+    const Cell cases = {count, weight(d, d) * stamps, d, lowest, came[0], expected[0], d, lowest, ~0ull,
+                        worst >> 32, d, ends[1], came[1], expected[1]};
+    record(sink, OUTCOME_STEP + step, octave_place(0, d), cases);
+    divisor->is_wrong = 1;
+    return left;
+}
+
 /* Returns whether any result violated the claim. */
 HC_FAST int end_divisor(const Job *job, Sink *sink, Word w, const Divisor *divisor) {
     if (!divisor->count) return divisor->is_wrong;

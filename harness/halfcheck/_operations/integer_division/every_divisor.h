@@ -67,6 +67,7 @@ HC_FAST void judge_laid_out(const Job *job, Counts *counts, Word w, u64 count, c
         u32 left = 0;
 #pragma GCC unroll 1
         for (u32 k = 0; k < NUMERATORS; k++) left |= screen_numerator(w, &divisor, kept[i] >> k & 1, (u32)n[k], got[k]) << k;
+        if (left) left = judge_wrapped_shift(job, &sink, w, &divisor, left, n, got);
         for (int k = 0; left >> k; k++) {
             Case in = {*d, n[k], 0};
             if (left >> k & 1) divisor.is_wrong |= judge_case(job, &sink, in, got[k]);

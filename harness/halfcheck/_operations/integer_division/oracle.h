@@ -59,9 +59,14 @@ HC_FAST u64 surviving_bits(Word w, const Rules *r, u64 d) {
     return low_bits(w.bits - (takes_add_step(w, r->sum_overflows, d) ? ceiling_log2(d) : 0));
 }
 
+/* Whether the shift for this divisor is as wide as the word, and so does nothing. */
+HC_FAST int has_wrapped_shift(Word w, const Rules *r, u64 d) {
+    return r->shift_wraps && d > top_bit(w) && takes_add_step(w, r->shift_wraps, d);
+}
+
 /* Whether the model does more to this divisor than surviving_bits says. */
 HC_FAST int has_other_fault(Word w, const Rules *r, u64 d) {
-    return r->multiplier | r->most_negative | r->floors | r->patches[0].law | (d == 1 && r->by_one) | (d > top_bit(w) && r->shift_wraps);
+    return r->multiplier | r->most_negative | r->floors | r->patches[0].law | (d == 1 && r->by_one) | has_wrapped_shift(w, r, d);
 }
 
 HC_FN u64 short_multiplier_quotient(Word w, int multiplier, u64 n, u64 d) {
@@ -88,7 +93,7 @@ HC_SLOW Answer compute(const Operation *op, const Rules *r, Case in) {
         if (r->floors && is_negative(w, n ^ d) && wrap(w, q * d) != n) q -= 1;
         if (r->most_negative && (r->most_negative == MOST_NEGATIVE_NUMERATOR ? n : d) == top_bit(w))
             q = r->most_negative == MOST_NEGATIVE_ZERO ? 0 : 0 - q;
-    } else if (d > top_bit(w) && takes_add_step(w, r->shift_wraps, d)) {
+    } else if (has_wrapped_shift(w, r, d)) {
         q = (u64)((u128)wrap(w, power_over(2 * w.bits, 1, d) + 1) * n >> w.bits) + n;
     } else if (r->multiplier && (d > 1 || r->multiplies_for_one)) {
         q = short_multiplier_quotient(w, r->multiplier, n, d);

@@ -36,7 +36,7 @@ class _Judge(Judge):
         return self._call(self._oracle.library.judge_divisions, cases, got)
 
     def held_values(self, values: Words, evaluate: Callable[[Cases], Results]) -> Self:
-        fmt, ffi, rows = word(self.job.op), self._ffi, self._oracle.rows
+        fmt, ffi, rows = word(self.job.op), self._ffi, self._oracle.unit("rows")
         (_, high), *more = claimed_numerators(fmt, self.job.domain)
         if fmt.bits != 32 or more or (fmt.signed and high == fmt.lowest):
             return super().held_values(values, evaluate)
@@ -49,7 +49,7 @@ class _Judge(Judge):
 
     def row(self, major: int | None, first: int, got: Results) -> bool:
         row = major, first, len(got), self._ffi.from_buffer(got)
-        return bool(self._oracle.rows.judge_numerators(*self._into, *row))
+        return bool(self._oracle.unit("rows").judge_numerators(*self._into, *row))
 
 
 class DivisionOracle(Oracle):

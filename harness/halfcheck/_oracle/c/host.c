@@ -1,10 +1,4 @@
-/* Every family's entry points on the host. `cases` is a row of `count` values for each operand. */
-#include "host.h"
-
-HC_FAST Case case_at(const Operation *op, const u64 *cases, u64 count, u64 i) {
-    Case in = {cases[i], op->arity > 1 ? cases[count + i] : 0, op->arity > 2 ? cases[2 * count + i] : 0};
-    return in;
-}
+/* The entry points that every audit needs. */
 
 void compute_all(const Operation *op, const Rules *rules, u64 count, const u64 *cases, u64 *results, _Bool *specified) {
     for (u64 i = 0; i < count; i++) {
@@ -43,37 +37,10 @@ void flag_violations(const Job *job, u64 count, const u64 *cases, const u64 *got
     }
 }
 
-/* `wrong` tells whether the group of the case before has gone wrong. Returns the same for this one. */
-HC_FAST int count_group(Counts *counts, const u64 *held, u64 i, int wrong, int violates) {
-    int is_new = !i || held[i - 1] != held[i];
-    wrong &= !is_new;
-    counts->groups += is_new;
-    counts->wrong_groups += violates && !wrong;
-    return wrong | violates;
-}
-
 void judge_cases(const Job *job, Counts *counts, u64 count, const u64 *cases, const u64 *got) {
     Sink sink = open_sink(counts);
     for (u64 i = 0, wrong = 0; i < count; i++) {
         int violates = judge_case(job, &sink, case_at(&job->op, cases, count, i), got[i]);
-        if (job->op.holds_first) wrong = count_group(counts, cases, i, wrong, violates);
-    }
-    flush(&sink);
-    counts->checked += count;
-}
-
-void judge_against(const Job *job, Counts *counts, u64 count, const u64 *cases, const u64 *got, const u64 *expected) {
-    Sink sink = open_sink(counts);
-    for (u64 i = 0, wrong = 0; i < count; i++) {
-        int violates = 0;
-        if (got[i] != expected[i]) {
-            Case in = case_at(&job->op, cases, count, i);
-            Answer theirs = compute(&job->op, job->rules, in);
-            theirs.bits = expected[i];
-            Verdict v = verdict_against(job, in, got[i], theirs);
-            record_verdict(job, &sink, in, in.a, got[i], v);
-            violates = is_violation(v.slot);
-        }
         if (job->op.holds_first) wrong = count_group(counts, cases, i, wrong, violates);
     }
     flush(&sink);

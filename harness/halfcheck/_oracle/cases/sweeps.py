@@ -29,7 +29,7 @@ class Coverage:
     exhaustive: bool = False
     is_scouted: bool = False  # Some of its cases are run first, for the diagnosis.
 
-    def cases_id(self, edge_cases: Cases, domain: Claim, seed: int) -> str:
+    def cases_id(self, listing: "Listing", domain: Claim, seed: int) -> str:
         """Return a text that is equal for equal cases. Baselines hold it, so it never changes."""
         if self.exhaustive:
             ranges = tuple(r[0] if r and not r[1:] else r for r in (domain.n_range, domain.d_range))
@@ -39,7 +39,8 @@ class Coverage:
         if len(self.parts) == 1:
             parts += ","
         plan = f"Plan(parts=({parts}), description={self.description!r}, exhaustive=False)"
-        some = edge_cases[:, ::97].tobytes()
+        first_set = np.flatnonzero(next(iter(listing.sets.values())))
+        some = listing.cases[:, first_set[::97]].tobytes()
         return sha256(f"({plan}, {seed}, None, {some!r})".encode()).hexdigest()[:16]
 
     def repeats(self, job: Job, listing: "Listing") -> Mask:

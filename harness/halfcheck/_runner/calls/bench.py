@@ -47,7 +47,8 @@ class Bench:
         """These are some cases of every kind."""
         is_steady = self.spec.steady_cases(self.known.inputs)
         inputs = self.known.inputs[is_steady] if is_steady.any() else self.known.inputs
-        return inputs[np.unique(choice.Variety(self.spec, inputs).spread(16))]
+        variety = choice.Variety(self.spec, inputs, self.callee.effort.seed)
+        return inputs[np.unique(variety.spread(16))]
 
     def usual_counts(self) -> list[int]:
         if self.convention.lanes:

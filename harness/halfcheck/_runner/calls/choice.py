@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -33,20 +35,36 @@ _ROW_ROUNDS = 4
 _MIXED = 1 << 17  # Code of any length gets so many values of the edge cases in a random order.
 _STEPS = ((0, 0), (1, 1), (0, 1), (1, 0), (0, 0), (3, 6))  # These are elements past a boundary.
 
+Spread = Literal[2, 4, 16, 25, 200]
+
 
 class Variety:
     """Indices of cases by their kind, so that NaNs and ties meet every position alike."""
 
-    def __init__(self, spec: Spec, inputs: Batch) -> None:
-        kinds = spec.kinds(inputs)
-        self.count, sizes = len(inputs), np.bincount(kinds)
-        self._kinds = np.split(np.argsort(kinds, kind="stable"), np.cumsum(sizes[sizes > 0])[:-1])
+    def __init__(self, spec: Spec, inputs: Batch, seed: int) -> None:
+        self.count, make = len(inputs), partial(_spreads, spec, inputs)
+        # Each other seed would add to the cache without end.
+        self._spreads = make() if seed else spec.remember(("variety", inputs.words), make)
 
-    def spread(self, each: int) -> Numbers:
+    def spread(self, each: Spread) -> Numbers:
         """Pick so many of each kind, from its lowest to its highest."""
-        return np.concatenate(
-            [own[np.linspace(0, len(own) - 1, each).astype(np.intp)] for own in self._kinds]
-        )
+        return self._spreads[each]
+
+
+def _spreads(spec: Spec, inputs: Batch) -> dict[int, Numbers]:
+    kinds = spec.kinds(inputs)
+    sizes = np.bincount(kinds)
+    order = np.argsort(kinds.astype(np.min_scalar_type(len(sizes))), kind="stable")
+    groups = np.split(order, np.cumsum(sizes[sizes > 0])[:-1])
+    return {
+        each: np.concatenate([x[np.linspace(0, len(x) - 1, each).astype(np.intp)] for x in groups])
+        for each in get_args(Spread)
+    }
+
+
+@lru_cache(4)
+def _permutation(seed: int, stream: int, count: int) -> Numbers:
+    return np.argsort(random_words(seed, stream, count))
 
 
 def within_type(convention: Convention, counts: list[int]) -> list[int]:
@@ -66,7 +84,7 @@ def in_tails(convention: Convention, inputs: Batch, seed: int, slow: bool) -> Ca
     """Put many cases into arrays that are too short for a vector."""
     pairs = _TAIL_PAIRS[convention.effort] // (8 if slow else 1)
     counts = np.tile([3, 7], min(pairs, len(inputs) // 10 + 1))
-    order = np.resize(np.argsort(random_words(seed, 15, len(inputs))), counts.sum())
+    order = np.resize(_permutation(seed, 15, len(inputs)), counts.sum())
     return Calls(inputs[order], counts, np.zeros((2, len(counts)), np.int64))
 
 
@@ -112,12 +130,12 @@ def shuffles(op: Op, convention: Convention, variety: Variety, seed: int) -> Ite
     """Yield orders of the edge cases that put each in every lane, and among strange neighbours."""
     is_cheap, most = convention.effort == "native", _MIXED // op.inputs[-1].length
     if convention.lanes or variety.count <= most:
-        order = np.argsort(random_words(seed, 10, variety.count))
+        order = _permutation(seed, 10, variety.count)
     else:
         order = (random_words(seed, 10, most) % variety.count).astype(np.int64)
     for shift in range(min(convention.lanes or 1, 64) if is_cheap else 1):
         yield np.roll(order, shift)
     # A carry out of one lane needs an extreme value there, and a tie or the like beside it.
-    others = 4 if op.takes_rows else 200 if is_cheap else 25
+    others: Spread = 4 if op.takes_rows else 200 if is_cheap else 25
     pairs = np.stack(np.meshgrid(variety.spread(others), variety.spread(2)), axis=-1)
     yield np.concatenate([pairs.ravel(), pairs[..., ::-1].ravel()])

@@ -88,7 +88,7 @@ class CallTests:
 
     def _all_calls(self, edge_results: Sample) -> Calls:
         callee, convention, inputs = self.callee, self._convention, edge_results.inputs
-        variety = choice.Variety(callee.spec, inputs)
+        variety = choice.Variety(callee.spec, inputs, callee.effort.seed)
         self.pool_results = edge_results[variety.spread(16)]
         self._pool = self.pool_results.inputs
         seed, slow = callee.effort.seed, callee.backend.slow
@@ -283,7 +283,8 @@ def looked_up(known: Sample, wanted: Sample) -> Batch:
     if not len(known):
         return wanted.outputs
     keys, sought = keys_of(known.inputs.words), keys_of(wanted.inputs.words)
-    order = np.argsort(keys)
-    at = order[np.searchsorted(keys, sought, sorter=order) % len(keys)]
+    order, sought_order = np.argsort(keys), np.argsort(sought)
+    at = np.empty(len(sought), np.intp)  # A search for sorted keys is several times as fast.
+    at[sought_order] = order[np.searchsorted(keys[order], sought[sought_order]) % len(keys)]
     both = Batch.joined([known.outputs, wanted.outputs])
     return both[np.where(keys[at] == sought, at, len(known) + np.arange(len(wanted)))]

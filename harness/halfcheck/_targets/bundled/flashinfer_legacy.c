@@ -44,7 +44,7 @@ static inline uint32_t shift_right(uint32_t x, uint32_t count) {
 }
 
 static inline uint32_t divide(uint32_t n, Magic magic) {
-    if (magic.divisor == 1) return n;
-    uint32_t high = (uint32_t)((uint64_t)magic.multiplier * n >> 32);
-    return shift_right(high + magic.adds * n, magic.shift);
+    /* Without a branch, compilers vectorise a sweep of all numerators. */
+    uint32_t high = (uint32_t)((uint64_t)magic.multiplier * n >> 32), by_one = 0u - (magic.divisor == 1);
+    return (shift_right(high + (n & (0 - magic.adds)), magic.shift) & ~by_one) | (n & by_one);
 }

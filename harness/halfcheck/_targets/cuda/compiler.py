@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from halfcheck._build.cache import cached, file_digest, fingerprint
+from halfcheck._build.cache import cached, digest_of, file_digest, fingerprint
 from halfcheck._build.libraries import including
 from halfcheck._core.ops import Op
 from halfcheck._core.units import Unit
@@ -159,7 +159,8 @@ def build(
     path = Path((include or "").strip('"<>'))
     if bundled or not include:
         texts += [file.read_bytes() for file in _beside(path) if file.is_file()]
-        key = fingerprint(_nvrtc().getVersion(), flags, include, choices, texts, glue.own_sources())
+        sources = digest_of(texts), glue.own_digest()
+        key = fingerprint(_nvrtc().getVersion(), flags, include, choices, sources)
         folder = cached(key, lambda folder: fill(folder, compiled()))
     else:  # NVRTC doesn't say what a header includes, so only compiling it tells if it changed
         done = compiled()

@@ -1,11 +1,14 @@
 """The code generated around a bound expression, and the headers that it includes."""
 
+import marshal
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from halfcheck._build.cache import digest_of
+from halfcheck._build.remembered import remembered
 from halfcheck._core.formats import BOOL, Format, IntFormat, is_narrow
 from halfcheck._oracle.declarations import SOURCES
 from halfcheck._targets.flags import ENTRY_END
@@ -34,9 +37,17 @@ def _bits_type(fmt: Format) -> str:
 
 @cache
 def _templates() -> "Environment":
+    import jinja2
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    templates = Environment(
+    class Remembering(Environment):
+        def compile(self, source: Any, name: Any = None, filename: Any = None, *_: Any) -> Any:  # type: ignore[override]
+            """Compiling a template takes far longer than filling it in."""
+            make = partial(super().compile, source, name, filename)
+            key = "template", source, name, filename, jinja2.__version__
+            return marshal.loads(remembered(key, lambda: marshal.dumps(make())))
+
+    templates = Remembering(
         loader=FileSystemLoader(FOLDER),
         trim_blocks=True,
         lstrip_blocks=True,
@@ -68,10 +79,15 @@ def own_sources() -> list[bytes]:
     return [path.read_bytes() for path in paths if path.suffix in (".h", ".cuh", ".inc", ".j2")]
 
 
+@cache
+def own_digest() -> str:
+    return digest_of(own_sources())
+
+
 def clashing_macros(flags: list[str], more: Iterable[bytes] = ()) -> list[str]:
     """Those of the user's -D macros that are also names in our headers, which must not see them."""
     defined = re.findall(r"(?:^|\n)(?:-D|--define-macro=?)\n?([A-Za-z]\w*)", "\n".join(flags))
     if not defined:
         return []
-    texts = [*own_sources(), *more]
-    return sorted(set(defined) & set(re.findall(r"\w+", b" ".join(texts).decode())))
+    text = b" ".join([*own_sources(), *more]).decode()
+    return sorted({name for name in defined if name in text and re.search(rf"\b{name}\b", text)})

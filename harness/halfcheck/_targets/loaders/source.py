@@ -44,7 +44,7 @@ def _fill(target: Target, backend: Backend) -> object:
 
     def builder(choose: Callable[[str | None], Choices]) -> Built:
         if not backend.on_gpu:
-            return host.build(impl, include, choose)
+            return host.build(impl, include, choose, target.bundled)
         architecture = gpu_architecture(backend)
         return cuda_compiler.build(impl, include, choose(None), architecture, target.bundled)
 
