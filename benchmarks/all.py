@@ -20,6 +20,7 @@ import functions
 import gpu
 import languages
 import numpy
+import release
 import vectors
 from common import Benchmark, Row, meets
 
@@ -32,6 +33,7 @@ from halfcheck._targets.cuda.device import first_gpu
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 SECTIONS: dict[str, Sequence[Benchmark]] = {
     "sweeps": (*cpu.PARTS, blocks.full, *languages.PARTS),
+    "release": (release.commands,),
     "commands": (
         *commands.PARTS,
         blocks.quick,
@@ -40,7 +42,7 @@ SECTIONS: dict[str, Sequence[Benchmark]] = {
         *calls.PARTS,
         vectors.verify,
     ),
-    "gpu": (*gpu.PARTS, blocks.on_gpu),
+    "gpu": (*gpu.PARTS, blocks.on_gpu, release.on_gpu),
 }
 
 

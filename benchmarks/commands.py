@@ -1,5 +1,6 @@
 """Whole commands, by the clock. `python commands.py NAME...` runs a part."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -26,21 +27,30 @@ def _tree_kilobytes(pid: int) -> int:
 
 
 def _watched(*arguments: str) -> tuple[float, float]:
-    """Seconds, and the peak of the proportional set size summed over all the processes."""
+    """Return its estimate over the time taken, and the peak memory of all its processes in MB."""
     command, start, peak = [sys.executable, "-m", "halfcheck", *arguments], time.perf_counter(), 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         while process.poll() is None:
             peak = max(peak, _tree_kilobytes(process.pid))
             time.sleep(0.25)
-    assert process.returncode == 0
-    return time.perf_counter() - start, peak / 1000
+        count, unit = re.search(rb"take about ([\d.]+) (\w+)", process.stderr.read()).groups()
+    assert process.returncode < 2
+    estimate = float(count) * {b"seconds": 1, b"minutes": 60}[unit]
+    return estimate / (time.perf_counter() - start), peak / 1000
+
+
+def _estimate_row(what: str, ratio: float) -> Row:
+    return f"{what}: how far the estimate is off, %", 100 * abs(ratio - 1), "<= 33"
 
 
 def runs() -> Iterator[Row]:
-    yield "`run --depth quick`, once built, s", warm_seconds("run", "--depth", "quick"), "<= 3"
+    pairs = "run", "fastdeploy", "--op=f16_add", "--op=f16_sub", "--op=f16_mul"
+    pairs += "--op=f16_div", "--depth=full", "--jobs=1"
+    yield _estimate_row("four sweeps of pairs on one core", _watched(*pairs)[0])
+    warm_seconds("run", "--depth", "quick")
     with tempfile.TemporaryDirectory() as folder:
-        seconds, megabytes = _watched("run", "--jobs", "2", "--out", folder)
-        yield "default `run`, with its report, s", seconds, "<= 30"
+        ratio, megabytes = _watched("run", "--jobs", "2", "--out", folder)
+        yield _estimate_row("default `run`", ratio)
         yield "default `run`, peak memory of all its processes, MB", megabytes, "< 300"
         yield from html_report.measure(halfcheck.read_report(folder))
 
@@ -49,9 +59,9 @@ def audits() -> Iterator[Row]:
     audit = ["audit", BUNDLED / "fastdeploy.c", "--depth", "quick"]
     audit += ["--bind", "f32_to_f16=narrow", "--bind", "f16_to_f32=widen"]
     with tempfile.TemporaryDirectory() as cache:
-        cold = command_seconds(*audit, cache=cache)
-        yield "quick audit of two conversions, empty cache, s", cold, "about 3"
-        yield "the same after an edit, s", command_seconds(*audit, "-DEDITED", cache=cache), "<= 3"
+        command_seconds(*audit, cache=cache)
+        edited = command_seconds(*audit, "-DEDITED", cache=cache)
+        yield "quick audit of two conversions after an edit, s", edited, "<= 3"
         yield "its quick `--matrix`, s", command_seconds(*audit, "--matrix", cache=cache), "<= 60"
 
 

@@ -1,10 +1,6 @@
 """Sweeps on the GPU, warm, from the call to the counts, beside bare kernels."""
 
-import os
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -112,22 +108,7 @@ def triples() -> Iterator[Row]:
         yield from _beside_bare(f"`cuda` {op}, 2^43 triples", *times, "<= 3")
 
 
-def _whole_run_seconds() -> float:
-    names = [name for name, source in sources.bundled().items() if source.impl.device == ["cuda"]]
-    with tempfile.TemporaryDirectory() as cache:
-        cold = {"HALFCHECK_CACHE": cache, "CUDA_CACHE_DISABLE": "1"}
-        command = [sys.executable, "-m", "halfcheck", "run", *names, "--depth", "full"]
-        start = time.perf_counter()
-        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | cold)
-        assert done.returncode < 2, done.stderr
-        return time.perf_counter() - start
-
-
-def whole_run() -> Iterator[Row]:
-    yield "`run` of all device backends, compiling too, s", _whole_run_seconds(), "<= 30"
-
-
-PARTS = (conversions, pairs, divisors, triples, whole_run)
+PARTS = (conversions, pairs, divisors, triples)
 
 
 if __name__ == "__main__":

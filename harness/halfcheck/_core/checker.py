@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import starmap
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -58,16 +59,20 @@ class Checker(Stored, ABC):
     def sweep(self, piece: InputSet, function: Function, other: Function | None) -> Counts:
         """Run and count a piece of an input set. A fast path must give the very same counts."""
 
-        def run(inputs: Batch) -> Sample:
+        def run(inputs: Batch, sent: Batch | None = None) -> Sample:
             others = other.evaluate(inputs) if other else None
-            return Sample(inputs, function.evaluate(inputs), others)
+            return Sample(inputs, function.evaluate(sent or inputs), others)
+
+        def made(each: InputSet) -> tuple[Batch, Batch]:
+            inputs = each.batch()
+            return inputs, inputs.narrowed()
 
         pieces = piece.cut(function.batch_size)
         if not function.device:
             return piece.total(self.count(run(each.batch())) for each in pieces)
         # One worker holds the GPU, so threads make and count the cases on the other cores.
         with ThreadPoolExecutor() as threads:
-            samples = map(run, threads.map(lambda each: each.batch(), pieces))
+            samples = starmap(run, threads.map(made, pieces))
             return piece.total(threads.map(self.count, samples))
 
     # A checker that holds a model of the code's faults can say more.

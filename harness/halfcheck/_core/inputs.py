@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from typing import Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -50,6 +50,8 @@ class InputSet(ABC):
     """Cases that are made only when they are needed, and can be cut up among workers and shards."""
 
     name: str
+    # A GPU can make and judge these cases by itself. Others keep the processor busy.
+    runs_on_device: ClassVar[bool] = False
 
     @property
     @abstractmethod

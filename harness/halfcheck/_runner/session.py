@@ -43,7 +43,9 @@ def judge(
         planned = [Planned(w, by_name[name], t.op) for t in tables for name, w in t.work.items()]
         announce(context, planned, against, threads)
         with context.progress("in all", sum(sum(t.work.values()) for t in tables)) as advance:
-            list(threads.map(lambda table: table.run(advance), tables))
+            # The longest start first, so that the end does not wait for one of them alone.
+            in_order = sorted(tables, key=lambda table: -sum(table.work.values()))
+            list(threads.map(lambda table: table.run(advance), in_order))
     except KeyboardInterrupt:
         seen.interrupted = True
     finally:

@@ -9,7 +9,7 @@ from halfcheck._runner.settings import Settings
 from halfcheck._targets.backend import Backend
 
 _EDGE_CASES = 60_000_000
-_SLOWER, _GPU_FASTER = 8, 1000
+_SLOWER, _GPU_FASTER, _CORES_BESIDE_A_GPU = 8, 1000, 8
 
 
 def of_set(backend: Backend, cases: InputSet, nanoseconds: int = 0) -> int:
@@ -17,7 +17,9 @@ def of_set(backend: Backend, cases: InputSet, nanoseconds: int = 0) -> int:
     if nanoseconds:
         return nanoseconds * cases.size
     work = cases.size * cases.nanoseconds
-    return work // _GPU_FASTER if backend.on_gpu else work * (_SLOWER if backend.slow else 1)
+    if backend.on_gpu:
+        return work // (_GPU_FASTER if cases.runs_on_device else _CORES_BESIDE_A_GPU)
+    return work * (_SLOWER if backend.slow else 1)
 
 
 def of_audit(settings: Settings, backend: Backend, op: Op, against: Backend | None) -> int:

@@ -36,6 +36,11 @@ class Built:
     source_id: str
     stand_ins: tuple[str, ...] = ()  # the missing CUDA headers that ours replaced
     files: tuple[Path, ...] = ()  # the user's
+    other_products: tuple[Path, ...] = ()  # The units are dealt out among all, by their numbers.
+
+    def product_of(self, unit: Unit) -> Path:
+        products = self.product, *self.other_products
+        return products[unit.number % len(products)]
 
 
 class _Preprocessed(NamedTuple):

@@ -121,10 +121,12 @@ def prepare_all(sources: Sequence[Source], request: Request, jobs: int) -> list[
         ours: list[Future[object]] = [aside.submit(environment.library)]
 
         def build_oracles(ops: list[Op]) -> None:
-            for op in {op.spec_class: op for op in ops}.values():
-                ours.append(aside.submit(spec_of(op).prepare))
+            ours.extend(aside.submit(spec_of(op).prepare) for op in ops)
 
-        backends = list(threads.map(lambda each: prepare(each, request, build_oracles), sources))
-        for build in ours:
-            build.result()
+        try:
+            backends = list(threads.map(lambda x: prepare(x, request, build_oracles), sources))
+            for build in ours:
+                build.result()
+        finally:
+            aside.shutdown(cancel_futures=True)  # After Ctrl-C, the rest need not be built.
     return backends

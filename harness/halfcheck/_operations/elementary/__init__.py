@@ -14,6 +14,7 @@ from halfcheck._core.batch import Sample
 from halfcheck._core.causes import Step
 from halfcheck._core.encoding import Flush
 from halfcheck._core.formats import Format, has_arithmetic
+from halfcheck._core.inputs import InputSet
 from halfcheck._core.numbers import Answer, Number
 from halfcheck._core.ops import Op, operands, result
 from halfcheck._core.spec import Diagnosis, Picture, Subject
@@ -95,6 +96,10 @@ class Functions(FloatSpec[FunctionRules]):
 
     def may_be_unspecified(self) -> bool:
         return bool(self.op.formula) or super().may_be_unspecified()
+
+    def prepare(self, sets: Sequence[InputSet] = ()) -> None:
+        super().prepare(sets)
+        table_of(self.op)
 
     def listing(self, seed: int) -> Listing:
         op = self.op

@@ -83,6 +83,7 @@ class SweptPart(InputSet):
 
     part: Part
     job: Job
+    runs_on_device = True
 
     @property
     def size(self) -> int:

@@ -1,16 +1,21 @@
 """Compiling with NVRTC itself: CuPy would add -ftz=true after the user's flags."""
 
 import json
+import pickle
 import re
 import shlex
-from collections.abc import Mapping
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from halfcheck._build.cache import cached, digest_of, file_digest, fingerprint
+from halfcheck._build.compilers import describe_exit
 from halfcheck._build.libraries import including
 from halfcheck._core.ops import Op
 from halfcheck._core.units import Unit
@@ -21,6 +26,7 @@ from halfcheck._oracle.job import oracle_of
 from halfcheck._oracle.library import Oracle
 from halfcheck._targets import glue
 from halfcheck._targets.config import Implementation
+from halfcheck._targets.cuda import nvrtc
 from halfcheck._targets.cuda.device import Gpu
 from halfcheck._targets.cuda.runtime import LAUNCH_STRUCT
 from halfcheck._targets.host import Built, user_flags
@@ -32,28 +38,29 @@ _C_HEADERS += ["stdio", "stdlib", "string"]
 _FROM_LIBCUDACXX = ["array", "bit", "cmath", "cstddef", "cstdlib", "functional", "tuple"]
 _CPP_HEADERS = ["algorithm", "iosfwd", "iostream", "istream", "limits", "ostream"]
 _CPP_HEADERS += ["type_traits", "utility"]
+_MOST_PARTS, _FEWEST_IN_A_PART = 4, 4
 _HOST_ONLY = re.compile(r"(?<!__device__ )\b__host__\b(?!\s+__device__)")
 
 
 @cache
 def _nvrtc() -> Any:
     try:
-        from cupy_backends.cuda.libs import nvrtc
+        from cupy_backends.cuda.libs import nvrtc as library
 
-        nvrtc.getVersion()
+        library.getVersion()
     except Exception as error:
         raise UnavailableError(
             f"CuPy can't load NVRTC (it comes with the extras cuda12 and cuda13): {error}"
         ) from None
-    return nvrtc
+    return library
 
 
 def versions(gpu: Gpu) -> dict[str, str]:
     from cupy import __version__
 
-    nvrtc = ".".join(map(str, _nvrtc().getVersion()))
+    version = ".".join(map(str, _nvrtc().getVersion()))
     described = {"gpu": f"{gpu.name} ({gpu.architecture})", "driver": gpu.driver}
-    return {**described, "nvrtc": nvrtc, "cupy": __version__}
+    return {**described, "nvrtc": version, "cupy": __version__}
 
 
 @cache
@@ -84,18 +91,20 @@ def _standard_headers() -> dict[str, str]:
 
 def compile_source(source: str, flags: list[str]) -> tuple[bytes, str]:
     """The cubin, or else the log."""
-    nvrtc, headers = _nvrtc(), _standard_headers()
-    texts, names = ([text.encode() for text in each] for each in (headers.values(), headers))
-    program = nvrtc.createProgram(source, "hc-glue", texts, names)
-    # NVRTC's own cache can answer with a build that was made under another -ftz.
-    uncached = ["--no-cache"] * (nvrtc.getVersion() >= (12, 9))
-    try:
-        nvrtc.compileProgram(program, flags + uncached)
-        return nvrtc.getCUBIN(program) + b"\0", ""  # CuPy drops the last byte, as for a string
-    except nvrtc.NVRTCError as error:
-        return b"", nvrtc.getProgramLog(program) or f"error: {error}"
-    finally:
-        nvrtc.destroyProgram(program)
+    if _nvrtc().getVersion() >= (12, 9):
+        # NVRTC's own cache can answer with a build that was made under another -ftz.
+        flags = [*flags, "--no-cache"]
+    done = subprocess.run(
+        [sys.executable, "-P", nvrtc.__file__],
+        input=pickle.dumps((sys.path, source, _standard_headers(), flags)),
+        capture_output=True,
+    )
+    if done.returncode:
+        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        reason = last_words or describe_exit(done.returncode)
+        raise HalfcheckError(f"the compiler did not finish: {reason}")
+    answer: tuple[bytes, str] = pickle.loads(done.stdout)
+    return answer
 
 
 def build(
@@ -125,10 +134,11 @@ def build(
     ]
     if not any("-std=" in flag for flag in impl.cflags):
         flags.append("-std=c++17")
-    cubin = b""
+    # Our own backends have many kernels and no state, so they are built in parts, side by side.
+    parts = min(_MOST_PARTS, -(-len(choices) // _FEWEST_IN_A_PART)) if bundled and choices else 1
+    cubins: Sequence[bytes] = []
 
-    def attempt(units: list[Unit], prelude: tuple[str, ...]) -> str:
-        nonlocal cubin
+    def compile_part(units: list[Unit], prelude: tuple[str, ...]) -> tuple[bytes, str]:
         values = {"units": units, "discovers": any(unit.own for unit in units), "prelude": prelude}
         hidden = glue.clashing_macros(user_flags(impl), texts)
         source = glue.render(
@@ -139,8 +149,15 @@ def build(
             hidden=hidden,
             **values,
         )
-        cubin, log = compile_source(source, flags)
-        return log
+        return compile_source(source, flags)
+
+    def attempt(units: list[Unit], prelude: tuple[str, ...]) -> str:
+        nonlocal cubins
+        shares = [[unit for unit in units if unit.number % parts == i] for i in range(parts)]
+        with ThreadPoolExecutor(parts) as threads:
+            answers = threads.map(partial(compile_part, prelude=prelude), shares)
+            cubins, logs = zip(*answers, strict=True)
+        return "".join(logs)
 
     def compiled() -> Compiled:
         done = compile_units(choices, lambda units: attempt(units, ()))
@@ -154,23 +171,27 @@ def build(
 
     def fill(folder: Path, done: Compiled) -> None:
         (folder / "units.json").write_text(json.dumps(asdict(done)))
-        (folder / "target.cubin").write_bytes(cubin)
+        for index, cubin in enumerate(cubins):
+            (folder / f"{index}.cubin").write_bytes(cubin)
 
     path = Path((include or "").strip('"<>'))
     if bundled or not include:
         texts += [file.read_bytes() for file in _beside(path) if file.is_file()]
         sources = digest_of(texts), glue.own_digest()
-        key = fingerprint(_nvrtc().getVersion(), flags, include, choices, sources)
+        key = fingerprint(_nvrtc().getVersion(), flags, include, choices, sources, parts)
         folder = cached(key, lambda folder: fill(folder, compiled()))
     else:  # NVRTC doesn't say what a header includes, so only compiling it tells if it changed
         done = compiled()
-        folder = cached(fingerprint(cubin, done), lambda folder: fill(folder, done))
+        key = fingerprint(digest_of(cubins), done)
+        folder = cached(key, lambda folder: fill(folder, done))
     own_flags = shlex.join([*(f"-D{macro}" for macro in impl.define), *impl.cflags])
     notes = [f"Built by NVRTC for {architecture}: {own_flags or 'no flags'}."]
     if path.is_file() and _HOST_ONLY.search(path.read_text(errors="replace")):
         notes.append("Its host-only functions ran on the device.")
     result = Compiled(**json.loads((folder / "units.json").read_text()))
-    return Built(result, folder / "target.cubin", notes, file_digest(folder / "target.cubin"))
+    first, *others = (folder / f"{index}.cubin" for index in range(parts))
+    source_id = "".join(map(file_digest, [first, *others]))
+    return Built(result, first, notes, source_id, other_products=tuple(others))
 
 
 def _judges(oracles: Mapping[str, Oracle]) -> str:

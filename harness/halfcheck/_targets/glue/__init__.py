@@ -41,7 +41,7 @@ def _templates() -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     class Remembering(Environment):
-        def compile(self, source: Any, name: Any = None, filename: Any = None, *_: Any) -> Any:  # type: ignore[override]
+        def compile(self, source: Any, name: Any = None, filename: Any = None, *_: Any) -> Any:
             """Compiling a template takes far longer than filling it in."""
             make = partial(super().compile, source, name, filename)
             key = "template", source, name, filename, jinja2.__version__

@@ -46,7 +46,8 @@ def ask(target: Target, named: Mapping[str, Named], builder: Builder) -> dict[st
     if not named:
         return {}
     built = builder(questions)
-    return signatures.read(built.product.read_bytes(), built.compiled.numbers)
+    products = (path.read_bytes() for path in (built.product, *built.other_products))
+    return signatures.read(b"".join(products), built.compiled.numbers)
 
 
 def build(

@@ -120,7 +120,7 @@ def as_included(path: str) -> str:
 def _binding(
     target: Target, built: Built, unit: Unit, suffix: str = ""
 ) -> NativeBinding | ExecutableBinding | CudaBinding:
-    impl, product, entry = target.impl, str(built.product), f"{unit.number}{suffix}"
+    impl, product, entry = target.impl, str(built.product_of(unit)), f"{unit.number}{suffix}"
     if impl.device == ["cuda"]:
         return CudaBinding(product, entry, unit.convention, unit.lane_bits, unit.launches_kernel)
     if not impl.runner:
