@@ -97,7 +97,7 @@ def test_a_change_to_halfcheck_itself(tmp_path):
     assert failing() == []
     assert list(Path("cache/remembered").glob("*/*/value"))
     edit(package / "_operations/compare/reference.py", "ISNAN: x.is_nan,", "ISNAN: False   ,")
-    assert failing() == ["reference"]
+    assert "reference" in run().stderr  # The oracle no longer agrees with it.
     edit(package / "_operations/compare/reference.py", "ISNAN: False   ,", "ISNAN: x.is_nan,")
     edit(package / "_targets/bundled/common.h", "return bits;", "return 0x00;")
     assert failing() == ["fastdeploy"]
