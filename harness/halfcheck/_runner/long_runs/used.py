@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,6 +50,10 @@ def _watch() -> None:
             is_written = arguments[2] & (os.O_WRONLY | os.O_RDWR)
             _opened.update([] if is_written else [os.fsdecode(arguments[0])])
 
+    # A worker imports these only if its cache lacks something, which must make no difference.
+    for name in ("filelock", "cffi.recompiler"):
+        import_module(name)
+    import_module("cffi").FFI().cdef("void parsed(void);")
     sys.addaudithook(note)
 
 
