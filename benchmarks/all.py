@@ -21,6 +21,7 @@ import gpu
 import languages
 import numpy
 import release
+import scan
 import vectors
 from common import Benchmark, Row, meets
 
@@ -41,6 +42,7 @@ SECTIONS: dict[str, Sequence[Benchmark]] = {
         dot.audits,
         *calls.PARTS,
         vectors.verify,
+        scan.scans,
     ),
     "gpu": (*gpu.PARTS, blocks.on_gpu, release.on_gpu),
 }

@@ -100,6 +100,8 @@ class AuditOptions(ClaimOptions, total=False):
     divider: str
     setup: str
     shim: str
+    lift: bool
+    assume: Sequence[str]
     exec: bool
     scalar: bool
     array: bool
@@ -186,7 +188,7 @@ def audit(target: StrPath | Function, **options: Unpack[AuditOptions]) -> Report
         checked.claim,
         Settings(**settings),
         checked.out,
-        checked.baseline,
+        chosen.get("baseline"),
         checked.update_baseline,
         log=logging.getLogger("halfcheck").warning,
     )

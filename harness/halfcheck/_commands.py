@@ -24,6 +24,8 @@ from halfcheck._targets.backend import Backend
 from halfcheck._targets.loading import Loaded, unused_options
 from halfcheck._targets.request import Request
 
+Amend = Callable[[Report], None]  # It adds to a report before the verdict is drawn.
+
 
 @dataclass(frozen=True)
 class Options:
@@ -60,7 +62,7 @@ class Options:
                 raise HalfcheckError(f"--baseline {self.baseline}: --out puts a report there")
 
 
-def finish(run: Run, options: Options, amend: Callable[[Report], None] | None = None) -> Report:
+def finish(run: Run, options: Options, amend: Amend | None = None) -> Report:
     """The report with its verdict, written where the options say."""
     if options.settings.shard == (1, 1):
         for evidence in run.seen.evidence:
@@ -101,7 +103,9 @@ def _warn_of_ignored(backends: list[Backend], options: Sequence[str]) -> None:
             backend.warnings += usage.ignored(options)
 
 
-def audit(target: Loaded, options: Options, against: str | None = None) -> Report:
+def audit(
+    target: Loaded, options: Options, against: str | None = None, amend: Amend | None = None
+) -> Report:
     request, jobs = Request(target.known, options.ops, options.claim), options.settings.jobs
     record = Run("audit")
 
@@ -125,7 +129,7 @@ def audit(target: Loaded, options: Options, against: str | None = None) -> Repor
                 )
         return backends, other
 
-    return _judge(record, request, options, prepare)
+    return _judge(record, request, options, prepare, amend)
 
 
 def _judge(
@@ -133,6 +137,7 @@ def _judge(
     request: Request,
     options: Options,
     prepare: Callable[[], tuple[list[Backend], Backend | None]],
+    amend: Amend | None = None,
 ) -> Report:
     options.check()
     if options.out:
@@ -145,9 +150,9 @@ def _judge(
         with closing(context.cluster) if context.cluster else nullcontext():
             _observe(record, ops, context, options, prepare)
         has_results = any(each.checked for each in record.seen.evidence)
-        if not (context.journal.is_open or has_results):
+        if not (context.journal.is_open or has_results or amend):
             options = replace(options, out=None)  # A run that never started leaves it as it was.
-        report = finish(record, options)
+        report = finish(record, options, amend)
         if not (report.partial or any(each.error for each in record.seen.evidence)):
             context.journal.finish()
     return report

@@ -7,7 +7,7 @@ import sys
 import threading
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,6 +16,10 @@ from halfcheck._cli.magic import magic
 from halfcheck._cli.streams import guard_streams, lost_output
 from halfcheck._cli.vectors import vectors
 from halfcheck._errors import HalfcheckError, check_system, printable
+
+if TYPE_CHECKING:
+    from halfcheck._commands import Options
+    from halfcheck._core.report import Report
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -59,7 +63,47 @@ def run(backends: tuple[str, ...], **given: Any) -> None:
 
 
 @cli.command()
-@click.argument("target")
+@click.argument("folder", default=".", type=click.Path(path_type=Path), metavar="[DIR]")
+@click.option("--list", "only_lists", is_flag=True, help="List the candidates, and run nothing.")
+@shared.jobs
+@shared.reporting
+def scan(folder: Path, only_lists: bool, **given: Any) -> None:
+    """Find the converters and dividers under DIR, and audit each.
+
+    It runs no build script, and only those functions that do nothing but compute.
+    """
+    if only_lists:
+        from halfcheck._cli.scanning import show_candidates
+
+        sys.exit(show_candidates(folder, given))
+    _prepare_to_run_code("halfcheck._scan")
+    from halfcheck import _scan
+
+    def command(options: "Options") -> "Report":
+        options.check()
+        return _scan.audit(_scan.identified(folder, options), options)
+
+    shared.judge_and_exit(given, command)
+
+
+@cli.command()
+@click.argument("folder", default=".", type=click.Path(path_type=Path), metavar="[DIR]")
+@click.option(
+    "--install",
+    metavar="SOURCE",
+    help="What the workflow gives to pip. Default: where this copy came from.",
+)
+@shared.jobs
+def init(folder: Path, install: str | None, jobs: int | None) -> None:
+    """Write halfcheck.toml, a baseline and a GitHub workflow for what `scan` finds."""
+    _prepare_to_run_code("halfcheck._scan")
+    from halfcheck._cli.scanning import set_up
+
+    set_up(folder, install, jobs)
+
+
+@cli.command()
+@click.argument("target", required=False)
 @shared.binding
 @click.option("--against", metavar="BACKEND", help="Demand this bundled backend's bits exactly.")
 @shared.judging
@@ -67,12 +111,17 @@ def run(backends: tuple[str, ...], **given: Any) -> None:
 @shared.claims
 @shared.flags
 @shared.calls
-def audit(target: str, against: str | None, matrix: bool, **given: Any) -> None:
+def audit(target: str | None, against: str | None, matrix: bool, **given: Any) -> None:
     """Judge your own implementation. This runs it, with your rights.
 
     TARGET is a C, C++ or CUDA source or header, a shared library, a Python file or module; code
     in JavaScript, Rust, Go, Java or Verilog; a command (with --exec); or a halfcheck.toml.
+    Without TARGET, it is the halfcheck.toml of this folder.
     """
+    if target is None:
+        target = "halfcheck.toml"
+        if not Path(target).is_file():
+            raise click.UsageError(f"give a TARGET, or write {target} here with `halfcheck init`")
     _prepare_to_run_code()
     from halfcheck import _commands
     from halfcheck._targets import loading

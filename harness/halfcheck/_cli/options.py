@@ -130,11 +130,13 @@ timeout = click.option(
     help="How long one input may take. Default: 5.",
 )
 
+jobs = click.option(
+    "--jobs", type=click.IntRange(1, MAX_JOBS), metavar="N", help="Default: all cores."
+)
+
 judging = _together(
     choosing,
-    click.option(
-        "--jobs", type=click.IntRange(1, MAX_JOBS), metavar="N", help="Default: all cores."
-    ),
+    jobs,
     click.option("--shard", type=_shard, metavar="K/N", help="Do the Kth of N shares; see merge."),
     timeout,
     reporting,
@@ -164,6 +166,13 @@ binding = _together(
     click.option("--divider", metavar="T", help="A type built from d and used through / and %."),
     click.option("--setup", metavar="EXPR", help="Runs once per divisor; its value is p."),
     click.option("--shim", metavar="NAMESPACE", help="Check a stand-in for std."),
+    click.option("--lift", is_flag=True, help="Build only what --bind needs of the file."),
+    click.option(
+        "--assume",
+        multiple=True,
+        metavar="CONDITION",
+        help="With --lift, take this condition of an #if to hold; repeatable.",
+    ),
     click.option("--exec", is_flag=True, help="TARGET is a program; name operations with --op."),
     click.option("--scalar", is_flag=True, help="The Python function takes single values."),
     click.option("--array", is_flag=True, help="EXPR takes arrays: the operands, y and count."),
@@ -204,7 +213,7 @@ binding = _together(
 )
 _BINDING = (
     "bind type format divider setup shim exec scalar array lanes lane_bits align tensors python "
-    "include define cxx cflags runner device function latency interval compile_commands"
+    "include define cxx cflags runner device function latency interval compile_commands lift assume"
 )
 
 

@@ -123,6 +123,33 @@ class Sample(_Record):
     got: str
 
 
+class Place(_Record):
+    file: str
+    """In a scan, it starts from the folder that was scanned."""
+    line: int
+    function: str
+
+
+class NotJudged(_Record):
+    """A function that looks like a converter or a divider, and has no result."""
+
+    source: Place
+    branch: list[str] = []
+    """The conditions of #if that were assumed."""
+    reason: str
+    lacks_tool: bool = False
+    """This machine can't run its language."""
+
+
+class Searched(_Record):
+    files: dict[str, int] = {}
+    """By language."""
+    lines: int = 0
+    skipped: dict[str, int] = {}
+    """How many files were passed over, by the reason."""
+    not_judged: list[NotJudged] = []
+
+
 class Result(_Record):
     backend: str
     op: str
@@ -133,6 +160,10 @@ class Result(_Record):
     wrong: int = 0
     nan_differences: int = 0
     findings: list[Finding] = []
+    source: Place | None = None
+    """Where the function is written, if that is known."""
+    command: str | None = None
+    """In a scan: the command that audits this function alone."""
     coverage: str = ""
     """Which cases were checked, in words."""
     cases_id: str = ""
@@ -280,6 +311,8 @@ class Report(_Record):
     build_groups: list[BuildGroup] = []
     baseline: BaselineOutcome | None = None
     shard: Shard | None = None
+    searched: Searched | None = None
+    """What a scan looked at."""
 
     @property
     def passed(self) -> bool:

@@ -12,7 +12,7 @@ from halfcheck._core.report import BackendInfo, BuildGroup, Disagreement, Format
 from halfcheck._core.words import plural
 from halfcheck._errors import printable
 from halfcheck._report import baseline as baselines
-from halfcheck._report import bug_list, notices
+from halfcheck._report import bug_list, notices, searched
 from halfcheck._report.bugs import bugs
 from halfcheck._report.results import result_of
 from halfcheck._runner.evidence import Evidence
@@ -145,6 +145,8 @@ def conclude(report: Report, run: Run, baseline: Path | None, update: bool = Fal
     """Compare the report with its baseline, and set the verdict."""
     blocked, evidence = _no_verdict(report, run), run.seen.evidence
     errors, undecided = _errors(report, set(run.only_shown) - set(run.named_backends)), ""
+    if unseen := searched.obstacle(report):
+        blocked, errors = blocked and unseen, errors or unseen
     if update and baseline:
         if obstacle := blocked or errors or _cut_short(report, run):
             blocked = f"{obstacle.rstrip('.')}. The baseline was not updated."

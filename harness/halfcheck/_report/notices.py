@@ -7,6 +7,7 @@ from halfcheck._core.claims import claim_options
 from halfcheck._core.ops import Op
 from halfcheck._core.report import Finding, Report, Result
 from halfcheck._core.words import plural, some
+from halfcheck._report import searched
 
 _NAMED = 6
 
@@ -23,6 +24,8 @@ def notices(report: Report, chosen: Sequence[str], ops: Mapping[str, Op]) -> lis
             f"It {each.detail}: {each.witness.text}."
             for each in shown_findings(result)
         ]
+    if report.searched:
+        lines += searched.notices(report.searched)
     lines += [f"Not run: {line}" for line in not_run(report)]
     return lines + [f"Warning: {line}" for line in warnings(report)]
 
@@ -40,6 +43,8 @@ def in_brief(report: Report) -> str:
     words = [plural(n, noun) for noun, n in ((what, len(skipped)), ("result", results)) if n]
     warned = len(warnings(report))
     text = f" Skipped: {', '.join(words)}." if words else ""
+    if report.searched and (unjudged := len(report.searched.not_judged)):
+        text += f" Not judged: {plural(unjudged, 'candidate')}."
     if warned:
         text += f" {plural(warned, 'warning')}."
     return text

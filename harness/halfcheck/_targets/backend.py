@@ -67,6 +67,8 @@ class Backend:
     unbuilt: set[str] = field(default_factory=set)  # Those that are missing for a build error.
     errors: dict[str, str] = field(default_factory=dict)
     skipped: str = ""  # why nothing of it can run here
+    lacks_tool: bool = False  # Its errors are that this machine has no compiler for it.
+    is_not_lifted: bool = False  # Its errors are that it can't be taken out of its file.
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     required: list[str] = field(default_factory=list)  # operations that the user named

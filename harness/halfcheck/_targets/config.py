@@ -116,16 +116,18 @@ class Implementation(Build):
     divider: str | None = None
     setup: str | None = None
     shim: str | None = None
+    lift: bool = False
+    assume: Names = []
     exec: bool = False
     scalar: bool = False
     array: bool = False
-    lanes: int | None = Field(None, ge=1, le=MAX_LANES)
+    lanes: int | None = Field(default=None, ge=1, le=MAX_LANES)
     lane_bits: Literal[4, 8, 16, 32, 64] | None = None
     align: Literal[1, 2, 4, 8, 16, 32, 64, 128, 256] | None = None
     tensors: Literal["torch", "jax", "cupy", "numpy"] | None = None
     python: str | None = None
-    latency: int | None = Field(None, ge=0, le=1024)
-    interval: int | None = Field(None, ge=1, le=1025)
+    latency: int | None = Field(default=None, ge=0, le=1024)
+    interval: int | None = Field(default=None, ge=1, le=1025)
     compile_commands: str | None = None
     device: Annotated[list[Device], BeforeValidator(_listed), Field(min_length=1)] = ["cpu"]
     claim: StatedClaim = Claim()
@@ -177,6 +179,7 @@ class Config(_Strict):
     version: int = VERSION
     implementation: list[Implementation] = []
     format: list[OwnFormat] = []
+    baseline: str | None = Field(None, min_length=1)
     depth: Depth | None = None
     cluster: str | None = Field(None, min_length=1)
     resume: bool | None = None

@@ -32,7 +32,7 @@ class Loaded:
 def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -> Loaded:
     """`given` holds the keys of an implementation in halfcheck.toml that were set by options."""
     path = Path(target)
-    words = ["--target", target, *_as_options(given)]
+    words = ["--target", target, *as_options(given)]
     if with_matrix:
         words.append("--matrix")
     for word in (*words, str(Path.cwd())):
@@ -57,6 +57,8 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
             raise HalfcheckError(f"{path}: it has no [[implementation]]")
         originals = [Source(s.model_copy(update=given), path.parent) for s in config.implementation]
         defaults = config.model_dump(include=RUN_KEYS, exclude_none=True)
+        if config.baseline:
+            defaults["baseline"] = path.parent / config.baseline
         formulas = (text for impl in config.implementation for text in impl.function)
         known = catalog(config.formats, tuple(dict.fromkeys(formulas)))
     found = [variant for source in originals for variant in sources.variants(source, with_matrix)]
@@ -73,7 +75,7 @@ def option_for(key: str) -> str:
     return {"include": "-I", "define": "-D"}.get(key, f"--{key.replace('_', '-')}")
 
 
-def _as_options(given: dict[str, Any]) -> list[str]:
+def as_options(given: dict[str, Any]) -> list[str]:
     words = []
     for key, value in given.items():
         flag = option_for(key)

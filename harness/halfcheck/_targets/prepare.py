@@ -15,6 +15,7 @@ from halfcheck._core.ops import Op
 from halfcheck._core.spec import spec_of
 from halfcheck._errors import HalfcheckError, UnavailableError
 from halfcheck._operations.catalog import as_claimed, select
+from halfcheck._source.items import NotLiftedError
 from halfcheck._targets import flags, loaders, modes, project, usage
 from halfcheck._targets.backend import Backend, Origin
 from halfcheck._targets.bindings import bindings
@@ -24,6 +25,7 @@ from halfcheck._targets.config import Implementation
 from halfcheck._targets.discovery import discovered, own_format, search_of
 from halfcheck._targets.kinds import IN_PROCESS, kind_of_target
 from halfcheck._targets.languages import LANGUAGES
+from halfcheck._targets.lifted import lifted
 from halfcheck._targets.locating import locate
 from halfcheck._targets.request import Request, Source
 from halfcheck._targets.suggestions import suggestion
@@ -71,7 +73,30 @@ def prepare(
             backend.skipped = str(error)
         else:
             backend.errors = dict.fromkeys(backend.claims, str(error))
-    return backend
+            backend.lacks_tool = isinstance(error, UnavailableError)
+            backend.is_not_lifted = isinstance(error, NotLiftedError)
+    return _lifted_instead(source, request, backend) or backend
+
+
+def _lifted_instead(source: Source, request: Request, backend: Backend) -> Backend | None:
+    """If the file does not build, the bound functions may do so without the rest of it."""
+    impl, errors = source.impl, list(backend.errors.values())
+    is_plain = not (impl.lift or impl.exec or backend.on_gpu or source.bundled)
+    if backend.bindings or not (errors and is_plain and impl.bind):
+        return None
+    # Where the project leaves the file out of its build, that is more to the point.
+    if not all(each.startswith("build error") and " without " not in each for each in errors):
+        return None
+    if not (source.folder / impl.target).is_file():
+        return None
+    other = prepare(replace(source, impl=impl.model_copy(update={"lift": True})), request)
+    if other.errors:
+        return None
+    other.warnings.append(
+        f"{Path(impl.target).name} does not build, so only what is bound was lifted out of it and "
+        f"built. Its {errors[0]}"
+    )
+    return other
 
 
 def _excuse(impl: Implementation) -> str:
@@ -231,7 +256,12 @@ class _Preparation:
         located = self._located()
         backend.stands_for = located.stands_for
         target = Target(
-            located, bound | apart, found, self._format, self._source.bundled, self._known
+            lifted(located, backend) if impl.lift else located,
+            bound | apart,
+            found,
+            self._format,
+            self._source.bundled,
+            self._known,
         )
         code = loaders.KINDS[self._kind](target, backend)
         backend.code_id, backend.source_id = fingerprint(code), fingerprint(code, wiring(impl))

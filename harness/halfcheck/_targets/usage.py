@@ -69,6 +69,10 @@ def check(source: Source, kind: str, bound: Sequence[tuple[Op, object]]) -> None
     launches = any("<<<" in str(text) for op, text in bound if not op.takes_rows)
     if launches and (impl.lanes or not impl.array):
         raise HalfcheckError("a kernel's launch needs --array, and takes no --lanes")
+    if impl.assume and not (impl.lift and kind == "source"):
+        raise HalfcheckError("--assume needs --lift, and a target in C or C++")
+    if impl.lift and (on_gpu or impl.exec or not impl.bind or not path.is_file()):
+        raise HalfcheckError("--lift needs a source file and --bind, and runs on the CPU")
     if impl.array and not impl.bind and not impl.factory:
         raise HalfcheckError("--array needs --bind")
     if impl.exec and (impl.bind or not bound):

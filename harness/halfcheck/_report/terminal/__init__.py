@@ -1,5 +1,6 @@
 """The report in a terminal or a log. Everything is printed as Text, so none of it is markup."""
 
+import re
 from io import StringIO
 
 from rich.console import Console
@@ -7,9 +8,9 @@ from rich.text import Text
 
 from halfcheck._core.report import Report
 from halfcheck._errors import printable
-from halfcheck._report import outline
+from halfcheck._report import outline, searched
 from halfcheck._report.terminal import bugs, details
-from halfcheck._report.terminal.printing import console, heading, line, show_table
+from halfcheck._report.terminal.printing import command, console, heading, line, show_table
 
 __all__ = ["as_text", "console", "show_findings", "show_table", "verdict"]
 _FEW_RESULTS = 3
@@ -29,6 +30,7 @@ def show_findings(report: Report, out: Console, verbose: bool) -> None:
         details.show(report, out)
     else:
         _show_essentials(report, out)
+    _show_functions(report, out)
     if changes := outline.baseline_lines(report):
         heading(out, "Baseline")
         for change in changes:
@@ -39,8 +41,22 @@ def show_findings(report: Report, out: Console, verbose: bool) -> None:
         line(out, _without_repeat(notice, report), 0, style)
 
 
+def _show_functions(report: Report, out: Console) -> None:
+    """List each function of a scan, with the command that audits it alone."""
+    if found := [result for result in report.results if result.source and result.command]:
+        heading(out, "Functions")
+    for result in found:
+        assert result.source and result.command
+        causes = ", ".join(dict.fromkeys(each.cause for each in result.violations))
+        verdict = f"{result.status}: {causes}" if causes else result.status
+        branch = "".join(re.findall(r" \[.*\]", result.backend.removeprefix(result.source.file)))
+        style = {"pass": "green", "fail": "red"}.get(result.status, "yellow")
+        line(out, f"{searched.place(result.source)}{branch}, {result.op}: {verdict}", 2, style)
+        command(out, result.command, 4)
+
+
 def _show_essentials(report: Report, out: Console) -> None:
-    if len(report.results) <= _FEW_RESULTS:
+    if len(report.results) <= _FEW_RESULTS and not report.searched:
         for result in (result for result in report.results if result.status == "pass"):
             line(out, f"{result.backend} {result.op}: {result.summary}", 0)
     for result in (result for result in report.results if result.parameters):

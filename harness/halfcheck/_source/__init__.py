@@ -1,0 +1,1 @@
+"""Reading users' source code: its files, its functions, and what each function needs."""

@@ -1,0 +1,41 @@
+"""What the lifters of several languages share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from halfcheck._source import syntax
+from halfcheck._source.files import UnreadableError, read_source
+from halfcheck._source.items import (
+    Item,
+    NotLiftedError,
+)
+from halfcheck._source.syntax import text_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+DEEPEST = 3  # Imports are followed through so many files.
+
+
+def parsed(grammar: str, path: Path) -> tuple[bytes, Node]:
+    try:
+        source = read_source(path)
+    except UnreadableError as error:
+        raise NotLiftedError(f"{path.name} is {error}") from None
+    return source, syntax.parse(grammar, source)
+
+
+def nodes_in(kept: Collection[Item], *types: str) -> Iterator[Node]:
+    return (node for item in kept for node in item.own_nodes() if node.type in types)
+
+
+def changed_by(node: Node) -> set[str]:
+    """Return the variables that a statement may fill, as a loop fills a table."""
+    text = text_of(node)
+    assigned = re.findall(r"([\w$]+)\s*(?:\[.*\]|\.[\w$]+)?\s*(?:[-+|]?=(?![=>]))", text)
+    return {*assigned, *re.findall(r"([\w$]+)\.(?:append|extend|push|fill|set)\(", text)}

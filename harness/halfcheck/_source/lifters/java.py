@@ -1,0 +1,83 @@
+"""Lifting functions out of Java."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from halfcheck._source.functions import (
+    JAVA_CLASSES,
+)
+from halfcheck._source.items import (
+    Item,
+    Lifted,
+    all_names,
+    needed,
+    refuse_any,
+    rendered,
+)
+from halfcheck._source.lifters.common import changed_by, nodes_in, parsed
+from halfcheck._source.syntax import children, field, text_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+_SYSTEM = {"Runtime", "ProcessBuilder", "Thread", "Class", "ClassLoader", "getClass", "exit"}
+_SYSTEM |= {"io", "net", "file", "channels", "reflect", "loadLibrary", "getenv", "println"}
+_IMPORTS = r"import (static )?java\.(lang\.[A-Z]\w+|math|nio|util)(\.\w+|\.\*)?;"
+
+
+def _items(parent: Node | None) -> Iterator[Item]:
+    for node in children(parent):
+        if node.type in JAVA_CLASSES:
+            members = list(_items(node.child_by_field_name("body")))
+            yield Item(node, {field(node, "name")}, members, is_class=True)
+        elif node.type == "enum_body_declarations":
+            yield from _items(node)
+        elif node.type == "import_declaration" and re.fullmatch(_IMPORTS, text_of(node)):
+            last = text_of(node).rstrip(";").rpartition(".")[2]
+            yield Item(node, {last}, is_always_kept=last == "*")
+        elif node.type == "static_initializer":
+            yield Item(node, changed_by(node) | set(re.findall(r"\((\w+)[,)]", text_of(node))))
+        elif node.type in ("field_declaration", "constant_declaration"):
+            yield Item(
+                node, {field(each, "name") for each in children(node, "variable_declarator")}
+            )
+        elif node.type == "constructor_declaration":
+            yield Item(node, {f"new {field(node, 'name')}"})
+        else:
+            yield Item(node, {field(node, "name")}, is_always_kept=node.type == "enum_constant")
+
+
+def lift(path: Path, names: Collection[str]) -> Lifted:
+    source, root = parsed("java", path)
+    items, kept = list(_items(root)), list[Item]()
+    # A method may be named without its class.
+    wanted = {*names, *(field(x, "name") for x in children(root, *JAVA_CLASSES)[:1])}
+    while (more := needed(items, wanted)) != kept:
+        kept = more
+        wanted |= {f"new {field(x, 'type')}" for x in nodes_in(kept, "object_creation_expression")}
+        if any(nodes_in(kept, "enum_constant")):
+            wanted |= {f"new {field(x, 'name')}" for x in nodes_in(kept, "enum_declaration")}
+    refuse_any(all_names(kept) & _SYSTEM - {name for item in kept for name in item.names})
+    refuse_any(["a native method"] if any(nodes_in(kept, "native")) else [])
+    # Without these, the glue can reach every member, and nothing else need be implemented.
+    dropped = (
+        "private",
+        "marker_annotation",
+        "annotation",
+        "superclass",
+        "super_interfaces",
+        "throws",
+    )
+    edits = dict.fromkeys(nodes_in(kept, *dropped), "")
+    for item in kept:
+        for modifiers in children(item.node, "modifiers"):
+            if item.is_class or "static" not in text_of(modifiers).split():
+                edits |= {x: "" for x in modifiers.children if x.type in ("final", "abstract")}
+    first = next((x for x in kept if x.is_class), None)
+    name = path.stem if any(path.stem in x.names for x in kept) or not first else min(first.names)
+    return Lifted(f"{name}.java", rendered(source, items, kept, edits), (path,))

@@ -1,0 +1,304 @@
+"""`scan`, `init` and --lift, on small projects that don't build."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, causes
+from helpers import halfcheck as command
+
+import halfcheck
+
+pytestmark = pytest.mark.long
+
+EXAMPLE = ROOT / "examples" / "project"
+# Each line is the body of a converter to bfloat16, from the float's bits in `u`.
+ROUNDS = "(u & 0x7fffffff) > 0x7f800000 ? 0x7fc0 : (u + 0x7fff + (u >> 16 & 1)) >> 16"
+TRUNCATES = "(u & 0x7fffffff) > 0x7f800000 ? 0x7fc0 : u >> 16"
+
+
+def c_converter(name="to_bf16", result=ROUNDS, first=""):
+    return (
+        f"unsigned short {name}(float x) {{\n  unsigned u;\n  {first}\n"
+        f"  memcpy(&u, &x, 4);\n  return {result};\n}}\n"
+    )
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    (folder := tmp_path / "my project").mkdir()
+    (folder / ".git").mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def scanned(files, **options):
+    """It also sees that nothing was written into the project."""
+    write(files)
+    before, done = contents(), command("scan", "--out=../out", **options)
+    assert contents() == before
+    report = halfcheck.read_report("../out")
+    assert report.exit_code == done.returncode
+    return report
+
+
+def verdicts(report):
+    return {(each.source.function, each.op): causes(each) for each in report.results}
+
+
+def reasons(report):
+    return {each.source.function: each.reason for each in report.searched.not_judged}
+
+
+def test_the_example_and_the_commands_that_it_prints(project):
+    shutil.copytree(EXAMPLE, project, dirs_exist_ok=True)
+    report = scanned({})
+    places = {(x.source.file, x.source.line, x.op): x for x in report.results}
+    portable = places["src/codec.c", 15, "f32_to_f16"]
+    assert "rounds-toward-zero" in causes(portable) and report.exit_code == 1
+    assert places["tools/dump.py", 8, "f16_to_f32"].status == "pass"
+    for result in report.results:
+        done = command(*shlex.split(result.command)[1:])
+        assert done.returncode == (result.status == "fail"), done.stdout
+    reproducer = portable.violations[0].reproducer
+    assert "WRONG" in command(*shlex.split(reproducer)[1:]).stdout
+
+
+def test_each_branch_is_tried_but_not_another_byte_order(project):
+    branches = (
+        f"\n#if defined(PORTABLE)\n{TRUNCATES}\n#elif IS_BIG_ENDIAN\n0\n#else\n{ROUNDS}\n#endif\n"
+    )
+    code = f"#ifdef MY_IMPLEMENTATION\n{c_converter(result=branches)}#endif\n"
+    report = scanned({"lib.h": f'#ifndef INSIDE\n#error "include all.h"\n#endif\n{code}'})
+    assert {each.backend.partition(" ")[2]: each.status for each in report.results} == {
+        "[defined(MY_IMPLEMENTATION)]": "pass",
+        "[defined(MY_IMPLEMENTATION), defined(PORTABLE)]": "fail",
+    }
+
+
+def test_unions_buffers_classes_and_helpers_in_other_files(project):
+    report = scanned(
+        {
+            "inc/bytes.h": "LIB_EXPORT int put16(unsigned value, unsigned char *to);\n",
+            "src/bytes.c": '#include "bytes.h"\nint put16(unsigned value, unsigned char *to) {\n'
+            "to[0] = 0xf9; to[1] = value >> 8; to[2] = value; return 3; }\n",
+            "src/write.c": '#include "bytes.h"\n'
+            "int write_bfloat16(float x, unsigned char *buffer, int size) {\n"
+            f"unsigned u; memcpy(&u, &x, 4); return put16({TRUNCATES}, buffer); }}\n",
+            "src/unions.c": "union wide { unsigned u; float f; };\n"
+            "union narrow { unsigned short u; struct { unsigned all : 16; } s; };\n"
+            "static union narrow shrink(union wide x) {\n"
+            f"unsigned u = x.u; union narrow y = {{0}}; y.u = {ROUNDS}; return y; }}\n",
+            "src/type.hpp": "#include <other/library.h>\nnamespace my { class bfloat16 {\n"
+            "unsigned short bits; public:\nbfloat16(const other::Tensor &t) : bits(t.first()) {}\n"
+            f"bfloat16(float x) {{ unsigned u; memcpy(&u, &x, 4); bits = {ROUNDS}; }}\n"
+            "operator float() const { unsigned u = bits << 16; float x; memcpy(&x, &u, 4); "
+            "return x; } }; }\n",
+        }
+    )
+    assert verdicts(report) == {
+        ("write_bfloat16", "f32_to_bf16"): {"rounds-toward-zero"},
+        ("shrink", "f32_to_bf16"): set(),
+        ("bfloat16(float)", "f32_to_bf16"): set(),
+        ("bfloat16.operator float", "bf16_to_f32"): set(),
+    }
+
+
+def test_a_divider_gets_what_another_function_makes_of_the_divisor(project):
+    code = (
+        "uint64_t magic_of(uint32_t d) { return ~0ull / d + 1; }\n"
+        "uint32_t fast_div(uint32_t n, uint64_t m) { return (__uint128_t)m * n >> 64; }\n"
+    )
+    assert verdicts(scanned({"div.h": code})) == {("fast_div", "u32_div"): {"divisor-one"}}
+
+
+LANGUAGES = {
+    "rustc": (
+        "src/float.rs",
+        "use serde::Serialize;\nuse crate::limits::INFINITY;\nmod inner {\n"
+        "#[inline] fn to_bf16(x: f32) -> u16 { let u = x.to_bits();\n"
+        "if u & 0x7fffffff > 0x7f800000 { 0x7fc0 } else { (u >> 16) as u16 } } }\n",
+    ),
+    "go": (
+        "float.go",
+        'package p\nimport ("math"; "os"; "example.org/gone")\n'
+        'func init() { os.WriteFile("ran", nil, 0o644); gone.Do() }\n'
+        "func toBF16(x float32) uint16 { u := math.Float32bits(x)\n"
+        "if u&0x7fffffff > 0x7f800000 { return 0x7fc0 }; return uint16(u >> 16) }\n",
+    ),
+    "javac": (
+        "org/my/Codec.java",
+        "package org.my;\nimport org.gone.Base;\npublic final class Codec extends Base {\n"
+        'static { new java.io.File("ran").mkdir(); }\n'
+        "private static short toBf16(float x) { int u = Float.floatToRawIntBits(x);\n"
+        "return (short) ((u & 0x7fffffff) > 0x7f800000 ? 0x7fc0 : u >>> 16); } }\n",
+    ),
+    "node": (
+        "float.ts",
+        'import { writeFileSync } from "fs";\nwriteFileSync("ran", "");\n'
+        "const floats = new Float32Array(1), words = new Uint32Array(floats.buffer);\n"
+        "function toBfloat16(x: number): number { floats[0] = x; const u = words[0]!;\n"
+        "return (u & 0x7fffffff) > 0x7f800000 ? 0x7fc0 : u >>> 16; }\n",
+    ),
+    sys.executable: (
+        "codec.py",
+        'import gone, struct\nopen("ran", "w")\n@gone.fast\n'
+        "def to_bfloat16(x: gone.Real):\n    (u,) = struct.unpack('I', struct.pack('f', x))\n"
+        "    return 0x7FC0 if x != x else u >> 16\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("tool", LANGUAGES, ids=lambda tool: Path(LANGUAGES[tool][0]).suffix)
+def test_a_private_function_runs_without_the_rest_of_its_file(project, tool):
+    if not shutil.which(tool):
+        pytest.skip(f"{tool} is not installed")
+    (result,) = scanned(dict([LANGUAGES[tool]])).results
+    assert (result.op, causes(result)) == ("f32_to_bf16", {"rounds-toward-zero"})
+
+
+def test_what_is_not_a_fair_target_is_listed_and_not_accused(project):
+    report = scanned(
+        {
+            "code.c": "unsigned short table[256];\n"
+            + c_converter("logged_bf16", first='fclose(fopen("ran", "w"));')
+            + c_converter("exact_bf16", "u & 0xffff ? 0xffff : u >> 16")
+            + c_converter("checked_bf16", first="assert(x == x);")
+            + c_converter("hash_bf16", "u * 2654435761u >> 16")
+            + c_converter("looked_up_bf16", "u >> 16 | table[u & 255]")
+            + c_converter("truncate_to_bf16", TRUNCATES)
+            + f"/* It rounds toward zero. */\n{c_converter('quick_bf16', TRUNCATES)}"
+            + f"/* It never truncates. */\n{c_converter('right_bf16')}",
+            "code.py": "import os\ndef to_bf16(x):\n    os.mkdir('ran')\n    return x >> 16\n",
+        }
+    )
+    assert report.exit_code == 0 and len(report.results) == 3
+    expected = {
+        "logged_bf16": "may do more than compute",
+        "exact_bf16": "refuses the others by design",
+        "checked_bf16": "refuses values",
+        "hash_bf16": "match no operation",
+        "looked_up_bf16": "table, which is set elsewhere",
+        "to_bf16": "the module os",
+    }
+    assert reasons(report).keys() == expected.keys()
+    assert all(words in reasons(report)[name] for name, words in expected.items()), reasons(report)
+
+
+def test_odd_files_are_skipped_and_counted(project):
+    (project / "loop").symlink_to(project)
+    (project / "self.c").symlink_to("self.c")
+    os.mkfifo(project / "pipe.c")
+    write(
+        {
+            ".gitignore": "build/\n*.gen.c\n!kept.gen.c\n[\n",
+            "build/half.c": c_converter(),
+            "half.gen.c": c_converter(),
+            "kept.gen.c": b"\xef\xbb\xbf/* \xe9 */\r\n"
+            + c_converter().replace("\n", "\r\n").encode(),
+            "binary.c": b"half\0\1\2",
+            "huge.c": "// half\n" * (1 << 20),
+            "small.js": "function half(x){return x>>13};" * 1000,
+            "prose.rs": "Half of this ]] is not ((( code at all.\n" * 9,
+        }
+    )
+    listed = command("scan", "--list")
+    assert (listed.returncode, listed.stdout) == (0, "kept.gen.c:2 to_bf16\n")
+    for words in ("2 a link", "1 binary", "1 larger than 4 MiB", "1 minified", "1 not parsable"):
+        assert words in listed.stderr
+
+
+def test_finding_nothing_is_no_pass(project):
+    report = scanned({"main.py": "print(1)\n"})
+    assert report.exit_code == 2 and "1 line in 1 source file (1 Python)" in report.verdict
+    assert command("scan", "--list").returncode == command("scan", "nowhere").returncode == 2
+
+
+def test_a_missing_compiler_is_no_pass(project, tmp_path):
+    (tools := tmp_path / "tools").mkdir()
+    for name in ("cc", "c++", "as", "ld"):
+        (tools / name).symlink_to(shutil.which(name))
+    files = dict([LANGUAGES["rustc"], ("right.c", c_converter())])
+    report = scanned(files, env=os.environ | {"PATH": str(tools)})
+    assert [each.status for each in report.results] == ["pass"]
+    assert report.exit_code == 2 and "rustc is not installed" in report.verdict
+
+
+def test_audit_lifts_from_a_file_that_does_not_build_and_says_so():
+    done = command(
+        "audit", EXAMPLE / "src/codec.c", "--bind=f32_to_f16=pack_sample", "--depth=quick"
+    )
+    assert done.returncode == 1 and "rounds-toward-zero" in done.stdout
+    assert "codec.c does not build" in " ".join(done.stdout.split())
+
+
+def test_init_passes_today_and_fails_on_a_new_bug(project):
+    write({"a.c": c_converter("right_bf16") + c_converter("wrong_bf16", TRUNCATES)})
+    source = "git+https://example.org/halfcheck@0123abc"
+    assert command("init", "--install", source).returncode == 0
+    workflow = Path(".github/workflows/halfcheck.yml")
+    assert source in workflow.read_text() and "- run: halfcheck audit\n" in workflow.read_text()
+    if shutil.which("actionlint"):
+        subprocess.run(["actionlint", workflow], check=True)
+    assert command("audit").returncode == 0
+    Path("a.c").write_text("/* A new line moves them all. */\n" + Path("a.c").read_text())
+    assert command("audit").returncode == 0
+    Path("a.c").write_text(Path("a.c").read_text().replace("u + 0x7fff", "u + 0x8000"))
+    assert command("audit").returncode == 1
+    Path("a.c").write_text(c_converter("wrong_bf16", TRUNCATES))
+    assert command("audit").returncode == 2
+
+    Path("halfcheck.toml").unlink()
+    before, again = contents(), command("init", "--install", source)
+    assert again.returncode == 2 and "overwrites nothing" in again.stderr and contents() == before
+
+
+@pytest.mark.parametrize(
+    ("recorded", "source"),
+    [
+        (
+            {
+                "url": "https://me:secret@example.org/h",
+                "vcs_info": {"vcs": "git", "commit_id": "ab"},
+            },
+            "git+https://example.org/h@ab",
+        ),
+        (
+            {"url": "https://example.org/h.whl", "archive_info": {"hashes": {"sha256": "cd"}}},
+            "https://example.org/h.whl#sha256=cd",
+        ),
+        ({"url": "file:///gone", "dir_info": {}}, None),
+    ],
+)
+def test_the_workflow_installs_this_copy(project, tmp_path, recorded, source):
+    record = tmp_path / "site" / "halfcheck-9.dist-info"
+    write({record / "METADATA": "Name: halfcheck\nVersion: 9\n", "a.c": c_converter()})
+    (record / "direct_url.json").write_text(json.dumps(recorded))
+    path = os.pathsep.join([str(record.parent), str(ROOT / "harness")])
+    done = command("init", env=os.environ | {"PYTHONPATH": path})
+    if source:
+        assert source in Path(".github/workflows/halfcheck.yml").read_text()
+    else:
+        assert done.returncode == 2 and "--install" in done.stderr
+        assert list(contents()) == [Path("a.c")]
+
+
+def test_init_refuses_a_bare_name_and_an_empty_project(project):
+    assert "index" in command("init", "--install", "halfcheck==0.3.0").stderr
+    assert "nothing was written" in command("init", "--install", "https://example.org/h.whl").stderr
+    assert not contents()
