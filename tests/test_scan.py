@@ -200,6 +200,29 @@ def test_what_is_not_a_fair_target_is_listed_and_not_accused(project):
     assert all(words in reasons(report)[name] for name, words in expected.items()), reasons(report)
 
 
+def test_a_header_may_state_the_rounding(project):
+    away = ROUNDS.replace("0x7fff + (u >> 16 & 1)", "0x8000")
+    header = "/* It rounds to nearest. */ short open_bf16(float);\n"
+    header += "/* To nearest even. */\nshort even_bf16(float);\n"
+    code = c_converter("open_bf16", away) + c_converter("even_bf16", away)
+    report = scanned(
+        {"a.h": header.replace("short", "unsigned short"), "a.c": f'#include "a.h"\n{code}'}
+    )
+    assert verdicts(report) == {
+        ("open_bf16", "f32_to_bf16"): set(),
+        ("even_bf16", "f32_to_bf16"): {"rounds-ties-away"},
+    }
+
+
+def test_a_table_that_is_filled_at_the_start_comes_along(project):
+    code = (
+        "import struct\nTINY = [0.0] * 128\ndef fill():\n    for i in range(128):\n"
+        "        TINY[i] = i * 2.0**-133\nfill()\ndef bf16_to_float(x):\n"
+        "    return TINY[x] if x < 128 else struct.unpack('f', struct.pack('I', x << 16))[0]\n"
+    )
+    assert verdicts(scanned({"a.py": code})) == {("bf16_to_float", "bf16_to_f32"): set()}
+
+
 def test_odd_files_are_skipped_and_counted(project):
     (project / "loop").symlink_to(project)
     (project / "self.c").symlink_to("self.c")

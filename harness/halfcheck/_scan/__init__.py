@@ -61,7 +61,8 @@ class Scan:
                 lacks_tool=each.lacks_tool,
             )
             for each in self.outcomes
-            if not each.impl
+            # Where only its name spoke for it, its failure to run is no news.
+            if not each.impl and (each.lacks_tool or not each.candidate.is_only_a_name)
         ]
         skipped = dict(self.search.skipped)
         return Searched(

@@ -29,11 +29,16 @@ _MARKS_OF_HALF = [
 _MARKS_OF_BFLOAT = [r"(<<|>>>?)=? *16\b", r"0x0*7fff(?![\da-f])", r"0x0*7f80|0x0*7fc0"]
 _COMPUTES = re.compile(
     r"<<|>>|\*\*|0x[\da-f]{2}|frexp|ldexp|scalb|pow|_float16|__fp16|__bf16|cvt|['\"][<>!=]?e['\"]"
-    r"|union|mem(cpy|move)|transmute|table"
+    r"|union|\.from_bytes|struct\.|mem(cpy|move)|transmute|table"
 )
 _DIVIDES = re.compile(r"(^|_|fast)[usi]?(div|divide|divmod|rem|mod|modulo)(_|\d|$)")
 _MULTIPLIES = re.compile(r"\*[^;]*>>|>>[^;]*\*|mul")
-_COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
+_COMMENT_OR_STRING = re.compile(r'//.*|/\*[\s\S]*?\*/|# .*|"""[\s\S]*?"""|"[^"\n]{4,}"')
+_CASTS = re.compile(
+    r"float(?!_?(16|8))|double|single|f_?(32|64)|\d_?to_?\d"
+    r"|(^|_)(to|from|into|convert|cvt|encode|decode|new|read|parse|(un)?pack|(de)?quantize)(_|$)"
+)
+_OF_OTHER_TYPES = re.compile(r"int|short|char|bool|ll|low|high|hal(f|ves)2|tensor|array|str")
 _MOST_LINES = 300
 
 
@@ -77,7 +82,12 @@ def _narrow_names(function: Function, path: Path) -> tuple[set[str], set[str]]:
         }
 
     types = [function.result, function.trait, *(x for each in function.parameters for x in each)]
-    return mentioned(function.name), mentioned(*function.scopes[-1:], *types, path.stem)
+    name, own = words_of(function.name), mentioned(function.name)
+    if re.search(r"(^|_)(f|fp|float\w*?)_?(16_?(to|2)_?(32|64)|(32|64)_?(to|2)_?16)", name):
+        own.add("f16")
+    elif name.endswith("_h") and not conversion_in(function.name):
+        own.clear()  # It is the h of sinh, or of a height.
+    return own, mentioned(*function.scopes[-1:], *types, path.stem)
 
 
 def _judged(
@@ -86,30 +96,27 @@ def _judged(
     is_test = re.match(r"(?i)test|bench", function.name)
     if is_test or function.last_line - function.line > _MOST_LINES:
         return None
-    code = _COMMENT.sub("", function.text).lower()
-    code = code.partition("{")[2] or code
-    own, around = _narrow_names(function, path)
-    if words_of(function.name).endswith("_h") and not conversion_in(function.name):
-        own = set()  # It is the h of sinh, or of a height.
+    code = _COMMENT_OR_STRING.sub("", function.text).lower()
+    if grammar != "python":
+        code = code.partition("{")[2] or code
+    (own, around), name = _narrow_names(function, path), words_of(function.name)
     marks = _count(_MARKS_OF_HALF, code)
     is_bfloat = _count(_MARKS_OF_BFLOAT, code) == len(_MARKS_OF_BFLOAT)
-    computes, spells_cast = bool(_COMPUTES.search(code)), bool(conversion_in(function.name))
-    is_cast = function.role == "constructor" or re.search(
-        r"(?i)float|double|single|f(32|64)|^(to|from|into|convert|encode|decode|new|(un)?pack)",
-        function.name,
-    )
-    is_likely = marks >= 4 or is_bfloat or (computes and (own or (around and is_cast)))
+    computes = bool(_COMPUTES.search(code))
+    spells_cast = conversion_in(function.name) and not _OF_OTHER_TYPES.search(name)
+    is_cast = function.role == "constructor" or bool(_CASTS.search(name))
+    is_named = (own or around) if is_cast else own and (marks >= 2 or "16" in code)
+    is_likely = marks >= 4 or is_bfloat or (computes and bool(is_named))
     if is_likely or spells_cast:
-        family: Family = "e4m3fn" if any(name[0] == "e" for name in own or around) else "f16"
+        family: Family = "e4m3fn" if any(each[0] == "e" for each in own or around) else "f16"
         readings = list(readings_of(grammar, function, others, family))
         # With no reading, only a function that plainly converts one value is worth a mention.
         takes_one = 0 < len(function.parameters) <= 4 and not re.search(r"\bfor\b", code)
         is_plain = takes_one and is_likely and (marks >= 2 or spells_cast or (own and is_cast))
         if readings or is_plain:
             return Candidate(path, grammar, function, readings, family, not is_likely)
-    named = f"{words_of(function.name)} {words_of(''.join(function.scopes[-1:]))}".split()
     is_operator = function.name in ("operator/", "operator%")
-    if is_operator or _DIVIDES.search(named[0] if named else ""):
+    if is_operator or _DIVIDES.search(name):
         has_magic = _MULTIPLIES.search(code) or is_operator
         if has_magic and (readings := list(readings_of(grammar, function, others, "division"))):
             return Candidate(path, grammar, function, readings, "division")

@@ -25,13 +25,21 @@ _REFUSES = re.compile(
     r"(?i)\b(throw|raise|panic|\w*assert\w*|abort|unwrap|__builtin_trap|expect)\b"
     r"|return (null|None|undefined|false)"
 )
+_ONLY_NEAREST = (
+    r"(?s:^(?!.*(even|ieee.{0,20}round)).*to[ _-](the )?nearest)"  # It leaves ties open.
+)
 # These are the words by which a function's name or its comments own up to a behaviour.
 _ROUNDINGS: dict[RoundingClaim, str] = {
     "toward-zero": r"trunc|(^|[\W_])rt?z(_|\b)|to(wards?)?[ _-]zero|chop|round\w*[ _]down|no round",
-    "nearest-away": r"away|half[ _-]up|ties? up|(^|[\W_])rna(_|\b)",
+    "nearest-away": r"away|half[ _-]up|ties? up|(^|[\W_])rna(_|\b)|" + _ONLY_NEAREST,
     "up": r"(^|[\W_])r(u|tp)(_|\b)|round\w*[ _]up|ceil|positive inf",
     "down": r"(^|[\W_])r(d|tn)(_|\b)|round\w*[ _]down|floor|negative inf",
     "odd": r"to[ _-]odd",
+}
+# Inside a function, "round to zero" is more often said of tiny values than of the rounding.
+_ROUNDINGS_INSIDE: dict[RoundingClaim, str] = {
+    "toward-zero": r"round-to(wards?)?-zero|round\w* towards? zero|\brtz\b",
+    "nearest-away": _ONLY_NEAREST,
 }
 _FLUSHES = re.compile(
     r"flush|ftz|daz|(de|sub)-?norm\w*.{0,40}(zero|\b0\b|not|unsupp|ignor)"
@@ -162,7 +170,9 @@ def _narrowing_claim(probe: _Probe, op: Op, function: Function, may_refuse: bool
     claim = Claim()
     for rounding, words in _ROUNDINGS.items():
         expected = spec_of(op, Claim(rounding=rounding)).reference(Batch(op.inputs, (between,)))
-        if re.search(words, stated) and np.mean(got == expected.outputs.arrays[0]) > 0.95:
+        inside = _ROUNDINGS_INSIDE.get(rounding)
+        is_stated = re.search(words, stated) or (inside and re.search(inside, mentioned))
+        if is_stated and np.mean(got == expected.outputs.arrays[0]) > 0.95:
             claim = Claim(rounding=rounding, overflow="any" if rounding == "toward-zero" else None)
     if seen is not None and not seen[0] and _FLUSHES.search(mentioned):
         claim = replace(claim, subnormals="flush")

@@ -82,9 +82,10 @@ def _narrowing(speller: Speller, narrow: str) -> Iterator[tuple[str, str]]:
     small: tuple[Kind, ...] = ("8 bits",) if narrow != "f16" else ()
     for index, parameter in enumerate(parameters):
         kind = _kind(parameter)
-        if kind not in ("f32", "f64", "32 bits", "other", "any", "pointer"):
+        is_double = kind in ("f64", "64 bits") and speller.is_for_doubles
+        if not (is_double or kind in ("f32", "f64", "32 bits", "other", "any", "pointer")):
             continue
-        op = f"{'f64' if kind == 'f64' and speller.is_for_doubles else 'f32'}_to_{narrow}"
+        op = f"{'f64' if is_double else 'f32'}_to_{narrow}"
         for argument in speller.wide_arguments(parameter, kind):
             if arguments := _filled(parameters, {index: argument}):
                 if result in (*small, *_WHOLE[1:], "other", "any"):
@@ -112,8 +113,10 @@ def _narrowing(speller: Speller, narrow: str) -> Iterator[tuple[str, str]]:
 def _widening(speller: Speller, narrow: str) -> Iterator[tuple[str, str]]:
     function = speller.function
     parameters, result = function.parameters, kind_of(function.result)
-    op = f"{narrow}_to_{'f64' if result == 'f64' else 'f32'}"
-    is_wide = result in ("f32", "f64", "32 bits", "other", "any") and function.role != "constructor"
+    is_double = result == "f64" or (result == "64 bits" and speller.is_for_doubles)
+    op = f"{narrow}_to_{'f64' if is_double else 'f32'}"
+    is_wide = is_double or result in ("f32", "32 bits", "other", "any")
+    is_wide = is_wide and function.role != "constructor"
     if is_wide and function.role == "method" and not parameters:
         yield from ((op, each) for each in speller.on_own_bits())
     may_be_bytes = all(_kind(each) in (*_WHOLE[:3], "any") for each in parameters)

@@ -228,7 +228,7 @@ class _C(Speller):
     def wide_arguments(self, parameter: Parameter, kind: Kind) -> Iterator[str]:
         if kind in ("f32", "f64"):
             yield "x"
-        elif kind == "32 bits":
+        elif kind.endswith("bits"):
             yield self.cast("x_bits", parameter)
         elif kind == "other" or kind_of(parameter.type.rstrip(" *")) in ("f32", "32 bits", "other"):
             yield self._by_address(parameter, kind)
@@ -306,11 +306,12 @@ class _Rust(Speller):
         return f"({value}) as {parameter.type}" if " " in value else f"{value} as {parameter.type}"
 
     def wide_arguments(self, parameter: Parameter, kind: Kind) -> Iterator[str]:
-        if self.function.role != "method" and kind in ("f32", "f64", "32 bits"):
-            is_widened = kind == "f64" and not self.is_for_doubles
-            yield {"32 bits": self.cast("x_bits", parameter)}.get(
-                kind, "x as f64" if is_widened else "x"
-            )
+        if self.function.role == "method":
+            return
+        if kind.endswith("bits"):
+            yield self.cast("x_bits", parameter)
+        elif kind in ("f32", "f64"):
+            yield "x as f64" if kind == "f64" and not self.is_for_doubles else "x"
 
     def narrow_arguments(self, parameter: Parameter, kind: Kind) -> Iterator[str]:
         lent = "&" if parameter.type.startswith("&") else ""
@@ -367,8 +368,8 @@ class _Go(Speller):
         return f"{parameter.type}({value})"
 
     def wide_arguments(self, parameter: Parameter, kind: Kind) -> Iterator[str]:
-        if kind in ("f32", "f64", "32 bits"):
-            yield self.cast("x_bits" if kind == "32 bits" else "x", parameter)
+        if kind in ("f32", "f64", "32 bits", "64 bits"):
+            yield self.cast("x_bits" if kind.endswith("bits") else "x", parameter)
 
     def narrow_arguments(self, parameter: Parameter, kind: Kind) -> Iterator[str]:
         if kind == "bytes":
@@ -417,8 +418,14 @@ class _Java(Speller):
         return ["x_bits >> 8", "x_bits & 255"]
 
     def wide_arguments(self, parameter: Parameter, kind: Kind) -> Iterator[str]:
-        if kind in ("f32", "f64", "32 bits"):
-            yield "Float.floatToRawIntBits(x)" if kind == "32 bits" else "x"
+        if kind in ("f32", "f64"):
+            yield "x"
+        elif kind.endswith("bits"):
+            yield (
+                "Float.floatToRawIntBits(x)"
+                if kind == "32 bits"
+                else "Double.doubleToRawLongBits(x)"
+            )
 
     def narrow_arguments(self, parameter: Parameter, kind: Kind) -> Iterator[str]:
         if kind == "bytes":

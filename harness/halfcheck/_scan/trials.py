@@ -16,6 +16,8 @@ from halfcheck._runner.subject import Callee
 from halfcheck._scan.candidates import Candidate
 from halfcheck._scan.identify import NotJudgedError, identified
 from halfcheck._scan.readings import Reading, readings_of
+from halfcheck._source.files import read_source
+from halfcheck._source.functions import comment_on_prototype
 from halfcheck._source.lifters.c import Lifter
 from halfcheck._source.preprocessor import Assumed, Unit, spelled
 from halfcheck._source.syntax import C_FAMILY, text_of
@@ -56,6 +58,9 @@ def _variants(candidate: Candidate) -> Iterator[Outcome]:
     """The first is what a compiler here would take. Each other one differs from all before it."""
     unit, function = Unit(candidate.path), candidate.function
     first, seen = unit.reaching(function.line, {}), set[str]()
+    headers = (read_source(path) for path in unit.texts if path != candidate.path)
+    comments = [function.comment, *(comment_on_prototype(each, function.name) for each in headers)]
+    candidate.function = replace(function, comment="\n".join(filter(None, comments)))
     pending: list[Assumed] = [first]
     for assumed in pending:
         outcome = Outcome(candidate, [spelled(*each) for each in assumed.items()])

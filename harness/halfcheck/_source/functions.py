@@ -225,3 +225,12 @@ def parsed_source(grammar: str, source: bytes) -> Node:
 def functions_in(grammar: str, source: bytes) -> list[Function]:
     nodes = function_nodes(grammar, parsed_source(grammar, source))
     return [found for node in nodes if (found := function_at(grammar, node))]
+
+
+def comment_on_prototype(header: bytes, name: str) -> str:
+    """In C, what a function promises usually stands in a header."""
+    if name.encode() not in header:
+        return ""
+    nodes = syntax.find_all("cpp", parsed_source("cpp", header), "declaration", "field_declaration")
+    own = (node for node in nodes if (found := c_function(node)) and found.name == name)
+    return "\n".join(map(_comment, own))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from halfcheck._source.files import UnreadableError, read_source
 from halfcheck._source.items import (
     Item,
     NotLiftedError,
+    flattened,
 )
 from halfcheck._source.syntax import text_of
 
@@ -39,3 +40,13 @@ def changed_by(node: Node) -> set[str]:
     text = text_of(node)
     assigned = re.findall(r"([\w$]+)\s*(?:\[.*\]|\.[\w$]+)?\s*(?:[-+|]?=(?![=>]))", text)
     return {*assigned, *re.findall(r"([\w$]+)\.(?:append|extend|push|fill|set)\(", text)}
+
+
+def add_what_calls_fill(items: list[Item], is_statement: Callable[[Item], object]) -> None:
+    """A statement that runs at the start may leave it to other functions to fill a table."""
+    everything = list(flattened(items))
+    functions = [each for each in everything if re.search("function|method", each.node.type)]
+    defined = {name for each in functions for name in each.names}
+    for statement in filter(is_statement, everything):
+        for called in (each for each in functions if each.names & statement.uses[0]):
+            statement.names |= (changed_by(called.node) & called.uses[0]) - defined

@@ -18,7 +18,7 @@ from halfcheck._source.items import (
     refuse_any,
     rendered,
 )
-from halfcheck._source.lifters.common import changed_by, parsed
+from halfcheck._source.lifters.common import add_what_calls_fill, changed_by, parsed
 from halfcheck._source.syntax import children, descendants, field, text_of
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def lift(path: Path, names: Collection[str]) -> Lifted:
             imports.setdefault(field(spec, "name") or imported.rpartition("/")[2], imported)
 
     everything, kept = [item for _, items in files.values() for item in items], list[Item]()
+    add_what_calls_fill(everything, lambda item: field(item.node, "name") == "init")
     while (more := needed(everything, names)) != kept:
         kept, mentioned = more, {*all_names(more), *names}
         for item, (receiver, name) in methods.items():

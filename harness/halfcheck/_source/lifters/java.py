@@ -18,7 +18,7 @@ from halfcheck._source.items import (
     refuse_any,
     rendered,
 )
-from halfcheck._source.lifters.common import changed_by, nodes_in, parsed
+from halfcheck._source.lifters.common import add_what_calls_fill, changed_by, nodes_in, parsed
 from halfcheck._source.syntax import children, field, text_of
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def _items(parent: Node | None) -> Iterator[Item]:
 def lift(path: Path, names: Collection[str]) -> Lifted:
     source, root = parsed("java", path)
     items, kept = list(_items(root)), list[Item]()
+    add_what_calls_fill(items, lambda item: item.node.type == "static_initializer")
     # A method may be named without its class.
     wanted = {*names, *(field(x, "name") for x in children(root, *JAVA_CLASSES)[:1])}
     while (more := needed(items, wanted)) != kept:

@@ -17,7 +17,7 @@ from halfcheck._source.items import (
     refuse_any,
     rendered,
 )
-from halfcheck._source.lifters.common import changed_by, nodes_in, parsed
+from halfcheck._source.lifters.common import add_what_calls_fill, changed_by, nodes_in, parsed
 from halfcheck._source.syntax import children, descendants, field, text_of
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ def lift(path: Path, names: Collection[str]) -> Lifted:
     edits |= dict.fromkeys(syntax.find_all("python", root, "type"), "object")
     for item in (each for top in items for each in (top, *top.members)):
         item.unread = frozenset(node.id for node in edits)
+    add_what_calls_fill(items, lambda item: item.node.type == "expression_statement")
     kept = needed(items, names)
     mentioned = all_names(x for x in kept if not x.node.type.startswith("import"))
     for node in nodes_in(kept, "import_statement", "import_from_statement"):

@@ -86,6 +86,8 @@ def lift(path: Path, names: Collection[str], depth: int = 0) -> Lifted:
         elif item.node.type in ("function_item", "mod_item", "struct_item") and text[:3] != "pub":
             first = item.node.children[0]
             edits[first] = f"pub {text_of(first)}"
+    for body in nodes_in([x for x in kept if x.node.type == "mod_item"], "declaration_list"):
+        edits[body.children[0]] = "{ use crate::*;"  # What it imported now lies at the root.
     text, files = rendered(source, items, kept, edits), [path]
     imported = " ".join(map(text_of, syntax.find_all("rust", root, "use_declaration")))
     own = " ".join(re.findall(r"\b(?:crate|super)::[^;]*", imported))

@@ -22,7 +22,13 @@ from halfcheck._source.items import (
     refuse_any,
     rendered,
 )
-from halfcheck._source.lifters.common import DEEPEST, changed_by, nodes_in, parsed
+from halfcheck._source.lifters.common import (
+    DEEPEST,
+    add_what_calls_fill,
+    changed_by,
+    nodes_in,
+    parsed,
+)
 from halfcheck._source.syntax import ancestors, children, descendants, field, text_of
 
 if TYPE_CHECKING:
@@ -96,6 +102,7 @@ def lift(path: Path, names: Collection[str], depth: int = 0) -> Lifted:
             first, start = node.children[0], "function " if node.type == "method_definition" else ""
             edits[first] = f";const {name} = {start}{text_of(first)}"
     items.sort(key=lambda item: item.node.start_byte)
+    add_what_calls_fill(items, lambda item: item.node.type == "expression_statement")
     kept = needed(items, names)
     refuse_any(free_names(kept) & _SYSTEM)
     refuse_any(["import()"] if any(nodes_in(kept, "import")) else [])
