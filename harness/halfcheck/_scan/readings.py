@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from halfcheck._scan.spelling import Kind, Order, Speller, kind_of, speller_for
+from halfcheck._scan.spelling import speller_for
+from halfcheck._scan.spelling.speller import Kind, Order, Speller, kind_of
 from halfcheck._source.functions import Function, Parameter
 from halfcheck._targets.suggestions.names import conversion_in, words_of
 
