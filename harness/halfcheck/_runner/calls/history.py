@@ -19,6 +19,7 @@ _OF_SINGLE_VALUES = 4096
 _OF_COMPILED_ARRAYS, _OF_OTHER_ARRAYS = 1024, 192
 _OF_ROWS, _OF_PADDED_ROWS = 48, 3
 _CONFIRMED = 4
+_REPEATS = 256
 
 
 def of_first_call(bench: Bench, first: Sample) -> Counterexample | None:
@@ -31,6 +32,8 @@ def of_first_call(bench: Bench, first: Sample) -> Counterexample | None:
         or not bench.wrong(first.inputs, first.outputs)[0]
     ):
         return None
+    if _varies(bench, first.inputs, later.outputs):
+        return None
     example, detail = (
         bench.checker.example(first.inputs, first.outputs),
         "is wrong on its first call",
@@ -41,6 +44,13 @@ def of_first_call(bench: Bench, first: Sample) -> Counterexample | None:
     count = 1 if bench.op.takes_rows else bench.convention.width(bench.op)
     vector = Calls.one(first.inputs[[0] * count])
     return bench.counterexample(DEPENDS_ON_HISTORY, detail, vector, example)
+
+
+def _varies(bench: Bench, case: Batch, usual: Batch) -> bool:
+    """Whether the same call gives other results now and then, as the first did."""
+    guard = bench.callee.guard(most_failures=1)
+    repeats = (guard.evaluate(case).outputs for _ in range(_REPEATS))
+    return any(len(each) and each.differs_from(usual, any_nan=True)[0] for each in repeats)
 
 
 def _budget(bench: Bench) -> int:
@@ -107,6 +117,10 @@ def _confirmed(bench: Bench, before: Batch, other: Batch, case: Batch) -> Counte
     differs = results.differs_from(results[[0] * len(runs)], any_nan=True)
     if differs.tolist() != [False, True] * 2 + [False] or not bench.wrong(case, results[:1])[0]:
         return None
+    for index in range(_REPEATS // 4):  # Random results can follow a short pattern by chance.
+        again = _results_after(bench, other if index % 2 else before, case)
+        if not again or again.differs_from(results[[index % 2]], any_nan=True)[0]:
+            return None
     call = _in_turn(bench, Batch.joined([before, case]))
     if bench.callee.convention:
         call = replace(call, layout=layouts.TWO_CALLS)

@@ -46,7 +46,7 @@ def add_what_calls_fill(items: list[Item], is_statement: Callable[[Item], object
     """A statement that runs at the start may leave it to other functions to fill a table."""
     everything = list(flattened(items))
     functions = [each for each in everything if re.search("function|method", each.node.type)]
-    defined = {name for each in functions for name in each.names}
+    variables = {name for each in everything if each not in functions for name in each.names}
     for statement in filter(is_statement, everything):
         for called in (each for each in functions if each.names & statement.uses[0]):
-            statement.names |= (changed_by(called.node) & called.uses[0]) - defined
+            statement.names |= changed_by(called.node) & called.uses[0] & variables
