@@ -217,8 +217,21 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
                 }
             },
         ),
+        (
+            DATA / "kernels.cu",
+            {"bind": {"f16_softmax": "warp_softmax<<<m, 32>>>(x, y, n, 0)"}, "type": "__half"},
+        ),
     ],
-    ids=["host includes", "rows", "other widths", "array functions", "blocks", "mixed", "dot"],
+    ids=[
+        "host includes",
+        "rows",
+        "other widths",
+        "array functions",
+        "blocks",
+        "mixed",
+        "dot",
+        "kernel",
+    ],
 )
 def test_users_kernels_compile(imagined_gpu, target, given):
     (source,) = loading.load_target(str(target), {**given, "device": "cuda"}).sources

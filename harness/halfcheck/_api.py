@@ -51,8 +51,8 @@ Function = Callable[..., Any]
 Formulas = str | Sequence[str] | Mapping[str, str]
 # These say which results pass, and leave the reference's own result as it is.
 _ONLY_FOR_JUDGING = {
-    *("n-range", "d-range", "x-range", "ulp", "abs-error", "accumulator"),
-    *("flags", "tininess", "integer-inexact"),
+    *("n-range", "d-range", "x-range", "ulp", "abs-error", "accumulator", "intermediate"),
+    *("shape", "flags", "tininess", "integer-inexact"),
 }
 
 
@@ -80,6 +80,9 @@ class ClaimOptions(TypedDict, total=False):
     integer_inexact: IntegerInexactClaim
     length: int | Sequence[int]
     accumulator: AccumulatorClaim
+    intermediate: AccumulatorClaim
+    eps: float
+    shape: str | Sequence[str] | Mapping[str, str | int | Sequence[int]]
     parameters: str | Mapping[str, str | int]
     allow: str | Sequence[str]
     in_place: bool
@@ -87,6 +90,7 @@ class ClaimOptions(TypedDict, total=False):
 
 class ExpectedOptions(ClaimOptions, total=False):
     function: Formulas
+    kernel: Formulas
 
 
 class AuditOptions(ClaimOptions, total=False):
@@ -95,6 +99,7 @@ class AuditOptions(ClaimOptions, total=False):
     op: str | Sequence[str]
     bind: Mapping[str, str]
     function: Formulas
+    kernel: Formulas
     type: str
     format: str
     divider: str
@@ -150,7 +155,8 @@ class _Checked(BaseModel):
 
 
 class _Defined(BaseModel):
-    function: Definitions
+    function: Definitions = []
+    kernel: Definitions = []
 
 
 def _take(given: dict[str, Any]) -> _Checked:
@@ -217,15 +223,16 @@ def expected(op: str, *operands: Any, **claim: Unpack[ExpectedOptions]) -> Any:
     """The reference's result, or None where there is none. All values are bit patterns.
 
     A quantizer takes a block and gives (scale, codes). A decoder takes those, and gives a list.
-    A dot product takes a, b and c.
+    A dot product takes a, b and c, and a kernel nested lists in the shapes of its operands.
     """
     given = dict(claim)
-    defined = given.pop("function", None)
-    formulas = validated(_Defined, {"function": defined}, "").function if defined else []
+    stated_formulas = {key: own for key in _Defined.model_fields if (own := given.pop(key, None))}
+    defined = validated(_Defined, stated_formulas, "") if stated_formulas else None
+    formulas, kernels = (defined.function, defined.kernel) if defined else ([], [])
     if others := [key for key in given if key not in OPTIONS]:
         raise HalfcheckError(f"{others[0]} is not a claim")
     stated = _take(given).claim.require_one_result("expected()") if given else Claim()
-    operation = as_claimed(find(op, catalog((), tuple(formulas))), stated)
+    operation = as_claimed(find(op, catalog((), tuple(formulas), tuple(kernels))), stated)
     if stated.parameters and not spec_of(operation).uses("parameters"):
         raise HalfcheckError(f"parameters are for a dot product, and {op} is none")
     if claim:
@@ -233,6 +240,10 @@ def expected(op: str, *operands: Any, **claim: Unpack[ExpectedOptions]) -> Any:
     if operands and not stated.length and spec_of(operation).uses("length"):
         length = min(max(np.array(operands[0], object).size, 1), MAX_LENGTH)
         operation = as_claimed(operation, replace(stated, length=length))
+    if operation.sizes:
+        shapes = (np.array(each, object).shape for each in operands)
+        pairs = zip(operation.inputs, shapes, strict=False)
+        operation = operation.fitted(tuple(replace(x, shape=shape) for x, shape in pairs))
     outputs, is_specified, _ = spec_of(operation, stated).reference(_case_of(operation, operands))
     if is_specified is not None and not is_specified[0]:
         return None
@@ -266,6 +277,9 @@ def _case_of(op: Op, given: tuple[Any, ...]) -> Batch:
 
 
 def _wanted(op: Op) -> str:
+    if op.sizes:
+        arrays = ", ".join(f"{x.name}[{','.join(x.axes)}]" for x in op.inputs)
+        return f"{arrays}, as nested lists of {op.source.name} bit patterns"
     if not op.takes_rows:
         formats = " and ".join(dict.fromkeys(operand.format.name for operand in op.inputs))
         return f"{op.arity} {formats or op.source.name} bit patterns"

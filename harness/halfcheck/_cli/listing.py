@@ -55,7 +55,11 @@ def _show_in_brief(out: Console) -> None:
     line(out, f"f32, bf16 and f16 convert to and from blocks of: {blocks_text}", 2)
     line(out, "They are also cast to FP8 with a scale, as in bf16_to_e4m3fn_scaled.", 2)
     line(out, "A_dot_B is a dot product of A, added to a value of B: f32, f16 or bf16.", 2)
-    plain = [op.name for op in catalog().values() if not ("_to_" in op.name or op.reduces)]
+    kernels = " ".join(op.name for op in catalog().values() if op.sizes and op.source.name == "f16")
+    line(out, f"Kernels, for bf16 and f32 too: {kernels}", 2)
+    line(out, "A_matmul_B also takes FP8 for A, and there is i8_matmul_i32.", 2)
+    ops = (op for op in catalog().values() if not (op.reduces or op.sizes))
+    plain = [op.name for op in ops if "_to_" not in op.name]
     by_prefix: dict[str, list[str]] = {}
     for prefix, _, rest in (name.partition("_") for name in plain):
         by_prefix.setdefault(prefix, []).append(rest)

@@ -161,6 +161,12 @@ binding = _together(
         help="An expression, function or symbol that computes OP; repeatable.",
     ),
     formulas,
+    click.option(
+        "--kernel",
+        multiple=True,
+        metavar="NAME(x[m,n])=EXPR",
+        help="Define f16_NAME and its kin by a formula of whole arrays; repeatable.",
+    ),
     click.option("--type", metavar="T", help="A C++ type; without --bind, find its operations."),
     click.option("--format", metavar="NAME", help="The format of --type (f16) or --divider (u32)."),
     click.option("--divider", metavar="T", help="A type built from d and used through / and %."),
@@ -213,7 +219,8 @@ binding = _together(
 )
 _BINDING = (
     "bind type format divider setup shim exec scalar array lanes lane_bits align tensors python "
-    "include define cxx cflags runner device function latency interval compile_commands lift assume"
+    "include define cxx cflags runner device function kernel latency interval compile_commands "
+    "lift assume"
 )
 
 

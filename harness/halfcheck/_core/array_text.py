@@ -7,13 +7,16 @@ from halfcheck._core.batch import Batch
 from halfcheck._core.formats import Format
 from halfcheck._errors import HalfcheckError
 
-MAX_LENGTH = 1 << 21
+MAX_LENGTH = 1 << 23
 
 
 def spell(inputs: Batch) -> tuple[str, ...]:
-    """Spell each operand's array as one word."""
-    pairs = zip(inputs.operands, inputs.arrays, strict=True)
-    return tuple(word(operand.format, array.ravel().tolist()) for operand, array in pairs)
+    """Spell each operand's array as one word. One with named sizes starts with them, as 2x3:."""
+    words = []
+    for operand, array in zip(inputs.operands, inputs.arrays, strict=True):
+        shape = f"{'x'.join(map(str, operand.shape))}:" if operand.axes else ""
+        words.append(shape + word(operand.format, array.ravel().tolist()))
+    return tuple(words)
 
 
 def word(fmt: Format, row: list[int]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfcheck._core.arrays import Mask, Results, Words, bits_type, is_nan
-from halfcheck._core.ops import Op, Operands, sort_order
+from halfcheck._core.ops import Op, Operands, resized, sizes_of, sort_order
 from halfcheck._errors import HalfcheckError
 
 Selection = slice | list[int] | NDArray[Any]
@@ -43,7 +43,12 @@ class Batch:
 
     @classmethod
     def of_case(cls, operands: Operands, case: Sequence[int]) -> "Batch":
-        """Make a batch of one case, from its column of `words`."""
+        """Make a batch of one case, from what `case` gave."""
+        if names := sizes_of(operands):
+            operands, case = (
+                resized(operands, dict(zip(names, case, strict=False))),
+                case[len(names) :],
+            )
         return cls.of_words(operands, np.array(case, np.uint64)[:, None])
 
     @classmethod
@@ -93,8 +98,8 @@ class Batch:
         return np.ascontiguousarray(words, np.uint64)
 
     def case(self, index: int) -> tuple[int, ...]:
-        """Return one column of `words`."""
-        return tuple(self[index : index + 1].words[:, 0].tolist())
+        """Return one column of `words`, after the named sizes if there are any."""
+        return (*sizes_of(self.operands).values(), *self[index : index + 1].words[:, 0].tolist())
 
     def mapped(self, change: Callable[[Any], Any]) -> "Batch":
         return Batch(self.operands, tuple(map(change, self.arrays)), self.ids)

@@ -11,6 +11,7 @@ Ranges = tuple[tuple[int, int], ...]  # inclusive, ascending and apart
 RealRanges = tuple[tuple[float, float], ...]
 MAX_RANGES = 8
 MAX_LENGTHS = 32
+MAX_SIZES = 64
 _MAX_PARAMETERS_TEXT = 1 << 16
 N = TypeVar("N", int, float)
 
@@ -67,6 +68,44 @@ def some_of(choices: tuple[str, ...]) -> Callable[[str], tuple[str, ...]]:
         return tuple(chosen)
 
     return read
+
+
+def parse_shapes(text: str) -> tuple[str, ...]:
+    """Read NAME=VALUES, or several with + between them, and give each name one such text."""
+    rules: dict[str, list[str]] = {}
+    for item in re.split(r"[+,;](?=[A-Za-z]\w*=)", re.sub(r"[][\s'\"]", "", text)):
+        values = r"\d{1,9}(?::\d{1,9}){0,2}"
+        if not (
+            found := re.fullmatch(rf"([a-z]\w*)=([a-z]\w*|{values}(?:,{values})*)", item, re.A)
+        ):
+            raise ValueError(f"{item[:40]!r} is not NAME=VALUES, such as d=64,128 or n=8:8192:8")
+        rules.setdefault(found[1], []).extend(found[2].split(","))
+    shapes = tuple(f"{name}={','.join(dict.fromkeys(own))}" for name, own in sorted(rules.items()))
+    size_rules(shapes)
+    return shapes
+
+
+def size_rules(shapes: tuple[str, ...]) -> dict[str, list[range] | str]:
+    """For each name, give its values, or the name of another size that it always equals."""
+    rules: dict[str, list[range] | str] = {}
+    for name, _, values in (each.partition("=") for each in shapes):
+        if values.isidentifier() and values != name:
+            rules[name] = values
+        elif re.search("[a-z]", values) or values.count(",") >= MAX_SIZES:
+            raise ValueError(f"{name} takes up to {MAX_SIZES} values or ranges, or one other name")
+        else:
+            rules[name] = list(map(_sizes, values.split(",")))
+    if any(isinstance(rules.get(rule), str) for rule in rules.values() if isinstance(rule, str)):
+        raise ValueError("tie equal sizes to one name, as in m=n and k=n")
+    return rules
+
+
+def _sizes(text: str) -> range:
+    first, *rest = map(int, text.split(":"))
+    last, step = [*rest, first][0], [*rest[1:], 1][0]
+    if not (0 < first <= last and step):
+        raise ValueError(f"{text!r} holds no size; a range is FIRST:LAST:STEP, from 1 up")
+    return range(first, last + 1, step)
 
 
 def parse_parameters(text: str) -> dict[str, str]:

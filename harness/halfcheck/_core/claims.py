@@ -17,6 +17,7 @@ from halfcheck._core.claim_values import (
     number_from,
     parse_ranges,
     parse_real_ranges,
+    parse_shapes,
     some_of,
     sorted_parameters,
     spelled,
@@ -149,7 +150,17 @@ class Claim:
         is_list=True,
     )
     accumulator: AccumulatorClaim | None = _option(
-        "A dot product is as accurate as a sum in this format. Default: f32."
+        "Sums in a dot product or a kernel are as accurate as in this format. Default: f32."
+    )
+    intermediate: AccumulatorClaim | None = _option(
+        "A kernel's other steps may be rounded to this format's precision. Default: f32."
+    )
+    eps: float | None = _option("Of a kernel's norm. Default: 1e-5.", number_from("0", "1e6"), "X")
+    shape: tuple[str, ...] | None = _option(
+        "The sizes that a kernel takes, as d=64,128 or n=8:8192:8; repeatable.",
+        parse_shapes,
+        "NAME=VALUES",
+        is_list=True,
     )
     parameters: str | None = _option(
         "A dot product gives the bits of this model, as an audit infers it.",

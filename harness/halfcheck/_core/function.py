@@ -74,7 +74,9 @@ class Function(ABC):
         self.op, self.convention, self.device = op, convention, device
         self.xp: Any = device.xp if device else np
         self.width = convention.width(op) if convention else 1
-        if op.takes_rows:
+        if op.sizes:
+            self.batch_size = 1
+        elif op.takes_rows:
             self.batch_size = max((1 << 20) // op.row_length // self.width, 1) * self.width
 
     @abstractmethod
@@ -136,7 +138,8 @@ class Function(ABC):
             padded, is_own = calls.padded(self.width)
             return self.make_calls(padded).of_cases(is_own)
         page = self.device.page_size if self.device and calls.layout in layouts.AT_PAGES else PAGE
-        memory = Memory(calls, convention.outputs(self.op), convention.align, page=page)
+        op = self.op.fitted(calls.inputs.operands)
+        memory = Memory(calls, convention.outputs(op), convention.align, page=page)
         outputs = self._run_poisoned(memory, calls.inputs, POISON)
         pairs = zip(
             calls.inputs.operands, calls.inputs.arrays, memory.all_inputs().arrays, strict=True

@@ -17,7 +17,7 @@ IN_PLACE = "y="  # An operand's name follows, and the results lie over that oper
 
 def in_place(op: Op, y: Operand, may_be_smaller: bool = True) -> tuple[str, ...]:
     """List the layouts in which the results `y` lie over an operand that has room for them."""
-    alike = (x for x in op.inputs if x.shape == y.shape and not op.reduces)
+    alike = (x for x in op.inputs if (x.axes or x.shape) == (y.axes or y.shape) and not op.reduces)
     sizes = range(y.format.size, 9) if may_be_smaller else [y.format.size]
     return tuple(IN_PLACE + x.name for x in alike if x.format.size in sizes)
 

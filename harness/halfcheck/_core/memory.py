@@ -10,7 +10,7 @@ import numpy as np
 from halfcheck._core import layouts, pages
 from halfcheck._core.arrays import Mask, Numbers, bits_type
 from halfcheck._core.batch import Batch
-from halfcheck._core.ops import Op, Operand, Operands, sort_order
+from halfcheck._core.ops import Op, Operand, Operands, sizes_of, sort_order
 
 BOUNDARY = 256  # Every array starts at a multiple of this many bytes, plus its offset.
 # This lies around all memory that code writes, so an overrun harms nothing of ours.
@@ -117,7 +117,9 @@ class Memory:
     """The arrays of some calls, laid out in one buffer with guard zones between them.
 
     Compiled code gets the buffer and `table`. A row of the table holds the count of one call, then
-    where each input starts, and in its last columns where each output does.
+    where each input starts, and in its last columns where each output does. For named
+    sizes, the second column points to a *directory* instead: the sizes, and then the distance from
+    the directory to each array.
     """
 
     def __init__(
@@ -129,7 +131,10 @@ class Memory:
         has_rows = any(each.shape for each in operands)
         guard = _GUARD_OF_ROWS if has_rows else _GUARD
         widest = max(each.length * each.format.size for each in operands)
-        regions, end, guard_pages = [], 0, [np.zeros(0, np.int64)]
+        named_sizes = list(sizes_of(inputs).values())
+        entries = len(named_sizes) + len(operands) if named_sizes else 0
+        regions, guard_pages = [], [np.zeros(0, np.int64)]
+        end = -(-8 * entries * len(counts) // page) * page
         for i, operand in enumerate(operands):
             sizes = counts * operand.length * operand.format.size
             # In a small call, code that mistakes one array for another stays in its room.
@@ -164,10 +169,21 @@ class Memory:
             self.buffer = aligned_bytes(end, xp)
         self.table = np.zeros((len(counts), 5), np.int64)
         self.table[:, 0] = counts
+        self._directories = np.zeros((len(counts), entries), np.int64)
+        if named_sizes:
+            self.table[:, 1] = 8 * entries * np.arange(len(counts))
+            distances = np.column_stack([each.starts for each in regions]) - self.table[:, 1:2]
+            self._directories[:] = np.hstack([np.tile(named_sizes, (len(counts), 1)), distances])
+            self._write_directories(xp)
+            return
         for column, i in enumerate(sort_order(inputs), 1):
             self.table[:, column] = self._inputs[i].starts
         for column, region in enumerate(self._outputs, 5 - len(outputs)):
             self.table[:, column] = region.starts
+
+    def _write_directories(self, xp: Any = np) -> None:
+        own = self._directories.ravel().view(np.uint8)
+        self.buffer[: len(own)] = xp.asarray(own)
 
     def guarding(self) -> AbstractContextManager[None]:
         """Close the guard pages, for code that runs in this process."""
@@ -201,6 +217,7 @@ class Memory:
     def fill(self, inputs: Batch, poison: int) -> None:
         """Write the inputs of all calls, and the poison everywhere else."""
         self.buffer[:] = poison
+        self._write_directories()
         for region, array in zip(self._inputs, inputs.arrays, strict=True):
             values = self.buffer.view(bits_type(region.operand.format))
             values[self._positions(region)] = array.ravel()

@@ -1,7 +1,7 @@
 """An operation: its name, its signature, and the class that knows what it computes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from math import prod
 from typing import Annotated, Any, TypeVar
@@ -21,6 +21,8 @@ class Operand:
     shape: tuple[int, ...] = ()  # This is its shape in one case, and () for a single value.
     held: bool = False  # Code may prepare for it once and keep it, as it does for a divisor.
     leads: bool = False  # Cases are sorted by it first, as they are by a held operand.
+    # If its shape changes from call to call, each axis has the name of its size, or "1".
+    axes: tuple[str, ...] = ()
 
     @property
     def length(self) -> int:
@@ -29,6 +31,19 @@ class Operand:
 
 
 Operands = tuple[Operand, ...]
+
+
+def sizes_of(operands: Operands) -> dict[str, int]:
+    """Return the named sizes that these operands have."""
+    pairs = (pair for each in operands for pair in zip(each.axes, each.shape, strict=False))
+    return {name: size for name, size in pairs if not name.isdigit()}
+
+
+def resized(operands: Operands, sizes: Mapping[str, int]) -> Operands:
+    return tuple(
+        replace(each, shape=tuple(sizes.get(axis, 1) for axis in each.axes)) if each.axes else each
+        for each in operands
+    )
 
 
 @cache
@@ -79,6 +94,20 @@ class Op:
     def takes_rows(self) -> bool:
         """Whether a case holds a row of values, as for a block or a dot product."""
         return any(operand.shape for operand in self.inputs)
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """A kernel has named sizes. Its case is one whole call, and a batch may have any shape."""
+        return sizes_of(self.inputs)
+
+    def resized(self, sizes: Mapping[str, int]) -> "Op":
+        return replace(
+            self, inputs=resized(self.inputs, sizes), outputs=resized(self.outputs, sizes)
+        )
+
+    def fitted(self, inputs: Operands) -> "Op":
+        """Return the operation at the shape of these inputs."""
+        return self.resized(sizes_of(inputs)) if self.sizes and inputs != self.inputs else self
 
     @cached_property
     def row_length(self) -> int:

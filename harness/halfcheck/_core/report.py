@@ -199,7 +199,8 @@ class Result(_Record):
     """What came of unusual inputs, such as a block that holds NaN, in words."""
     curve: list[tuple[str, float, float]] = []
     """What the page draws. For blocks: a maximum, the scale's byte, and the rule's. For a
-    function: an input, the largest error near it, and the error that is allowed there."""
+    function: an input, the largest error near it, and the error that is allowed there. For a
+    kernel: a shape and a kind of input, or a part of a row; the share of the bound used; and 1."""
     max_ulp: float | None = None
     """Of a function: the largest error of a finite result, in units in the last place."""
     max_ulp_at: str | None = None
@@ -209,6 +210,8 @@ class Result(_Record):
     oddities: dict[str, int] = {}
     """Of a function, whether or not the claim allows them: how many results are `spurious-nan`,
     `spurious-infinity`, `wrong-sign` or `flushed-subnormal`, and the `monotony-breaks`."""
+    bound_used: float | None = None
+    """Of a kernel within its bound: the largest error, as a share of what was allowed there."""
     max_relative_error: float | None = None
     """Of a dot product: the largest error, as a share of the sum of its terms' magnitudes."""
 

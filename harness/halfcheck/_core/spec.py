@@ -203,6 +203,9 @@ class Subject(Protocol):
     def call(self, calls: Calls) -> Batch | None:
         """Make exactly these calls, and return their outputs. None means that one failed."""
 
+    def refusal(self, easy: Batch) -> str:
+        """Say how the code refuses the shape of an easy case, or nothing if it does not."""
+
     def run_for_flags(self, inputs: Batch) -> Sample:
         """Do the same, with the exception flags as the outputs."""
 
@@ -229,6 +232,7 @@ class Spec(Stored, ABC):
     default_claim: ClassVar[str] = "exact results"
     tags: ClassVar[tuple[str, ...]] = ()  # A case in a vector file has the first that fits it.
     raises_flags: ClassVar[bool] = False  # A standard says which, so an audit can judge them.
+    defined_by: ClassVar[str] = "function"  # `defined` gets the formulas of this option.
     has_rounding_modes: ClassVar[bool] = False
     reference_joins_runs: ClassVar[bool] = False  # Unasked, since as a backend it is slow.
 
@@ -323,6 +327,10 @@ class Spec(Stored, ABC):
 
     def prepare(self, sets: Sequence[InputSet] = ()) -> None:
         """Compile what the checker needs for these sets, while no time limit is running."""
+
+    def first_shapes(self) -> Sequence[Op]:
+        """List the operation at some shapes. An audit starts at the first that the code takes."""
+        return [self.op]
 
     def easy_case(self, inputs: Batch) -> Batch:
         """Pick one case that rightly bound code can do, whatever its faults."""

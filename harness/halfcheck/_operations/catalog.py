@@ -21,7 +21,7 @@ from halfcheck._oracle.flags import faults as flag_faults
 # Reports list operations in the order of these folders, and then of any others.
 _ORDER = (
     *("arithmetic", "compare", "integer_division", "limits", "quantize"),
-    *("exact", "elementary", "stochastic", "dot"),
+    *("exact", "elementary", "stochastic", "dot", "kernels"),
 )
 
 
@@ -38,7 +38,9 @@ def spec_classes() -> list[type[Spec]]:
 
 @cache
 def catalog(
-    own_formats: tuple[FloatFormat, ...] = (), formulas: tuple[str, ...] = ()
+    own_formats: tuple[FloatFormat, ...] = (),
+    formulas: tuple[str, ...] = (),
+    kernels: tuple[str, ...] = (),
 ) -> Mapping[str, Op]:
     """List the operations as reports do: by format, and within a format by topic."""
     known: dict[str, Op] = {}
@@ -50,8 +52,9 @@ def catalog(
         for op in sorted(ops, key=lambda op: topics.index(op.topic)):
             # The user's formats come early, so they keep their names if one is a block format's.
             known.setdefault(op.name, op)
+    definitions = {"function": formulas, "kernel": kernels}
     for spec in spec_classes():
-        known |= spec.defined(formulas, formats, known)
+        known |= spec.defined(definitions[spec.defined_by], formats, known)
     return known
 
 
@@ -91,6 +94,15 @@ def select(patterns: Iterable[str], known: Mapping[str, Op]) -> list[Op]:
             hint = f"Did you mean {', '.join(close)}?" if close else "See `halfcheck list`."
             raise HalfcheckError(f"no operation is named {pattern!r}. {hint}")
         chosen.update(names)
+    return [op for name, op in known.items() if name in chosen]
+
+
+def select_to_bind(patterns: Iterable[str], known: Mapping[str, Op]) -> list[Op]:
+    """A kernel takes whole arrays, so a glob that matches other operations too leaves it out."""
+    chosen: set[str] = set()
+    for pattern in patterns:
+        ops = select([pattern], known)
+        chosen.update(op.name for op in [op for op in ops if not op.sizes] or ops)
     return [op for name, op in known.items() if name in chosen]
 
 

@@ -103,10 +103,12 @@ class Audit:
     # From the edge cases to a model.
 
     def diagnose(self) -> None:
-        callee, spec, evidence = self.callee, self.spec, self.evidence
-        checkers = spec.checkers()
-        self.edge_cases = spec.edge_cases(callee.effort)
-        first = smoke.run(callee, self.edge_cases.inputs)
+        callee, evidence = self.callee, self.evidence
+        checkers = self.spec.checkers()
+        self.edge_cases, first = smoke.run(callee)
+        if callee.spec is not self.spec:  # It has taken another shape.
+            self.spec, self.guard, checkers = callee.spec, callee.guard(), callee.spec.checkers()
+        spec = self.spec
         self._run_edge_cases_with_care()
         spec.check_binding(self.attempt.sample, callee)
         self.checker = checkers[0]

@@ -25,9 +25,10 @@ class Comparison:
 def compare(context: Context, first: Audit, second: Audit, among: int) -> Comparison | None:
     """There is no comparison unless both had the same edge cases, and give results of one form."""
     spec, left, right = first.spec, first.attempt, second.attempt
-    is_fair = (
-        len(left.inputs) == len(right.inputs) and not left.inputs.differs_from(right.inputs).any()
-    )
+    is_fair = (len(left.inputs), left.inputs.operands) == (
+        len(right.inputs),
+        right.inputs.operands,
+    ) and not left.inputs.differs_from(right.inputs).any()
     if (
         not (is_fair and spec.op.inputs)
         or spec.is_random

@@ -6,8 +6,10 @@ from threading import Lock
 
 import numpy as np
 
-from halfcheck._core.arrays import Cases, Mask
+from halfcheck._core.arrays import Mask
+from halfcheck._core.batch import Batch
 from halfcheck._core.causes import Severity
+from halfcheck._core.ops import sizes_of
 
 # Each failure has a cost, by how long it takes to find and to recover from. An operation stops when
 # they add up to more than this. No clock is read, so every machine stops at the same point.
@@ -59,11 +61,12 @@ class Failures:
         failure = self.found.get((held,))
         return failure is not None and failure.is_of_group
 
-    def among(self, cases: Cases) -> Mask:
+    def among(self, cases: Batch) -> Mask:
         """Mark the cases that are known to fail."""
-        found = np.isin(cases[0], self._first_operands)
+        sizes = sizes_of(cases.operands).values()
+        found = np.isin(cases.words[0], self._first_operands) | bool(sizes)
         for index in np.flatnonzero(found):
-            case = tuple(cases[:, index].tolist())
+            case = (*sizes, *cases.words[:, index].tolist())
             found[index] = case in self.found or self.has_group(case[0])
         return found
 

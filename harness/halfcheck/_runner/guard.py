@@ -1,5 +1,6 @@
 """Running one operation so that a crash or a hang is narrowed to a single input."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,6 +34,8 @@ _LISTABLE = 1 << 16
 _LONE_CASES = 64
 _GROUP_PROBES = 3
 FEW_FAILURES = 3
+_REFUSAL = re.compile(r"\w*(Error|Exception)\b|java\.lang\.(IllegalArgument|UnsupportedOperation)")
+_ASSERTION = re.compile(r"\bAssertion\b.* failed|\bwhat\(\)")
 STOPPED = "it stopped at a hang, or after too many inputs that gave no result"
 
 
@@ -40,6 +43,18 @@ def cause_of(error: Exception) -> Cause:
     if isinstance(error, HangError):
         return TIMEOUT
     return NOT_A_VALUE if isinstance(error, NoValueError) else CRASH
+
+
+def is_refusal(op: Op, error: Exception) -> bool:
+    """A function that raises on a call of few rows has refused the shape, which harms no result.
+
+    So has a compiled kernel that asserts or throws.
+    """
+    if op.sizes and isinstance(error, FatalError):
+        return not isinstance(error, GpuError) and bool(_ASSERTION.search(str(error)))
+    if op.sizes:
+        return isinstance(error, CrashError) and not isinstance(error, NoValueError)
+    return op.takes_rows and bool(_REFUSAL.match(str(error)))
 
 
 def _cost_of(op: Op, error: Exception) -> int:
@@ -102,6 +117,9 @@ class Guard:
         limit += more + min(4 * size * self.seconds_per_case, _MOST_ALLOWANCE_SECONDS)
         if self.code.op.is_always_padded and (first := self.pool.answered.get(self.code.own)):
             limit += 4 * first.seconds  # One case takes as long as a whole call.
+        convention = self.code.bindings[0].convention
+        if self.code.op.sizes and convention and convention.effort == "python":
+            limit += self.first_call_seconds  # Each shape may be compiled anew.
         with self.pool.worker(self.code) as worker:
             if self.code not in worker.loaded and not self._start(worker):
                 limit += self.first_call_seconds
@@ -153,7 +171,7 @@ class Guard:
             stop - start == 1,
         )
         if self.failures:
-            known = self.failures.among(inputs.words)
+            known = self.failures.among(inputs)
             into.failed[start:stop] |= known
             inputs, indices = inputs[~known], indices[~known]
         if not len(inputs):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 
@@ -137,10 +138,15 @@ def shrink_witnesses(callee: Callee, checker: Checker, counted: list[Counted]) -
     spec, total = callee.spec, main_counts(counted)
 
     def first_failing(outcome: int, candidates: Sequence[Batch]) -> Batch | None:
-        inputs = Batch.joined(candidates)
-        sample = callee.with_others(callee.run(inputs[spec.is_claimed(inputs)]))
-        same = sample[checker.outcomes_of(sample) == outcome] if len(sample) else sample
-        return same.inputs[:1] if len(same) else None
+        for _, alike in groupby(candidates, lambda each: each.operands):
+            inputs = Batch.joined(list(alike))
+            inputs = inputs[spec.is_claimed(inputs)]
+            if not len(inputs) or (spec.op.sizes and callee.refusal(spec.easy_case(inputs))):
+                continue
+            sample = callee.with_others(callee.run(inputs))
+            if len(sample) and len(same := sample[checker.outcomes_of(sample) == outcome]):
+                return same.inputs[:1]
+        return None
 
     for outcome in (each for each in total.outcomes() if each in (Outcome.UNEXPLAINED, *FAULTS)):
         cell = total.summary(outcome)

@@ -9,6 +9,7 @@ from halfcheck._core.checker import best_fitting
 from halfcheck._core.common_causes import CRASH
 from halfcheck._core.convention import Convention
 from halfcheck._core.function import CrashError
+from halfcheck._core.inputs import EdgeCases
 from halfcheck._core.memory import Calls
 from halfcheck._core.random import random_words
 from halfcheck._core.spec import Spec
@@ -22,13 +23,32 @@ from halfcheck._targets.backend import Binding
 from halfcheck._targets.bindings import usage_of_rows
 
 _LENGTH = 1024
+_MOST_SHAPES = 5
 
 
-def run(callee: Callee, edge_cases: Batch) -> Sample | None:
+class _FirstCallError(HalfcheckError):
+    pass
+
+
+def run(callee: Callee) -> tuple[EdgeCases, Sample | None]:
     """Raise if easy cases show that the binding can't work, or means something else.
 
-    Returns what the code gave on its very first call, if that was made here.
+    The callee is left at a shape that the code takes. Returns the edge cases of that shape, and
+    what the code gave on its very first call, if that was made here.
     """
+    errors = []
+    for op in callee.spec.first_shapes()[:_MOST_SHAPES]:
+        callee.take_shape(op)
+        edge_cases = callee.spec.edge_cases(callee.effort)
+        try:
+            return edge_cases, _at_one_shape(callee, edge_cases.inputs)
+        except _FirstCallError as error:
+            errors.append(error)
+    hint = ". If it takes only certain sizes, give --shape" if callee.op.sizes else ""
+    raise HalfcheckError(f"{errors[0]}{hint}")
+
+
+def _at_one_shape(callee: Callee, edge_cases: Batch) -> Sample | None:
     first = (
         _first_call(callee, callee.spec.easy_case(edge_cases))
         if _is_tried(callee, edge_cases)
@@ -58,7 +78,7 @@ def _first_call(callee: Callee, case: Batch) -> Sample | HalfcheckError:
         is_python = convention and convention.effort == "python" and not callee.op.takes_rows
         if is_python and re.match(r"\w*[eE]rror", reason):
             reason += " (a function of single values needs --scalar, and one of tensors --tensors)"
-        return HalfcheckError(f"it fails on the very first call: {reason}")
+        return _FirstCallError(f"it fails on the very first call: {reason}")
 
 
 def refuse_if_it_always_crashes(callee: Callee, attempt: Attempt, failures: Failures) -> None:
@@ -124,6 +144,8 @@ def _easy_calls(spec: Spec, convention: Convention) -> Calls | None:
         return None
     if convention.holds:
         cases = cases[cases.words[0] == cases.words[0, 0]]
+    if spec.op.sizes:
+        return Calls.one(cases)
     length = convention.lanes or (convention.width(spec.op) if convention.most_cases else _LENGTH)
     drawn = random_words(0, 11, -(-64 // length) * length) % len(cases)
     return Calls.aligned(cases[drawn], length)

@@ -15,7 +15,7 @@ from halfcheck._runner import tasks
 from halfcheck._runner.attempt import Attempt
 from halfcheck._runner.context import Context
 from halfcheck._runner.failures import Failures
-from halfcheck._runner.guard import FEW_FAILURES, Guard
+from halfcheck._runner.guard import FEW_FAILURES, Guard, is_refusal
 from halfcheck._runner.pool import HangError
 from halfcheck._targets.backend import Backend, Binding
 
@@ -51,6 +51,19 @@ class Callee:
         other.op = as_claimed(self.op, claim)
         other.spec, other.failures = replace(self.spec, op=other.op, claim=claim), Failures()
         return other
+
+    def take_shape(self, op: Op) -> None:
+        if op != self.op:
+            self.op, self.spec = op, replace(self.spec, op=op)
+
+    def refusal(self, easy: Batch) -> str:
+        try:
+            self.guard().call(tasks.evaluate, 1, easy)
+        except CrashError as error:
+            return str(error) if is_refusal(self.op, error) else ""
+        except HangError:
+            pass
+        return ""
 
     def call(self, calls: Calls) -> Batch | None:
         guard = self.guard()

@@ -14,12 +14,12 @@ from halfcheck._core.ops import Op
 from halfcheck._core.spec import spec_of
 from halfcheck._core.units import Unit
 from halfcheck._errors import HalfcheckError
-from halfcheck._operations.catalog import select
+from halfcheck._operations.catalog import select_to_bind
 from halfcheck._targets import arrays
 from halfcheck._targets.config import Implementation
 from halfcheck._targets.flags import FLAGS_SUFFIX
 from halfcheck._targets.glue import c_type
-from halfcheck._targets.rows import single_results, whole_arrays
+from halfcheck._targets.rows import named_sizes, single_results, whole_arrays
 from halfcheck._targets.signatures import Signature
 
 _PART = r"[A-Za-z_]\w*(?:\s*<.*>)?"
@@ -45,6 +45,8 @@ def question(op: Op, function: str, c_types: tuple[str, ...] | None) -> list[Uni
 def of_expression(op: Op, text: str, impl: Implementation, fmt: Format) -> Unit:
     _check_brackets(op, text)
     unit = _plain(op, text, impl, fmt)
+    if op.sizes:
+        return named_sizes.of_expression(unit)
     if op.reduces:
         return single_results.of_expression(unit, impl)
     if op.takes_rows:
@@ -65,6 +67,10 @@ def of_function(
     listed = f"decltype(hc::parameters({name}))"
     count = len(signature.parameters) if signature else 0
     types = c_types or tuple(f"hc::Parameter<{i}, {listed}>::type" for i in range(count))
+    if op.sizes:
+        raise arrays.UnclearError(
+            f"a name leaves the order of its arguments open. {usage_of_rows(op)}"
+        )
     if op.reduces:
         return [single_results.of_function(unit, signature, types, impl)]
     if op.takes_rows:
@@ -116,6 +122,8 @@ def _in_c(unit: Unit, declared: tuple[str, ...]) -> Iterator[Unit]:
 
 
 def usage_of_rows(op: Op) -> str:
+    if op.sizes:
+        return named_sizes.usage(op)
     return single_results.usage(op) if op.reduces else whole_arrays.usage(op)
 
 
@@ -157,7 +165,7 @@ def bindings(patterns: Mapping[str, object], known: Mapping[str, Op]) -> Iterato
     """Each operation or table member that a key of `bind` matches, and that key."""
     for key in (key for key in patterns if not key.endswith(FLAGS_SUFFIX)):
         name, _, member_name = key.partition(".")
-        for op in select([name], known):
+        for op in select_to_bind([name], known):
             if op.inputs and not member_name:
                 yield op, key
             elif member_name and (found := _members_like(op, member_name)):

@@ -109,6 +109,7 @@ class Implementation(Build):
     package: str | None = None
     bind: Annotated[dict[str, str | Callable[..., Any]], BeforeValidator(_flat)] = {}
     function: Definitions = []
+    kernel: Definitions = []
     factory: str | None = None
     ops: Names = []
     type: str | None = None

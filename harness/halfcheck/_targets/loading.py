@@ -46,7 +46,7 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
         name = Path(target.split(" -")[0]).name if given.get("exec") else path.name
         name = name or Path.cwd().name
         impl = validated(Implementation, {"name": name.strip("<>"), "target": target, **given}, "")
-        originals, known = [Source(impl)], catalog((), tuple(impl.function))
+        originals, known = [Source(impl)], catalog((), tuple(impl.function), tuple(impl.kernel))
     else:
         if extra := sorted(given.keys() - {"device"}):
             raise HalfcheckError(
@@ -60,7 +60,10 @@ def load_target(target: str, given: dict[str, Any], with_matrix: bool = False) -
         if config.baseline:
             defaults["baseline"] = path.parent / config.baseline
         formulas = (text for impl in config.implementation for text in impl.function)
-        known = catalog(config.formats, tuple(dict.fromkeys(formulas)))
+        kernels = (text for impl in config.implementation for text in impl.kernel)
+        known = catalog(
+            config.formats, tuple(dict.fromkeys(formulas)), tuple(dict.fromkeys(kernels))
+        )
     found = [variant for source in originals for variant in sources.variants(source, with_matrix)]
     for i, source in enumerate(found):
         which = ["--backend", source.impl.name] if len(found) > 1 else []

@@ -14,8 +14,9 @@ from halfcheck._core.claims import Claim
 from halfcheck._core.ops import Op
 from halfcheck._core.spec import spec_of
 from halfcheck._errors import HalfcheckError, UnavailableError
-from halfcheck._operations.catalog import as_claimed, select
+from halfcheck._operations.catalog import as_claimed, select, select_to_bind
 from halfcheck._source.items import NotLiftedError
+from halfcheck._source.lifting import names_in
 from halfcheck._targets import flags, loaders, modes, project, usage
 from halfcheck._targets.backend import Backend, Origin
 from halfcheck._targets.bindings import bindings
@@ -87,7 +88,8 @@ def _lifted_instead(source: Source, request: Request, backend: Backend) -> Backe
     # Where the project leaves the file out of its build, that is more to the point.
     if not all(each.startswith("build error") and " without " not in each for each in errors):
         return None
-    if not (source.folder / impl.target).is_file():
+    path, names = source.folder / impl.target, names_in(map(str, impl.bind.values()))
+    if not path.is_file() or names.isdisjoint(re.findall(r"\w+", path.read_text("latin-1"))):
         return None
     other = prepare(replace(source, impl=impl.model_copy(update={"lift": True})), request)
     if other.errors:
@@ -132,7 +134,7 @@ class _Preparation:
         self._bound = {op.name: (op, impl.bind[key]) for op, key in bindings(impl.bind, known)}
         listed = impl.ops or (request.ops if impl.exec else ())
         if impl.exec or impl.factory:
-            ops = select(listed, known)
+            ops = select_to_bind(listed, known)
             ops = [op for op in ops if op.inputs and (impl.exec or not op.legs)]
             self._bound = {op.name: (op, impl.factory or "") for op in ops} | self._bound
         usage.check(source, self._kind, list(self._bound.values()))
@@ -187,6 +189,7 @@ class _Preparation:
         bound = [op for op, _ in self._bound.values()]
         unused = usage.unused_options(impl, self._kind, bound, self._format, backend)
         unused += usage.unused_formulas(impl.function, offered)
+        unused += usage.unused_formulas(impl.kernel, offered, "kernel")
         winners = {op.name: key for op, key in bindings(impl.bind, self._known)}.values()
         keys = [key for key in impl.bind if not key.endswith(flags.FLAGS_SUFFIX)]
         unused += [f"bind.{key}" for key in keys if key not in winners]

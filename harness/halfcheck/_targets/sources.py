@@ -100,7 +100,7 @@ def bundled_backends(names: Sequence[str], request: Request, jobs: int) -> list[
 
 
 def reference(ops: list[Op], request: Request) -> Backend:
-    ops = [as_claimed(op, request.claim) for op in ops if op.inputs]
+    ops = [as_claimed(op, request.claim) for op in ops if op.inputs and not op.sizes]
     ops = [op for op in ops if not spec_of(op, request.claim).is_random]
     for op in ops:
         spec_of(op, request.claim).checkers()  # This refuses a claim that does not fit.

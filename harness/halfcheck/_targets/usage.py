@@ -62,6 +62,9 @@ def check(source: Source, kind: str, bound: Sequence[tuple[Op, object]]) -> None
     if on_gpu and (impl.python or (impl.setup and (impl.array or impl.lanes))):
         what = "--python" if impl.python else "--setup with arrays"
         raise HalfcheckError(f"{what} is not supported with --device cuda")
+    if kind not in ("source", "python", "library"):
+        for op in (op for op, _ in bound if op.sizes):
+            raise HalfcheckError(f"{op.name} is a kernel, which is bound in C, C++, CUDA or Python")
     of_rows = [op for op, _ in bound if op.takes_rows]
     for option in ("scalar", "lanes", "sanitize") if of_rows else ():
         if getattr(impl, option) and not impl.optional:
@@ -115,11 +118,14 @@ def unused_options(
     ]
 
 
-def unused_formulas(formulas: Iterable[str], ops: Iterable[Op]) -> list[str]:
+def unused_formulas(formulas: Iterable[str], ops: Iterable[Op], key: str = "function") -> list[str]:
     """Of those that define none of the operations."""
-    used = {op.formula.partition("=")[0].strip() for op in ops}
-    names = (formula.partition("=")[0].strip() for formula in formulas)
-    return [f"function.{name}" for name in names if name not in used]
+
+    def name_of(formula: str) -> str:
+        return formula.partition("=")[0].partition("(")[0].strip()
+
+    used = {name_of(op.formula) for op in ops}
+    return [f"{key}.{name}" for name in map(name_of, formulas) if name not in used]
 
 
 def ignored(options: Iterable[str]) -> list[str]:

@@ -79,6 +79,8 @@ def at_length(op: Op, claim: Claim) -> Op:
 
 
 def with_operands(op: Op) -> Op:
+    if op.sizes:
+        raise HalfcheckError(f"{op.name} is a kernel, which has no vector files; audit the code")
     if not op.inputs:
         raise HalfcheckError(f"{op.name} is a table of constants, and has no vectors")
     return op

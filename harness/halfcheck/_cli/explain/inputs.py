@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from functools import partial
+from math import prod
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def read_call(op: Op, words: Sequence[str], offsets: str | None, layout: str | N
     if offsets is not None and (op.takes_rows or not op.inputs):
         raise HalfcheckError(f"{op.name} takes no --offsets, which place arrays of single cases")
     # That row may be several words.
-    if op.inputs and op.inputs[-1].shape and len(words) > op.arity:
+    if op.inputs and op.inputs[-1].shape and not op.sizes and len(words) > op.arity:
         last = ",".join(word.removesuffix(",") for word in words[op.arity - 1 :])
         words = [*words[: op.arity - 1], last]
     if len(words) != max(op.arity, 1):
@@ -68,6 +69,8 @@ def read_call(op: Op, words: Sequence[str], offsets: str | None, layout: str | N
         raise HalfcheckError(f"{op.name} takes {wanted}, but got {plural(len(words), 'input')}")
     if not op.inputs:
         return Calls.one(_member(op, words[0]))
+    if op.sizes:
+        return replace(Calls.one(_at_sizes(op, words)), layout=layout or PLAIN)
     arrays = [
         values_of(word, partial(parse_operand, x.format))
         for x, word in zip(op.inputs, words, strict=True)
@@ -75,6 +78,33 @@ def read_call(op: Op, words: Sequence[str], offsets: str | None, layout: str | N
     if op.reduces and not layout:
         _check_one_case(op, arrays)
     return replace(Calls.one(_cases(op, arrays), _offsets(op, offsets)), layout=layout or PLAIN)
+
+
+def _at_sizes(op: Op, words: Sequence[str]) -> Batch:
+    """An operand that starts with no shape, such as 2x3:, is one row."""
+    sizes: dict[str, int] = {}
+    arrays = []
+    for operand, word in zip(op.inputs, words, strict=True):
+        stated, _, listed = word.rpartition(":")
+        codes = values_of(listed, partial(parse_operand, operand.format))
+        shape = [1] * (len(operand.axes) - 1) + [len(codes)]
+        if stated:
+            is_shape = re.fullmatch(r"[1-9]\d{0,8}(x[1-9]\d{0,8})*", stated, re.ASCII)
+            shape = list(map(int, stated.split("x"))) if is_shape else []
+        pairs = zip(operand.axes, shape, strict=False)
+        fits = all(sizes.setdefault(x, 1 if x == "1" else size) == size for x, size in pairs)
+        if not (
+            fits and len(shape) == len(operand.axes) and codes and len(codes) % prod(shape) == 0
+        ):
+            wanted = " ".join(f"{x.name}[{','.join(x.axes)}]" for x in op.inputs)
+            raise HalfcheckError(
+                f"{operand.name} does not fit {wanted}. Start an operand with its shape, as in "
+                "2x3:1,2,3,4,5,6"
+            )
+        arrays.append(np.array(codes, np.uint64).reshape(-1, *shape))
+    if len(set(map(len, arrays))) > 1:
+        raise HalfcheckError("an operand has more values than its shape holds")
+    return Batch(op.resized(sizes).inputs, tuple(arrays))
 
 
 def _member(table: Op, name: str) -> Batch:

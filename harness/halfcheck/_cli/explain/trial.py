@@ -18,9 +18,10 @@ from halfcheck._core.words import plural
 from halfcheck._errors import HalfcheckError
 from halfcheck._runner import smoke, tasks
 from halfcheck._runner.calls import state, stray
-from halfcheck._runner.calls.caller import Caller, is_refusal
+from halfcheck._runner.calls.caller import Caller
 from halfcheck._runner.calls.other_layouts import refuses
 from halfcheck._runner.context import Context
+from halfcheck._runner.guard import is_refusal
 from halfcheck._runner.subject import Callee
 from halfcheck._targets.backend import Backend
 
@@ -81,6 +82,8 @@ class Trial:
             return error
         if refuses(call.layout, error):
             return None
+        if self.op.sizes and (reason := self.callee.refusal(self.spec.easy_case(call.inputs))):
+            raise HalfcheckError(f"{self.name} refuses this shape: {reason}")
         if isinstance(error, HalfcheckError) and not isinstance(error, WrongSizeError):
             raise error
         if not (is_refusal(self.op, error) and count % self.op.multiple):
@@ -157,9 +160,8 @@ class Trial:
         callee = self.callee
         if self.backend.is_bundled:
             return ""
-        edge_cases = self.spec.edge_cases(callee.effort).inputs
         try:
-            smoke.run(callee, edge_cases)
+            edge_cases = smoke.run(callee)[0].inputs
         except HalfcheckError as error:
             raise HalfcheckError(f"{self.name} can't run: {error}") from None
         if self.spec.binding.overload and not callee.failures:

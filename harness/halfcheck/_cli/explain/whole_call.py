@@ -64,7 +64,9 @@ def show(trial: Trial, call: Calls) -> bool:
             out.print(f"Allowed: {printable(how)}.")
     for fault in faults:
         out.print(f"WRONG: {printable(fault)}.")
-    results = plural(len(judged.wrong), "element" if op.element else "result")
+    results = plural(
+        len(judged.wrong), "element" if op.element else op.noun if op.sizes else "result"
+    )
     out.print(f"{np.count_nonzero(judged.wrong):,} of {results} wrong.")
     if judged.wrong.any() and is_allowed:
         out.print(f"The claim allows that under --layout {call.layout}.")

@@ -73,7 +73,8 @@ class Functions(FloatSpec[FunctionRules]):
             for op in (cls._op(fmt, name, formula) for fmt in formats if has_arithmetic(fmt)):
                 if found.setdefault(op.name, op) != op:
                     raise HalfcheckError(f"--function defines {name} twice, in different ways")
-                if known.get(op.name, op).spec_class != cls or name.startswith("to_"):
+                other = known.get(op.name, op)
+                if (other.spec_class != cls and not other.sizes) or name.startswith("to_"):
                     raise HalfcheckError(f"--function {name}: that name is taken; choose another")
         return found
 

@@ -52,7 +52,7 @@ class Bench:
 
     def usual_counts(self) -> list[int]:
         if self.convention.lanes:
-            return [self.convention.lanes] * 16
+            return [self.convention.lanes] * (3 if self.op.sizes else 16)
         if self.convention.relies_on_padding(self.op):
             return _COUNTS_IF_PADDED
         counts = _COUNTS_OF_ROWS if self.op.takes_rows else _COUNTS[self.convention.effort]
@@ -71,6 +71,8 @@ class Bench:
         """Report one call. An example shows its case with this index."""
         within = (example and example.array and example.array.index) or 0
         position = index * self.op.row_length + within if example else None
+        if self.op.sizes:  # Its example says which result it shows.
+            position = None
         shown = (example or Example()).in_call(self.op, call.inputs, position)
         if call.layout != PLAIN:
             shown = replace(shown, options=f"--layout {call.layout}")

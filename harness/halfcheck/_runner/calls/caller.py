@@ -1,6 +1,5 @@
 """Making many calls at once, so that a crash or a hang is narrowed to one of them."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,26 +15,19 @@ from halfcheck._core.fp_state import Start, StateChange
 from halfcheck._core.function import CrashError, WrongSizeError
 from halfcheck._core.inputs import CALLS
 from halfcheck._core.memory import Calls, Returned
-from halfcheck._core.ops import Op
 from halfcheck._core.random import keys_of
 from halfcheck._core.shrinking import shrink
 from halfcheck._errors import HalfcheckError
 from halfcheck._runner import tasks
-from halfcheck._runner.guard import cause_of
+from halfcheck._runner.guard import cause_of, is_refusal
 from halfcheck._runner.pool import HangError
 from halfcheck._runner.subject import Callee
 
 _FAILURES = (CrashError, HangError, WrongSizeError)
-_REFUSAL = re.compile(r"\w*(Error|Exception)\b|java\.lang\.(IllegalArgument|UnsupportedOperation)")
 _PIECES = 16
 _MOST_CRASHES = 8
 _SHORT = 128  # A command is short enough to paste if its array changes value at most so often.
 _SHRINKING_PIECES = 8
-
-
-def is_refusal(op: Op, error: Exception) -> bool:
-    """A function that raises on a call of few rows has refused the shape, which harms no result."""
-    return op.takes_rows and bool(_REFUSAL.match(str(error)))
 
 
 def offsets_of(call: Calls) -> tuple[int, int]:

@@ -59,6 +59,8 @@ class HandlingTests:
 
     def memory_and_state(self) -> None:
         bench, spec = self._bench, self._callee.spec
+        if bench.op.sizes and bench.convention.writes:  # Others show this at their many lengths.
+            self._add(HANDLING, stray.writes_beside_results(bench))
         if bench.convention.layouts or bench.convention.writes:
             spills = WRITES_OUT_OF_BOUNDS.name in self._causes()
             self._add(HANDLING, stray.writes_to_operands(bench))

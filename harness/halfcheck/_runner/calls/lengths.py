@@ -13,8 +13,8 @@ from halfcheck._core.words import first_few, noun_for, numbers_in_runs
 from halfcheck._errors import HalfcheckError
 from halfcheck._runner.calls import stray
 from halfcheck._runner.calls.bench import Bench
-from halfcheck._runner.calls.caller import Caller, is_refusal
-from halfcheck._runner.guard import cause_of
+from halfcheck._runner.calls.caller import Caller
+from halfcheck._runner.guard import cause_of, is_refusal
 from halfcheck._runner.subject import Callee
 
 _LONGEST_IF_PADDED = 1100  # A call then has a thousand rows, and longer ones take too much memory.

@@ -52,7 +52,7 @@ def _calls_for(bench: Bench, layout: str) -> list[Calls]:
     counts = bench.usual_counts()
     if layout == layouts.TWO_CALLS:
         return [bench.calls([n, n], layout) for n in dict.fromkeys([*counts[:3], counts[-1]])]
-    if layout == layouts.TRANSPOSED:
+    if layout == layouts.TRANSPOSED and not bench.op.sizes:
         counts = [n for n in counts if (n > 1 if bench.op.takes_rows else n > 2 and n % 2 == 0)]
     return one_by_one(bench.calls(counts, layout)) if counts else []
 

@@ -7,11 +7,16 @@ import numpy as np
 
 from halfcheck._core import layouts
 from halfcheck._core.arrays import thinned
-from halfcheck._core.common_causes import READS_OUT_OF_BOUNDS, WRITES_TO_OPERAND
+from halfcheck._core.common_causes import (
+    READS_OUT_OF_BOUNDS,
+    WRITES_OUT_OF_BOUNDS,
+    WRITES_TO_OPERAND,
+)
 from halfcheck._core.convention import Convention
 from halfcheck._core.examples import Counterexample
 from halfcheck._core.memory import Calls, Returned
 from halfcheck._core.ops import Op
+from halfcheck._runner.calls import where
 from halfcheck._runner.calls.bench import Bench, one_by_one
 from halfcheck._runner.calls.caller import Caller
 
@@ -57,6 +62,12 @@ def writes_to_operands(bench: Bench) -> Iterator[Counterexample]:
             if (seen := bench.caller.attempt(call)) and (how := changed_operands(bench.op, seen)):
                 yield bench.counterexample(WRITES_TO_OPERAND, how, call)
                 return
+
+
+def writes_beside_results(bench: Bench) -> Iterator[Counterexample]:
+    call = Calls.one(bench.spec.easy_case(bench.pool))
+    if (returned := bench.caller.attempt(call)) and (reach := where.reach(returned.spilled[:, 0])):
+        yield bench.counterexample(WRITES_OUT_OF_BOUNDS, f"writes {reach} of its results", call)
 
 
 def reads_out_of_bounds(

@@ -14,6 +14,7 @@ from halfcheck._targets.executable import ExecutableBinding
 from halfcheck._targets.host import Built
 from halfcheck._targets.native import NativeBinding
 from halfcheck._targets.prototypes import parameter_types
+from halfcheck._targets.rows import named_sizes
 from halfcheck._targets.rows.single_results import unused_names, with_constant_length
 from halfcheck._targets.signatures import Signature
 from halfcheck._targets.target import Target, record_failures
@@ -94,6 +95,8 @@ def build(
     (backend.missing if impl.optional else backend.errors).update(unclear)
     for unit in (own[0] for own in choices.values() if own and own[0].op.reduces):
         backend.unused[unit.op.name] = unused_names(unit)
+    for unit in (own[0] for own in choices.values() if own and own[0].op.sizes):
+        backend.unused[unit.op.name] = named_sizes.unused_names(unit)
     return built, numbered(choices)
 
 

@@ -76,6 +76,11 @@ def fill(target: Target, backend: Backend) -> object:
 
 def _declaration(op: Op, text: str, impl: Implementation) -> Declaration:
     """As the user gave it, or else as the operation suggests."""
+    if op.sizes:
+        raise HalfcheckError(
+            f"{op.name}: a shared library carries no types, so audit a header that declares the "
+            "kernel, and link the library with --cflags"
+        )
     if op.reduces:
         if given := prototype(text):
             return given

@@ -81,5 +81,7 @@ def _convention(op: Op, impl: Implementation) -> Convention | None:
             (layouts.TWO_CALLS,) if impl.tensors == "jax" else (layouts.TWO_CALLS, *layouts.STRIDED)
         )
     if op.takes_rows:
-        return Convention(effort="python", layouts=own, any_length=op.reduces)
+        return Convention(
+            1 if op.sizes else None, effort="python", layouts=own, any_length=op.reduces
+        )
     return Convention(impl.lanes, impl.array, True, impl.align or 1, effort="python", layouts=own)

@@ -225,6 +225,9 @@ class Function:
                 array = array.reshape(2, -1)
             if layout == "transposed" and array.ndim == 2:
                 tensors.append(self._wrap(xp.ascontiguousarray(array.T), name).T)
+            elif layout == "transposed" and array.ndim == 4:  # Models keep the heads together.
+                whole = xp.ascontiguousarray(array.swapaxes(1, 2))
+                tensors.append(self._wrap(whole, name).swapaxes(1, 2))
             elif layout in ("sliced", "offset"):
                 step, start = (2, 0) if layout == "sliced" else (1, _OFFSET)
                 size = step * array.shape[-1] + 2 * start

@@ -24,7 +24,7 @@ from halfcheck._oracle.environment import Environment
 from halfcheck._targets.python import calling
 from halfcheck._targets.python.remote import Remote
 from halfcheck._targets.python.results import result_bits, value_type
-from halfcheck._targets.python.rows import read_outputs
+from halfcheck._targets.python.rows import read_outputs, read_whole_array
 
 
 @cache
@@ -55,6 +55,8 @@ class PythonBinding:
     as_values: bool = False  # pass narrow floats as float32, to see whether it expects numbers
 
     def open(self, op: Op, device: Device | None = None) -> Function:
+        if op.sizes:
+            return _AtSizes(op, self, device)
         return _OnRows(op, self, device) if op.takes_rows else _OnValues(op, self, device)
 
 
@@ -118,7 +120,7 @@ class _Python(Function):
         self._binding, self._function, self.watch_state = binding, code, code.watch
 
     @abstractmethod
-    def _read(self, returned: list[tuple[Any, str]], count: int) -> Batch:
+    def _read(self, returned: list[tuple[Any, str]], inputs: Batch) -> Batch:
         """Turn what one call returned into its outputs."""
 
     def _arguments(self, inputs: Batch) -> list[Any]:
@@ -127,7 +129,7 @@ class _Python(Function):
 
     def _call_all(self, calls: list[Batch], layout: str) -> list[Batch]:
         returned = self._function(list(map(self._arguments, calls)), layout, [], self.xp)
-        return list(map(self._read, returned, map(len, calls)))
+        return list(map(self._read, returned, calls))
 
     def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
         return self._call_all([inputs], layouts.PLAIN)[0]
@@ -165,8 +167,8 @@ class _OnValues(_Python):
             return self.call_in_parts(inputs, lanes)
         return super().call_padded(inputs)
 
-    def _read(self, returned: list[tuple[Any, str]], count: int) -> Batch:
-        bits = result_bits(self.op, *returned[0], count, self.xp, bool(self._binding.tensors))
+    def _read(self, returned: list[tuple[Any, str]], inputs: Batch) -> Batch:
+        bits = result_bits(self.op, *returned[0], len(inputs), self.xp, bool(self._binding.tensors))
         return Batch(self.op.outputs, (bits,))
 
     def call(self, inputs: Batch, outputs: Batch | None = None) -> Batch:
@@ -191,5 +193,20 @@ class _OnRows(_Python):
         if op.is_always_padded:
             self.batch_size = self.width
 
-    def _read(self, returned: list[tuple[Any, str]], count: int) -> Batch:
-        return read_outputs(self.op, returned, count, self.xp, bool(self._binding.tensors))
+    def _read(self, returned: list[tuple[Any, str]], inputs: Batch) -> Batch:
+        return read_outputs(self.op, returned, len(inputs), self.xp, bool(self._binding.tensors))
+
+
+class _AtSizes(_Python):
+    """A kernel, which gets the arrays of one case in their own shapes."""
+
+    def __init__(self, op: Op, binding: PythonBinding, device: Device | None) -> None:
+        how = binding.tensors, [*(x.format.name for x in op.inputs), ""], False, True, True
+        super().__init__(op, binding, device, Loaded(binding, op, op.operand_names, how))
+
+    def _arguments(self, inputs: Batch) -> list[Any]:
+        return [array[0] for array in super()._arguments(inputs)]
+
+    def _read(self, returned: list[tuple[Any, str]], inputs: Batch) -> Batch:
+        op = self.op.fitted(inputs.operands)
+        return read_whole_array(op, returned, self.xp, bool(self._binding.tensors))

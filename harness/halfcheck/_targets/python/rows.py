@@ -8,6 +8,7 @@ import numpy as np
 from halfcheck._core.arrays import bits_type
 from halfcheck._core.batch import Batch
 from halfcheck._core.formats import BF16, F16, F32
+from halfcheck._core.function import WrongSizeError
 from halfcheck._core.ops import Op, Operand
 from halfcheck._errors import HalfcheckError
 from halfcheck._targets.python.calling import PACKED_FP4, TYPE_NAMES
@@ -31,6 +32,22 @@ def read_outputs(
     raise HalfcheckError(
         f"for {count:,} {op.noun}s the function returned {came}. Expected {expected}."
     )
+
+
+def read_whole_array(op: Op, returned: list[tuple[Any, str]], xp: Any, typed: bool) -> Batch:
+    """Read a kernel's results. An axis that was reduced may be kept, with a size of 1."""
+    (y,) = op.outputs
+    if len(returned) != 1:
+        raise HalfcheckError(f"the function returned {len(returned)} values; pick one, as f(x)[0]")
+    array, name = returned[0]
+    if [size for size in array.shape if size != 1] != [size for size in y.shape if size != 1]:
+        sizes = ", ".join(f"{name} = {size}" for name, size in op.sizes.items())
+        raise WrongSizeError(
+            f"with {sizes}, the function returned {name} of shape {array.shape}. Expected "
+            f"y[{','.join(y.axes)}], of shape {y.shape}."
+        )
+    bits = result_bits(op, array.ravel(), name, y.length, xp, typed)
+    return Batch(op.outputs, (bits.reshape(1, *y.shape),))
 
 
 def _read(

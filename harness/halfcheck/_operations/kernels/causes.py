@@ -1,0 +1,63 @@
+"""The faults of a kernel."""
+
+from halfcheck._core.causes import Cause
+from halfcheck._operations.dot.causes import NARROW_ACCUMULATOR
+
+MAXIMUM_NOT_SUBTRACTED = Cause(
+    "maximum-not-subtracted",
+    "exp overflows for large values, and a row of very negative ones gives 0/0. Subtract the row's "
+    "own maximum first, and start that search at minus infinity.",
+)
+NARROW_INTERMEDIATE = Cause(
+    "narrow-intermediate",
+    "Errors of several narrow roundings add up, and a subtraction or exp magnifies them. Widen the "
+    "operands first, and round once at the end.",
+    or_claim="--intermediate",
+)
+INTERMEDIATE_OVERFLOWS = Cause(
+    "intermediate-overflows",
+    "A square, a score or a sum overflows although the result is finite. Keep it in float32.",
+)
+LOST_TAIL = Cause(
+    "lost-tail",
+    "Some values never reach a sum or a maximum. Check the loop's bound and what follows the last "
+    "whole block, or state the sizes that the code takes with --shape.",
+)
+PADDING_COUNTED = Cause(
+    "padding-counted",
+    "Lanes beyond the row's end act as values. Load minus infinity before exp, mask again after "
+    "subtracting a mean, and divide by the true length.",
+)
+VARIANCE_CANCELS = Cause(
+    "variance-cancels",
+    "The mean of the squares and the square of the mean nearly cancel in a row with an offset, and "
+    "can even give a negative variance. Subtract the mean first, or use Welford's method.",
+)
+MISPLACED_EPS = Cause(
+    "misplaced-eps",
+    "Small rows are scaled wrongly. Add eps to the mean of the squares, under the root.",
+)
+WRONG_MASK = Cause(
+    "wrong-mask",
+    "Query i must see the keys 0 to i, and no other whatever its score. Check < against <=, and "
+    "mask with minus infinity.",
+)
+MASKED_START = Cause(
+    "masked-start-is-nan",
+    "While a running maximum is still minus infinity, subtracting it gives NaN. Skip such values, "
+    "or subtract 0 in its place.",
+)
+WRONG_SCALE = Cause(
+    "wrong-scale", "A factor or a divisor is not the formula's. Check the constants and the count."
+)
+TF32_OPERANDS = Cause(
+    "tf32-operands",
+    "The matrix unit keeps only 10 of float32's 23 fraction bits. Ask for IEEE precision, as with "
+    "Triton's input_precision or torch's allow_tf32.",
+    or_claim="--intermediate f16",
+)
+CAUSES = [
+    *(MAXIMUM_NOT_SUBTRACTED, MASKED_START, NARROW_ACCUMULATOR, NARROW_INTERMEDIATE),
+    *(INTERMEDIATE_OVERFLOWS, LOST_TAIL, PADDING_COUNTED, VARIANCE_CANCELS, MISPLACED_EPS),
+    *(WRONG_MASK, WRONG_SCALE, TF32_OPERANDS),
+]

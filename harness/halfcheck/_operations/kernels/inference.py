@@ -1,0 +1,190 @@
+"""Finding the faults whose models give the results that the claim's does not."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from halfcheck._core.batch import Sample
+from halfcheck._core.ops import Op
+from halfcheck._operations.kernels import causes
+from halfcheck._operations.kernels.bound import Judged
+from halfcheck._operations.kernels.checker import error_of, fits, judged_under
+from halfcheck._operations.kernels.codes import values_of
+from halfcheck._operations.kernels.hypotheses import Hypotheses, fitted, simple_numbers
+from halfcheck._operations.kernels.model import Model, Suspect
+
+_MOST_SEARCHES, _MOST_FRUITLESS = 5, 2
+_SMALL = 1 << 14  # A case of so many values is judged in a few milliseconds.
+_MOST_LARGE_CASES = 4
+_AT_THE_END = 0.99
+
+
+class AtShape(NamedTuple):
+    """The cases of one shape. The wrong ones come first, and of those the most wrong."""
+
+    cases: list[Sample]
+    wrong: int
+    easy: Sample
+
+    @classmethod
+    def of(cls, op: Op, claimed: Model, sample: Sample) -> "AtShape":
+        cases = [sample[i : i + 1] for i in range(len(sample))]
+        counts = [int(judged_under(op, claimed, case).wrong.sum()) for case in cases]
+        order = sorted(range(len(cases)), key=lambda i: -counts[i])
+        return cls([cases[i] for i in order], int(np.count_nonzero(counts)), cases[0])
+
+    @property
+    def is_small(self) -> bool:
+        return sum(array.size for array in self.cases[0].inputs.arrays) <= _SMALL
+
+    @property
+    def telling(self) -> list[Sample]:
+        return self.cases if self.is_small else self.cases[:_MOST_LARGE_CASES]
+
+
+class Inference:
+    def __init__(self, op: Op, claimed: Model, samples: Iterable[Sample]) -> None:
+        self._op, self._claimed = op, claimed
+        self._shapes = [AtShape.of(op, claimed, sample) for sample in samples if len(sample)]
+        self.failing = [each for each in self._shapes if each.wrong]
+
+    def gives_all(self, model: Model) -> bool:
+        shapes = [*self.failing, *(each for each in self._shapes if not each.wrong)]
+        return all(fits(self._op, model, case) for each in shapes for case in each.telling)
+
+    def other_eps(self) -> float | None:
+        """Find another eps from the smallest rows, if it gives their results."""
+        shape = next((each for each in self.failing if each.is_small), self.failing[0])
+        sized = ((_largest_value(case), case) for case in shape.cases)
+        tiny = [case for size, case in sorted(sized, key=lambda pair: pair[0]) if size][:2]
+        tiny = [case for case in tiny if not fits(self._op, self._claimed, case)]
+
+        def model_at(eps: float) -> Model:
+            return replace(self._claimed, eps=eps)
+
+        for case in tiny[:1]:
+            for eps in simple_numbers(fitted(self._op, case, model_at, -60, 0)):
+                if eps > 2.0**-59 and all(fits(self._op, model_at(eps), each) for each in tiny):
+                    return eps
+        return None
+
+    def _judged(self, model: Model, case: Sample) -> Judged:
+        return judged_under(self._op, model, case)
+
+    def suspects(self, start: Model) -> list[Suspect]:
+        """Explain one shape after another. A later fault may come on top of an earlier one."""
+        found: list[Suspect] = []
+        searches = fruitless = 0
+        for shape in sorted(self.failing, key=lambda each: not each.is_small):
+            models = [start, *(each.model for each in found)]
+            cases = shape.cases[: shape.wrong]
+            seed = next((x for x in cases if not any(fits(self._op, m, x) for m in models)), None)
+            if seed is None:
+                continue
+            if chain := self._search(shape, seed, list(dict.fromkeys([start, models[-1]]))):
+                found += [each for each in chain if each not in found]
+            searches, fruitless = searches + 1, fruitless + (not chain)
+            if searches >= _MOST_SEARCHES or fruitless >= _MOST_FRUITLESS:
+                break
+        return found
+
+    def _search(self, shape: AtShape, seed: Sample, bases: list[Model]) -> list[Suspect]:
+        for base in bases:
+            hypotheses = Hypotheses(self._op, base, seed)
+            for chains in (([each] for each in hypotheses.exact()), hypotheses.looser()):
+                if best := self._best(shape, seed, base, chains):
+                    return best
+        # A kernel that works in a narrow format may have another fault too.
+        for looser in Hypotheses(self._op, bases[0], seed).looser() if shape.is_small else ():
+            base = looser[-1].model
+            if base.accumulator == bases[0].accumulator and self._shows_alone(looser):
+                singles = ([each] for each in Hypotheses(self._op, base, seed).exact())
+                if best := self._best(shape, seed, base, singles):
+                    return [*looser, *best]
+        return []
+
+    def _shows_alone(self, chain: list[Suspect]) -> bool:
+        """Whether it gives some wrong case by itself."""
+        cases = (
+            case for each in self.failing if each.is_small for case in each.cases[: each.wrong]
+        )
+        return any(self._is_borne_out(chain[-1], self._claimed, case) for case in cases)
+
+    def _best(
+        self, shape: AtShape, seed: Sample, base: Model, chains: Iterable[list[Suspect]]
+    ) -> list[Suspect]:
+        """Of those that give every case of the shape, choose the one that gives the most others,
+        and then the one that leaves the fewest results open."""
+        op, best, best_score = self._op, list[Suspect](), (0, 0)
+        others = [each.cases[0] for each in self._shapes]
+        for chain in chains:
+            model = chain[-1].model
+            wrong = shape.telling[: shape.wrong]
+            if not fits(op, model, seed):
+                continue
+            if model.cuts_results:
+                is_borne_out = self._leaves_garbage(model, base)
+            else:
+                is_borne_out = any(self._is_borne_out(chain[-1], base, case) for case in wrong)
+            if not (is_borne_out and all(fits(op, model, case) for case in shape.telling)):
+                continue
+            fitting = [fits(op, model, case) for case in others]
+            of_failing = [x for x, each in zip(fitting, self._shapes, strict=True) if each.wrong]
+            # A model that fits only some shapes may do so by chance, unless it gives gross errors.
+            if _is_looser(chain[-1], base):
+                if 2 * sum(of_failing) <= len(of_failing):
+                    continue
+            elif not (all(fitting) or any(error_of(self._judged(base, case)) for case in wrong)):
+                continue
+            # The looser ones come in order, and each leaves much open.
+            cases = [] if _is_looser(chain[-1], base) else shape.telling
+            left_open = sum(self._left_open(model, base, case) for case in cases)
+            if (sum(fitting), -left_open) > best_score:
+                best, best_score = chain, (sum(fitting), -left_open)
+            if all(fitting) and not left_open:
+                break
+        return best
+
+    def _left_open(self, model: Model, base: Model, case: Sample) -> int:
+        """Count the right results for which only this model would allow anything."""
+        before = self._judged(base, case)
+        return int((self._judged(model, case).is_loose & ~before.is_loose & ~before.wrong).sum())
+
+    def _is_borne_out(self, suspect: Suspect, base: Model, case: Sample) -> bool:
+        """Whether the model says something of the results that `base` does not give."""
+        wrong, judged = self._judged(base, case).wrong, self._judged(suspect.model, case)
+        if not (wrong.any() and fits(self._op, suspect.model, case)):
+            return False
+        if suspect.cause == causes.VARIANCE_CANCELS.name:  # Its bound is tight on other rows.
+            return True
+        is_told = ~judged.is_loose | (judged.is_free & ~np.isfinite(judged.got))
+        if suspect.model.range_of and not judged.is_free.all():
+            is_told |= judged.used > _AT_THE_END  # Dividing by an overflow gives just this end.
+        return bool(is_told[wrong].mean() >= 0.5)
+
+    def _leaves_garbage(self, model: Model, base: Model) -> bool:
+        """Memory that is not written may hold anything, so only its place can be tested.
+
+        On easy inputs of every shape, just those results must be wrong, and some others right.
+        """
+        has_right_results, are_wrong = False, []
+        for easy in (shape.easy for shape in self._shapes):
+            judged, seen = self._judged(model, easy), self._judged(base, easy)
+            if judged.wrong.any():
+                return False
+            if (unwritten := judged.is_unwritten & ~seen.is_loose).any():
+                are_wrong.append(seen.wrong[unwritten].mean() >= 0.5)
+            has_right_results |= not judged.is_unwritten.all()
+        return has_right_results and 4 * sum(are_wrong) > 3 * len(are_wrong)
+
+
+def _is_looser(suspect: Suspect, base: Model) -> bool:
+    model = suspect.model
+    is_narrower = (model.accumulator, model.intermediate) != (base.accumulator, base.intermediate)
+    return is_narrower or suspect.cause == causes.VARIANCE_CANCELS.name
+
+
+def _largest_value(case: Sample) -> float:
+    return float(abs(values_of(case.inputs.operands[0].format, case.inputs.arrays[0])).max())
