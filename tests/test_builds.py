@@ -219,7 +219,7 @@ def test_every_bundled_kernel_compiles(imagined_gpu, name):
         ),
         (
             DATA / "kernels.cu",
-            {"bind": {"f16_softmax": "warp_softmax<<<m, 32>>>(x, y, n, 0)"}, "type": "__half"},
+            {"bind": {"f16_*softmax": "warp_softmax<<<m, 32>>>(x, y, n, 0)"}, "type": "__half"},
         ),
     ],
     ids=[

@@ -45,3 +45,26 @@ def test_the_device_counts_as_the_host_does(op, code, kernel):
     assert causes(host) == causes(device)
     assert host.checked > 100_000
     np.testing.assert_allclose([device.checked, device.wrong], [host.checked, host.wrong], 1e-4)
+
+
+FAULTY = """
+import cupy
+wild = cupy.RawKernel('extern "C" __global__ void k() { *(volatile int *)8 = 0; }', "k")
+def total(x, is_wild):
+    if x.shape[1] == 7 and is_wild:
+        wild((1,), (1,), ())
+        cupy.cuda.Device().synchronize()
+    if x.shape[1] == 7:
+        raise ValueError("no CUDA kernel takes this length")
+    return x.sum(-1)
+"""
+
+
+@pytest.mark.parametrize(("is_wild", "found"), [(False, []), (True, ["crash"])])
+def test_a_lost_context_is_a_crash_and_another_error_a_refusal(tmp_path, is_wild, found):
+    (tmp_path / "faulty.py").write_text(FAULTY)
+    options = {"tensors": "cupy", "shape": "n=7,64", "depth": "quick"}
+    bind = {"f32_sum": f"total(x, {is_wild})"}
+    (result,) = halfcheck.audit(tmp_path / "faulty.py", bind=bind, **options).results
+    assert causes(result) == found
+    assert is_wild or "refuses" in result.warnings[0]

@@ -15,7 +15,7 @@ from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.checker import Checker
 from halfcheck._core.claim_values import size_rules
 from halfcheck._core.formats import BF16, F16, F32, FORMATS, FloatFormat, Format, has_arithmetic
-from halfcheck._core.inputs import EdgeCases, Effort, Plan
+from halfcheck._core.inputs import Depth, EdgeCases, Effort, Plan
 from halfcheck._core.ops import Op, Operand, sizes_of
 from halfcheck._core.spec import (
     Counted,
@@ -43,8 +43,14 @@ if TYPE_CHECKING:
 
 SHAPES = "shapes"
 _FORMATS = F16, BF16, F32
-_ROUNDS = {"quick": 1, "standard": 2}  # Each kind of input is drawn so many times, or else 4.
+# Each kind of input is drawn so many times at the shapes of `quick`, and once at the others.
+_ROUNDS = {"quick": 1, "standard": 2, "full": 8, "exhaustive": 8}
 _LISTED_SIZE = 4  # An operation has this for each size, until an audit or a call gives it others.
+
+
+def _depth(effort: Effort) -> Depth:
+    """The cases are made on the CPU, so a GPU's default of `full` would take minutes."""
+    return effort.depth if effort.is_depth_stated or effort.depth == "quick" else "standard"
 
 
 class Kernels(Spec):
@@ -121,7 +127,8 @@ class Kernels(Spec):
         for operand, array in zip(inputs.operands, inputs.arrays, strict=True):
             is_odd = is_nan(operand.format, array).any(axis=-1)
             is_odd |= np.isinf(values_of(operand.format, array)).all(axis=-1)
-            found &= ~is_odd.any(axis=tuple(range(1, is_odd.ndim)))
+            rows = operand.length // operand.shape[-1]
+            found &= ~is_odd.reshape(len(inputs), rows).any(axis=1)
         return found
 
     def is_claimed(self, inputs: Batch) -> Mask:
@@ -176,7 +183,8 @@ class Kernels(Spec):
             f"The binding has no {name}, so it was checked with {name} = {value:g}."
             for name, value in self._constants.items()
         ]
-        unknown = size_rules(self.claim.shape or ()).keys() - self.op.sizes.keys()
+        rules = size_rules(self.claim.shape or ())
+        unknown = {*rules, *(x for x in rules.values() if isinstance(x, str))} - set(self.op.sizes)
         if unknown and self.uses("shape"):
             sizes = ", ".join(self.op.sizes)
             warnings.append(f"--shape names {min(unknown)}, and its sizes are {sizes}.")
@@ -184,16 +192,18 @@ class Kernels(Spec):
         return Plan((), f"a sample: {count} kinds of rows at each shape", warnings=tuple(warnings))
 
     def cases_id(self, effort: Effort) -> str:
-        shapes, definition = supported(self).shapes(effort.depth), kernel_of(self.op).definition
-        rest = effort.seed, _ROUNDS.get(effort.depth), self.claim.x_range, self._constants
+        shapes, definition = supported(self).shapes(_depth(effort)), kernel_of(self.op).definition
+        rest = effort.seed, _ROUNDS[_depth(effort)], self.claim.x_range, self._constants
         return sha256(repr((definition, shapes, *rest)).encode()).hexdigest()[:16]
 
     def further_passes(self, swept: Swept, subject: Subject) -> list[Pass]:
         checker, effort, passes = swept.checker, subject.effort, []
         assert isinstance(checker, KernelChecker)
+        quick = supported(self).shapes("quick")
         for index in checker.taken:
             op = self._at(checker.shapes[index])
-            calls = self._calls(op, index, effort.seed, _ROUNDS.get(effort.depth, 4))
+            rounds = _ROUNDS[_depth(effort)] if index < len(quick) else 1
+            calls = self._calls(op, index, effort.seed, rounds)
             if op == self.op:  # Its first round were the edge cases.
                 calls = replace(calls, start=self._calls(op, index, effort.seed).stop)
             label = f" at {'x'.join(map(str, checker.shapes[index]))}"
@@ -210,9 +220,9 @@ class Kernels(Spec):
 
         if not subject:
             return diagnosis_of(KernelChecker(self), [sample])
-        shapes = supported(self).shapes(subject.effort.depth)
+        shapes = supported(self).shapes(_depth(subject.effort))
         calls_at = partial(self._calls_at, shapes, subject.effort.seed)
-        return survey(KernelChecker(self), sample, subject, calls_at)
+        return survey(KernelChecker(self, shapes=tuple(shapes)), sample, subject, calls_at)
 
     def describe(self, result: Result, diagnosis: Diagnosis, counted: list[Counted]) -> None:
         from halfcheck._operations.kernels.summary import describe

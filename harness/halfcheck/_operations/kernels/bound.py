@@ -58,6 +58,8 @@ class Judged:
         self._spread, self._rounding = (high - low) / 2, rounding
         self.low, self.high = low - rounding, high + rounding
         self.wrong = ~((self.low <= got) & (got <= self.high) | self.is_free)
+        if model.cut:  # A cut that leaves nothing gives no number, and that is a prediction too.
+            self.wrong |= ~xp.isfinite(true.value) & xp.isfinite(self.got) & ~self.is_unwritten
         if model.flushes and isinstance(fmt, FloatFormat):
             normal = 2.0**fmt.min_exponent
             self.wrong &= ~((got == 0) & (self.low < normal) & (self.high > -normal))

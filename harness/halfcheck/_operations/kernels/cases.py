@@ -162,8 +162,8 @@ def _of_rows(kernel: Kernel, kind: str, draw: Draw, shapes: list[Shape]) -> list
 def _of_product(kind: str, draw: Draw, shapes: list[Shape]) -> list[Reals]:
     first = _KINDS[kind](draw, shapes[0])
     if not isinstance(draw.format, FloatFormat):  # Integers must reach both ends of their range.
-        scale = 1 if kind == "small integers" else -128
-        return [scale * _KINDS[kind](draw, shape) for shape in shapes]
+        factor = 1 if kind == "small integers" else -128
+        return [factor * _KINDS[kind](draw, shape) for shape in shapes]
     if kind in _SHARED:
         return [first, *(_KINDS[kind](draw, shape) for shape in shapes[1:])]
     if kind == "small integers":

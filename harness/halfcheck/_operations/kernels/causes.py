@@ -33,6 +33,11 @@ VARIANCE_CANCELS = Cause(
     "The mean of the squares and the square of the mean nearly cancel in a row with an offset, and "
     "can even give a negative variance. Subtract the mean first, or use Welford's method.",
 )
+LOG_OF_UNDERFLOW = Cause(
+    "log-of-underflow",
+    "A small probability underflows, and its logarithm is then far off or minus infinity. Subtract "
+    "the logarithm of the sum in place of dividing by it.",
+)
 MISPLACED_EPS = Cause(
     "misplaced-eps",
     "Small rows are scaled wrongly. Add eps to the mean of the squares, under the root.",
@@ -59,5 +64,7 @@ TF32_OPERANDS = Cause(
 CAUSES = [
     *(MAXIMUM_NOT_SUBTRACTED, MASKED_START, NARROW_ACCUMULATOR, NARROW_INTERMEDIATE),
     *(INTERMEDIATE_OVERFLOWS, LOST_TAIL, PADDING_COUNTED, VARIANCE_CANCELS, MISPLACED_EPS),
-    *(WRONG_MASK, WRONG_SCALE, TF32_OPERANDS),
+    *(LOG_OF_UNDERFLOW, WRONG_MASK, WRONG_SCALE, TF32_OPERANDS),
 ]
+# These are other forms of the same formula, whose bounds are wide only on certain rows.
+UNSTABLE = {VARIANCE_CANCELS.name, LOG_OF_UNDERFLOW.name}

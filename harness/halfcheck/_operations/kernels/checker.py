@@ -25,6 +25,7 @@ from halfcheck._operations.kernels import examples, shrinking
 from halfcheck._operations.kernels.bound import Judged
 from halfcheck._operations.kernels.built_in import kernel_of
 from halfcheck._operations.kernels.cases import CASES_PER_SHAPE, kinds_of
+from halfcheck._operations.kernels.intervals import Array
 from halfcheck._operations.kernels.model import Model, Suspect
 from halfcheck._operations.kernels.shapes import MOST_SHAPES, Sizes, Supported
 
@@ -88,14 +89,22 @@ class KernelChecker(RowChecker):
     def faults(self) -> list[Fault]:
         return [Fault(each.cause, each.phrase) for each in self.suspects]
 
-    def _blamed(self, case: Sample, xp: Any = np) -> int:
-        """Several models may stand for one cause, which is counted under the first of them."""
-        names = [each.cause for each in self.suspects]
-        fitting = (x.cause for x in self.suspects if fits(self.spec.op, x.model, case, xp))
-        return next(map(names.index, fitting), -1)
+    def _blamed(self, case: Sample, wrong: Array, xp: Any = np) -> int:
+        """Take the first model that bounds the wrong results, or else the last that allows them.
+
+        Several models may stand for one cause, which is counted under the first of them.
+        """
+        names, found = [each.cause for each in self.suspects], -1
+        for suspect in self.suspects:
+            judged = judged_under(self.spec.op, suspect.model, case, xp)
+            if not judged.wrong.any():
+                found = names.index(suspect.cause)
+                if not (judged.is_loose & wrong).any():
+                    break
+        return found
 
     def blame(self, wrong: Sample) -> Numbers:
-        return np.array(list(map(self._blamed, _cases(wrong))), np.int64)
+        return np.array([self._blamed(x, self._judged(x).wrong) for x in _cases(wrong)], np.int64)
 
     def count(self, sample: Sample, xp: Any = np) -> Counts:
         if sample.others is not None:
@@ -121,7 +130,7 @@ class KernelChecker(RowChecker):
         for part, own in enumerate(np.array_split(used, PARTS) if len(used) >= PARTS else ()):
             counts.add_cell(BY_POSITION, part, Cell.of(1, place, error=int(own.max())))
         if wrong := int(judged.wrong.sum()):
-            fault = self._blamed(case, xp)
+            fault = self._blamed(case, judged.wrong, xp)
             outcome = Outcome.UNEXPLAINED if fault < 0 else Outcome.FAULT + fault
             digest = int(self._digest(case, case_id)[0])
             counts.add_cell(outcome, 0, Cell.of(wrong, place, digest, error_of(judged, xp)))

@@ -212,7 +212,7 @@ class _Reader:
         number: float = 0,
     ) -> Step:
         if axes is None:
-            axes = reduce(_broadcast, (each.axes for each in arguments), ())
+            axes = reduce(_broadcast, [(), *(each.axes for each in arguments)])
         step = Step(kind, axes, arguments, name, number)
         return self._made.setdefault((kind, arguments, name, number), step)
 

@@ -30,6 +30,19 @@ _EPS_PLACES = {
     "adds eps to the reciprocal of the root": "rcp(rsqrt(A) + E)",
     "adds eps before it divides by the length": "sqrt(A + E / {length})",
 }
+_IN_ONE_PASS = "takes the variance as the mean of the squares less the square of the mean"
+_UNSTABLE_FORMS = [
+    *(
+        (causes.VARIANCE_CANCELS, _IN_ONE_PASS, f"mean({square})", "mean(A**2) - mean(A)**2")
+        for square in ("(A - mean(A))**2", "(A - mean(A)) * (A - mean(A))")
+    ),
+    (
+        causes.LOG_OF_UNDERFLOW,
+        "takes the logarithm of a softmax",
+        "A - max(A) - log(sum(exp(A - max(A))))",
+        "log(softmax(A))",
+    ),
+]
 
 
 def fitted(op: Op, case: Sample, model_at: Callable[[float], Model], low: int, high: int) -> float:
@@ -95,12 +108,8 @@ class Hypotheses:
     def looser(self) -> Iterator[list[Suspect]]:
         """List the faults that only widen the bound, the least first. Each list is a chain."""
         base, source = self._unlimited, self._op.source
-        phrase = "takes the variance as the mean of the squares less the square of the mean"
-        in_one_pass = [
-            Suspect(causes.VARIANCE_CANCELS.name, phrase, replace(base, formula=formula))
-            for formula in self._in_one_pass()
-        ]
-        yield from ([each] for each in in_one_pass)
+        unstable = list(self._unstable_forms())
+        yield from ([each] for each in unstable)
         names = [source.name] if source in (F16, BF16) else ["f16", "bf16"]
         for name in names if self._is_float else ["f32", "f16"]:
             steps = Suspect(
@@ -113,8 +122,8 @@ class Hypotheses:
             both = replace(sums, model=replace(steps.model, accumulator=name))
             is_one_sum = self._root.kind == "sum" and len(list(self._root.walk())) == 2
             has_steps = self._is_float and not is_one_sum
-            cancels = [replace(x, model=replace(x.model, intermediate=name)) for x in in_one_pass]
-            chains = [[steps], *([steps, each] for each in cancels), [sums], [steps, both]]
+            forms = [replace(x, model=replace(x.model, intermediate=name)) for x in unstable]
+            chains = [[steps], *([steps, each] for each in forms), [sums], [steps, both]]
             for chain in chains if has_steps else [[sums]]:
                 yield chain
                 if name == "f16" and self._is_float:
@@ -123,9 +132,11 @@ class Hypotheses:
                         overflow = replace(chain[-1], model=overflow.model)
                     yield [*chain, overflow]
 
-    def _in_one_pass(self) -> Iterator[str]:
-        for square in ("(A - mean(A))**2", "(A - mean(A)) * (A - mean(A))"):
-            yield from variants(self._base.formula, f"mean({square})", "mean(A**2) - mean(A)**2")
+    def _unstable_forms(self) -> Iterator[Suspect]:
+        base = self._unlimited
+        for cause, phrase, pattern, replacement in _UNSTABLE_FORMS:
+            for formula in variants(base.formula, pattern, replacement):
+                yield Suspect(cause.name, phrase, replace(base, formula=formula))
 
     def _cuts(self) -> Iterator[Suspect]:
         reductions = list(enumerate(self._root.reductions))
@@ -175,6 +186,9 @@ class Hypotheses:
             ("subtracts no maximum before exp", "0"),
         ):
             yield from self._rewritten(cause, phrase, "max(A)", maximum, formula)
+        if all(len(x.axes) == 2 for x in self._root.reductions if x.kind == "max"):
+            phrase = "subtracts one maximum from all its rows"
+            yield from self._rewritten(cause, phrase, "max(A)", "max(max(A).T)", formula)
         phrase = "gives NaN for a row that starts with minus infinity"
         for block in (*reversed(_BLOCKS), 1):
             yield self._suspect(causes.MASKED_START, phrase, masked_start=block)

@@ -54,6 +54,10 @@ class Inference:
         shapes = [*self.failing, *(each for each in self._shapes if not each.wrong)]
         return all(fits(self._op, model, case) for each in shapes for case in each.telling)
 
+    def left_unexplained(self, suspects: list[Suspect]) -> int:
+        cases = (case for each in self.failing for case in each.telling[: each.wrong])
+        return sum(not any(fits(self._op, x.model, case) for x in suspects) for case in cases)
+
     def other_eps(self) -> float | None:
         """Find another eps from the smallest rows, if it gives their results."""
         shape = next((each for each in self.failing if each.is_small), self.failing[0])
@@ -148,16 +152,17 @@ class Inference:
         return best
 
     def _left_open(self, model: Model, base: Model, case: Sample) -> int:
-        """Count the right results for which only this model would allow anything."""
-        before = self._judged(base, case)
-        return int((self._judged(model, case).is_loose & ~before.is_loose & ~before.wrong).sum())
+        """Count the results that a model leaves unwritten, and the right ones left open."""
+        before, judged = self._judged(base, case), self._judged(model, case)
+        is_opened = judged.is_loose & ~before.is_loose & ~before.wrong
+        return int((is_opened | judged.is_unwritten).sum())
 
     def _is_borne_out(self, suspect: Suspect, base: Model, case: Sample) -> bool:
         """Whether the model says something of the results that `base` does not give."""
         wrong, judged = self._judged(base, case).wrong, self._judged(suspect.model, case)
         if not (wrong.any() and fits(self._op, suspect.model, case)):
             return False
-        if suspect.cause == causes.VARIANCE_CANCELS.name:  # Its bound is tight on other rows.
+        if suspect.cause in causes.UNSTABLE:  # Its bound is tight on other rows.
             return True
         is_told = ~judged.is_loose | (judged.is_free & ~np.isfinite(judged.got))
         if suspect.model.range_of and not judged.is_free.all():
@@ -183,7 +188,7 @@ class Inference:
 def _is_looser(suspect: Suspect, base: Model) -> bool:
     model = suspect.model
     is_narrower = (model.accumulator, model.intermediate) != (base.accumulator, base.intermediate)
-    return is_narrower or suspect.cause == causes.VARIANCE_CANCELS.name
+    return is_narrower or suspect.cause in causes.UNSTABLE
 
 
 def _largest_value(case: Sample) -> float:

@@ -17,7 +17,7 @@ _MOST_LISTED = 8
 
 # Each table has the shapes of `quick`, then those that `standard` adds, and those that `full` adds.
 # The first shape is small and odd, for the calling tests. The second suits any tiling.
-_OF_ROWS = (  # rows, length
+_OF_ROWS: tuple[list[Sizes], ...] = (  # rows, length
     [
         *((5, 67), (16, 128), (3, 1), (7, 7), (33, 31), (1031, 8), (4, 257), (3, 1024), (3, 1027)),
         *((2, 4099), (2, 8192), (1, 32003), (1, 131072)),
@@ -25,7 +25,7 @@ _OF_ROWS = (  # rows, length
     [(2, 2), (9, 33), (65, 96), (3, 511), (2, 2049), (1, 65537)],
     [(65539, 3), (2048, 768), (64, 16385), (8, 131072)],
 )
-_OF_PRODUCTS = (  # rows, terms, columns
+_OF_PRODUCTS: tuple[list[Sizes], ...] = (  # rows, terms, columns
     [
         *((5, 67, 7), (128, 128, 128), (1, 1, 1), (3, 7, 2), (17, 31, 33), (16, 64, 16)),
         *((129, 33, 67), (65, 16, 257), (1, 257, 9), (4, 1027, 5), (16, 4096, 16), (2, 16384, 3)),
@@ -33,7 +33,7 @@ _OF_PRODUCTS = (  # rows, terms, columns
     [(2, 2, 2), (33, 96, 1), (63, 129, 65), (256, 256, 256), (3, 4099, 2), (16, 16384, 16)],
     [(513, 1025, 511), (512, 2048, 512), (128, 16384, 128)],
 )
-_OF_ATTENTION = (  # queries, keys, depth, heads, batch
+_OF_ATTENTION: tuple[list[Sizes], ...] = (  # queries, keys, depth, heads, batch
     [
         *((13, 19, 16, 2, 2), (128, 128, 64, 2, 1), (1, 1, 16, 1, 1), (7, 7, 8, 3, 2)),
         *((5, 9, 7, 1, 1), (67, 67, 32, 1, 1), (33, 65, 80, 1, 1), (129, 129, 128, 1, 1)),

@@ -11,6 +11,8 @@ from halfcheck._core.ops import resized, sizes_of
 from halfcheck._operations.kernels.codes import codes_of, values_of
 from halfcheck._operations.kernels.shapes import Supported
 
+_MOST_VALUES = 1 << 19  # Each try at a larger call takes too long.
+
 
 def smaller(supported: Supported, case: Batch) -> list[Batch]:
     """Keep a stretch of one axis. Few lengths are tried, since a JIT compiles each."""
@@ -58,7 +60,9 @@ def _intricacy(fmt: Format, codes: Results) -> tuple[int, ...]:
 
 
 def plainer(case: Batch) -> list[Batch]:
-    found = []
+    found: list[Batch] = []
+    if sum(array.size for array in case.arrays) > _MOST_VALUES:
+        return found
     for i, (operand, codes) in enumerate(zip(case.operands, case.arrays, strict=True)):
         before = _intricacy(operand.format, codes)
         for array in _plainer_arrays(operand.format, codes):

@@ -28,13 +28,15 @@ def diagnosis_of(checker: KernelChecker, samples: list[Sample]) -> Diagnosis:
     inference = Inference(spec.op, model, samples)
     if not inference.failing:
         return Diagnosis(checker)
-    notes = []
-    if kernel_of(spec.op).has("eps") and (eps := inference.other_eps()):
-        model = replace(model, eps=eps)
-        if inference.gives_all(model):
-            raise HalfcheckError(f"its results are those of another eps, so add --eps {eps!r}")
-        notes.append(f"Its smallest rows are those of another eps, so add --eps {eps!r}.")
-    return Diagnosis(replace(checker, suspects=tuple(inference.suspects(model))), notes=notes)
+    eps = inference.other_eps() if kernel_of(spec.op).has("eps") else None
+    if eps and inference.gives_all(replace(model, eps=eps)):
+        raise HalfcheckError(f"its results are those of another eps, so add --eps {eps!r}")
+    suspects, notes = inference.suspects(model), []
+    if eps and (left := inference.left_unexplained(suspects)):
+        others = inference.suspects(replace(model, eps=eps))
+        if inference.left_unexplained(others) < left:
+            suspects, notes = others, [f"It also has another eps, so add --eps {eps!r}."]
+    return Diagnosis(replace(checker, suspects=tuple(suspects)), notes=notes)
 
 
 def survey(
@@ -42,7 +44,7 @@ def survey(
 ) -> Diagnosis:
     """`known` holds the results at the operation's own shape."""
     spec, sizes = checker.spec, kernel_of(checker.spec.op).sizes
-    shapes, surveyed = supported(spec).shapes(subject.effort.depth), supported(spec).shapes("quick")
+    shapes, surveyed = checker.shapes, supported(spec).shapes("quick")
     samples, taken, refused, failing = [], [], {}, 0
     for index, shape in enumerate(shapes):
         calls = calls_at(index)
@@ -65,7 +67,7 @@ def survey(
         samples.append(sample)
     for sample in [each for each in samples[:2] if len(each)][-1:]:
         refuse_other_readings(spec.op, claimed_model(spec), sample[:1])
-    diagnosis = diagnosis_of(replace(checker, shapes=tuple(shapes), taken=tuple(taken)), samples)
+    diagnosis = diagnosis_of(replace(checker, taken=tuple(taken)), samples)
     diagnosis.notes.append(f"Shapes: {'; '.join(in_words(sizes, shapes[i]) for i in taken)}.")
     if refused:
         diagnosis.warnings.append(

@@ -181,6 +181,7 @@ class _ElementSubject:
         self._blocks, self._layout = blocks, layout
         self.effort, self.sibling, self.operation = blocks.effort, blocks.sibling, blocks.operation
         self.run_for_flags, self.convention = blocks.run_for_flags, None
+        self.refusal = blocks.refusal
 
     def call(self, calls: Calls) -> Batch | None:
         sample = self.run(calls.inputs)

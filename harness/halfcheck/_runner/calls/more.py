@@ -17,8 +17,8 @@ from halfcheck._core.memory import Calls, Returned
 from halfcheck._core.random import random_words
 from halfcheck._core.words import plural
 from halfcheck._runner.calls import choice, where
-from halfcheck._runner.calls.caller import is_refusal
 from halfcheck._runner.calls.testing import CallTests, looked_up
+from halfcheck._runner.guard import is_refusal
 
 _PERIOD = 4093  # A long array repeats so many cases. It is prime, so a misplaced result shows.
 _KEPT_REMAINDER = 8  # The search for a shorter failing array keeps its length's remainder by this.

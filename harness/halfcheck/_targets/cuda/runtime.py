@@ -78,6 +78,11 @@ class Kernels:
         cuda = self.xp.cuda
         try:
             yield
-        except (cuda.runtime.CUDARuntimeError, cuda.driver.CUDADriverError, CrashError) as error:
-            kind = GpuError if "cuda" in str(error).lower() else CrashError
-            raise kind(str(error)) from None
+        except (cuda.runtime.CUDARuntimeError, cuda.driver.CUDADriverError) as error:
+            raise GpuError(str(error)) from None
+        except CrashError as error:
+            try:  # The text of a library's error does not tell whether the context is lost.
+                cuda.runtime.deviceSynchronize()
+            except cuda.runtime.CUDARuntimeError:
+                raise GpuError(str(error)) from None
+            raise
