@@ -18,6 +18,7 @@ import cpu
 import dot
 import functions
 import gpu
+import kernels
 import languages
 import numpy
 import release
@@ -40,6 +41,7 @@ SECTIONS: dict[str, Sequence[Benchmark]] = {
         blocks.quick,
         *functions.PARTS,
         dot.audits,
+        kernels.audits,
         *calls.PARTS,
         vectors.verify,
         scan.scans,

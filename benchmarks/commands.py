@@ -26,16 +26,16 @@ def _tree_kilobytes(pid: int) -> int:
     return own + sum(_tree_kilobytes(int(child)) for child in children)
 
 
-def _watched(*arguments: str) -> tuple[float, float]:
+def watched(*arguments: str) -> tuple[float, float]:
     """Return its estimate over the time taken, and the peak memory of all its processes in MB."""
     command, start, peak = [sys.executable, "-m", "halfcheck", *arguments], time.perf_counter(), 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         while process.poll() is None:
             peak = max(peak, _tree_kilobytes(process.pid))
             time.sleep(0.25)
-        count, unit = re.search(rb"take about ([\d.]+) (\w+)", process.stderr.read()).groups()
+        said = re.search(rb"take about ([\d.]+) (\w+)", process.stderr.read())
     assert process.returncode < 2
-    estimate = float(count) * {b"seconds": 1, b"minutes": 60}[unit]
+    estimate = float(said[1]) * {b"seconds": 1, b"minutes": 60}[said[2]] if said else 0
     return estimate / (time.perf_counter() - start), peak / 1000
 
 
@@ -46,10 +46,10 @@ def _estimate_row(what: str, ratio: float) -> Row:
 def runs() -> Iterator[Row]:
     pairs = "run", "fastdeploy", "--op=f16_add", "--op=f16_sub", "--op=f16_mul"
     pairs += "--op=f16_div", "--depth=full", "--jobs=1"
-    yield _estimate_row("four sweeps of pairs on one core", _watched(*pairs)[0])
+    yield _estimate_row("four sweeps of pairs on one core", watched(*pairs)[0])
     warm_seconds("run", "--depth", "quick")
     with tempfile.TemporaryDirectory() as folder:
-        ratio, megabytes = _watched("run", "--jobs", "2", "--out", folder)
+        ratio, megabytes = watched("run", "--jobs", "2", "--out", folder)
         yield _estimate_row("default `run`", ratio)
         yield "default `run`, peak memory of all its processes, MB", megabytes, "< 300"
         yield from html_report.measure(halfcheck.read_report(folder))

@@ -320,7 +320,7 @@ def test_a_bad_formula_is_refused(kernel, words):
 @pytest.mark.parametrize("shape", ["n", "n=0", "n=8:4", "n=1:8:0", "n=4,m", "n=-1", "8=n"])
 def test_a_bad_shape_is_refused(shape):
     with pytest.raises(
-        halfcheck.HalfcheckError, match="is not NAME=VALUES|holds no size|or one other name"
+        halfcheck.HalfcheckError, match=r"is not NAME=VALUES|holds no size|or one other name"
     ):
         audit("f16_softmax", "softmax", shape=shape)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from halfcheck._scan.readings import Family, Reading, readings_of
@@ -72,14 +73,17 @@ def _count(marks: list[str], code: str) -> int:
     return sum(bool(re.search(mark, code)) for mark in marks)
 
 
+@lru_cache(1 << 14)  # Most names of parameters and types come again and again.
+def _narrow_formats_in(name: str) -> frozenset[str]:
+    found = frozenset(fmt for fmt in formats_in(name) if fmt in NARROW)
+    return found | {"e4m3fn"} if re.search(r"(?i)(?<!ut)f(p|loat)?_?8(?!\d)", name) else found
+
+
 def _narrow_names(function: Function, path: Path) -> tuple[set[str], set[str]]:
     """Return the narrow formats that its own name mentions, and those that its surroundings do."""
 
     def mentioned(*names: str) -> set[str]:
-        found = {fmt for name in names for fmt in formats_in(name) if fmt in NARROW}
-        return found | {
-            "e4m3fn" for name in names if re.search(r"(?i)(?<!ut)f(p|loat)?_?8(?!\d)", name)
-        }
+        return {fmt for name in names for fmt in _narrow_formats_in(name)}
 
     types = [function.result, function.trait, *(x for each in function.parameters for x in each)]
     name, own = words_of(function.name), mentioned(function.name)

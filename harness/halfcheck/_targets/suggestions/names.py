@@ -1,6 +1,7 @@
 """What a name says about the formats, since a signature can't tell half from bfloat16."""
 
 import re
+from functools import lru_cache
 
 # A format whose name contains another's comes first, so that it matches first.
 _FORMATS = {
@@ -18,6 +19,7 @@ _ANY = "|".join(
 NARROW = tuple(_FORMATS)[:7]
 
 
+@lru_cache(1 << 14)
 def words_of(name: str) -> str:
     """Return the name in lower case, with _ between its words however they were joined."""
     spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z]|FP|BF|F\d)|(?<=[a-z])(?=[A-Z])", "_", name)

@@ -1,0 +1,29 @@
+"""Kernels in NumPy, for `--tensors numpy`. They work in float32, and round once."""
+
+import numpy as np
+
+
+def _softmax(scores):
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def softmax(x):
+    return _softmax(x.astype(np.float32)).astype(x.dtype)
+
+
+def tiled_softmax(x):
+    """This one has a bug: it fills its last tile with zeros, which then count as scores."""
+    length = x.shape[-1]
+    return softmax(np.pad(x, [(0, 0), (0, -length % 32)]))[:, :length]
+
+
+def rms_norm(x, w, eps=1e-6):
+    wide = x.astype(np.float32)
+    scale = 1 / np.sqrt(np.mean(wide * wide, axis=-1, keepdims=True) + np.float32(eps))
+    return (wide * scale).astype(x.dtype) * w
+
+
+def swiglu(x, g):
+    gate = g.astype(np.float32)
+    return (gate / (1 + np.exp(-gate)) * x.astype(np.float32)).astype(x.dtype)
