@@ -136,6 +136,25 @@ MUTATIONS = [
     ("_runner/calls/history.py", "^= np.uint64(1)", "^= np.uint64(0)", "calls -k for_state_too"),
     ("_targets/counts.py", "- parameter.is_signed", "+ 8", "calls -k cannot_hold"),
     ("_operations/stochastic/noise.py", "_CORRELATION = 0.1", "_CORRELATION = 2", "calls -k noise"),
+    # Kernels
+    (
+        "_operations/kernels/evaluation.py",
+        "is_whole = step is self._root and",
+        "is_whole = False and",
+        "kernels -k 4096",
+    ),
+    (
+        "_operations/kernels/formula.py",
+        'self._step("narrow", norm)',
+        "norm",
+        "kernels -k folded_layer_norm",
+    ),
+    (
+        "_operations/kernels/checker.py",
+        "~judged.is_loose |",
+        "~judged.is_free |",
+        "kernels -k anything",
+    ),
     # Baselines and builds
     ("_report/baseline/match.py", "is_same &= ", "is_same = ", "upgrades"),
     (

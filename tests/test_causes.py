@@ -229,6 +229,10 @@ APART |= {"spurious-flag", "flags-out-of-order"}
 # In test_dot.py.
 APART |= {"narrow-accumulator", "rounded-products", "lost-term", "repeated-term"}
 APART |= {"rows-mixed", "differs-from-model"}
+# In test_kernels.py.
+APART |= {"maximum-not-subtracted", "masked-start-is-nan", "narrow-intermediate", "lost-tail"}
+APART |= {"intermediate-overflows", "padding-counted", "variance-cancels", "log-of-underflow"}
+APART |= {"misplaced-eps", "wrong-mask", "wrong-scale", "tf32-operands"}
 
 C_TYPES = {"f32": "float", "f64": "double", "f16": "uint16_t", "bf16": "uint16_t"}
 C_TYPES |= {"u32": "uint32_t", "i32": "int32_t"}

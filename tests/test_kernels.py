@@ -56,7 +56,10 @@ FAULTY = {
         ("f32_logsumexp", "logsumexp(x, top=lambda v: 0)"),
         ("f16_attention", "attention(q, k, v, top=lambda s: 0)"),
     ],
-    "masked-start-is-nan": [("f16_softmax", "online_softmax(x, guards=False)")],
+    "masked-start-is-nan": [
+        ("f16_softmax", "online_softmax(x, guards=False)"),
+        ("f16_softmax", "online_softmax(x, block=65536, guards=False)"),
+    ],
     "narrow-accumulator": [
         ("f16_sum", "in_lanes(x, x.dtype).astype(x.dtype)"),
         ("bf16_softmax", "softmax(x, add=lambda e: in_lanes(e, x.dtype))"),

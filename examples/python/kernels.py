@@ -18,12 +18,6 @@ def tiled_softmax(x):
     return softmax(np.pad(x, [(0, 0), (0, -length % 32)]))[:, :length]
 
 
-def rms_norm(x, w, eps=1e-6):
-    wide = x.astype(np.float32)
-    scale = 1 / np.sqrt(np.mean(wide * wide, axis=-1, keepdims=True) + np.float32(eps))
-    return (wide * scale).astype(x.dtype) * w
-
-
 def swiglu(x, g):
     gate = g.astype(np.float32)
     return (gate / (1 + np.exp(-gate)) * x.astype(np.float32)).astype(x.dtype)

@@ -85,21 +85,23 @@ class Hypotheses:
 
     def exact(self) -> Iterator[Suspect]:
         """List the faults that give other values, within a bound as tight as before."""
-        if not self._base.cut:
-            yield from self._cuts()
-        if not self._is_float:
+        if self._is_float:
+            yield from self._paddings()
+            yield from self._maxima()
+            yield from self._misplaced_eps()
+            yield from self._masks()
+        else:
             yield self._suspect(NARROW_ACCUMULATOR, "adds in 16 bits", wraps=True)
-            return
-        yield from self._paddings()
-        yield from self._maxima()
-        yield from self._misplaced_eps()
-        yield from self._masks()
         if self._op.source == F32 and self._kernel.contracted:
             phrase = "rounds the operands of its products to TF32"
             yield self._suspect(causes.TF32_OPERANDS, phrase, matrix_bits=10)
+        # These come late, since a maximum that is cut short gives the NaNs of other faults too.
+        if not self._base.cut:
+            yield from self._cuts()
         if self._base.range_of == "f32" and self._op.source != BF16:
             yield self._overflow(self._base)
-        yield from self._scales()
+        if self._is_float:
+            yield from self._scales()
 
     def _overflow(self, model: Model) -> Suspect:
         phrase = "has a step that overflows as f16 does"
