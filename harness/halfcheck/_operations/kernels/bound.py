@@ -8,8 +8,8 @@ import numpy as np
 from halfcheck._core.batch import Batch
 from halfcheck._core.formats import FloatFormat
 from halfcheck._core.ops import Op
+from halfcheck._operations.floats.reals import largest, unit, values_of
 from halfcheck._operations.kernels.built_in import kernel_of
-from halfcheck._operations.kernels.codes import largest, unit, values_of
 from halfcheck._operations.kernels.evaluation import evaluate
 from halfcheck._operations.kernels.intervals import Array, Interval, Precision
 from halfcheck._operations.kernels.model import Model

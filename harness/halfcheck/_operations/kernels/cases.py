@@ -14,8 +14,8 @@ from halfcheck._core.formats import FloatFormat, Format
 from halfcheck._core.inputs import InputSet, share_of
 from halfcheck._core.ops import Op
 from halfcheck._core.random import random_words
+from halfcheck._operations.floats.reals import Reals, codes_of, largest, unit, values_of
 from halfcheck._operations.kernels.built_in import kernel_of
-from halfcheck._operations.kernels.codes import Reals, codes_of, largest, unit, values_of
 from halfcheck._operations.kernels.formula import Kernel
 
 CASES_PER_SHAPE = 1 << 12  # A case's id is its shape's index times this, plus its number.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from halfcheck._core.formats import FORMATS, FloatFormat, Format
-from halfcheck._operations.kernels.codes import largest
+from halfcheck._operations.floats.reals import largest
 from halfcheck._operations.kernels.formula import ONE, Kernel, Step, steps_of
 from halfcheck._operations.kernels.intervals import Arithmetic, Array, Interval, Precision
 from halfcheck._operations.kernels.model import Model

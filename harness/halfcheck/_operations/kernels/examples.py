@@ -13,9 +13,9 @@ from halfcheck._core.examples import Example, Spelled
 from halfcheck._core.formats import Format
 from halfcheck._core.ops import Op, sizes_of
 from halfcheck._core.words import first_few
+from halfcheck._operations.floats.reals import codes_of
 from halfcheck._operations.kernels.bound import Judged
 from halfcheck._operations.kernels.built_in import kernel_of
-from halfcheck._operations.kernels.codes import codes_of
 from halfcheck._operations.kernels.shapes import in_words
 
 _SHOWN = 8

@@ -8,10 +8,10 @@ import numpy as np
 
 from halfcheck._core.batch import Sample
 from halfcheck._core.ops import Op
+from halfcheck._operations.floats.reals import values_of
 from halfcheck._operations.kernels import causes
 from halfcheck._operations.kernels.bound import Judged
 from halfcheck._operations.kernels.checker import error_of, fits, judged_under
-from halfcheck._operations.kernels.codes import values_of
 from halfcheck._operations.kernels.hypotheses import Hypotheses, fitted, simple_numbers
 from halfcheck._operations.kernels.model import Model, Suspect
 

@@ -8,7 +8,7 @@ from halfcheck._core.arrays import Results
 from halfcheck._core.batch import Batch
 from halfcheck._core.formats import FloatFormat, Format
 from halfcheck._core.ops import resized, sizes_of
-from halfcheck._operations.kernels.codes import codes_of, values_of
+from halfcheck._operations.floats.reals import codes_of, values_of
 from halfcheck._operations.kernels.shapes import Supported
 
 _MOST_VALUES = 1 << 19  # Each try at a larger call takes too long.
