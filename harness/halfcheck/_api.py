@@ -72,6 +72,8 @@ class ClaimOptions(TypedDict, total=False):
     scale_rule: ScaleRuleClaim
     block_nan: BlockNanClaim
     tensor_scale: float
+    group: int
+    zero_point: int
     ulp: float
     abs_error: float
     random_bits: int
@@ -237,6 +239,9 @@ def expected(op: str, *operands: Any, **claim: Unpack[ExpectedOptions]) -> Any:
         raise HalfcheckError(f"parameters are for a dot product, and {op} is none")
     if claim:
         _warn_of_ignored(operation, stated, tuple(formulas))
+    if operands and not stated.group and spec_of(operation).uses("group"):
+        size = min(max(np.array(operands[0], object).size, 2), MAX_LENGTH)
+        operation = as_claimed(operation, replace(stated, group=size))
     if operands and not stated.length and spec_of(operation).uses("length"):
         length = min(max(np.array(operands[0], object).size, 1), MAX_LENGTH)
         operation = as_claimed(operation, replace(stated, length=length))

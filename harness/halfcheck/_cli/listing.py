@@ -53,12 +53,18 @@ def _show_in_brief(out: Console) -> None:
     blocks = dict.fromkeys(op.result.name for op in catalog().values() if op.topic == "blocks")
     blocks_text = " ".join(name for name in blocks if name not in FORMATS)
     line(out, f"f32, bf16 and f16 convert to and from blocks of: {blocks_text}", 2)
-    line(out, "They are also cast to FP8 with a scale, as in bf16_to_e4m3fn_scaled.", 2)
+    line(out, "They are also cast to FP8, i8 and u8 with a scale, as in bf16_to_e4m3fn_scaled.", 2)
     line(out, "A_dot_B is a dot product of A, added to a value of B: f32, f16 or bf16.", 2)
     kernels = " ".join(op.name for op in catalog().values() if op.sizes and op.source.name == "f16")
     line(out, f"Kernels, for bf16 and f32 too: {kernels}", 2)
     line(out, "A_matmul_B also takes FP8 for A, and there is i8_matmul_i32.", 2)
-    ops = (op for op in catalog().values() if not (op.reduces or op.sizes))
+    codes = " ".join(dict.fromkeys(x.result.name for x in catalog().values() if x.noun == "group"))
+    line(
+        out,
+        f"f32_quantize_B, from bf16 and f16 too, computes its own scale. B is one of: {codes}",
+        2,
+    )
+    ops = (op for op in catalog().values() if not op.takes_rows)
     plain = [op.name for op in ops if "_to_" not in op.name]
     by_prefix: dict[str, list[str]] = {}
     for prefix, _, rest in (name.partition("_") for name in plain):

@@ -41,10 +41,10 @@ def number_from(low: str, high: str) -> Callable[[str], float]:
     return read
 
 
-def count_up_to(most: int) -> Callable[[str], int]:
+def whole_number(least: int, most: int) -> Callable[[str], int]:
     def read(text: str) -> int:
-        if not (text.strip().isdecimal() and 1 <= int(text) <= most):
-            raise ValueError(f"{text!r} is not a whole number from 1 to {most}")
+        if not (text.strip().removeprefix("-").isdecimal() and least <= int(text) <= most):
+            raise ValueError(f"{text!r} is not a whole number from {least} to {most}")
         return int(text)
 
     return read
@@ -52,7 +52,7 @@ def count_up_to(most: int) -> Callable[[str], int]:
 
 def lengths_up_to(most: int) -> Callable[[str], int | tuple[int, ...]]:
     def read(text: str) -> int | tuple[int, ...]:
-        first, *others = sorted(set(map(count_up_to(most), text.split("+"))))
+        first, *others = sorted(set(map(whole_number(1, most), text.split("+"))))
         if len(others) >= MAX_LENGTHS:
             raise ValueError(f"there are {len(others) + 1} lengths; the limit is {MAX_LENGTHS}")
         return (first, *others) if others else first

@@ -12,7 +12,6 @@ from typing import Any, Literal, get_args, get_origin
 from halfcheck._core.claim_values import (
     Ranges,
     RealRanges,
-    count_up_to,
     lengths_up_to,
     number_from,
     parse_ranges,
@@ -21,6 +20,7 @@ from halfcheck._core.claim_values import (
     some_of,
     sorted_parameters,
     spelled,
+    whole_number,
 )
 from halfcheck._core.formats import IntFormat
 from halfcheck._errors import HalfcheckError
@@ -125,6 +125,17 @@ class Claim:
         "X",
         contrast=(1.0, 2.0),
     )
+    group: int | None = _option(
+        "How many elements share a scale that is computed. Default: 128.",
+        whole_number(2, MAX_LENGTH),
+        "N",
+    )
+    zero_point: int | None = _option(
+        "What a scaled cast adds to its integers. Default: 0.",
+        whole_number(-128, 255),
+        "Z",
+        contrast=(0, 1),
+    )
     ulp: float | None = _option(
         "A function's error, in units in the last place. Default: 1.",
         number_from("0.5", "1e100"),
@@ -139,7 +150,7 @@ class Claim:
     )
     random_bits: int | None = _option(
         "Stochastic rounding takes a last operand r, below 2^N.",
-        count_up_to(32),
+        whole_number(1, 32),
         "N",
         contrast=(1, 2),
     )
@@ -163,7 +174,7 @@ class Claim:
         is_list=True,
     )
     parameters: str | None = _option(
-        "A dot product gives the bits of this model, as an audit infers it.",
+        "A dot product or a quantizer follows this model, as an audit infers it.",
         sorted_parameters,
         "NAME=VALUE,...",
     )
@@ -196,7 +207,7 @@ class Claim:
     @property
     def restates(self) -> bool:
         """Whether some operation takes other operands under it."""
-        return self.is_stochastic or self.length is not None
+        return self.is_stochastic or self.length is not None or self.group is not None
 
     def stated(self) -> dict[str, str]:
         """The stated fields, spelled as on the command line."""

@@ -23,6 +23,7 @@ class Operand:
     leads: bool = False  # Cases are sorted by it first, as they are by a held operand.
     # If its shape changes from call to call, each axis has the name of its size, or "1".
     axes: tuple[str, ...] = ()
+    is_numeric: bool = False  # Python may return this output as numbers of any type.
 
     @property
     def length(self) -> int:
@@ -84,7 +85,7 @@ class Op:
 
     @cached_property
     def result(self) -> Format:
-        return (self.element or self).outputs[0].format
+        return (self.element or self).outputs[-1].format
 
     @cached_property
     def input_bits(self) -> int:

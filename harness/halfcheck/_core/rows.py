@@ -141,8 +141,10 @@ def kept_case(sample: Sample, index: int) -> Kept:
 
 
 def kept_sample(op: Op, kept: Kept) -> Sample:
-    inputs, outputs = Batch.of_case(op.inputs, kept.inputs), Batch.of_case(op.outputs, kept.outputs)
-    others = None if kept.others is None else Batch.of_case(op.outputs, kept.others)
+    fitting = (x for x in op.output_forms if sum(each.length for each in x) == len(kept.outputs))
+    form = next(fitting, op.outputs)
+    inputs, outputs = Batch.of_case(op.inputs, kept.inputs), Batch.of_case(form, kept.outputs)
+    others = None if kept.others is None else Batch.of_case(form, kept.others)
     return Sample(inputs, outputs, others)
 
 

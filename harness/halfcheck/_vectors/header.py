@@ -75,7 +75,7 @@ def in_brief(stated: Mapping[str, str]) -> dict[str, str]:
 
 
 def at_length(op: Op, claim: Claim) -> Op:
-    return as_claimed(op, Claim(length=claim.length))
+    return as_claimed(op, Claim(length=claim.length, group=claim.group))
 
 
 def with_operands(op: Op) -> Op:

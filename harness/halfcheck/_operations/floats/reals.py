@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from halfcheck._core.arrays import Results, bits_type, float32_values
+from halfcheck._core.arrays import Mask, Results, bits_type, float32_values
+from halfcheck._core.claim_values import RealRanges
 from halfcheck._core.formats import FloatFormat, Format, IntFormat, is_narrow
 
 Reals = NDArray[np.float64]
@@ -55,3 +56,15 @@ def codes_of(fmt: Format, values: Reals, saturates: bool = True) -> Results:
         codes[np.isnan(values)] = fmt.infinity | fmt.quiet_bit
     codes += ((values < 0) & (codes > 0)) * fmt.sign_bit
     return np.asarray(codes.astype(bits_type(fmt)))
+
+
+@np.errstate(all="ignore")
+def rounded_to(fmt: FloatFormat, values: Reals) -> Reals:
+    """Round to the nearest value of a format that has infinities."""
+    units = unit(fmt, np.fmin(abs(values), largest(fmt)))
+    found = np.rint(values / units) * units
+    return np.where(abs(found) > largest(fmt), found * np.inf, found)
+
+
+def is_within(ranges: RealRanges, values: Reals) -> Mask:
+    return np.asarray(np.any([(low <= values) & (values <= high) for low, high in ranges], axis=0))

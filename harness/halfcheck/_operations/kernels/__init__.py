@@ -29,11 +29,11 @@ from halfcheck._core.spec import (
     main_counts,
 )
 from halfcheck._errors import HalfcheckError
-from halfcheck._operations.floats.reals import codes_of, values_of
+from halfcheck._operations.floats.reals import codes_of, is_within, values_of
 from halfcheck._operations.kernels import causes
 from halfcheck._operations.kernels.bound import results_of
 from halfcheck._operations.kernels.built_in import BUILT_IN, NEUTRAL, RESULT_AXES, kernel_of
-from halfcheck._operations.kernels.cases import CASES_PER_SHAPE, CallsAtShape, is_within, kinds_of
+from halfcheck._operations.kernels.cases import CASES_PER_SHAPE, CallsAtShape, kinds_of
 from halfcheck._operations.kernels.checker import KernelChecker, claimed_model, supported
 from halfcheck._operations.kernels.formula import ONE, Axes, parse, signature_of
 from halfcheck._operations.kernels.shapes import Sizes

@@ -14,7 +14,7 @@ from halfcheck._core.formats import FloatFormat, Format
 from halfcheck._core.inputs import InputSet, share_of
 from halfcheck._core.ops import Op
 from halfcheck._core.random import random_words
-from halfcheck._operations.floats.reals import Reals, codes_of, largest, unit, values_of
+from halfcheck._operations.floats.reals import Reals, codes_of, is_within, largest, unit, values_of
 from halfcheck._operations.kernels.built_in import kernel_of
 from halfcheck._operations.kernels.formula import Kernel
 
@@ -207,10 +207,6 @@ def _within(fmt: Format, ranges: RealRanges, codes: Results) -> Results:
     nearest = np.argmin(abs(values[..., None] - values_of(fmt, candidates)), axis=-1)
     is_kept = is_within(ranges, values_of(fmt, codes))
     return np.where(is_kept, codes, candidates[nearest].astype(codes.dtype))
-
-
-def is_within(ranges: RealRanges, values: Reals) -> Results:
-    return np.asarray(np.any([(low <= values) & (values <= high) for low, high in ranges], axis=0))
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def c_type(fmt: Format) -> str:
     if fmt == BOOL:
         return "HC_BOOL"
     if isinstance(fmt, IntFormat) and fmt.signed:
-        return f"int{fmt.bits}_t"
+        return f"int{8 * fmt.size}_t"
     return {"f32": "float", "f64": "double"}.get(fmt.name, _bits_type(fmt))
 
 

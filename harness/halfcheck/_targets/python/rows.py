@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from halfcheck._core.arrays import bits_type
+from halfcheck._core.arrays import bits_type, float32_values
 from halfcheck._core.batch import Batch
-from halfcheck._core.formats import BF16, F16, F32
+from halfcheck._core.formats import BF16, F16, F32, FORMATS, FloatFormat
 from halfcheck._core.function import WrongSizeError
 from halfcheck._core.ops import Op, Operand
 from halfcheck._errors import HalfcheckError
@@ -57,6 +57,8 @@ def _read(
     fmt = operand.format
     if array.ndim == 0 or (array.ndim > 1 and array.shape[0] != count):
         return None
+    if operand.is_numeric:
+        return _numbers(operand, array, name, count, xp)
     is_bytes = fmt.size == 1 and name in ("uint8", "int8", TYPE_NAMES.get(fmt.name), PACKED_FP4)
     if is_bytes:
         array = xp.ascontiguousarray(array).view(np.uint8)
@@ -74,6 +76,19 @@ def _read(
     elif not is_bytes:
         return None
     return replace(operand, format=fmt), array.reshape(count, *operand.shape)
+
+
+def _numbers(
+    operand: Operand, array: Any, name: str, count: int, xp: Any
+) -> tuple[Operand, Any] | None:
+    """Convert numbers of any type, one for each case, to float32."""
+    narrow = next((key for key, own in TYPE_NAMES.items() if own == name), None)
+    if array.size != count or not (narrow or array.dtype.kind in "iuf"):
+        return None
+    if narrow and isinstance(fmt := FORMATS[narrow], FloatFormat):
+        array = xp.asarray(float32_values(fmt))[array.view(bits_type(fmt))]
+    with np.errstate(all="ignore"):
+        return operand, array.astype(np.float32).reshape(count).view(np.uint32)
 
 
 def _described(operands: tuple[Operand, ...], count: int) -> str:

@@ -41,7 +41,7 @@ def judge_file(reading: Reading, claim: Claim, seed: int, flags: bool) -> tuple[
     if at_length(op, claim) != op:
         raise HalfcheckError(
             f"{reading.name}: its header says that the length is {op.inputs[0].length:,}, so leave "
-            "out --length"
+            f"out --{'length' if op.reduces else 'group'}"
         )
     evidence = Evidence(reading.name, spec_of(op, claim), claim, reproducer="--backend reference")
     if op.formula:

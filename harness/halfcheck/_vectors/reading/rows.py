@@ -208,7 +208,7 @@ def _reading(
     def batches() -> Iterator[Records]:
         count = 0
         for arrays, numbers in parts:
-            form = next(form for form in op.output_forms if form[-1].name in arrays)
+            form = next(form for form in op.output_forms if all(x.name in arrays for x in form))
             inputs, outputs = (
                 Batch(own, tuple(arrays[each.name].reshape(-1, *each.shape) for each in own))
                 for own in (op.inputs, form)

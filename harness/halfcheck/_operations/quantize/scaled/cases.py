@@ -16,12 +16,17 @@ _OFFSETS = np.array([0, 1, 2, 3, 12, 100, 1000, 10_000], np.uint64)
 
 
 @np.errstate(all="ignore")
-def boundary_cases(op: Op, seed: int) -> Words:
+def boundary_cases(op: Op, seed: int, zero_point: int) -> Words:
     """Return packed pairs whose quotients lie at or near rounding boundaries."""
     source = op.source
-    assert isinstance(source, FloatFormat) and isinstance(op.result, FloatFormat)
-    edges = np.concatenate([boundaries(op.result), -boundaries(op.result)])
+    assert isinstance(source, FloatFormat)
     powers = np.ldexp(1.0, np.arange(-160, 130, 3))
+    if isinstance(op.result, FloatFormat):
+        edges = np.concatenate([boundaries(op.result), -boundaries(op.result)])
+        ties = boundaries(op.result)[1::2]
+    else:
+        edges = np.arange(op.result.lowest - 2, op.result.highest + 2, 0.5) - zero_point
+        ties, powers = np.unique(abs(edges[1::2])), np.concatenate([powers, -powers])
 
     exact = np.ldexp(1.0, np.array([0, -7, 5, -126, -120, 110, 126]))
     scales = np.concatenate([exact, [3, 0.1, 1.875, 0.0123, 1 / 448, 77.7]]).astype(np.float32)
@@ -34,7 +39,6 @@ def boundary_cases(op: Op, seed: int) -> Words:
     chance = random_words(seed, 2, _SOLVED)
     sizes = np.ldexp(1 + (chance >> 41) / 2**23, (chance % 24).astype(np.int64) - 12)
     x = nearest(source, np.where(chance >> 8 & 1, -sizes, sizes))
-    ties = boundaries(op.result)[1::2]
     solved = nearest(F32, np.abs(reals(source, x)) / ties[(chance >> 9) % len(ties)])
     built += [[solved + _OFFSETS[:, None], x], [solved - _OFFSETS[:, None], x]]
     return distinct(*(pack(op, operands) for operands in built))

@@ -1,0 +1,148 @@
+"""Counting groups by their faults, and putting one into words."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from halfcheck._core import values
+from halfcheck._core.arrays import Mask, Numbers
+from halfcheck._core.batch import Batch, Sample
+from halfcheck._core.checker import Verdicts
+from halfcheck._core.common_causes import MAXIMUM_MISSES_ELEMENT
+from halfcheck._core.counts import Counts
+from halfcheck._core.examples import Example, Spelled
+from halfcheck._core.function import Function
+from halfcheck._core.inputs import InputSet
+from halfcheck._core.rows import Fault, RowChecker
+from halfcheck._operations.quantize.blocks.causes import zero_is_nan
+from halfcheck._operations.quantize.groups import causes
+from halfcheck._operations.quantize.groups.judging import Flaw, clips, flaws
+from halfcheck._operations.quantize.groups.results import Groups
+from halfcheck._operations.quantize.groups.rounding import (
+    ANY_TIES,
+    SMALLEST_SCALE,
+    Model,
+    Suspect,
+    gives,
+    levels_under,
+)
+from halfcheck._operations.quantize.groups.scale_rules import ScaleRule
+
+
+@dataclass(frozen=True)
+class GroupChecker(RowChecker):
+    rule: ScaleRule = field(default_factory=ScaleRule)
+    suspects: tuple[Suspect, ...] = ()
+    floor: float = 0.0  # The smallest groups get this scale.
+    misses_elements: bool = False
+
+    @property
+    def claimed(self) -> Model:
+        claim = self.spec.claim
+        return Model(claim.rounding or ANY_TIES, claim.subnormals == "flush")
+
+    def flaws(self, groups: Groups) -> Numbers:
+        return flaws(self.claimed, self.rule, groups)[0]
+
+    def judge(self, sample: Sample) -> Verdicts:
+        if sample.others is not None:
+            return super().judge(sample)
+        found, errors = flaws(self.claimed, self.rule, Groups.of(sample))
+        return Verdicts(found != Flaw.NONE, errors)
+
+    def sweep(self, piece: InputSet, function: Function, other: Function | None) -> Counts:
+        """Judge the results where they lie, since copying them would take as long."""
+        if other or function.device or function.may_change_inputs:
+            return super().sweep(piece, function, other)
+        batches = (each.batch() for each in piece.cut(function.batch_size // 4))
+        return piece.total(self.count(Sample(x, function.call_padded(x))) for x in batches)
+
+    def faults(self) -> list[Fault]:
+        return [
+            *self._faults_of_scales(),
+            *(Fault(each.cause, each.phrase) for each in self.suspects),
+        ]
+
+    def _faults_of_scales(self) -> list[Fault]:
+        """They are in the order of the tests in `_blame_scales`."""
+        return [
+            Fault(zero_is_nan.name, "decodes a group of zeros to something else"),
+            Fault(
+                causes.SCALE_OVERFLOWS.name, "has a scale that overflows, or makes a value overflow"
+            ),
+            Fault(causes.ZERO_SCALE.name, "has a scale of zero, or too small to divide by"),
+            Fault(causes.SCALE_FLOOR.name, f"keeps its scale above {self.floor:.3g}"),
+            Fault(MAXIMUM_MISSES_ELEMENT.name, "leaves some elements out of its maximum"),
+            Fault(causes.ZERO_POINT_OUT_OF_RANGE.name, "clamps or wraps its zero point"),
+            Fault(causes.SCALE_TOO_SMALL.name, self.rule.phrase),
+        ]
+
+    def _blame_scales(self, groups: Groups, found: Numbers) -> list[Mask]:
+        rule, amax, scales = self.rule, groups.ends.amax, abs(groups.scales)
+        is_odd = ~np.isfinite(scales) | ~np.isfinite(groups.zero_points)
+        has_codes = np.isfinite(groups.levels).all(axis=1)
+        is_lost = np.isin(found, [Flaw.NOT_FINITE, Flaw.SCALE_TOO_SMALL, Flaw.MOSTLY_LOST])
+        exact = rule.exact(groups.ends)
+        floored = np.stack(
+            [np.maximum(exact, self.floor), exact + self.floor, 0 * exact + self.floor]
+        )
+        is_at_floor = (abs(floored - scales) <= scales / 64 + 2 * rule.unit(scales)).any(axis=0)
+        is_missed = self.misses_elements & (found != Flaw.CODE) & (amax > 0)
+        if rule.divisor:
+            is_missed &= scales < exact
+        has_vanished = (scales < SMALLEST_SCALE) | (is_odd & (amax < 1))
+        is_overflow = (found == Flaw.NOT_FINITE) & (amax >= 1) & (is_odd | has_codes)
+        return [
+            amax == 0,
+            is_overflow & ~has_vanished,
+            is_lost & has_vanished & ~is_missed,
+            (found == Flaw.SCALE_TOO_LARGE) & is_at_floor & (self.floor > 0),
+            is_missed,
+            (found == Flaw.NOT_COVERED) & rule.is_of_range,
+            (found == Flaw.MOSTLY_LOST) & clips(rule, groups.book),
+        ]
+
+    @np.errstate(all="ignore")
+    def blame(self, wrong: Sample) -> Numbers:
+        groups = Groups.of(wrong)
+        found = self.flaws(groups)
+        tests = self._blame_scales(groups, found)
+        has_bad_code = (found == Flaw.NOT_FINITE) & ~np.isfinite(groups.levels).all(axis=1)
+        is_left = ((found == Flaw.CODE) | has_bad_code) & ~np.any(tests, axis=0)
+        for suspect in self.suspects:
+            fits = np.zeros(len(groups), np.bool_)
+            fits[is_left] = gives(suspect.model, self.rule, groups[is_left]).all(axis=1)
+            tests, is_left = [*tests, fits], is_left & ~fits
+        return np.select(tests, list(range(len(tests))), -1)
+
+    @np.errstate(all="ignore")
+    def example(self, case: Batch, got: Batch | None, element: int | None = None) -> Example:
+        """Show the element that is most wrong."""
+        whole = super().example(case, got)
+        if got is None or not self.spec.is_specified(case)[0]:
+            return replace(whole, expected=None)
+        assert whole.got and whole.expected
+        group = Groups.of(Sample(case, got))
+        flaw, x, (scale,), (zero,) = (
+            self.flaws(group)[0],
+            group.x[0],
+            group.scales,
+            group.zero_points,
+        )
+        errors = np.nan_to_num(abs(group.decoded[0] - x), nan=np.inf)
+        if flaw == Flaw.CODE:
+            errors[gives(self.claimed, self.rule, group)[0]] = -1
+        at, fmt = int(np.argmax(errors)), group.source
+        level = f"({group.levels[0, at]:g} - {zero:.8g})" if zero else f"{group.levels[0, at]:g}"
+        decoded = f"{group.decoded[0, at]:.6g} = {level} * {scale:.8g}"
+        expected = f"about {x[at]:.6g}"
+        if flaw in (Flaw.CODE, Flaw.NONE) and abs(scale) >= SMALLEST_SCALE:
+            nearest = {each[0, at] for each in levels_under(self.claimed, self.rule, group)}
+            expected = f"the code {' or '.join(f'{each:g}' for each in sorted(nearest))}"
+        ends = f"from {group.ends.low[0]:.8g} to {group.ends.high[0]:.8g}"
+        return replace(
+            whole,
+            call=f"in a group {ends}, x[{at}] = {values.shown(fmt, int(group.bits[0, at]))}",
+            got=Spelled(whole.got.bits, decoded),
+            expected=Spelled(whole.expected.bits, expected),
+        )

@@ -1,0 +1,61 @@
+/* A quick look at groups. A group that passes has finite codes that are nearest beyond doubt. */
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+enum { F32, BF16, F16 };
+
+INLINE float as_float(uint32_t bits) { float x; memcpy(&x, &bits, 4); return x; }
+
+/* The bits of a float32 with the same value. That of an infinite half is merely large. */
+INLINE uint32_t widened(const void *row, int i, int source) {
+    if (source == F32) return ((const uint32_t *)row)[i];
+    const uint32_t code = ((const uint16_t *)row)[i], magnitude = code & 0x7fff;
+    if (source == BF16) return code << 16;
+    const float tiny = (float)(int32_t)magnitude * 0x1p-24f;
+    uint32_t bits;
+    memcpy(&bits, &tiny, 4);
+    return (code & 0x8000) << 16 | (magnitude < 0x400 ? bits : (magnitude << 13) + (112u << 23));
+}
+
+/* Floats are in the order of these integers, which a compiler can compare in vectors. */
+INLINE int32_t flipped(int32_t bits) { return bits ^ (bits >> 31 & 0x7fffffff); }
+
+INLINE void screen_as(int source, int is_integer, int64_t count, int size, const char *x, const float *scales,
+                      const float *zero_points, const uint8_t *codes, int lowest, int highest,
+                      const float *cells, float *ends, uint8_t *passes) {
+    for (int64_t g = 0; g < count; g++, x += size * (source == F32 ? 4 : 2), codes += size) {
+        const float inverse = 1 / scales[g], zero = zero_points[g];
+        /* Our own rounding errors take the other half of what a quotient is allowed. */
+        const float reach = 0.5f - 0x1p-22f * fabsf(zero);
+        int32_t least = INT32_MAX, greatest = INT32_MIN, is_right = 1;
+        for (int i = 0; i < size; i++) {
+            const uint32_t bits = widened(x, i, source);
+            const int32_t key = flipped((int32_t)bits);
+            least = key < least ? key : least;
+            greatest = key > greatest ? key : greatest;
+            const float quotient = as_float(bits) * inverse;
+            if (is_integer) {
+                const int level = ((codes[i] - lowest) & (highest - lowest)) + lowest;
+                const float error = quotient - ((float)level - zero), slack = 0x1p-22f * fabsf(quotient);
+                is_right &= ((error <= reach + slack) | (level == highest)) & ((error >= -reach - slack) | (level == lowest))
+                            & ((codes[i] <= highest - lowest) | ((int8_t)codes[i] == level));
+            } else {
+                is_right &= (cells[2 * codes[i]] <= quotient) & (quotient <= cells[2 * codes[i] + 1]);
+            }
+        }
+        ends[g] = as_float(flipped(least)), ends[count + g] = as_float(flipped(greatest));
+        passes[g] = is_right && fabsf(scales[g]) >= 0x1p-126f && fabsf(scales[g]) <= 0x1p126f && (is_integer || zero == 0);
+    }
+}
+
+/* Without `cells`, the codes are the integers from `lowest` to `highest`. With them, each code is
+ * right for the quotients between its two entries. */
+void screen(int source, int64_t count, int size, const void *x, const float *scales, const float *zero_points,
+            const uint8_t *codes, int lowest, int highest, const float *cells, float *ends, uint8_t *passes) {
+#define AS(source, is_integer) screen_as(source, is_integer, count, size, x, scales, zero_points, codes, lowest, highest, cells, ends, passes)
+    if (source == F32) cells ? AS(F32, 0) : AS(F32, 1);
+    if (source == BF16) cells ? AS(BF16, 0) : AS(BF16, 1);
+    if (source == F16) cells ? AS(F16, 0) : AS(F16, 1);
+}
