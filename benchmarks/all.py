@@ -34,11 +34,12 @@ from halfcheck._targets.cuda.device import first_gpu
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 SECTIONS: dict[str, Sequence[Benchmark]] = {
-    "sweeps": (*cpu.PARTS, blocks.full, *languages.PARTS),
+    "sweeps": (*cpu.PARTS, blocks.full, blocks.full_groups, *languages.PARTS),
     "release": (release.commands,),
     "commands": (
         *commands.PARTS,
         blocks.quick,
+        blocks.quick_groups,
         *functions.PARTS,
         dot.audits,
         kernels.audits,

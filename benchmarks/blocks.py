@@ -1,4 +1,4 @@
-"""Block quantizers: a quick audit, and full sweeps beside bare loops over the same blocks."""
+"""Quantizers of blocks and of groups: quick audits, and full sweeps beside bare loops."""
 
 import tempfile
 import time
@@ -14,6 +14,8 @@ from halfcheck._build.compilers import find_compiler
 HERE = Path(__file__).parent
 HEADER = HERE / "quantizers.h"
 SWEEPS = {"f32_to_mxfp4": "quantize_unpacked", "bf16_to_mxfp4": "quantize_bf16"}
+QUANTIZERS = HERE.with_name("tests") / "data" / "quantizers.py"
+IN_C = "quantize(x, scales, y, count, length, FLT_MIN)"
 
 
 def quick() -> Iterator[Row]:
@@ -38,6 +40,29 @@ def full() -> Iterator[Row]:
         yield f"{op} at `full`: CPU time over a bare loop's", sweep / loop, "<= 1.5"
 
 
+def quick_groups() -> Iterator[Row]:
+    c = EXAMPLES / "c" / "int8.h", f"--bind=f32_quantize_i8={IN_C}"
+    python = QUANTIZERS, "--tensors=numpy"
+    for what, words in (
+        ("f32_quantize_i8 in C", c),
+        ("bf16_quantize_e4m3fn in NumPy", (*python, "--bind=bf16_quantize_e4m3fn=fp8")),
+        ("a truncating one", (*python, "--bind=f16_quantize_i8=symmetric(x, whole=np.trunc)")),
+    ):
+        yield f"quick audit of {what}, s", warm_seconds("audit", *words, "--depth=quick"), "< 5"
+
+
+def full_groups() -> Iterator[Row]:
+    op = "f32_quantize_i8"
+    with tempfile.TemporaryDirectory() as folder:
+        bare = f"{folder}/bare"
+        built = find_compiler("c").run(["-O2", str(HERE / "bare_groups.c"), "-o", bare, "-lm"])
+        assert not built.returncode, built.stderr
+        backend = audited(str(EXAMPLES / "c" / "int8.h"), op, bind={op: IN_C})
+        sweep, loop = sweep_beside(backend, op, [bare], 2**25)
+    yield f"{op} at `full`: CPU time of the whole, s", sweep, ""
+    yield f"{op} at `full`: CPU time over a bare loop's", sweep / loop, "<= 1.5"
+
+
 def on_gpu() -> Iterator[Row]:
     """The edge cases, the diagnosis and the sweep, with the code compiled and loaded."""
     targets = [("CUDA", HEADER, op, function, {}) for op, function in SWEEPS.items()]
@@ -53,4 +78,4 @@ def on_gpu() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    show_chosen([quick, full, on_gpu])
+    show_chosen([quick, full, quick_groups, full_groups, on_gpu])

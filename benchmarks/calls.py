@@ -1,15 +1,13 @@
 """What the tests of sizes, memory, layout and state add to an audit."""
 
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
-from common import Row, audited, show_chosen
+from commands import watched
+from common import Row, audited, show_chosen, warm_seconds
 
 from halfcheck._runner.audit import Audit
 from halfcheck._runner.context import Context
@@ -45,22 +43,13 @@ def arrays() -> Iterator[Row]:
 
 
 def dot_product() -> Iterator[Row]:
-    """The memory is that of the largest process."""
-    words = "audit", CODE / "calls.h", "--depth=quick", '--bind=bf16_dot_f32=dot(a, b, length, "")'
-    for _ in range(2):  # The first run fills the cache.
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "halfcheck", *words], stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        assert not process.returncode
-    yield "quick audit of a dot product at all its lengths, s", time.perf_counter() - start, "< 10"
-    yield "quick audit of a dot product at all its lengths, MB", usage.ru_maxrss / 1024, "< 300"
+    words = "audit", str(CODE / "calls.h"), '--bind=bf16_dot_f32=dot(a, b, length, "")'
+    what = "quick audit of a dot product at all its lengths"
+    yield f"{what}, s", warm_seconds(*words, "--depth=quick"), "< 10"
+    yield f"{what}, MB", watched(*words, "--depth=quick")[1], "< 300"
 
 
 PARTS = (arrays, dot_product)
-
 
 if __name__ == "__main__":
     show_chosen(PARTS)

@@ -32,7 +32,7 @@ def watched(*arguments: str) -> tuple[float, float]:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         while process.poll() is None:
             peak = max(peak, _tree_kilobytes(process.pid))
-            time.sleep(0.25)
+            time.sleep(0.1)
         said = re.search(rb"take about ([\d.]+) (\w+)", process.stderr.read())
     assert process.returncode < 2
     estimate = float(said[1]) * {b"seconds": 1, b"minutes": 60}[said[2]] if said else 0

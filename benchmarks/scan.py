@@ -1,14 +1,12 @@
 """Searching a large tree, and scanning a small one."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
 
+from commands import watched
 from common import Row, command_seconds, show_chosen
 
 ROOT = Path(__file__).parents[1]
@@ -29,11 +27,9 @@ def _searched(lines: int) -> tuple[float, float]:
             copy.write_bytes(text)
             if (lines := lines - text.count(b"\n")) <= 0:
                 break
-        command, start = [sys.executable, "-m", "halfcheck", "scan", "--list", tree], time.time()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, used = os.wait4(process.pid, 0)
-        assert not status
-        return time.time() - start, used.ru_maxrss / 1000
+        start = time.perf_counter()
+        megabytes = watched("scan", "--list", tree)[1]
+        return time.perf_counter() - start, megabytes
 
 
 def scans() -> Iterator[Row]:

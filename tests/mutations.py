@@ -136,6 +136,13 @@ MUTATIONS = [
     ("_runner/calls/history.py", "^= np.uint64(1)", "^= np.uint64(0)", "calls -k for_state_too"),
     ("_targets/counts.py", "- parameter.is_signed", "+ 8", "calls -k cannot_hold"),
     ("_operations/stochastic/noise.py", "_CORRELATION = 0.1", "_CORRELATION = 2", "calls -k noise"),
+    # Quantizers
+    (
+        "_operations/quantize/groups/screen.c",
+        "<= 0.5f + 0x1p-23f",
+        "<= 0.501f + 0x1p-23f",
+        "fast_paths -k screen_of_groups",
+    ),
     # Kernels
     (
         "_operations/kernels/evaluation.py",

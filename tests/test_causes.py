@@ -229,6 +229,10 @@ APART |= {"spurious-flag", "flags-out-of-order"}
 # In test_dot.py.
 APART |= {"narrow-accumulator", "rounded-products", "lost-term", "repeated-term"}
 APART |= {"rows-mixed", "differs-from-model"}
+# In test_quantizers.py.
+APART |= {"scale-rounded-after-use", "zero-scale", "scale-overflows", "scale-floor"}
+APART |= {"scale-too-small", "zero-point-out-of-range", "zero-point-before-rounding"}
+APART |= {"clamps-too-late"}
 # In test_kernels.py.
 APART |= {"maximum-not-subtracted", "masked-start-is-nan", "narrow-intermediate", "lost-tail"}
 APART |= {"intermediate-overflows", "padding-counted", "variance-cancels", "log-of-underflow"}

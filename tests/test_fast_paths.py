@@ -9,16 +9,24 @@ from internals import edge_cases, rules_of
 from triples import edge_pairs, on_a_tie
 
 from halfcheck._core.arrays import bits_type, unpack_leading
+from halfcheck._core.batch import Batch, Sample
 from halfcheck._core.causes import Stage
 from halfcheck._core.claims import Claim
 from halfcheck._core.formats import F64, IntFormat
+from halfcheck._core.inputs import Effort
 from halfcheck._core.random import random_words
+from halfcheck._core.spec import spec_of
 from halfcheck._operations.arithmetic.causes.laws import CONSTANT_RESULT
 from halfcheck._operations.catalog import find
 from halfcheck._operations.floats.patch import END_KEY, Law, law
 from halfcheck._operations.floats.patches.zones import zone_starts
 from halfcheck._operations.integer_division import patches as division_patches
 from halfcheck._operations.integer_division import rules as division
+from halfcheck._operations.quantize.groups.results import Groups
+from halfcheck._operations.quantize.groups.rounding import Model as GroupModel
+from halfcheck._operations.quantize.groups.rounding import gives
+from halfcheck._operations.quantize.groups.scale_rules import ScaleRule
+from halfcheck._operations.quantize.groups.screen import screen
 from halfcheck._oracle.arrays import compute
 from halfcheck._oracle.fit import _with
 from halfcheck._oracle.job import Job, oracle_of
@@ -229,3 +237,21 @@ def test_a_fault_that_no_shortcut_knows_is_judged_case_by_case(monkeypatch):
     monkeypatch.setattr(oracle, "shortcuts_know", oracle.shortcuts_know - {"kept_bits"})
     monkeypatch.setattr(oracle, "setup", lambda _, own=oracle.setup: own(Job(op, (claim,))))
     assert_same_counts(job, [(0x3D55, 0, 65536)])
+
+
+@pytest.mark.parametrize("to", ["i8", "u8", "i4", "u4", "nf4", "e4m3fn", "e5m2"])
+@pytest.mark.parametrize("source", ["f32", "bf16", "f16"])
+def test_the_screen_of_groups_passes_only_what_numpy_does(source, to):
+    spec = spec_of(find(f"{source}_quantize_{to}"))
+    inputs, chance = spec.edge_cases(Effort()).inputs, np.random.default_rng(0)
+    scales, zero_points, codes = spec.reference(inputs).outputs.arrays
+    nudges = chance.integers(0, 2, len(scales)) * 2 ** chance.integers(0, 12, len(scales))
+    codes = codes.copy()
+    codes[::7, 5] = chance.integers(0, 256, len(codes[::7]))
+    outputs = Batch(spec.op.outputs, (scales + nudges.astype(np.uint32), zero_points, codes))
+    groups = Groups.of(Sample(inputs, outputs))
+    ends, passes = screen(groups)
+    is_right = gives(GroupModel(), ScaleRule(), groups).all(axis=1)
+    assert is_right[passes].all()
+    assert passes[is_right].mean() > 0.8 and not is_right.all()
+    assert (ends.low == groups.ends.low).all() and (ends.high == groups.ends.high).all()

@@ -149,7 +149,7 @@ def test_results_that_mean_something_else_get_no_verdict(op, code, hint):
         ("bf16_quantize_i8", "symmetric(x, floor=2**-7)", {"x_range": (1, 1000)}, []),
         ("f16_quantize_nf4", "(r := nf4(x))[0], r[1][:, ::2] | r[1][:, 1::2] << 4", {}, []),
         ("f16_quantize_u8", "affine", {"group": 2}, []),
-        ("f16_quantize_i8", "symmetric", {"group": 4096}, []),
+        ("f16_quantize_i8", "symmetric", {"group": 1000}, []),
         ("f32_to_i8_scaled", "cast(x, s, 5)", {"zero_point": 5}, []),
         ("bf16_to_i8_scaled", "cast(x, s, low=-127)", {}, []),
         ("f16_to_u8_scaled", "cast(x, s, 128, 0, 255)", {"zero_point": 128}, []),

@@ -72,6 +72,8 @@ class RowChecker(Checker):
 
     def count_wrong(self, wrong: Sample, keys: Numbers, errors: Words) -> Counts:
         """Count each case in the cell with its key, and keep each cell's lowest and worst case."""
+        if not len(wrong):
+            return Counts()
         counts, ids, digests = Counts(), wrong.ids.astype(np.int64), self.digests(wrong)
         for key in np.unique(keys).tolist():
             own = np.flatnonzero(keys == key)

@@ -93,12 +93,17 @@ def _seconds_per_case(sweep: Sweep, enough: float) -> float:
     sweep.run(next(scattered_pieces(sweep.sets, 1, size)))  # The first call loads what it needs.
     before = 0, 0.0
     while True:
-        start, cases = sweep.guard.busy_seconds, 0
+        times, cases = list[float](), 0
         for piece in scattered_pieces(sweep.sets, _SPOTS, size):
+            start = sweep.guard.busy_seconds
             sweep.run(piece)
+            times.append(sweep.guard.busy_seconds - start)
             cases += piece.size
-            if (seconds := sweep.guard.busy_seconds - start) > _TRIALS_SECONDS:
+            if sum(times) > _TRIALS_SECONDS:
                 break
+        # A worker may stall once, as when it first builds something, and that does not scale up.
+        usual = sorted(times)[-3] if len(times) > _SPOTS // 2 else max(times)
+        seconds = sum(min(each, 2 * usual) for each in times)
         if sweep.guard.stopped:
             return 0
         if size * _SPOTS >= sweep.size or seconds > _TRIALS_SECONDS:

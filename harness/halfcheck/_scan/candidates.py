@@ -104,8 +104,9 @@ def _judged(
     if grammar != "python":
         code = code.partition("{")[2] or code
     (own, around), name = _narrow_names(function, path), words_of(function.name)
-    marks = _count(_MARKS_OF_HALF, code)
-    is_bfloat = _count(_MARKS_OF_BFLOAT, code) == len(_MARKS_OF_BFLOAT)
+    has_numbers = bool(re.search(r"\d\d|0x", code))  # Every mark needs one, and most code has none.
+    marks = _count(_MARKS_OF_HALF, code) if has_numbers else 0
+    is_bfloat = has_numbers and _count(_MARKS_OF_BFLOAT, code) == len(_MARKS_OF_BFLOAT)
     computes = bool(_COMPUTES.search(code))
     spells_cast = conversion_in(function.name) and not _OF_OTHER_TYPES.search(name)
     is_cast = function.role == "constructor" or bool(_CASTS.search(name))

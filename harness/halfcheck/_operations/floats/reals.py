@@ -63,7 +63,7 @@ def rounded_to(fmt: FloatFormat, values: Reals) -> Reals:
     """Round to the nearest value of a format that has infinities."""
     units = unit(fmt, np.fmin(abs(values), largest(fmt)))
     found = np.rint(values / units) * units
-    return np.where(abs(found) > largest(fmt), found * np.inf, found)
+    return np.asarray(np.where(abs(found) > largest(fmt), found * np.inf, found))
 
 
 def is_within(ranges: RealRanges, values: Reals) -> Mask:

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from halfcheck._core import report
 
 DEFAULT_GROUP = 128
-_ELEMENTS = {"quick": 0, "standard": 1 << 25, "full": 1 << 30, "exhaustive": 1 << 30}
+_ELEMENTS = {"quick": 0, "standard": 1 << 25, "full": 1 << 32, "exhaustive": 1 << 32}
 _VECTORS = {"quick": 0, "standard": 1 << 21, "full": 1 << 24}
 _DIAGNOSED = 1 << 16  # The faults of rounding are inferred from about so many elements.
 

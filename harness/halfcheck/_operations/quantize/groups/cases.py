@@ -12,6 +12,7 @@ from halfcheck._core.formats import BF16, F16, F32, FloatFormat
 from halfcheck._core.ops import Op
 from halfcheck._core.random import random_at, random_words
 from halfcheck._operations.floats.reals import Reals, codes_of, is_within, largest, values_of
+from halfcheck._operations.quantize.groups import screen
 from halfcheck._operations.quantize.groups.codebooks import Codebook, codebook
 
 FIRST_SWEPT = 1 << 20  # The edge cases have the ids below this.
@@ -114,25 +115,23 @@ def claimed_maxima(fmt: FloatFormat, ranges: RealRanges) -> Results:
 
 
 @cache
-def _patterns(fmt: FloatFormat, size: int, seed: int) -> tuple[Results, Results]:
-    """Give each element's sign, and how many codes its magnitude lies below the largest."""
+def _patterns(fmt: FloatFormat, size: int, seed: int) -> Results:
+    """Give each element's sign, and by how many codes its magnitude is below the largest."""
     top = 2.0**15 * (1 + _uniform(seed, 8, _PATTERNS, 1) * 0.99)
     codes = codes_of(fmt, _shapes(seed + 2, size, _PATTERNS) * top)
     magnitudes = codes & (fmt.sign_bit - 1)
-    below = magnitudes.max(axis=1, keepdims=True) - magnitudes
-    return codes ^ magnitudes, below.astype(f"i{fmt.size}")
+    return np.asarray(codes & fmt.sign_bit | magnitudes.max(axis=1, keepdims=True) - magnitudes)
 
 
-def swept_groups(op: Op, seed: int, ranges: RealRanges, start: int, stop: int) -> Batch:
-    """Each maximum comes in turn, again and again. It takes only integer steps, which are fast."""
+def swept_groups(
+    op: Op, seed: int, ranges: RealRanges, start: int, stop: int, into: Batch | None = None
+) -> Batch:
+    """Each maximum comes in turn, again and again, each time with other elements."""
     fmt, numbers = source_of(op), np.arange(start, stop, dtype=np.uint64) - FIRST_SWEPT
-    (signs, below), maxima = _patterns(fmt, op.row_length, seed), claimed_maxima(fmt, ranges)
-    chance, tops = random_at(seed, numbers), maxima[numbers % len(maxima)]
+    maxima, chance = claimed_maxima(fmt, ranges), random_at(seed, numbers)
+    tops = maxima[numbers % len(maxima)]
     if fmt == F32 and not ranges:  # After the first round, the low bits are random too.
         tops = tops | np.where(numbers < len(maxima), 0, chance >> 48).astype(tops.dtype)
-    which = (chance % _PATTERNS).astype(np.intp)
-    rows = below.take(which, axis=0)
-    np.subtract(tops.view(rows.dtype)[:, None], rows, out=rows)
-    rows = np.maximum(rows, 0, out=rows).view(tops.dtype)
-    rows |= signs.take(which, axis=0)
-    return Batch(op.inputs, (rows,))
+    groups, which = into or Batch.zeros(op.inputs, len(tops)), (chance % _PATTERNS).astype(np.int64)
+    screen.fill(fmt, tops, which, _patterns(fmt, op.row_length, seed), groups.arrays[0])
+    return groups

@@ -1,6 +1,8 @@
 """Counting groups by their faults, and putting one into words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from halfcheck._core.common_causes import MAXIMUM_MISSES_ELEMENT
 from halfcheck._core.counts import Counts
 from halfcheck._core.examples import Example, Spelled
 from halfcheck._core.function import Function
-from halfcheck._core.inputs import InputSet
+from halfcheck._core.inputs import InputSet, Numbered
 from halfcheck._core.rows import Fault, RowChecker
 from halfcheck._operations.quantize.blocks.causes import zero_is_nan
 from halfcheck._operations.quantize.groups import causes
@@ -51,11 +53,26 @@ class GroupChecker(RowChecker):
         return Verdicts(found != Flaw.NONE, errors)
 
     def sweep(self, piece: InputSet, function: Function, other: Function | None) -> Counts:
-        """Judge the results where they lie, since copying them would take as long."""
-        if other or function.device or function.may_change_inputs:
+        """Make and judge the groups where the code has them, since copying would take as long."""
+        if (
+            other
+            or function.device
+            or function.may_change_inputs
+            or not isinstance(piece, Numbered)
+        ):
             return super().sweep(piece, function, other)
-        batches = (each.batch() for each in piece.cut(function.batch_size // 4))
-        return piece.total(self.count(Sample(x, function.call_padded(x))) for x in batches)
+        counts, step = Counts(), max(function.batch_size // function.width // 2, 1) * function.width
+        for start in range(piece.start, piece.stop, step):
+            stop, make = min(start + step, piece.stop), cast(Callable[..., Batch], piece.make)
+            inputs = make(start, stop, function.room_for(stop - start))
+            outputs = function.call_padded(inputs)
+            if (
+                found := self.count(Sample(inputs.with_ids(np.arange(start, stop)), outputs))
+            ).wrong:
+                # Code that changes its operand may have been judged on the wrong values.
+                found = super().sweep(replace(piece, start=start, stop=stop), function, None)
+            counts.add(found)
+        return counts
 
     def faults(self) -> list[Fault]:
         return [

@@ -161,7 +161,7 @@ def suspects(claimed: Model, rule: ScaleRule, groups: Groups) -> list[Suspect]:
 def ties_seen(rule: ScaleRule, groups: Groups) -> str:
     """Say which way ties go, if the groups whose scales are powers of two show one way."""
     exact = groups[abs(np.frexp(groups.scales)[0]) == 0.5]
-    exact = exact[gives(Model(), rule, exact).all(axis=1)]
+    exact = exact[np.flatnonzero(gives(Model(), rule, exact).all(axis=1))]
     ways = {way: Model(f"nearest-{way}") for way in ("even", "away", "up", "down", "toward-zero")}
     fitting = [way for way, model in ways.items() if gives(model, rule, exact).all()]
     for way, model in ways.items() if not fitting else ():

@@ -1,4 +1,4 @@
-"""The fast path of `screen.c`, which leaves only doubtful groups to NumPy."""
+"""The C in `screen.c`. It makes the groups of a sweep, and leaves only doubtful ones to NumPy."""
 
 from functools import cache
 from pathlib import Path
@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from halfcheck._build.libraries import declared, including, load
 from halfcheck._build.processor import has_feature
-from halfcheck._core.arrays import Mask, bits_type
+from halfcheck._core.arrays import Mask, Numbers, Results, bits_type
+from halfcheck._core.formats import Format
 from halfcheck._operations.quantize.formats import SOURCES
 from halfcheck._operations.quantize.groups.codebooks import Codebook
 from halfcheck._operations.quantize.groups.results import Ends, Groups
 
 _DECLARATION = """
 void screen(int, int64_t, int, void *, void *, void *, void *, int, int, void *, void *, void *);
+void fill(int, int64_t, int, void *, void *, void *, void *);
 """
 _building = Lock()
 
@@ -67,3 +69,9 @@ def screen(groups: Groups) -> tuple[Ends, Mask]:
         ffi.from_buffer(passes),
     )
     return Ends(*ends.astype(np.float64)), passes
+
+
+def fill(fmt: Format, maxima: Results, which: Numbers, patterns: Results, x: Results) -> None:
+    ffi, compiled = library()
+    arrays = map(ffi.from_buffer, (maxima, which, patterns, x))
+    compiled.fill(SOURCES.index(fmt), *x.shape, *arrays)
