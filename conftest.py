@@ -16,6 +16,17 @@ settings.load_profile("ci" if os.environ.get("CI") else "local")
 compileall.compile_dir(Path(__file__).parent / "harness", quiet=1)
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        from halfcheck._errors import UnavailableError
+        from halfcheck._targets.cuda.device import first_gpu
+
+        try:
+            first_gpu()
+        except UnavailableError as reason:
+            pytest.skip(str(reason))
+
+
 @pytest.fixture(scope="session")
 def shared() -> Path:
     """The folder of other people's headers and vectors, which are no part of this project."""

@@ -10,19 +10,10 @@ from internals import bundled, table_digest
 import halfcheck
 from halfcheck import _commands
 from halfcheck._core.claims import Claim
-from halfcheck._errors import UnavailableError
 from halfcheck._runner.settings import Settings
 from halfcheck._targets.cuda.device import first_gpu
 
 pytestmark = pytest.mark.gpu
-
-
-@pytest.fixture(autouse=True)
-def _gpu():
-    try:
-        first_gpu()
-    except UnavailableError as reason:
-        pytest.skip(str(reason))
 
 
 def run(names, *ops, claim=None, **settings):

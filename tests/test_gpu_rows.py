@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 from helpers import DATA, causes, result
-from test_gpu import _gpu  # noqa: F401
 from triples import edge_pairs
 
 import halfcheck

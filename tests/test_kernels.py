@@ -332,7 +332,10 @@ def test_a_shape_past_the_limit_is_refused_at_once():
     assert "which is the limit" in audit("f16_softmax", "softmax", shape="n=99999999").reason
 
 
-def test_a_pattern_that_binds_other_operations_leaves_kernels_out():
+def test_a_pattern_that_binds_plain_operations_leaves_out_kernels_and_scaled_casts():
+    bind = {"f16_to_i8*": "x.astype(int8)"}
+    (cast,) = halfcheck.audit("numpy", bind=bind, tensors="numpy", depth="quick").results
+    assert cast.op == "f16_to_i8"
     report = halfcheck.audit("numpy", bind={"f16_log*": "log"}, tensors="numpy", depth="quick")
     assert [each.op for each in report.results] == ["f16_log", "f16_log2", "f16_log10", "f16_log1p"]
 

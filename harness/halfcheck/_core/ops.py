@@ -68,6 +68,7 @@ class Op:
     # If each element of a row gets its own verdict, this operation computes one element.
     element: "Op | None" = None
     noun: str = "case"
+    is_apart: bool = False  # A glob binds it only if all that the glob matches are so.
     multiple: int = 64  # Sweeps pad a call of array code to a multiple of this many cases.
     is_always_padded: bool = False  # Code may rely on that padding, so it gets no other count.
 

@@ -98,11 +98,11 @@ def select(patterns: Iterable[str], known: Mapping[str, Op]) -> list[Op]:
 
 
 def select_to_bind(patterns: Iterable[str], known: Mapping[str, Op]) -> list[Op]:
-    """A kernel takes whole arrays, so a glob that matches other operations too leaves it out."""
+    """Code that a glob binds to plain operations can't take the operands of those apart too."""
     chosen: set[str] = set()
     for pattern in patterns:
         ops = select([pattern], known)
-        chosen.update(op.name for op in [op for op in ops if not op.sizes] or ops)
+        chosen.update(op.name for op in [op for op in ops if not op.is_apart] or ops)
     return [op for name, op in known.items() if name in chosen]
 
 

@@ -75,6 +75,7 @@ class Kernels(Spec):
             "kernels",
             formula=formula,
             noun="call",
+            is_apart=True,
             multiple=1,
             is_always_padded=True,
         )

@@ -17,7 +17,7 @@ from halfcheck._core.ops import Op
 from halfcheck._core.random import distinct
 from halfcheck._core.spec import Spec, spec_of
 from halfcheck._errors import HalfcheckError
-from halfcheck._operations.catalog import canonical, catalog, select, select_to_bind
+from halfcheck._operations.catalog import canonical, catalog, select
 from halfcheck._oracle.rulebook import rulebook
 from halfcheck._oracle.vectors import allowed_matches
 from halfcheck._runner.context import Context, Progress, silent
@@ -119,7 +119,8 @@ def _items(order: Order) -> list[Item]:
         for name in (name for name in map(canonical, order.ops) if name in order.known):
             if not has_ranges(with_operands(order.known[name])) and order.layout == "ranges":
                 raise HalfcheckError(f"{name} has no range file: only conversions from f32 do")
-        ops = [with_operands(op) for op in select_to_bind(order.ops, order.known) if op.inputs]
+        ops = [op for op in select(order.ops, order.known) if op.inputs]
+        ops = [op for op in ops if not op.sizes] or list(map(with_operands, ops))
         if order.layout == "testfloat":  # That layout has no place for a row of values.
             ops = [op for op in ops if not op.takes_rows]
         items = [Item(op.name) for op in ops]

@@ -77,6 +77,7 @@ class GroupQuantizers(Spec):
                 "quantizers",
                 other_outputs=(scales, codes),
                 noun="group",
+                is_apart=True,
                 multiple=WHOLE,
             )
 

@@ -54,7 +54,7 @@ class ScaledCasts(ScalingSpec[CastRules]):
         for source in (F32, BF16, F16) if fmt in (*NARROW, *INTEGERS) and fmt.bits == 8 else ():
             name = f"{source.name}_to_{fmt.name}_scaled"
             operands = (Operand("x", source), Operand("s", F32, leads=True)), result(fmt)
-            yield Op(name, cls, Kind.DIV, *operands, "scaled casts", " / ")
+            yield Op(name, cls, Kind.DIV, *operands, "scaled casts", " / ", is_apart=True)
 
     def behaviours(self) -> list[CastRules]:
         op, claim, variants = self.op, self.claim, [CastRules()]
