@@ -148,7 +148,7 @@ MUTATIONS = [
         "_operations/kernels/evaluation.py",
         "is_whole = step is self._root and",
         "is_whole = False and",
-        "kernels -k 4096",
+        "kernels -k 9000",
     ),
     (
         "_operations/kernels/formula.py",

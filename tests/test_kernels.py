@@ -99,6 +99,7 @@ FAULTY = {
     "misplaced-eps": [
         ("f16_rms_norm", "rms_norm(x, w, lambda mean: 1 / (np.sqrt(mean) + F(1e-5)))"),
         ("f32_layer_norm", "layer_norm(x, w, b, root=np.sqrt)"),
+        ("f32_softmax", "softmax(x, add=lambda e: total(e) + F(1e-4))"),
     ],
     "log-of-underflow": [("f32_log_softmax", "np.log(softmax(x))")],
     "wrong-mask": [
@@ -113,7 +114,12 @@ FAULTY = {
         ("f16_softmax", "softmax(x, exp=np.exp2)"),
     ],
     "tf32-operands": [("f32_matmul", "matmul(a, b, prepare=tf32)")],
-    "unexplained": [("f16_softmax", "online_softmax(x, rescales=False)")],
+    "unexplained": [
+        ("f16_softmax", "online_softmax(x, rescales=False)"),
+        ("f16_attention", "flash_attention(q, k, v, rescales=False)"),
+        ("f32_matmul", "matmul(a * (np.arange(len(b)) != 9000), b)"),
+        ("f16_causal_attention", "attention(q, k, v, shift=0, window=128)"),
+    ],
     "writes-out-of-bounds": [("C f32_softmax", "softmax_that_writes_on(x, y, m, n)")],
     "reads-out-of-bounds": [("C f32_softmax", "softmax_that_reads_on(x, y, m, n)")],
     "writes-to-operand": [("f16_softmax", "(softmax(x), x.fill(0))[0]")],
@@ -380,3 +386,16 @@ def test_torch(op, code, found):
     options = {"tensors": "torch", "python": TENSORS, "depth": "quick", "jobs": 1}
     (result,) = halfcheck.audit("torch.nn.functional", bind={op: code}, **options).results
     assert causes(result) == found and result.checked > 100_000
+
+
+@long
+@pytest.mark.parametrize("shape", [None, "n=1024"])
+def test_a_long_causal_row_is_tried(shape):
+    result = audit("f16_causal_attention", "attention(q, k, v, shift=0, window=1000)", shape=shape)
+    assert result.status == "fail"
+
+
+def test_a_kernel_that_takes_bits_for_numbers_is_told_to_add_tensors():
+    bind = {"f16_layer_norm": "layer_norm"}
+    (result,) = halfcheck.audit(DATA / "kernels.py", bind=bind, depth="quick").results
+    assert result.status == "error" and "add --tensors" in result.reason

@@ -9,6 +9,7 @@ from helpers import halfcheck as command
 import halfcheck
 
 long = pytest.mark.long
+BY_MAXIMUM = "scale-rule=maximum,divisor="
 
 
 def report_of(op, code, **options):
@@ -43,6 +44,7 @@ RIGHT = [
 ]
 FAULTY = [
     ("rounds-toward-zero", "f16_quantize_i8", "symmetric(x, whole=np.trunc)"),
+    ("rounds-toward-zero", "f32_quantize_i8", "symmetric(x, whole=lambda q: np.trunc(q + 0.5))"),
     ("rounds-down", "f32_quantize_i4", "symmetric(x, 7, 7, whole=np.floor)"),
     ("overflow-wraps", "bf16_quantize_i8", "symmetric(x, 128, top=None)"),
     ("scale-rounded-after-use", "f32_quantize_i8", "symmetric(x, kept=BF16)"),
@@ -129,6 +131,9 @@ def test_a_right_quantizer_and_a_witness_that_can_be_read():
         ("f16_quantize_i4", "signed_maximum(x)[::2]", "bind it as u4 with a zero point of 8"),
         ("f16_quantize_nf4", "(r := nf4(x))[0], r[1][:, ::2] << 4 | r[1][:, 1::2]", "high bits"),
         ("f16_quantize_i8", "symmetric(x)[::-1]", "Expected a tuple of scales"),
+        ("f16_quantize_u8", "affine(x)[::2]", "return its zero points too"),
+        ("f16_quantize_i8", "symmetric(x, 8)", "uses few of its codes"),
+        ("f16_quantize_u8", "affine(x, 15)", "uses few of its codes"),
         ("f16_to_i8_scaled", "cast(x, s, -5)", "add --zero-point=-5"),
     ],
 )
@@ -149,6 +154,14 @@ def test_results_that_mean_something_else_get_no_verdict(op, code, hint):
         ("bf16_quantize_i8", "symmetric(x, floor=2**-7)", {"x_range": (1, 1000)}, []),
         ("f16_quantize_nf4", "(r := nf4(x))[0], r[1][:, ::2] | r[1][:, 1::2] << 4", {}, []),
         ("f16_quantize_u8", "affine", {"group": 2}, []),
+        ("f16_quantize_u8", "affine(x, zero=np.trunc)", {}, ["unexplained"]),
+        ("f16_quantize_i8", "symmetric(x, 8)", {"parameters": f"{BY_MAXIMUM}8"}, []),
+        (
+            "f16_quantize_i8",
+            "symmetric(x, 8)",
+            {"parameters": f"{BY_MAXIMUM}127"},
+            ["other-scale-rule"],
+        ),
         ("f16_quantize_i8", "symmetric", {"group": 1000}, []),
         ("f32_to_i8_scaled", "cast(x, s, 5)", {"zero_point": 5}, []),
         ("bf16_to_i8_scaled", "cast(x, s, low=-127)", {}, []),

@@ -103,25 +103,28 @@ def tf32(values):
     return (values.view(np.uint32) & np.uint32(0xFFFFE000)).view(F)
 
 
-def attention(q, k, v, shift=None, scale=None, scores=F, top=row_max, pad=1, mask=-np.inf):
+def attention(
+    q, k, v, shift=None, scale=None, scores=F, top=row_max, pad=1, mask=-np.inf, window=1 << 20
+):
     keys, values = (padded(x.astype(F).swapaxes(-1, -2), pad) for x in (k, v))
     s = (q.astype(F) @ keys).astype(scores).astype(F) * F(scale or q.shape[-1] ** -0.5)
     if shift is not None:
-        s = s + np.where(np.tri(*s.shape[-2:], shift, bool), F(0), F(mask))
+        is_seen = np.tri(*s.shape[-2:], shift, bool) & ~np.tri(*s.shape[-2:], -window, bool)
+        s = s + np.where(is_seen, F(0), F(mask))
     e = np.exp(s - top(s))
     probabilities = (e / total(e)).astype(q.dtype).astype(F)
     return (probabilities @ values.swapaxes(-1, -2)).astype(q.dtype)
 
 
-def flash_attention(q, k, v, block=64, sums=F):
+def flash_attention(q, k, v, block=64, rescales=True):
     scaled = q.astype(F) * F(q.shape[-1] ** -0.5) * LOG2E
     top = np.full((*q.shape[:-1], 1), -np.inf, F)
-    weight, y = np.zeros_like(top), np.zeros(q.shape, sums)
+    weight, y = np.zeros_like(top), np.zeros(q.shape, F)
     for start in range(0, k.shape[-2], block):
         keys, values = (x[..., start : start + block, :].astype(F) for x in (k, v))
         s = scaled @ keys.swapaxes(-1, -2)
         new = np.maximum(top, row_max(s))
         p, decay = np.exp2(s - new), np.exp2(top - new)
-        y = (y * decay + p.astype(q.dtype).astype(F) @ values).astype(sums)
+        y = y * (decay if rescales else 1) + p.astype(q.dtype).astype(F) @ values
         weight, top = weight * decay + total(p), new
     return (y / weight).astype(q.dtype)

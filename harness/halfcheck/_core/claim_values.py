@@ -78,7 +78,9 @@ def parse_shapes(text: str) -> tuple[str, ...]:
         if not (
             found := re.fullmatch(rf"([a-z]\w*)=([a-z]\w*|{values}(?:,{values})*)", item, re.A)
         ):
-            raise ValueError(f"{item[:40]!r} is not NAME=VALUES, such as d=64,128 or n=8:8192:8")
+            raise ValueError(
+                f"{item[:40]!r} is not NAME=VALUES in lower case, such as d=64,128 or n=8:8192:8"
+            )
         rules.setdefault(found[1], []).extend(found[2].split(","))
     shapes = tuple(f"{name}={','.join(dict.fromkeys(own))}" for name, own in sorted(rules.items()))
     size_rules(shapes)

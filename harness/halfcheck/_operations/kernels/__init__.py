@@ -33,7 +33,12 @@ from halfcheck._operations.floats.reals import codes_of, is_within, values_of
 from halfcheck._operations.kernels import causes
 from halfcheck._operations.kernels.bound import results_of
 from halfcheck._operations.kernels.built_in import BUILT_IN, NEUTRAL, RESULT_AXES, kernel_of
-from halfcheck._operations.kernels.cases import CASES_PER_SHAPE, CallsAtShape, kinds_of
+from halfcheck._operations.kernels.cases import (
+    CASES_PER_SHAPE,
+    CallsAtShape,
+    calls_in_a_round,
+    kinds_of,
+)
 from halfcheck._operations.kernels.checker import KernelChecker, claimed_model, supported
 from halfcheck._operations.kernels.formula import ONE, Axes, parse, signature_of
 from halfcheck._operations.kernels.shapes import Sizes
@@ -153,7 +158,7 @@ class Kernels(Spec):
         return self.op.resized(dict(zip(kernel_of(self.op).sizes, sizes, strict=True)))
 
     def _calls(self, op: Op, index: int, seed: int, rounds: int = 1) -> CallsAtShape:
-        start, count = index * CASES_PER_SHAPE, rounds * len(kinds_of(kernel_of(op)))
+        start, count = index * CASES_PER_SHAPE, rounds * calls_in_a_round(op, index)
         rest = self.claim.x_range or (), self._constants
         return CallsAtShape(SHAPES, op, seed, start, start + count, *rest)
 
@@ -190,7 +195,9 @@ class Kernels(Spec):
             sizes = ", ".join(self.op.sizes)
             warnings.append(f"--shape names {min(unknown)}, and its sizes are {sizes}.")
         count = len(kinds_of(kernel_of(self.op)))
-        return Plan((), f"a sample: {count} kinds of rows at each shape", warnings=tuple(warnings))
+        return Plan(
+            (), f"a sample: {count} kinds of rows, at many shapes", warnings=tuple(warnings)
+        )
 
     def cases_id(self, effort: Effort) -> str:
         shapes, definition = supported(self).shapes(_depth(effort)), kernel_of(self.op).definition

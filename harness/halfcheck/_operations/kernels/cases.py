@@ -19,6 +19,7 @@ from halfcheck._operations.kernels.built_in import kernel_of
 from halfcheck._operations.kernels.formula import Kernel
 
 CASES_PER_SHAPE = 1 << 12  # A case's id is its shape's index times this, plus its number.
+_VALUES_IN_A_ROUND = 1 << 22
 Shape = tuple[int, ...]
 
 
@@ -149,6 +150,21 @@ def kinds_of(kernel: Kernel) -> dict[str, Rows]:
     return _KINDS | _MASKED if takes_masks(kernel) else _KINDS
 
 
+def calls_in_a_round(op: Op, shape_index: int) -> int:
+    """A large shape gets only some of the kinds, unless it is the first."""
+    kernel = kernel_of(op)
+    affordable = max(_VALUES_IN_A_ROUND // kernel.values(op.sizes), 2)
+    return min(affordable, len(kinds_of(kernel))) if shape_index else len(kinds_of(kernel))
+
+
+def kind_of(op: Op, case_id: int) -> int:
+    """Each round starts with the easy kind. The others go on from one shape to the next."""
+    (shape, number), kinds = divmod(case_id, CASES_PER_SHAPE), len(kinds_of(kernel_of(op)))
+    count = calls_in_a_round(op, shape)
+    rounds, place = divmod(number, count)
+    return 1 + ((shape + rounds) * (count - 1) + place - 1) % (kinds - 1) if place else 0
+
+
 def _of_rows(kernel: Kernel, kind: str, draw: Draw, shapes: list[Shape]) -> list[Reals]:
     """The other operands are weights, of either sign and never near zero."""
     first, *others = shapes
@@ -226,8 +242,7 @@ class CallsAtShape(InputSet):
 
     @property
     def _values(self) -> int:
-        steps = kernel_of(self.op).root.walk()
-        return max(prod(self.op.sizes.get(axis, 1) for axis in step.axes) for step in steps)
+        return kernel_of(self.op).values(self.op.sizes)
 
     @property
     def nanoseconds(self) -> int:
@@ -249,7 +264,7 @@ class CallsAtShape(InputSet):
     def _case(self, case_id: int) -> list[Results]:
         kernel, fmt = kernel_of(self.op), self.op.source
         kinds, shapes = list(kinds_of(kernel)), [operand.shape for operand in self.op.inputs]
-        kind, draw = kinds[case_id % CASES_PER_SHAPE % len(kinds)], Draw(fmt, self.seed, case_id)
+        kind, draw = kinds[kind_of(self.op, case_id)], Draw(fmt, self.seed, case_id)
         if len(kernel.contracted) > 1 and len(shapes) > 2:
             values = _of_attention(kind, draw, shapes)
         elif kernel.contracted:

@@ -11,7 +11,7 @@ MAXIMUM_NOT_SUBTRACTED = Cause(
 NARROW_INTERMEDIATE = Cause(
     "narrow-intermediate",
     "Errors of several narrow roundings add up, and a subtraction or exp magnifies them. Widen the "
-    "operands first, and round once at the end.",
+    "operands first, keep partial sums wide, and round once at the end.",
     or_claim="--intermediate",
 )
 INTERMEDIATE_OVERFLOWS = Cause(
@@ -40,7 +40,8 @@ LOG_OF_UNDERFLOW = Cause(
 )
 MISPLACED_EPS = Cause(
     "misplaced-eps",
-    "Small rows are scaled wrongly. Add eps to the mean of the squares, under the root.",
+    "Small rows are scaled wrongly. A norm adds eps to the mean of the squares, under the root, "
+    "and a softmax needs none.",
 )
 WRONG_MASK = Cause(
     "wrong-mask",

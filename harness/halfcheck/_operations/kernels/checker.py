@@ -24,7 +24,7 @@ from halfcheck._core.spec import Spec
 from halfcheck._operations.kernels import examples, shrinking
 from halfcheck._operations.kernels.bound import Judged
 from halfcheck._operations.kernels.built_in import kernel_of
-from halfcheck._operations.kernels.cases import CASES_PER_SHAPE, kinds_of
+from halfcheck._operations.kernels.cases import CASES_PER_SHAPE, kind_of
 from halfcheck._operations.kernels.intervals import Array
 from halfcheck._operations.kernels.model import Model, Suspect
 from halfcheck._operations.kernels.shapes import MOST_SHAPES, Sizes, Supported
@@ -123,8 +123,8 @@ class KernelChecker(RowChecker):
         used = xp.where(judged.wrong, xp.fmin(judged.used, 1e6), xp.fmin(judged.used, 1))
         used = xp.where(is_checked, used, 0).reshape(-1, case.got.shape[-1]).max(axis=0)
         used = np.ceil((used if xp is np else used.get()) * PER_BOUND - 1e-6)
-        shape, number = divmod(case_id, CASES_PER_SHAPE)
-        kind = number % len(kinds_of(kernel_of(self.spec.op)))
+        shape = case_id // CASES_PER_SHAPE
+        kind = kind_of(self.spec.op.fitted(case.inputs.operands), case_id)
         cell = Cell.of(counts.checked, place, error=int(used.max()))
         counts.add_cell(BY_INPUT, shape % MOST_SHAPES * MOST_KINDS + kind, cell)
         for part, own in enumerate(np.array_split(used, PARTS) if len(used) >= PARTS else ()):
@@ -158,4 +158,4 @@ class KernelChecker(RowChecker):
 
     def simpler_cases(self) -> list[Callable[[Batch], Sequence[Batch]]]:
         smaller = partial(shrinking.smaller, supported(self.spec))
-        return [smaller, shrinking.plainer, smaller]
+        return [smaller, partial(shrinking.plainer, kernel_of(self.spec.op)), smaller]

@@ -96,6 +96,10 @@ class Kernel:
         """List the axis over which each matrix product adds."""
         return [step.reduced_axis for step in self.root.reductions if step.kind == "@"]
 
+    def values(self, sizes: Mapping[str, int]) -> int:
+        """Count the values in the largest array that the formula has."""
+        return max(math.prod(sizes.get(x, 1) for x in step.axes) for step in self.root.walk())
+
     def has(self, kind: str) -> bool:
         return any(step.kind == kind for step in self.root.walk())
 

@@ -21,7 +21,8 @@ from halfcheck._operations.kernels.model import Cut, Model, Padding, Suspect
 from halfcheck._operations.kernels.rewriting import matches_in, replaced, variants
 
 _BLOCKS = [1 << power for power in range(1, 17)]
-_MOST_PADDING = 4096
+_MOST_PADDING = 1024
+_MOST_FITTED = 1 << 13  # Fitting a number takes a hundred evaluations.
 _EPS_PLACES = {
     "adds eps after the root": "sqrt(A) + E",
     "leaves out eps": "sqrt(A)",
@@ -112,11 +113,12 @@ class Hypotheses:
         base, source = self._unlimited, self._op.source
         unstable = list(self._unstable_forms())
         yield from ([each] for each in unstable)
+        what = "products or a few partial sums" if self._kernel.formula == "a @ b" else "steps"
         names = [source.name] if source in (F16, BF16) else ["f16", "bf16"]
         for name in names if self._is_float else ["f32", "f16"]:
             steps = Suspect(
                 causes.NARROW_INTERMEDIATE.name,
-                f"is only as accurate as steps in {name}",
+                f"is only as accurate as {what} in {name}",
                 replace(base, intermediate=name),
             )
             phrase = f"is only as accurate as sums in {name}"
@@ -165,9 +167,9 @@ class Hypotheses:
     def _paddings(self) -> Iterator[Suspect]:
         axes = {step.reduced_axis for step in self._root.reductions} & self._op.sizes.keys()
         for axis in sorted(axes):
-            for block in (0, *(each for each in _BLOCKS if each <= _MOST_PADDING)):
+            for block in (0, *_BLOCKS):
                 padding, size = Padding(axis, block), self._op.sizes[axis]
-                if padding.size(size) == size:
+                if not size < padding.size(size) <= max(2 * size, _MOST_PADDING):
                     continue
                 limit = f"a multiple of {block:,}" if block else "a power of two"
                 phrase = f"takes in the zeros that pad {axis} to {limit}"
@@ -233,15 +235,30 @@ class Hypotheses:
             ("the argument of its softmax", "softmax(A)", "softmax(A * {})"),
             ("its results", formula, f"({formula}) * {{}}"),
         ):
-            if matches_in(formula, pattern):
-                yield from self._by_a_factor(what, pattern, replacement)
+            phrase = f"multiplies {what} by {{:g}}"
+            yield from self._with_a_number(cause, phrase, formula, pattern, replacement, (-8, 8))
+        phrase, rewrite = (
+            "adds {:g} to a sum that it divides by",
+            ("A / sum(B)", "A / (sum(B) + {})"),
+        )
+        yield from self._with_a_number(causes.MISPLACED_EPS, phrase, in_full, *rewrite, (-24, 0))
 
-    def _by_a_factor(self, what: str, pattern: str, replacement: str) -> Iterator[Suspect]:
-        def model_at(factor: float) -> Model:
-            text = replacement.format(factor)
-            return replace(self._base, formula=replaced(self._base.formula, pattern, text))
+    def _with_a_number(
+        self,
+        cause: Cause,
+        phrase: str,
+        formula: str,
+        pattern: str,
+        replacement: str,
+        powers: tuple[int, int],
+    ) -> Iterator[Suspect]:
+        """The number that fits best goes into the phrase and the replacement."""
 
-        for factor in simple_numbers(fitted(self._op, self._case, model_at, -8, 8)):
-            if factor != 1:
-                phrase = f"multiplies {what} by {factor:g}"
-                yield Suspect(causes.WRONG_SCALE.name, phrase, model_at(factor))
+        def model_at(number: float) -> Model:
+            return replace(
+                self._base, formula=replaced(formula, pattern, replacement.format(number))
+            )
+
+        if matches_in(formula, pattern) and self._kernel.values(self._op.sizes) <= _MOST_FITTED:
+            for number in simple_numbers(fitted(self._op, self._case, model_at, *powers)):
+                yield Suspect(cause.name, phrase.format(number), model_at(number))

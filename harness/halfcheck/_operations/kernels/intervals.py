@@ -18,6 +18,8 @@ Array = Any  # It is NumPy's or CuPy's, and holds float64.
 # Vectorized libraries trade some accuracy for speed: that of torch's attention documents 20 units.
 _OF_FUNCTIONS = 32 * 2.0**-23
 _HUGE = 1e300
+# BLAS shares out larger products among threads, which on busy cores takes a hundred times as long.
+_ON_ONE_THREAD, _FEWEST_ROWS = 1 << 18, 4
 
 
 class Interval(NamedTuple):
@@ -206,7 +208,11 @@ class Arithmetic:
 
     def times(self, a: Array, b: Array) -> Array:
         if self.xp is np:
-            return a @ b
+            rows = max(_ON_ONE_THREAD // max(b.shape[-2] * b.shape[-1], 1), 1)
+            if rows < _FEWEST_ROWS or rows >= a.shape[-2]:
+                return a @ b
+            parts = [a[..., i : i + rows, :] @ b for i in range(0, a.shape[-2], rows)]
+            return np.concatenate(parts, axis=-2)
         batch, (rows, count), columns = (
             np.broadcast_shapes(a.shape[:-2], b.shape[:-2]),
             a.shape[-2:],

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import prod
 
 from halfcheck._core.claim_values import size_rules
 from halfcheck._core.inputs import Depth
@@ -39,9 +38,16 @@ _OF_ATTENTION: tuple[list[Sizes], ...] = (  # queries, keys, depth, heads, batch
         *((5, 9, 7, 1, 1), (67, 67, 32, 1, 1), (33, 65, 80, 1, 1), (129, 129, 128, 1, 1)),
         *((1, 257, 64, 2, 1), (3, 1027, 32, 1, 1), (2, 4099, 16, 1, 1)),
     ],
-    [(63, 31, 64, 1, 3), (256, 256, 32, 1, 1), (17, 513, 256, 1, 1), (1, 16384, 16, 1, 1)],
+    [
+        (63, 31, 64, 1, 3),
+        (256, 256, 32, 1, 1),
+        (17, 513, 256, 1, 1),
+        (2, 2051, 16, 1, 1),
+        (1, 16384, 16, 1, 1),
+    ],
     [(1024, 1024, 128, 2, 1), (2049, 2049, 64, 1, 1), (16, 32003, 64, 1, 1)],
 )
+_LONGEST_CAUSAL = 1027, 2051, 2049
 _FURTHER = (2, 3, 1)  # Axes beyond those of a table take these sizes in turn.
 
 
@@ -126,14 +132,10 @@ class Supported:
             "size. Libraries differ in how they align a causal mask that is not square"
         )
 
-    def values(self, sizes: Mapping[str, int]) -> int:
-        """Count the values in the largest array that the formula has."""
-        return max(prod(sizes.get(x, 1) for x in step.axes) for step in self.kernel.root.walk())
-
     def _fitted(self, wanted: dict[str, int], most: int, held: Collection[str] = ()) -> Sizes:
         """Move each size to an allowed one, then halve the largest while a call is too large."""
         sizes = {x: self.near(x, max(map(wanted.__getitem__, self._group(x))))[0] for x in wanted}
-        while self.values(sizes) > most:
+        while self.kernel.values(sizes) > most:
             smaller = {x: min(self.near(x, max(sizes[x] // 2, 1))) for x in sizes if x not in held}
             if not (free := [name for name, size in smaller.items() if size < sizes[name]]):
                 break
@@ -152,12 +154,16 @@ class Supported:
         found: list[Sizes] = []
         for level, rows in enumerate(tables[:levels]):
             for index, row in enumerate(rows):
-                most = _USUAL_VALUES << (0, 1, 5)[level]
+                # A causal mask makes the longest rows of scores square.
+                is_long_and_causal = self.kernel.has("causal") and row[1] == _LONGEST_CAUSAL[level]
+                most = _MOST_VALUES if is_long_and_causal else _USUAL_VALUES << (0, 1, 5)[level]
                 found.append(self._fitted(self._from_row(row, index), most))
             if not level:
                 found += self._stated_shapes(self._from_row(rows[0], 0), found)
         names = self.kernel.sizes
-        small = [x for x in found if self.values(dict(zip(names, x, strict=True))) <= _MOST_VALUES]
+        small = [
+            x for x in found if self.kernel.values(dict(zip(names, x, strict=True))) <= _MOST_VALUES
+        ]
         if not small:
             raise HalfcheckError(
                 f"at {in_words(names, found[0])}, an array has more than {_MOST_VALUES:,} values, "

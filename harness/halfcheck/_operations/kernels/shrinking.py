@@ -9,9 +9,10 @@ from halfcheck._core.batch import Batch
 from halfcheck._core.formats import FloatFormat, Format
 from halfcheck._core.ops import resized, sizes_of
 from halfcheck._operations.floats.reals import codes_of, values_of
+from halfcheck._operations.kernels.formula import Kernel
 from halfcheck._operations.kernels.shapes import Supported
 
-_MOST_VALUES = 1 << 19  # Each try at a larger call takes too long.
+_MOST_VALUES = 1 << 17  # Each try at a larger call takes too long.
 
 
 def smaller(supported: Supported, case: Batch) -> list[Batch]:
@@ -59,9 +60,9 @@ def _intricacy(fmt: Format, codes: Results) -> tuple[int, ...]:
     return tuple(int(np.count_nonzero(x)) for x in (changes, fractions, beyond_zero_and_one))
 
 
-def plainer(case: Batch) -> list[Batch]:
+def plainer(kernel: Kernel, case: Batch) -> list[Batch]:
     found: list[Batch] = []
-    if sum(array.size for array in case.arrays) > _MOST_VALUES:
+    if kernel.values(sizes_of(case.operands)) > _MOST_VALUES:
         return found
     for i, (operand, codes) in enumerate(zip(case.operands, case.arrays, strict=True)):
         before = _intricacy(operand.format, codes)

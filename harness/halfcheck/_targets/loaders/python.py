@@ -59,6 +59,9 @@ def fill(target: Target, backend: Backend) -> object:
         ):
             on_values = placed(name, replace(binding, as_values=True))
             backend.alternatives[name] = [AlternativeBinding(_took_bits(op, impl), on_values)]
+            if op.sizes and not backend.on_gpu:  # A kernel often rounds to its operand's type.
+                typed = replace(binding, tensors="numpy")
+                backend.alternatives[name].append(AlternativeBinding(_took_bits(op, impl), typed))
     return sorted(map(file_digest, own_modules(impl.target)))
 
 

@@ -214,6 +214,15 @@ class GroupQuantizers(Spec):
             warnings.append("Too few groups show a rule, so only their codes were judged.")
         elif rule.kind == SEARCH:
             warnings.append("Its scale follows no fixed rule, so only its codes were judged.")
+        elif (
+            groups.book.is_integer
+            and 4 * rule.divisor < groups.book.divisors[0]
+            and not self.claim.parameters
+        ):
+            raise HalfcheckError(
+                f"it {rule.phrase}, and so uses few of its codes. Bind a narrower format, or if "
+                f"that is meant, give --parameters {rule.spelled}"
+            )
         elif clips(rule, groups.book):
             warnings.append(f"It {rule.phrase}, which clips the largest values of each group.")
         rule = rule or ScaleRule()
@@ -226,12 +235,11 @@ class GroupQuantizers(Spec):
             some = np.union1d(some, np.flatnonzero(thinned(len(groups), count)))
             found = rounding.suspects(checker.claimed, rule, groups[some])
             checker = replace(checker, suspects=tuple(found))
-        stated = ",".join(f"{name}={value}" for name, value in sorted(rule.parameters.items()))
         ties = rounding.ties_seen(rule, groups)
         fields: dict[str, Any] = {"parameters": rule.parameters | ({"ties": ties} if ties else {})}
         if subject:
             fields["samples"] = list(self._unusual_groups(subject))
-        held_to = replace(self.claim, parameters=stated) if rule.kind != SEARCH else None
+        held_to = replace(self.claim, parameters=rule.spelled) if rule.kind != SEARCH else None
         return Diagnosis(checker, held_to=held_to, warnings=warnings, fields=fields)
 
     def _unusual_groups(self, subject: Subject) -> Iterator[report.Sample]:

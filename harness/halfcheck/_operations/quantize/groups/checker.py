@@ -16,7 +16,7 @@ from halfcheck._core.examples import Example, Spelled
 from halfcheck._core.function import Function
 from halfcheck._core.inputs import InputSet, Numbered
 from halfcheck._core.rows import Fault, RowChecker
-from halfcheck._operations.quantize.blocks.causes import zero_is_nan
+from halfcheck._operations.quantize.blocks.causes import other_rule, zero_is_nan
 from halfcheck._operations.quantize.groups import causes
 from halfcheck._operations.quantize.groups.judging import Flaw, clips, flaws
 from halfcheck._operations.quantize.groups.results import Groups
@@ -92,6 +92,7 @@ class GroupChecker(RowChecker):
             Fault(MAXIMUM_MISSES_ELEMENT.name, "leaves some elements out of its maximum"),
             Fault(causes.ZERO_POINT_OUT_OF_RANGE.name, "clamps or wraps its zero point"),
             Fault(causes.SCALE_TOO_SMALL.name, self.rule.phrase),
+            Fault(other_rule.name, "has other scales than --parameters states"),
         ]
 
     def _blame_scales(self, groups: Groups, found: Numbers) -> list[Mask]:
@@ -115,9 +116,20 @@ class GroupChecker(RowChecker):
             is_lost & has_vanished & ~is_missed,
             (found == Flaw.SCALE_TOO_LARGE) & is_at_floor & (self.floor > 0),
             is_missed,
-            (found == Flaw.NOT_COVERED) & rule.is_of_range,
+            (found == Flaw.NOT_COVERED) & rule.is_of_range & self._has_cut_zero_point(groups),
             (found == Flaw.MOSTLY_LOST) & clips(rule, groups.book),
+            np.isin(found, [Flaw.SCALE_TOO_LARGE, Flaw.SCALE_TOO_SMALL])
+            & bool(self.spec.claim.parameters),
         ]
+
+    def _has_cut_zero_point(self, groups: Groups) -> Mask:
+        """Mark the groups whose zero point is the right one, clamped or wrapped into the codes."""
+        book, got = groups.book, groups.zero_points
+        right = book.lowest - groups.ends.low / abs(groups.scales)
+        is_beyond = (right < book.lowest - 0.5) | (right > book.highest + 0.5)
+        is_clamped = got == np.clip(right, book.lowest, book.highest)
+        is_wrapped = (got - right + 1) % len(book.levels) <= 2 + abs(right) * 2.0**-20
+        return np.asarray(is_beyond & (is_clamped | is_wrapped))
 
     @np.errstate(all="ignore")
     def blame(self, wrong: Sample) -> Numbers:

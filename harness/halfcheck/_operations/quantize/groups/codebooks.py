@@ -28,6 +28,7 @@ _TO_INTEGERS: dict[str, Callable[[Reals], Reals]] = {
     "nearest-toward-zero": lambda x: np.copysign(np.ceil(abs(x) - 0.5), x),
     "toward-zero": np.trunc,
     "away": lambda x: np.copysign(np.ceil(abs(x)), x),
+    "half, then toward-zero": lambda x: np.trunc((x + 0.5).astype(np.float32)).astype(np.float64),
     "up": np.ceil,
     "down": np.floor,
 }

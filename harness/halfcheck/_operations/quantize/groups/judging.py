@@ -56,6 +56,12 @@ def clips(rule: ScaleRule, book: Codebook) -> bool:
     return rule.divisor > 1.001 * max(book.divisors) * (2 if rule.is_of_range else 1)
 
 
+def _steps_clipped(rule: ScaleRule, book: Codebook) -> float:
+    """A zero point is rounded by half a step, and the maximum over 128 loses a whole one."""
+    beyond = max(rule.divisor - (book.highest - book.lowest), 0)
+    return 0.51 + beyond if rule.is_of_range else 1.01
+
+
 def _clipped(groups: Groups, ends: Ends) -> Reals:
     """Say how far each group reaches beyond what its codes can stand for."""
     book = groups.book
@@ -70,7 +76,7 @@ def _may_be_flawed(rule: ScaleRule, groups: Groups, ends: Ends) -> Mask:
     if rule.kind != SEARCH:
         least, greatest = rule.limits(ends)
         found |= (abs(groups.scales) < least) | (abs(groups.scales) > greatest)
-        found |= clipped > steps * 1.01
+        found |= clipped > steps * _steps_clipped(rule, groups.book)
     found &= ends.amax >= HARMED_FROM
     return np.asarray(found | (ends.amax == 0) | ~(ends.amax + steps < largest(groups.source)))
 
@@ -89,7 +95,9 @@ def _flaws_in_full(model: Model, rule: ScaleRule, groups: Groups) -> Numbers:
         is_coarse[is_coarse] = _is_harmed(groups[is_coarse], greatest[is_coarse])
         # A range may be clipped by the rounding of its zero point, and of its scale.
         reach = max(book.highest - book.lowest, rule.divisor) + abs(groups.zero_points)
-        allowed = 1.01 * scales * book.widest_gap + 2 * reach * rule.unit(scales)
+        allowed = _steps_clipped(rule, book) * scales * book.widest_gap + 2 * reach * rule.unit(
+            scales
+        )
         clips_by_rule = rule.kind == POWER or clips(rule, book)
         tests |= {
             Flaw.SCALE_TOO_LARGE: matters & is_coarse,

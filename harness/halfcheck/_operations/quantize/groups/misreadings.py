@@ -27,6 +27,11 @@ def _readings(groups: Groups) -> Iterator[tuple[Reals, str]]:
             (levels - middle) * scales + zero_points,
             f"{meaning}, so return {middle} - zeros / scales",
         )
+    else:
+        yield (
+            (levels - book.lowest) * scales + groups.ends.low[:, None],
+            "its codes count from each group's minimum, so return its zero points too",
+        )
     if book.is_integer:
         half = len(book.levels) // 2
         offset = (groups.codes & (2 * half - 1)).astype(np.float64) - half

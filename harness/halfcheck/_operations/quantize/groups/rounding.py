@@ -112,6 +112,8 @@ def _changes(model: Model, rule: ScaleRule, groups: Groups) -> Iterator[Suspect]
         if mode.rounding not in (Rounding.ODD, model.rounding):
             yield suspect(mode.name, mode.phrase, rounding=str(mode.rounding))
     if groups.book.is_integer:
+        phrase = "adds a half and then truncates, which is wrong for negative values"
+        yield suspect(MODES[Rounding.TOWARD_ZERO].name, phrase, rounding="half, then toward-zero")
         yield suspect(overflow_wraps.name, "lets a code beyond its range wrap around", clamps=False)
     else:
         yield suspect(does_not_saturate.name, "does not clamp its quotients", clamps=False)

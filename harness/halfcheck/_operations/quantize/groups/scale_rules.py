@@ -46,6 +46,10 @@ class ScaleRule:
         return {"scale-rule": self.kind, **divisor, "scale-format": self.format}
 
     @property
+    def spelled(self) -> str:
+        return ",".join(f"{name}={value}" for name, value in sorted(self.parameters.items()))
+
+    @property
     def phrase(self) -> str:
         if self.kind in (SEARCH, POWER):
             return "searches for its scale" if self.kind == SEARCH else "scales by a power of two"
