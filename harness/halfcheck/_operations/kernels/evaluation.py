@@ -175,4 +175,5 @@ class _Evaluation:
             fraction, exponent = xp.frexp(end)
             return xp.ldexp(direction(fraction * 2 ** (bits + 1)), exponent - bits - 1)
 
-        return Interval(x.value, rounded(x.low, xp.floor), rounded(x.high, xp.ceil))
+        low, high = rounded(x.low, xp.floor), rounded(x.high, xp.ceil)
+        return x if (low == high).all() else Interval(x.value, low, high)
