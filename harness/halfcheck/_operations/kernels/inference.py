@@ -164,9 +164,7 @@ class Inference:
             fitting = [self._fits(model, case) for case in others]
             # A model that fits only some shapes may do so by chance, unless it gives gross errors.
             if _is_looser(chain[-1], base):
-                if self._errs_beyond_rounding(model) or not all(
-                    self._fits(model, x) for x in wrong
-                ):
+                if self._is_unlike_rounding(model) or not all(self._fits(model, x) for x in wrong):
                     continue
             elif not (all(fitting) or any(error_of(self._judged(base, case)) for case in wrong)):
                 continue
@@ -179,8 +177,10 @@ class Inference:
                 break
         return best
 
-    def _errs_beyond_rounding(self, model: Model) -> bool:
-        """A narrow bound is wide, but real rounding errors on short easy rows are a few units."""
+    def _is_unlike_rounding(self, model: Model) -> bool:
+        """A narrow bound is wide. Real rounding shows at several shapes, and by a few units."""
+        if len(self.failing) == 1 and len(self._shapes) > 2:
+            return True
         formats = (FORMATS.get(name) for name in (model.accumulator, model.intermediate))
         unit = max(
             (2.0**-x.fraction_bits for x in formats if isinstance(x, FloatFormat)), default=0
