@@ -292,7 +292,7 @@ def unruly():
 
 
 def test_every_listed_cause_has_faulty_code():
-    rows = re.findall(r"^([a-z-]+)  +[a-z]+  ", command("list", "causes").stdout, re.MULTILINE)
+    rows = re.findall(r"^([a-z\d-]+)  +[a-z]+  ", command("list", "causes").stdout, re.MULTILINE)
     assert set(rows) - {"name"} == {fault.cause for fault in FAULTS} | UNRULY.keys() | APART
 
 
