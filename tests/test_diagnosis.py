@@ -296,4 +296,6 @@ def test_a_cause_has_one_advice_and_names_only_known_causes():
         assert {
             step.cause for each in rulebook(op).hypotheses(claim) for step in each
         } <= known.keys()
-        assert all(cause.advice == known[cause.name].advice for cause in op.spec_class.causes)
+    for spec in catalog.spec_classes():
+        for cause in spec.causes:
+            assert cause.advice == known[cause.name].advice, cause.name

@@ -1,6 +1,7 @@
 """The faults of a kernel."""
 
 from halfcheck._core.causes import Cause
+from halfcheck._operations.arithmetic.causes.laws import WRONG_SCALE
 from halfcheck._operations.dot.causes import NARROW_ACCUMULATOR
 
 MAXIMUM_NOT_SUBTRACTED = Cause(
@@ -52,9 +53,6 @@ MASKED_START = Cause(
     "masked-start-is-nan",
     "While a running maximum is still minus infinity, subtracting it gives NaN. Skip such values, "
     "or subtract 0 in its place.",
-)
-WRONG_SCALE = Cause(
-    "wrong-scale", "A factor or a divisor is not the formula's. Check the constants and the count."
 )
 TF32_OPERANDS = Cause(
     "tf32-operands",

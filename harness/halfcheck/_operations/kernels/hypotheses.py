@@ -12,6 +12,7 @@ from halfcheck._core.causes import Cause
 from halfcheck._core.common_causes import RESULT_NOT_WRITTEN
 from halfcheck._core.formats import BF16, F16, F32, FloatFormat
 from halfcheck._core.ops import Op
+from halfcheck._operations.arithmetic.causes.laws import WRONG_SCALE
 from halfcheck._operations.dot.causes import NARROW_ACCUMULATOR
 from halfcheck._operations.kernels import causes
 from halfcheck._operations.kernels.bound import Judged
@@ -214,7 +215,7 @@ class Hypotheses:
             yield self._suspect(cause, f"masks with {value:g}", mask_value=value)
 
     def _scales(self) -> Iterator[Suspect]:
-        cause, formula = causes.WRONG_SCALE, self._base.formula
+        cause, formula = WRONG_SCALE, self._base.formula
         for phrase, mean in (
             ("divides a sum by one less than its length", "sum(A) / (size(A) - 1)"),
             ("divides a sum by one more than its length", "sum(A) / (size(A) + 1)"),

@@ -127,7 +127,8 @@ CONSTANT_OFFSET = Cause(
 )
 WRONG_SCALE = Cause(
     "wrong-scale",
-    "The result is off by a power of two. Check the exponent's bias, and the shift counts.",
+    "A factor is wrong. Check the exponent's bias and the shift counts or, in a kernel, the "
+    "constants and the count that it divides by.",
 )
 BITS_MISPLACED = Cause(
     "bits-misplaced", "The right bits land in the wrong place. Check the shift and the byte order."
